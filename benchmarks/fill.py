@@ -1,0 +1,135 @@
+"""The fill beside PyPatchMatch and OpenCV, on holes whose true content is known. One thread."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import coco
+import cv2
+import numpy as np
+import patchmatch
+import torch
+from rich.progress import track
+from transformers import Dinov2Model
+
+import blobsmith
+from blobsmith.geometry import Box, Region
+
+Method = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+HOLE_SHARE = 0.04
+MAGENTA = (255, 0, 255)
+CROP_SIDE, TOKENS_A_SIDE = 224, 16
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+METHODS: dict[str, Method] = {
+    "Blobsmith": blobsmith.fill,
+    "PyPatchMatch": lambda pixels, hole: patchmatch.inpaint(
+        pixels, hole.view(np.uint8), patch_size=3
+    ),
+    "OpenCV Telea": lambda pixels, hole: cv2.inpaint(
+        pixels, hole.view(np.uint8), 3, cv2.INPAINT_TELEA
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    truth: np.ndarray
+    hole: np.ndarray
+
+    def question(self) -> np.ndarray:
+        """The hole is painted over, so that the answer can't leak."""
+        return np.where(self.hole[..., None], np.uint8(MAGENTA), self.truth)
+
+
+def cases(photos: list[coco.LabelledPhoto]) -> Iterator[Case]:
+    """An object's outline, scaled to 4% of its photo and laid where no object is labelled."""
+    for photo in photos:
+        rng = np.random.default_rng(photo.id)
+        if not (objects := photo.objects()):
+            continue
+        outline = Region.of(objects[rng.integers(len(objects))])
+        scale = np.sqrt(HOLE_SHARE * photo.width * photo.height / outline.area)
+        shape = cv2.resize(outline.mask.astype(np.float32), None, fx=scale, fy=scale) > 0.5
+        if shape.shape[0] >= photo.height or shape.shape[1] >= photo.width:
+            continue
+        labelled = np.any(photo.masks(crowds=True), axis=0).astype(np.float32)
+        overlap = cv2.matchTemplate(labelled, shape.astype(np.float32), cv2.TM_CCORR)
+        if len(free := np.argwhere(overlap < 0.5)):
+            y, x = free[rng.integers(len(free))]
+            hole = np.zeros(labelled.shape, bool)
+            hole[y : y + shape.shape[0], x : x + shape.shape[1]] = shape
+            yield Case(photo.pixels(), hole)
+
+
+class Judge:
+    def __init__(self) -> None:
+        self.model = Dinov2Model.from_pretrained("facebook/dinov2-small").eval()
+
+    def distance(self, case: Case, answer: np.ndarray) -> float:
+        """1 − cosine between DINOv2's patch tokens of the answer and the truth, over the hole."""
+        box = Box.around(case.hole)
+        dx, dy = box.width // 4, box.height // 4
+        crop = (Box(box.x0 - dx, box.y0 - dy, box.x1 + dx, box.y1 + dy) & Box.of(answer)).slices
+        cosines = torch.cosine_similarity(self.tokens(answer[crop]), self.tokens(case.truth[crop]))
+        hole = case.hole[crop].astype(np.float32)
+        shares = cv2.resize(hole, (TOKENS_A_SIDE, TOKENS_A_SIDE), interpolation=cv2.INTER_AREA)
+        return 1 - np.average(cosines.numpy(), weights=shares.ravel())
+
+    @torch.inference_mode()
+    def tokens(self, pixels: np.ndarray) -> torch.Tensor:
+        batch = torch.from_numpy((pixels / 255 - IMAGENET_MEAN) / IMAGENET_STD).float()
+        batch = torch.nn.functional.interpolate(
+            batch.permute(2, 0, 1)[None], (CROP_SIDE, CROP_SIDE), mode="bicubic", antialias=True
+        )
+        return self.model(batch).last_hidden_state[0, 1:]
+
+
+def roughness(pixels: np.ndarray, hole: np.ndarray) -> float:
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    return np.abs(cv2.Laplacian(grey, cv2.CV_32F))[hole].mean()
+
+
+def measure(method: Method, case: Case, judge: Judge) -> tuple[float, float, float, float]:
+    """Distance, texture, PSNR and CPU seconds."""
+    question = case.question()
+    start = time.process_time()
+    answer = method(question, case.hole)
+    seconds = time.process_time() - start
+    answer = np.where(case.hole[..., None], answer, case.truth)
+    # A tenth of a grey level keeps both figures finite on a blank wall.
+    texture = (roughness(answer, case.hole) + 0.1) / (roughness(case.truth, case.hole) + 0.1)
+    error = np.square(answer[case.hole] - case.truth[case.hole].astype(float)).mean() + 0.1**2
+    return judge.distance(case, answer), texture, 10 * np.log10(255**2 / error), seconds
+
+
+def main() -> None:
+    arguments = coco.argument_parser(__doc__).parse_args()
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
+    chosen = list(islice(cases(coco.load(arguments.coco, arguments.split)), arguments.photos))
+    judge = Judge()
+    for method in METHODS.values():  # Compiling and loading are not timed.
+        method(chosen[0].question(), chosen[0].hole)
+
+    scores = np.array(
+        [[measure(method, case, judge) for method in METHODS.values()] for case in track(chosen)]
+    )
+    print(f"{len(chosen)} {arguments.split} photos; means, ± one standard error\n")
+    print("| Method | Distance | Texture | PSNR | CPU seconds |\n|---|---|---|---|---|")
+    errors = scores.std(axis=0, ddof=1) / np.sqrt(len(chosen))
+    for name, mean, error in zip(METHODS, scores.mean(axis=0), errors, strict=True):
+        distance, texture, psnr, seconds = mean
+        print(
+            f"| {name} | {distance:.3f} ± {error[0]:.3f} | {texture:.2f} | {psnr:.1f} | {seconds:.3f} |"
+        )
+    ours, peer = scores[:, 0], scores[:, 1]
+    ratios = ours.mean(axis=0) / peer.mean(axis=0)
+    paired = (ours[:, 0] - peer[:, 0]).std(ddof=1) / np.sqrt(len(chosen)) / peer[:, 0].mean()
+    print(f"\nOver PyPatchMatch's: distance {ratios[0]:.3f} ± {paired:.3f}, time {ratios[3]:.3f}")
+
+
+if __name__ == "__main__":
+    main()

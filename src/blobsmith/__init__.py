@@ -1,0 +1,38 @@
+"""Move, resize, remove, replace and add things in photos.
+
+Names are imported on first use, so that the command line starts without loading torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from blobsmith.blobs.ellipse import Ellipse
+    from blobsmith.engines.patch.fill import fill
+    from blobsmith.errors import BlobsmithError
+    from blobsmith.scene.element import Element
+    from blobsmith.scene.recipe import Recipe
+    from blobsmith.scene.result import Result
+    from blobsmith.scene.scene import Scene
+
+__all__ = ["BlobsmithError", "Element", "Ellipse", "Recipe", "Result", "Scene", "fill"]
+
+_HOMES = {
+    "BlobsmithError": "errors",
+    "Element": "scene.element",
+    "Ellipse": "blobs.ellipse",
+    "Recipe": "scene.recipe",
+    "Result": "scene.result",
+    "Scene": "scene.scene",
+    "fill": "engines.patch.fill",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from blobsmith.cli import main
+
+raise SystemExit(main())

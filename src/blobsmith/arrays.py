@@ -1,0 +1,68 @@
+"""Array types and the small pixel operations that every layer shares."""
+
+import hashlib
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from jaxtyping import Bool, Float32, Shaped, UInt8
+from numpy.typing import DTypeLike
+
+Pixels: TypeAlias = Shaped[np.ndarray, "height width ..."]  # As stored: any depth and channels.
+Srgb: TypeAlias = UInt8[np.ndarray, "height width 3"]  # What models and people look at.
+Rgba: TypeAlias = Float32[np.ndarray, "height width 4"]  # In [0, 1], in the photo's colour space.
+Planes: TypeAlias = Float32[np.ndarray, "height width channels"]
+Plane: TypeAlias = Float32[np.ndarray, "height width"]
+Mask: TypeAlias = Bool[np.ndarray, "height width"]
+
+
+def to_unit(pixels: Pixels) -> Planes:
+    """Float32 with a channel axis. Integers are scaled so that their largest value is 1."""
+    planes = np.atleast_3d(pixels).astype(np.float32)
+    if pixels.dtype.kind == "u":
+        planes /= np.iinfo(pixels.dtype).max
+    return planes
+
+
+def from_unit(planes: Planes, dtype: DTypeLike) -> Pixels:
+    """The exact inverse of `to_unit` for 8 and 16 bits, clipping what lies out of range."""
+    if np.dtype(dtype).kind != "u":
+        return planes.astype(dtype)
+    return np.rint(planes.clip(0, 1) * np.iinfo(np.dtype(dtype).str).max).astype(dtype)
+
+
+def premultiply(planes: Planes) -> Planes:
+    """Scale colours by the last channel, so that hidden colours take no part in averages."""
+    product = planes * planes[..., -1:]
+    product[..., -1] = planes[..., -1]
+    return product
+
+
+def unpremultiply(planes: Planes) -> Planes:
+    quotient = planes / np.maximum(planes[..., -1:], 1e-6)
+    quotient[..., -1] = planes[..., -1]
+    return quotient
+
+
+def resize(planes: Planes, width: int, height: int) -> Planes:
+    """Average areas when shrinking, interpolate when enlarging. Takes any number of channels."""
+    method = cv2.INTER_AREA if width * height < planes[..., 0].size else cv2.INTER_LINEAR
+    fours = [planes[..., first : first + 4] for first in range(0, planes.shape[2], 4)]
+    return np.dstack([cv2.resize(four, (width, height), interpolation=method) for four in fours])
+
+
+def distance_to(mask: Mask) -> Plane:
+    """Each pixel's Euclidean distance to the nearest pixel of `mask`; huge if it is empty."""
+    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+
+
+def digest(*parts: object) -> str:
+    """A name for the content of arrays and plain values, the same in every process."""
+    hasher = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            hasher.update(f"{part.dtype}{part.shape}".encode())
+            hasher.update(np.ascontiguousarray(part).data)
+        else:
+            hasher.update(f"{part!r};".encode())
+    return hasher.hexdigest()[:32]

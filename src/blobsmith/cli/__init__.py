@@ -1,0 +1,32 @@
+"""The command line. Heavy libraries are imported inside the commands, so `--help` is quick."""
+
+import sys
+
+import typer
+
+from blobsmith.cli import commands
+from blobsmith.cli.reporting import report_error, report_notes
+from blobsmith.errors import BlobsmithError
+
+app = typer.Typer(
+    help="Move, resize, remove, replace and add things in photos.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in commands.ALL:
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Every failure that is the user's to mend ends as one line and a non-zero status."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        with report_notes():
+            return app(arguments or ["--help"], prog_name="blobsmith", standalone_mode=False) or 0
+    except BlobsmithError as error:
+        return report_error(str(error), 1)
+    except typer.TyperException as error:
+        return report_error(error.format_message(), 2)
+    except MemoryError:
+        return report_error("out of memory; close other programs, or edit a smaller copy", 1)

@@ -1,0 +1,125 @@
+"""The commands. Each edit command is a recipe of one edit."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from blobsmith.cli.options import (
+    By,
+    ElementPath,
+    Models,
+    OutputPath,
+    Overwrite,
+    PhotoPath,
+    Rendering,
+    Rotate,
+    Scale,
+    Target,
+    To,
+    What,
+    with_groups,
+)
+from blobsmith.cli.reporting import report_progress, say
+
+
+def demo(
+    models: Models,
+    output: Annotated[Path, Option("--output", "-o", help="A folder.")] = Path("blobsmith-demo"),
+) -> None:
+    """Show the five operations on a photo that comes with Blobsmith."""
+    from blobsmith.demo import open_example, run_demo
+
+    with report_progress(always=True) as progress:
+        sheet = run_demo(open_example(**vars(models)), output, progress)
+    say(f"Wrote {sheet}")
+
+
+def select(
+    photo: PhotoPath, output: OutputPath, what: What, models: Models, overwrite: Overwrite = False
+) -> None:
+    """Write a selection's mask, and print its blob as CX,CY,A,B,DEG."""
+    from blobsmith.cli.running import run_selection
+
+    print(run_selection(photo, what, models, output, overwrite=overwrite))
+
+
+def move(
+    photo: PhotoPath,
+    what: What,
+    rendering: Rendering,
+    models: Models,
+    by: By = None,
+    to: To = None,
+    ellipse: Target = None,
+    scale: Scale = None,
+    rotate: Rotate = None,
+) -> None:
+    """Move something; it can be scaled and turned on the way."""
+    place = {"by": by, "to": to, "ellipse": ellipse, "scale": scale, "rotate": rotate}
+    _edit(photo, {"op": "move", "select": what.fields()} | place, rendering, models)
+
+
+def resize(
+    photo: PhotoPath, what: What, rendering: Rendering, models: Models, scale: Scale
+) -> None:
+    """Make something larger or smaller where it is."""
+    _edit(photo, {"op": "resize", "select": what.fields(), "scale": scale}, rendering, models)
+
+
+def remove(photo: PhotoPath, what: What, rendering: Rendering, models: Models) -> None:
+    """Remove something, and fill its place."""
+    _edit(photo, {"op": "remove", "select": what.fields()}, rendering, models)
+
+
+def replace(
+    photo: PhotoPath,
+    what: What,
+    rendering: Rendering,
+    models: Models,
+    element: ElementPath,
+    ellipse: Target = None,
+    rotate: Rotate = None,
+) -> None:
+    """Put something new in the place of something in the photo."""
+    new = {"element": element, "ellipse": ellipse, "rotate": rotate}
+    _edit(photo, {"op": "replace", "select": what.fields()} | new, rendering, models)
+
+
+def add(
+    photo: PhotoPath,
+    rendering: Rendering,
+    models: Models,
+    element: ElementPath,
+    to: To = None,
+    ellipse: Target = None,
+    scale: Scale = None,
+    rotate: Rotate = None,
+) -> None:
+    """Add something from another picture."""
+    place = {"to": to, "ellipse": ellipse, "scale": scale, "rotate": rotate}
+    _edit(photo, {"op": "add", "element": element} | place, rendering, models)
+
+
+def apply(
+    recipe: Annotated[Path, Argument(metavar="RECIPE", help="A JSON list of edits.")],
+    photo: PhotoPath,
+    rendering: Rendering,
+    models: Models,
+) -> None:
+    """Carry out a recipe's edits on a photo."""
+    from blobsmith.cli.running import run_recipe
+    from blobsmith.scene.recipe import Recipe
+
+    run_recipe(Recipe.load(recipe), photo, rendering, models)
+
+
+def _edit(photo: Path, edit: dict[str, Any], rendering: Rendering, models: Models) -> None:
+    from blobsmith.cli.running import recipe_of, run_recipe
+
+    run_recipe(recipe_of(edit), photo, rendering, models)
+
+
+ALL = [
+    with_groups(command) for command in (demo, select, move, resize, remove, replace, add, apply)
+]

@@ -1,0 +1,35 @@
+"""How α, the share of the signal that is left, falls as time runs from 0 to 1."""
+
+import math
+from collections.abc import Callable
+from typing import TypeAlias
+
+import torch
+from jaxtyping import Float
+from torch import Tensor
+
+Schedule: TypeAlias = Callable[[Float[Tensor, "*shape"]], Float[Tensor, "*shape"]]
+Levels: TypeAlias = Float[Tensor, "1+steps"]  # The rising α that a sampler visits, in float64.
+
+EARLIEST_TIME = 1e-5
+
+
+def linear(time: Tensor) -> Tensor:
+    """The paper's schedule for its toy data."""
+    return torch.exp(-9.95 * time**2 - 0.1 * time)
+
+
+def sigmoid(time: Tensor) -> Tensor:
+    """The paper's schedule for images."""
+    return torch.sigmoid(10 - 23 * time)
+
+
+def time_grid(schedule: Schedule, steps: int) -> Levels:
+    """Levels evenly spaced in time, from 1 down to `EARLIEST_TIME`, and then time 0."""
+    times = torch.linspace(1, EARLIEST_TIME, steps, dtype=torch.float64)
+    return schedule(torch.cat([times, times.new_zeros(1)]))
+
+
+def geometric_grid(first: float, last: float, steps: int) -> Levels:
+    """Levels evenly spaced in ln α. For images the paper goes from α at time 1 up to 1."""
+    return torch.linspace(math.log(first), math.log(last), steps + 1, dtype=torch.float64).exp()

@@ -1,0 +1,5 @@
+"""Filling a hole from the photo's own patches. `docs/fill.md` explains the method."""
+
+from blobsmith.engines.patch.fill.pipeline import context_of, fill, fill_planes
+
+__all__ = ["context_of", "fill", "fill_planes"]

@@ -1,0 +1,91 @@
+"""Sketch a hole on a coarse copy, refine it up a pyramid, and copy at full size."""
+
+import math
+
+import cv2
+import numpy as np
+
+from blobsmith.arrays import (
+    Mask,
+    Pixels,
+    Planes,
+    from_unit,
+    premultiply,
+    resize,
+    to_unit,
+    unpremultiply,
+)
+from blobsmith.engines.patch.fill.copying import copy_through
+from blobsmith.engines.patch.fill.pyramid import build_pyramid
+from blobsmith.engines.patch.fill.refining import refine
+from blobsmith.engines.patch.fill.sketch import sketch
+from blobsmith.errors import BlobsmithError
+from blobsmith.geometry import Box
+from blobsmith.photo import Photo
+from blobsmith.validation import check_seed
+
+_CONTEXT, _LEAST_CONTEXT = 0.4, 24  # As a share of the hole's size, and in pixels.
+_ROUNDS_COARSEST, _ROUNDS_FINEST = 3, 1
+
+
+def fill(pixels: Pixels, hole: Mask, *, seed: int = 0) -> Pixels:
+    """Fill `hole` from the patches around it. Only the hole changes, and what it held is ignored.
+
+    `pixels` are grey, grey + alpha, RGB or RGBA: uint8, uint16, or floats in [0, 1]. The result
+    has the same shape and type, and the same seed gives the same result.
+    """
+    pixels, hole = np.asarray(pixels), np.asarray(hole, bool)
+    if hole.ndim != 2 or hole.shape != pixels.shape[:2]:
+        raise BlobsmithError(f"the hole's shape is {hole.shape} and the pixels' {pixels.shape}")
+    if hole.all():
+        raise BlobsmithError("the hole covers the whole picture, so nothing can fill it")
+    photo, rng = Photo(pixels.copy()), np.random.default_rng(check_seed(seed))
+
+    for box in _neighbourhoods(hole):
+        context = (context_of(box) & photo.box).slices
+        planes, unknown = to_unit(pixels[context]), hole[context]
+        if photo.has_alpha:
+            planes = unpremultiply(fill_planes(premultiply(planes), unknown, rng))
+        else:
+            planes = fill_planes(planes, unknown, rng)
+        filled = from_unit(planes[unknown].clip(0, 1), pixels.dtype)
+        np.atleast_3d(photo.pixels)[context][unknown] = filled
+    return photo.pixels
+
+
+def context_of(hole: Box) -> Box:
+    """How far around a hole its sources may lie."""
+    return hole.grown(max(round(_CONTEXT * math.sqrt(hole.width * hole.height)), _LEAST_CONTEXT))
+
+
+def fill_planes(planes: Planes, hole: Mask, rng: np.random.Generator) -> Planes:
+    """Fill a crop of up to four channels in [0, 1], all of which is context."""
+    levels, channels = build_pyramid(planes, hole), planes.shape[2]
+    finest = levels[-1]
+    if not finest.sources.any():  # Not one whole patch is known.
+        smooth = resize(finest.smooth_guess()[..., :channels], *hole.shape[::-1])
+        return np.where(hole[..., None], smooth, planes)
+
+    offsets = sketch(levels[0], channels, int(rng.integers(2**63)))
+    rounds = np.linspace(_ROUNDS_COARSEST, _ROUNDS_FINEST, len(levels)).round().astype(int)
+    for level, count in zip(levels, rounds, strict=True):
+        if level.sources.any():
+            offsets = refine(level, offsets, count, rng)
+    return copy_through(planes, hole, finest, offsets).clip(0, 1)
+
+
+def _neighbourhoods(hole: Mask) -> list[Box]:
+    """The boxes of the hole's parts. Parts whose contexts meet share one."""
+    near = np.zeros(hole.shape, bool)
+    for part in _parts(hole):
+        near[(context_of(part) & Box.of(hole)).slices] = True
+    return [Box.around(hole[area.slices]).shifted(area.x0, area.y0) for area in _parts(near)]
+
+
+def _parts(mask: Mask) -> list[Box]:
+    contours, _ = cv2.findContours(
+        mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    return [
+        Box(x, y, x + width, y + height) for x, y, width, height in map(cv2.boundingRect, contours)
+    ]

@@ -1,0 +1,61 @@
+"""Carrying an element to its place in one resampling, without aliasing."""
+
+import math
+
+import cv2
+import numpy as np
+
+from blobsmith.arrays import Plane, Planes, Rgba, premultiply, resize
+from blobsmith.geometry import Affine, Box, affine, translation
+from blobsmith.plan import Placement
+
+_SUPPORT = 2  # Of the bicubic kernel, in pixels.
+_PIXEL_SIGMA = 0.5  # The blur that a sharp picture has, in its own pixels.
+_FAINTEST = 1 / 255  # Less coverage than this is the kernel's ringing, not the element.
+
+
+def footprint(placement: Placement) -> Box:
+    """Every pixel that `resample` can cover."""
+    cutout = Box.of(placement.cutout.matte)
+    return cutout.grown(_SUPPORT).mapped(placement.transform).grown(_SUPPORT)
+
+
+def resample(placement: Placement, box: Box) -> tuple[Rgba, Plane]:
+    """The element's colours, premultiplied by its own alpha, and its matte, over `box`."""
+    matte = placement.cutout.matte[..., None]
+    transform = translation(-box.x0, -box.y0) @ placement.transform
+    # Weighting by the matte keeps what lies around the element out of its edge.
+    weighted = _warp(premultiply(placement.cutout.pixels) * matte, transform, box)
+    matte = _warp(matte, transform, box)
+    colours = (weighted / np.maximum(matte, _FAINTEST)).clip(0, 1)
+    return colours, np.where(matte < _FAINTEST, 0, matte.clip(max=1))[..., 0]
+
+
+def _warp(planes: Planes, transform: Affine, box: Box) -> Planes:
+    stretches = np.linalg.svd(transform[:2, :2], compute_uv=False)
+    if stretches.min() < 0.95:
+        planes, transform = _low_pass(planes, transform)
+    exact = np.allclose(stretches, 1) and np.array_equal(transform, transform.round())
+    method = cv2.INTER_NEAREST if exact else cv2.INTER_CUBIC
+    return np.atleast_3d(cv2.warpAffine(planes, transform[:2], box.shape[::-1], flags=method))
+
+
+def _low_pass(planes: Planes, transform: Affine) -> tuple[Planes, Affine]:
+    """Take out the detail that the target's pixels are too coarse to hold."""
+    # Far below half size, averaging areas first keeps the kernel small.
+    size = np.array(planes.shape[1::-1])
+    smaller = np.ceil(size * (4 * np.linalg.norm(transform[:2, :2], axis=0)).clip(max=1))
+    if (smaller < size).any():
+        planes = resize(planes, *smaller.astype(int))
+        transform = transform @ affine(np.diag(size / smaller), (-0.5, -0.5), (-0.5, -0.5))
+
+    _, stretches, directions = np.linalg.svd(transform[:2, :2])
+    sigmas = _PIXEL_SIGMA * np.sqrt((stretches**-2 - 1).clip(0)).clip(0.01, max(planes.shape))
+    if sigmas.max() > 1:  # A slanted kernel much thinner than a pixel would have gaps.
+        sigmas = sigmas.clip(0.35)
+    radius = math.ceil(3 * sigmas.max())
+    offsets = np.moveaxis(np.mgrid[-radius : radius + 1, -radius : radius + 1][::-1], 0, -1)
+    kernel = np.exp(-0.5 * np.square(offsets @ directions.T / sigmas).sum(axis=-1))
+    padded = np.pad(planes, ((radius, radius), (radius, radius), (0, 0)))
+    blurred = cv2.filter2D(padded, -1, kernel / kernel.sum(), borderType=cv2.BORDER_CONSTANT)
+    return np.atleast_3d(blurred), transform @ translation(-radius, -radius)

@@ -1,0 +1,11 @@
+"""The one exception that users are meant to see."""
+
+
+class BlobsmithError(ValueError):
+    """A request that can't be carried out. The message is one line: the cause, then the remedy."""
+
+
+def first_line(error: BaseException) -> str:
+    """A library's account of a failure, cut down to fit inside one of our messages."""
+    text = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
+    return text.splitlines()[0].rstrip(".")

@@ -1,0 +1,50 @@
+"""Writing a file so that it appears whole or not at all."""
+
+import os
+import secrets
+import shutil
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+from blobsmith.errors import BlobsmithError, first_line
+
+
+def check_writable(path: Path, *, overwrite: bool) -> None:
+    """Fail now if `write_atomically` would fail after the work is done."""
+    try:
+        if path.is_dir():
+            raise BlobsmithError(f"{path} is a folder; name a file to write")
+        if path.exists() and not overwrite:
+            raise BlobsmithError(f"{path} exists; choose another name, or pass --overwrite")
+        if not path.parent.is_dir():
+            raise BlobsmithError(f"cannot write {path}: there is no folder {path.parent}")
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise BlobsmithError(f"cannot write {path}: {first_line(error)}") from error
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Write beside `path`, then rename. A file that was there keeps its permissions."""
+    target = path.resolve()  # Write through a link instead of replacing it.
+    partial = target.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        file = partial.open("xb")
+        try:
+            with file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, partial)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise BlobsmithError(f"cannot write {path}: {first_line(error)}") from error
+
+
+def cache_folder() -> Path:
+    """Where Blobsmith keeps what it can compute again."""
+    return Path(os.environ.get("BLOBSMITH_CACHE") or platformdirs.user_cache_dir("blobsmith"))

@@ -1,0 +1,164 @@
+"""Boxes, regions and affine maps, in pixels: x right, y down, integers at pixel centres."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Self, TypeAlias, TypeVar
+
+import cv2
+import numpy as np
+from jaxtyping import Float
+
+from blobsmith.arrays import Mask, Pixels, distance_to
+
+Point: TypeAlias = tuple[float, float]
+Linear: TypeAlias = Float[np.ndarray, "2 2"]
+Affine: TypeAlias = Float[np.ndarray, "3 3"]  # Acts on columns (x, y, 1).
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Box:
+    """The pixels with x0 <= x < x1 and y0 <= y < y1. An empty box is false."""
+
+    x0: int
+    y0: int
+    x1: int
+    y1: int
+
+    @classmethod
+    def of(cls, array: Pixels) -> Self:
+        return cls(0, 0, array.shape[1], array.shape[0])
+
+    @classmethod
+    def around(cls, mask: Mask) -> Self:
+        x, y, width, height = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
+        return cls(x, y, x + width, y + height)
+
+    @classmethod
+    def holding(cls, corners: Sequence[float]) -> Self:
+        x0, y0, x1, y1 = corners
+        return cls(math.floor(x0), math.floor(y0), math.ceil(x1), math.ceil(y1))
+
+    @property
+    def width(self) -> int:
+        return max(self.x1 - self.x0, 0)
+
+    @property
+    def height(self) -> int:
+        return max(self.y1 - self.y0, 0)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.y0, self.y0 + self.height), slice(self.x0, self.x0 + self.width)
+
+    def __bool__(self) -> bool:
+        return self.width > 0 and self.height > 0
+
+    def __contains__(self, point: Point) -> bool:
+        return self.x0 <= round(point[0]) < self.x1 and self.y0 <= round(point[1]) < self.y1
+
+    def __and__(self, other: "Box") -> "Box":
+        x0, y0 = max(self.x0, other.x0), max(self.y0, other.y0)
+        return Box(x0, y0, min(self.x1, other.x1), min(self.y1, other.y1))
+
+    def __or__(self, other: "Box") -> "Box":
+        x0, y0 = min(self.x0, other.x0), min(self.y0, other.y0)
+        return Box(x0, y0, max(self.x1, other.x1), max(self.y1, other.y1))
+
+    def grown(self, margin: int) -> "Box":
+        return Box(self.x0 - margin, self.y0 - margin, self.x1 + margin, self.y1 + margin)
+
+    def shifted(self, dx: int, dy: int) -> "Box":
+        return Box(self.x0 + dx, self.y0 + dy, self.x1 + dx, self.y1 + dy)
+
+    def within(self, frame: "Box") -> "Box":
+        """This box in the coordinates of an array that holds `frame`."""
+        return self.shifted(-frame.x0, -frame.y0)
+
+    def mapped(self, transform: Affine) -> "Box":
+        """The smallest box that holds this one's image."""
+        corners = np.array([(x, y) for x in (self.x0, self.x1) for y in (self.y0, self.y1)]) - 0.5
+        edges = (map_points(transform, corners) + 0.5).round(6)
+        return Box.holding([*edges.min(axis=0), *edges.max(axis=0)])
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """A set of pixels, stored as a mask of its bounding box alone."""
+
+    box: Box
+    mask: Mask
+
+    @classmethod
+    def of(cls, mask: Mask, frame: Box | None = None) -> Self:
+        """The true pixels of `mask`, an array that holds `frame` (by default, from the origin)."""
+        tight = Box.around(mask)
+        return cls(tight.shifted(frame.x0, frame.y0) if frame else tight, mask[tight.slices].copy())
+
+    @property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.mask))
+
+    def over(self, frame: Box) -> Mask:
+        """The region as a mask of `frame`."""
+        mask = np.zeros(frame.shape, bool)
+        if shared := self.box & frame:
+            mask[shared.within(frame).slices] = self.mask[shared.within(self.box).slices]
+        return mask
+
+    def grown(self, radius: float, bounds: Box) -> "Region":
+        frame = self.box.grown(math.ceil(radius)) & bounds
+        return Region.of(distance_to(self.over(frame)) <= radius, frame)
+
+    def meets(self, other: "Region") -> bool:
+        shared = self.box & other.box
+        return bool((self.over(shared) & other.over(shared)).any())
+
+    def __or__(self, other: "Region") -> "Region":
+        frame = self.box | other.box
+        return Region(frame, self.over(frame) | other.over(frame))
+
+
+def bounding(boxes: Iterable[Box]) -> Box:
+    return reduce(Box.__or__, boxes)
+
+
+def cluster(
+    items: Iterable[Item], joined: Callable[[list[Item], list[Item]], bool]
+) -> list[list[Item]]:
+    """Merge groups of items until no two groups are `joined`."""
+    groups: list[list[Item]] = []
+    for item in items:
+        group = [item]
+        while found := [index for index, other in enumerate(groups) if joined(other, group)]:
+            group = groups.pop(found[0]) + group
+        groups.append(group)
+    return groups
+
+
+def rotation(degrees: float) -> Linear:
+    """Clockwise on screen."""
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return np.array([[cos, -sin], [sin, cos]])
+
+
+def affine(linear: Linear, pivot: Point, destination: Point) -> Affine:
+    """Apply `linear` about `pivot`, and carry `pivot` to `destination`."""
+    transform = np.eye(3)
+    transform[:2, :2] = linear
+    transform[:2, 2] = np.asarray(destination) - linear @ np.asarray(pivot)
+    return transform
+
+
+def translation(dx: float, dy: float) -> Affine:
+    return affine(np.eye(2), (0, 0), (dx, dy))
+
+
+def map_points(transform: Affine, points: Float[np.ndarray, "*n 2"]) -> Float[np.ndarray, "*n 2"]:
+    return points @ transform[:2, :2].T + transform[:2, 2]

@@ -1,0 +1,66 @@
+"""EXIF as an edited, upright photo should carry it."""
+
+import logging
+import struct
+from typing import Any
+
+from PIL import Image
+from PIL.ExifTags import IFD, Base
+
+log = logging.getLogger(__name__)
+
+# The first directory's tags that describe the photo. Its others describe the old file's layout.
+_DESCRIPTIVE = {
+    *(Base.DocumentName, Base.ImageDescription, Base.Make, Base.Model, Base.Software),
+    *(Base.DateTime, Base.Artist, Base.HostComputer, Base.Copyright),
+    *(Base.XResolution, Base.YResolution, Base.ResolutionUnit),
+    *(Base.WhitePoint, Base.PrimaryChromaticities, Base.YCbCrPositioning),
+    *(Base.Rating, Base.RatingPercent),
+    *(Base.XPTitle, Base.XPComment, Base.XPAuthor, Base.XPKeywords, Base.XPSubject),
+}
+_JPEG_START = b"\xff\xd8\xff"
+
+
+def clean_exif(exif: Image.Exif, width: int, height: int) -> tuple[bytes, set[str]]:
+    """The block to write, without orientation or previews, and the previews that it had."""
+    dropped = {"thumbnail"} if exif.get_ifd(IFD.IFD1) else set()
+    tags = directories(exif)
+    camera = tags.get(IFD.Exif, {})
+    if isinstance(note := camera.get(Base.MakerNote), bytes) and _JPEG_START in note:
+        del camera[Base.MakerNote]
+        dropped.add("maker note with its preview")
+    for tag, side in ((Base.ExifImageWidth, width), (Base.ExifImageHeight, height)):
+        if tag in camera:
+            camera[tag] = side
+    return (_serialise(tags) if tags else b""), dropped
+
+
+def directories(exif: Image.Exif) -> dict[int, Any]:
+    """The descriptive tags as nested dictionaries, in a form that Pillow writes unharmed."""
+    tags = _writable({tag: exif[tag] for tag in _DESCRIPTIVE if tag in exif})
+    for group in (IFD.Exif, IFD.GPSInfo):
+        if group in exif and (found := dict(exif.get_ifd(group))):
+            if IFD.Interop in found:
+                found[IFD.Interop] = exif.get_ifd(IFD.Interop)
+            tags[group] = _writable(found, group)
+    return tags
+
+
+def _writable(tags: dict[int, Any], group: int | None = None) -> dict[int, Any]:
+    kept = {}
+    for tag, value in tags.items():
+        # Pillow reads text as Latin-1 but writes it as ASCII, which would turn © into ?.
+        raw = value.encode("latin-1") if isinstance(value, str) and not value.isascii() else value
+        try:
+            _serialise({group: {tag: raw}} if group else {tag: raw})
+        except (struct.error, TypeError, ValueError, AttributeError, OverflowError):
+            log.warning("left out the malformed EXIF tag %#06x", tag)
+        else:
+            kept[tag] = raw
+    return kept
+
+
+def _serialise(tags: dict[int, Any]) -> bytes:
+    exif = Image.Exif()
+    exif.update(tags)
+    return exif.tobytes()

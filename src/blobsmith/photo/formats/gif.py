@@ -1,0 +1,18 @@
+"""GIF: the first frame in, one frame out."""
+
+import logging
+
+from blobsmith.photo.formats.decoded import Decoded, decode_image, open_image
+from blobsmith.photo.formats.encoded import encode_image
+from blobsmith.photo.photo import Photo
+
+log = logging.getLogger(__name__)
+
+
+def decode(data: bytes) -> Decoded:
+    return decode_image(open_image(data, "GIF"))
+
+
+def encode(photo: Photo) -> bytes:
+    log.warning("GIF holds 256 colours and no metadata; PNG would keep everything")
+    return encode_image(photo.pixels, "GIF", photo.metadata, {})

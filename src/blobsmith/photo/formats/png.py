@@ -1,0 +1,49 @@
+"""PNG. Pillow reads 16-bit colour as 8-bit and can't write it, so libpng handles the pixels."""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import replace
+
+import imagecodecs
+import numpy as np
+from PIL.PngImagePlugin import PngInfo
+
+from blobsmith.photo.formats.decoded import Decoded, decode_image, open_image
+from blobsmith.photo.formats.encoded import encode_image
+from blobsmith.photo.photo import Photo
+
+_BIT_DEPTH_AT, _HEADER_END = 24, 33
+_KEPT = (b"gAMA", b"cHRM", b"sRGB", b"cICP", b"tEXt", b"zTXt", b"iTXt")
+_REWRITTEN = (b"XML:com.adobe.xmp\0", b"Raw profile type exif\0", b"exif:", b"tiff:")
+
+
+def decode(data: bytes) -> Decoded:
+    image = open_image(data, "PNG")
+    decoded = decode_image(image)
+    if data[_BIT_DEPTH_AT] == 16 or "transparency" in image.info:
+        decoded.pixels = imagecodecs.png_decode(data)
+    chunks = [
+        (n, body) for n, body in _chunks(data) if n in _KEPT and not body.startswith(_REWRITTEN)
+    ]
+    decoded.metadata = replace(decoded.metadata, options={"chunks": chunks})
+    return decoded
+
+
+def encode(photo: Photo) -> bytes:
+    metadata, extras = photo.metadata, PngInfo()
+    for name, body in metadata.options_for("PNG").get("chunks", ()):
+        extras.add(name, body)
+    if metadata.xmp:
+        extras.add(b"iTXt", b"XML:com.adobe.xmp" + bytes(5) + metadata.xmp)
+    # Pillow writes the metadata around one pixel, and its chunks move into the real file.
+    stub = encode_image(np.zeros((1, 1), np.uint8), "PNG", metadata, {"pnginfo": extras})
+    bare = bytes(imagecodecs.png_encode(photo.pixels, level=3))
+    return bare[:_HEADER_END] + stub[_HEADER_END : stub.rindex(b"IDAT") - 4] + bare[_HEADER_END:]
+
+
+def _chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    start, name = _HEADER_END, b""
+    while name != b"IEND":
+        length, name = struct.unpack_from(">L4s", data, start)
+        yield name, data[start + 8 : start + 8 + length]
+        start += length + 12

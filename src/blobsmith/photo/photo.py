@@ -1,0 +1,86 @@
+"""A photo in memory: its stored pixels, upright, and what must travel with them."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from blobsmith.arrays import Pixels, Rgba, Srgb, from_unit, to_unit
+from blobsmith.errors import BlobsmithError
+from blobsmith.geometry import Box
+from blobsmith.photo import colour
+from blobsmith.photo.metadata import Metadata
+
+MAX_PIXELS = 200_000_000
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise BlobsmithError(f"{width}×{height} is above the limit of 200 megapixels")
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """Grey, grey + alpha, RGB or RGBA pixels: uint8, uint16, or floats in [0, 1]."""
+
+    pixels: Pixels
+    metadata: Metadata = field(default_factory=Metadata)
+
+    def __post_init__(self) -> None:
+        shape, dtype = self.pixels.shape, self.pixels.dtype
+        if len(shape) not in (2, 3) or 0 in shape or self.channels > 4:
+            raise BlobsmithError(f"expected height × width pixels of 1 to 4 channels, got {shape}")
+        if dtype.kind == "f":
+            if not 0 <= self.pixels.min() <= self.pixels.max() <= 1:
+                raise BlobsmithError("floating-point pixels must lie in [0, 1]")
+        elif dtype not in (np.uint8, np.uint16):
+            raise BlobsmithError(f"expected uint8, uint16 or floating-point pixels, got {dtype}")
+        check_size(shape[1], shape[0])
+
+    @property
+    def box(self) -> Box:
+        return Box.of(self.pixels)
+
+    @property
+    def channels(self) -> int:
+        return np.atleast_3d(self.pixels).shape[2]
+
+    @property
+    def is_grey(self) -> bool:
+        return self.channels <= 2
+
+    @property
+    def has_alpha(self) -> bool:
+        return self.channels in (2, 4)
+
+    @property
+    def alpha(self) -> Pixels | None:
+        """The alpha channel as stored, or None if every pixel is opaque."""
+        if self.has_alpha and to_unit(self.pixels[..., -1].min(keepdims=True)).item() < 1:
+            return self.pixels[..., -1]
+        return None
+
+    def rgba(self, box: Box) -> Rgba:
+        planes = to_unit(self.pixels[box.slices])
+        rgba = np.empty((*box.shape, 4), np.float32)
+        rgba[..., :3] = planes[..., : 1 if self.is_grey else 3]
+        rgba[..., 3] = planes[..., -1] if self.has_alpha else 1
+        return rgba
+
+    def stored(self, rgba: Rgba) -> Pixels:
+        """The inverse of `rgba`: this photo's own depth and channels."""
+        colours = colour.luma(rgba) if self.is_grey else rgba[..., :3]
+        planes = np.dstack([colours, rgba[..., 3]]) if self.has_alpha else colours
+        return from_unit(planes, self.pixels.dtype).reshape(rgba.shape[:2] + self.pixels.shape[2:])
+
+    def srgb(self, longest_side: int | None = None) -> Srgb:
+        """The photo as it looks on white, shrunk if need be."""
+        height, width = self.box.shape
+        small = self
+        if longest_side and (scale := longest_side / max(height, width)) < 1:
+            size = max(round(width * scale), 1), max(round(height * scale), 1)
+            is_float = self.pixels.dtype.kind == "f"
+            whole = from_unit(to_unit(self.pixels), np.uint16) if is_float else self.pixels
+            small = Photo(cv2.resize(whole, size, interpolation=cv2.INTER_AREA))
+        rgba = colour.convert(small.rgba(small.box), self.metadata.profile, None)
+        return from_unit(colour.on_white(rgba), np.uint8)

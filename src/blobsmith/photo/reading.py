@@ -1,0 +1,80 @@
+"""From a file to an upright `Photo`."""
+
+import logging
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from blobsmith.arrays import Pixels
+from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.photo import colour, formats
+from blobsmith.photo.exif import clean_exif
+from blobsmith.photo.formats.decoded import Decoded
+from blobsmith.photo.photo import Photo
+from blobsmith.photo.xmp import clean_xmp
+
+log = logging.getLogger(__name__)
+
+
+def read_photo(path: Path) -> Photo:
+    """The format is told from the content, whatever the name says."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(64)
+            format = formats.by_content(start)
+            data = start + file.read()
+    except (OSError, BlobsmithError) as error:
+        raise BlobsmithError(f"cannot read {path}: {first_line(error)}") from error
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _upright(format.decode(data), format.name)
+    except BlobsmithError as error:
+        raise BlobsmithError(f"cannot read {path}: {error}") from error
+    except Image.DecompressionBombError as error:
+        raise BlobsmithError(
+            f"cannot read {path}: it is above the limit of 200 megapixels"
+        ) from error
+    except MemoryError:
+        raise
+    except Exception as error:  # Decoders report a damaged file with every type of exception.
+        detail = (
+            "bad header" if isinstance(error, Image.UnidentifiedImageError) else first_line(error)
+        )
+        message = f"cannot read {path}: the {format.name} is damaged or truncated ({detail})"
+        raise BlobsmithError(message) from error
+
+
+def _upright(decoded: Decoded, format: str) -> Photo:
+    pixels, metadata = _turn(decoded.pixels, decoded.orientation), decoded.metadata
+    exif, in_exif = clean_exif(decoded.exif, width=pixels.shape[1], height=pixels.shape[0])
+    xmp, in_xmp = clean_xmp(metadata.xmp)
+    dpi = None
+    if metadata.dpi and min(metadata.dpi) > 0:
+        across, down = map(float, metadata.dpi)
+        dpi = (down, across) if decoded.orientation in (5, 6, 7, 8) else (across, down)
+    profile = metadata.profile
+    if colour.space_of(profile) not in ("rgb", "gray" if Photo(pixels).is_grey else "rgb"):
+        log.warning("ignored a colour profile that does not match the pixels")
+        profile = None
+    dropped = metadata.dropped | in_exif | in_xmp
+    return Photo(
+        pixels,
+        replace(
+            metadata, profile=profile, exif=exif, xmp=xmp, dpi=dpi, format=format, dropped=dropped
+        ),
+    )
+
+
+def _turn(pixels: Pixels, orientation: int) -> Pixels:
+    """Undo an EXIF orientation."""
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        pixels = pixels[:, ::-1]
+    if orientation in (3, 4, 7, 8):
+        pixels = pixels[::-1]
+    return np.ascontiguousarray(pixels)

@@ -1,0 +1,74 @@
+"""From a `Photo` to a file, saying so whenever the format can't hold something."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from blobsmith.arrays import Mask, from_unit, to_unit
+from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.files import check_writable, write_atomically
+from blobsmith.geometry import Box
+from blobsmith.photo import colour, formats
+from blobsmith.photo.formats import Format, heic
+from blobsmith.photo.photo import Photo
+
+log = logging.getLogger(__name__)
+
+
+def check_output(path: Path, size: Box, *, overwrite: bool) -> Format:
+    """Refuse, before any work is done, an output that couldn't be written."""
+    check_writable(path, overwrite=overwrite)
+    format = formats.by_suffix(path)
+    if max(size.shape) > format.longest_side:
+        limit = f"{format.name} holds at most {format.longest_side} pixels a side"
+        raise BlobsmithError(f"cannot write {path}: {limit}; use .png or .tif")
+    if format.name == "HEIC":
+        heic.library()
+    return format
+
+
+def write_photo(photo: Photo, path: Path, *, overwrite: bool = False) -> None:
+    """The name's suffix chooses the format."""
+    format = check_output(path, photo.box, overwrite=overwrite)
+    try:
+        data = format.encode(_fit(photo, format))
+    except (OSError, ValueError, RuntimeError) as error:
+        raise BlobsmithError(f"cannot write {path}: {first_line(error)}") from error
+    write_atomically(path, data)
+    if dropped := photo.metadata.dropped:
+        log.warning("left out what would still show the original: %s", ", ".join(sorted(dropped)))
+
+
+def write_mask(mask: Mask, path: Path, *, overwrite: bool = False) -> None:
+    """White on black."""
+    write_photo(Photo(mask * np.uint8(255)), path, overwrite=overwrite)
+
+
+def _fit(photo: Photo, format: Format) -> Photo:
+    """The photo with only the depth and channels that the format holds."""
+    pixels, metadata = photo.pixels, photo.metadata
+    bits = metadata.bits or min(8 * pixels.itemsize, 16)
+    if bits > format.bits:
+        log.warning("%s holds %d bits, not %d; PNG or TIFF would", format.name, format.bits, bits)
+    dtype = np.uint8 if min(bits, format.bits) == 8 else np.uint16
+
+    if metadata.iptc and not format.iptc:
+        log.warning("%s has no place for IPTC records; JPEG or TIFF would keep them", format.name)
+
+    if photo.is_grey and not format.grey:
+        rgba = photo.rgba(photo.box)
+        if colour.space_of(metadata.profile) == "gray":
+            rgba = colour.convert(rgba, metadata.profile, None)
+            metadata = replace(metadata, profile=None)
+        pixels = rgba if photo.has_alpha else rgba[..., :3]
+    if photo.has_alpha and not format.alpha:
+        if photo.alpha is not None:
+            log.warning("%s has no transparency, so the photo was laid on white", format.name)
+        pixels = colour.on_white(to_unit(pixels))
+    if pixels.dtype != dtype:
+        pixels = from_unit(to_unit(pixels), dtype)
+    if pixels.shape[2:] == (1,):
+        pixels = pixels[..., 0]
+    return Photo(np.ascontiguousarray(pixels), metadata)

@@ -1,0 +1,89 @@
+"""What an engine is asked to draw, and what it answers. Engines know nothing beyond this."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol, Self, TypeAlias
+
+from blobsmith.arrays import Mask, Plane, Rgba
+from blobsmith.blobs.ellipse import Ellipse
+from blobsmith.geometry import Affine, Box, Region, translation
+
+# Told what is under way, and what share of the work is done.
+Progress: TypeAlias = Callable[[str, float], None]
+
+
+def part_of(progress: Progress, index: int, count: int) -> Progress:
+    """Progress for one of `count` equal parts of the work."""
+    return lambda stage, done: progress(stage, (index + done) / count)
+
+
+@dataclass(frozen=True, eq=False)
+class Cutout:
+    """An element's own pixels, free of their old background, and how much of each it covers."""
+
+    pixels: Rgba
+    matte: Plane
+
+    @cached_property
+    def region(self) -> Region:
+        return Region.of(self.matte >= min(0.5, self.matte.max()))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Vacancy:
+    """The pixels that an element leaves behind, with a margin for its fringe."""
+
+    region: Region
+    blob: Ellipse
+    seed: int
+
+    @property
+    def box(self) -> Box:
+        return self.region.box
+
+    def within(self, frame: Box) -> Self:
+        region = Region(self.box.within(frame), self.region.mask)
+        return replace(self, region=region, blob=self.blob.shifted(-frame.x0, -frame.y0))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Placement:
+    """An element where it ends up."""
+
+    cutout: Cutout
+    transform: Affine  # From the cutout's pixels.
+    blob: Ellipse
+    seed: int
+
+    @property
+    def box(self) -> Box:
+        return Box.of(self.cutout.matte).mapped(self.transform)
+
+    def within(self, frame: Box) -> Self:
+        transform = translation(-frame.x0, -frame.y0) @ self.transform
+        return replace(self, transform=transform, blob=self.blob.shifted(-frame.x0, -frame.y0))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Window:
+    """A crop of the original photo, and the work inside it in the crop's own coordinates."""
+
+    pixels: Rgba
+    vacancies: tuple[Vacancy, ...]  # Filled before anything is placed.
+    placements: tuple[Placement, ...]  # Back to front.
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    """A window's new pixels. Only those that are `drawn` go into the photo."""
+
+    pixels: Rgba
+    drawn: Mask
+
+
+class Engine(Protocol):
+    def context(self, work: Vacancy | Placement, photo: Box) -> Box:
+        """The part of the photo that the engine needs to see for this piece of work."""
+
+    def render(self, window: Window, progress: Progress) -> Drawing: ...

@@ -1,0 +1,164 @@
+"""What each edit does to the stack of layers."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from blobsmith.arrays import digest
+from blobsmith.blobs.ellipse import Ellipse
+from blobsmith.errors import BlobsmithError
+from blobsmith.geometry import Box, Region
+from blobsmith.photo import Photo
+from blobsmith.plan import Cutout
+from blobsmith.scene.edits import Add, Edit, Move, Remove, Replace, Resize, Rotate
+from blobsmith.scene.importing import import_element, read_element
+from blobsmith.scene.layers import Layer, Stack, Subject
+from blobsmith.selection.request import Selection
+from blobsmith.selection.selector import Selector
+from blobsmith.validation import ImageSource
+
+
+class Editor:
+    """Carries out edits on one photo, and remembers what it has selected and imported."""
+
+    def __init__(self, photo: Photo, selector: Selector) -> None:
+        self.photo, self.selector = photo, selector
+        self._selected: dict[str, Subject] = {}
+        self._subjects: dict[str, Subject] = {}
+        self._pictures: dict[str, Photo] = {}
+        self._cutouts: dict[Photo, Cutout] = {}
+
+    def subject(self, selection: Selection) -> Subject:
+        """Selections that give the same pixels give the same subject."""
+        key = digest(*selection.model_dump(exclude={"mask"}).values(), _identity(selection.mask))
+        if key not in self._selected:
+            region = Region.of(self.selector.select(self.photo, selection))
+            subject = Subject(self.photo, region)
+            self._selected[key] = self._subjects.setdefault(subject.id, subject)
+        return self._selected[key]
+
+    def apply_all(self, edits: Sequence[Edit], stack: Stack) -> Stack:
+        """Whatever can be refused without a model is refused before the first one loads."""
+        names = {name for layer in stack.layers for name in layer.names}
+        for number, edit in enumerate(edits, 1):
+            with _blaming(number, len(edits)):
+                self._check(edit, names)
+            if edit.id is not None:
+                names.add(edit.id)
+        for number, edit in enumerate(edits, 1):
+            with _blaming(number, len(edits)):
+                stack = self._apply(edit, stack)
+        return stack
+
+    def _check(self, edit: Edit, names: set[str]) -> None:
+        for name in (getattr(edit, "target", None), edit.behind):
+            if name is not None and name not in names:
+                raise BlobsmithError(f"no earlier edit has the id {name!r}")
+        if isinstance(edit, Add | Replace):
+            self._picture(edit.element)
+        if (
+            isinstance(edit, Add | Move | Replace)
+            and not self._farthest_reach(edit) & self.photo.box
+        ):
+            raise self._off_the_photo()
+        if not isinstance(edit, Add) and edit.select:
+            self.selector.check(self.photo, edit.select)
+            if edit.select.mask is not None:
+                self.subject(edit.select)
+
+    def _apply(self, edit: Edit, stack: Stack) -> Stack:
+        if isinstance(edit, Add):
+            old, new = None, self._add(edit)
+        else:
+            if edit.select:
+                subject = self.subject(edit.select)
+                old = stack.lifted_from(subject) or Layer.lifted(subject)
+            else:
+                old = stack.named(edit.target or "")
+            new = self._change(old, edit)
+
+        if new.content and not new.box & self.photo.box:
+            raise self._off_the_photo()
+        if new.content and max(new.box.shape) <= 2 and max(new.blob.a, new.blob.b) < 0.5:
+            raise BlobsmithError("the element would be smaller than a pixel")
+        if edit.id is not None:
+            new = replace(new, names=new.names | {edit.id})
+        if edit.seed is not None:
+            new = replace(new, seed=edit.seed)
+        return stack.updated(old, new, edit.behind)
+
+    def _add(self, edit: Add) -> Layer:
+        cutout = self._cutout(edit.element)
+        if edit.ellipse:
+            return Layer.added(cutout).showing(cutout, Ellipse(*edit.ellipse), edit.rotate)
+        return Layer.added(cutout).moved(edit.to, edit.scale, edit.rotate)
+
+    def _change(self, layer: Layer, edit: Move | Resize | Rotate | Remove | Replace) -> Layer:
+        match edit:
+            case Remove():
+                return replace(layer, content=None)
+            case Replace():
+                inside = Ellipse(*edit.ellipse) if edit.ellipse else layer.blob
+                return layer.showing(self._cutout(edit.element), inside, edit.rotate)
+            case _ if layer.content is None:
+                raise BlobsmithError(f"cannot {edit.op} an element that was removed")
+            case Resize():
+                return layer.moved(scale=edit.scale)
+            case Rotate():
+                return layer.moved(rotate=edit.rotate)
+            case Move():
+                if edit.ellipse:
+                    layer = layer.mapped(layer.blob.onto(Ellipse(*edit.ellipse)))
+                to = layer.blob.shifted(*edit.by).centre if edit.by else edit.to
+                return layer.moved(to, edit.scale, edit.rotate)
+
+    def _picture(self, source: ImageSource) -> Photo:
+        key = _identity(source)
+        if key not in self._pictures:
+            self._pictures[key] = read_element(source)
+        return self._pictures[key]
+
+    def _cutout(self, source: ImageSource) -> Cutout:
+        picture = self._picture(source)
+        if picture not in self._cutouts:
+            self._cutouts[picture] = import_element(picture, self.photo, self.selector)
+        return self._cutouts[picture]
+
+    def _farthest_reach(self, edit: Add | Move | Replace) -> Box:
+        """A box that holds the element after the edit, whatever its shape turns out to be."""
+        scale = max(getattr(edit, "scale", None) or (1,))
+        if edit.ellipse:
+            return Ellipse(*edit.ellipse).scaled(max(scale, 1)).box.grown(1)
+        if isinstance(edit, Replace) or (isinstance(edit, Move) and edit.target is not None):
+            return self.photo.box
+        picture = self._picture(edit.element) if isinstance(edit, Add) else self.photo
+        radius = math.ceil(scale * math.hypot(*picture.box.shape))
+        if edit.to:
+            x, y = map(round, edit.to)
+            return Box(x, y, x + 1, y + 1).grown(radius)
+        dx, dy = map(round, getattr(edit, "by", None) or (0, 0))
+        return self.photo.box.shifted(dx, dy).grown(radius if edit.given("scale", "rotate") else 0)
+
+    def _off_the_photo(self) -> BlobsmithError:
+        height, width = self.photo.box.shape
+        return BlobsmithError(f"the target lies wholly off the photo, which is {width}×{height}")
+
+
+@contextmanager
+def _blaming(number: int, count: int) -> Iterator[None]:
+    try:
+        yield
+    except BlobsmithError as error:
+        if count == 1:
+            raise
+        raise BlobsmithError(f"edit {number}: {error}") from error
+
+
+def _identity(source: ImageSource | None) -> str:
+    """Changes when an array or a file does."""
+    if isinstance(source, Path) and source.is_file():
+        status = source.stat()
+        return digest(source.resolve(), status.st_size, status.st_mtime_ns)
+    return digest(source)

@@ -1,0 +1,117 @@
+"""The edits. The command line, recipes and the Python API all build these same objects."""
+
+from dataclasses import astuple
+from numbers import Real
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from blobsmith.blobs.ellipse import Ellipse
+from blobsmith.selection.request import Selection
+from blobsmith.validation import ImageSource, Number, Pair, Request, Seed
+
+
+def _sane_factor(factor: float) -> float:
+    if not 0.001 <= factor <= 1000:
+        raise ValueError("should lie between 0.001 and 1000")
+    return factor
+
+
+def _both_axes(scale: Any) -> Any:
+    return (scale, scale) if isinstance(scale, Real) else scale
+
+
+def _five_numbers(ellipse: Any) -> Any:
+    return astuple(ellipse) if isinstance(ellipse, Ellipse) else ellipse
+
+
+def _real_ellipse(numbers: tuple[float, ...]) -> tuple[float, ...]:
+    Ellipse(*numbers)
+    return numbers
+
+
+_Factor: TypeAlias = Annotated[float, AfterValidator(_sane_factor)]
+Scale: TypeAlias = Annotated[tuple[_Factor, _Factor], BeforeValidator(_both_axes)]
+EllipseNumbers: TypeAlias = Annotated[
+    tuple[Number, Number, Number, Number, Number],
+    BeforeValidator(_five_numbers),
+    AfterValidator(_real_ellipse),
+]
+
+
+class _Edit(Request):
+    id: str | None = None  # Names the element, for `target` and `behind` in later edits.
+    behind: str | None = None
+    seed: Seed | None = None  # Overrides the render's seed for this element.
+
+
+class _Change(_Edit):
+    """An edit of something that is already in the scene."""
+
+    select: Selection | None = None
+    target: str | None = None
+
+    @model_validator(mode="after")
+    def _one_subject(self) -> Self:
+        if len(self.given("select", "target")) != 1:
+            raise ValueError("give exactly one of select and target")
+        return self
+
+
+class Move(_Change):
+    op: Literal["move"] = "move"
+    by: Pair | None = None
+    to: Pair | None = None
+    ellipse: EllipseNumbers | None = None
+    scale: Scale | None = None
+    rotate: Number | None = None
+
+    @model_validator(mode="after")
+    def _one_destination(self) -> Self:
+        destinations = self.given("by", "to", "ellipse")
+        if len(destinations) > 1 or not (destinations or self.given("scale", "rotate")):
+            raise ValueError("say where to with exactly one of by, to and ellipse")
+        return self
+
+
+class Resize(_Change):
+    op: Literal["resize"] = "resize"
+    scale: Scale
+
+
+class Rotate(_Change):
+    op: Literal["rotate"] = "rotate"
+    rotate: Number
+
+
+class Remove(_Change):
+    op: Literal["remove"] = "remove"
+
+
+class Replace(_Change):
+    op: Literal["replace"] = "replace"
+    element: ImageSource
+    ellipse: EllipseNumbers | None = None
+    rotate: Number | None = None
+
+
+class Add(_Edit):
+    op: Literal["add"] = "add"
+    element: ImageSource
+    to: Pair | None = None
+    ellipse: EllipseNumbers | None = None
+    scale: Scale | None = None
+    rotate: Number | None = None
+
+    @model_validator(mode="after")
+    def _one_destination(self) -> Self:
+        if len(self.given("to", "ellipse")) != 1:
+            raise ValueError("say where with exactly one of to and ellipse")
+        if self.ellipse and self.scale:
+            raise ValueError("an ellipse sets the size, so scale can only go with to")
+        return self
+
+
+Edit: TypeAlias = Annotated[
+    Move | Resize | Rotate | Remove | Replace | Add, Field(discriminator="op")
+]

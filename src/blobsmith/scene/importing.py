@@ -1,0 +1,34 @@
+"""Bringing an element in from a picture of its own."""
+
+from pathlib import Path
+
+import numpy as np
+
+from blobsmith.arrays import to_unit
+from blobsmith.errors import BlobsmithError
+from blobsmith.geometry import Box, Region
+from blobsmith.photo import Photo, colour, read_photo
+from blobsmith.plan import Cutout
+from blobsmith.scene.extraction import extract
+from blobsmith.selection.selector import Selector
+from blobsmith.selection.subject import main_subject
+
+
+def read_element(source: Path | np.ndarray) -> Photo:
+    picture = read_photo(source) if isinstance(source, Path) else Photo(source)
+    if picture.alpha is not None and not picture.alpha.any():
+        name = source if isinstance(source, Path) else "array"
+        raise BlobsmithError(f"the element {name} is wholly transparent")
+    return picture
+
+
+def import_element(picture: Photo, into: Photo, selector: Selector) -> Cutout:
+    """The picture's own transparency is its matte. Without any, its main subject is cut out."""
+    if picture.alpha is None:
+        cutout = extract(picture, Region.of(main_subject(picture, selector)))
+    else:
+        box = Box.around(picture.alpha > 0)
+        cutout = Cutout(picture.rgba(box), to_unit(picture.alpha[box.slices])[..., 0])
+    pixels = colour.convert(cutout.pixels, picture.metadata.profile, into.metadata.profile)
+    pixels[..., 3] = 1
+    return Cutout(pixels, cutout.matte)

@@ -1,0 +1,108 @@
+"""What the edits amount to: a stack of layers, each one element under one transform."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from blobsmith.arrays import digest
+from blobsmith.blobs.ellipse import Ellipse
+from blobsmith.blobs.fitting import fit_blob, fit_inside
+from blobsmith.errors import BlobsmithError
+from blobsmith.geometry import Affine, Box, Point, Region, affine, rotation
+from blobsmith.photo import Photo
+from blobsmith.plan import Cutout
+from blobsmith.scene import extraction
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A region of a picture. What is read from its pixels is worked out once, when needed."""
+
+    picture: Photo
+    region: Region
+
+    @cached_property
+    def id(self) -> str:
+        return f"element-{digest(self.region.box, self.region.mask)[:12]}"
+
+    @cached_property
+    def blob(self) -> Ellipse:
+        return fit_blob(self.region)
+
+    @cached_property
+    def vacated(self) -> Region:
+        return extraction.vacated(self.picture, self.region)
+
+    @cached_property
+    def cutout(self) -> Cutout:
+        return extraction.extract(self.picture, self.region)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Layer:
+    origin: Subject | None  # Where in the photo it came from, unless it was added.
+    content: Subject | Cutout | None  # What it shows: its origin, a new picture, or nothing.
+    transform: Affine = field(default_factory=lambda: np.eye(3))  # From the content's picture.
+    blob: Ellipse
+    names: frozenset[str] = frozenset()
+    seed: int | None = None
+
+    @classmethod
+    def lifted(cls, subject: Subject) -> Self:
+        return cls(origin=subject, content=subject, blob=subject.blob)
+
+    @classmethod
+    def added(cls, cutout: Cutout) -> Self:
+        return cls(origin=None, content=cutout, blob=fit_blob(cutout.region))
+
+    @property
+    def is_untouched(self) -> bool:
+        return self.content is self.origin and np.allclose(self.transform, np.eye(3), atol=1e-6)
+
+    @property
+    def box(self) -> Box:
+        return self.content.region.box.mapped(self.transform) if self.content else Box(0, 0, 0, 0)
+
+    def mapped(self, transform: Affine) -> Self:
+        return replace(self, transform=transform @ self.transform, blob=self.blob.mapped(transform))
+
+    def moved(
+        self, to: Point | None = None, scale: Point | None = None, rotate: float | None = None
+    ) -> Self:
+        """Scale along the photo's axes, then turn, about the blob's centre, which goes `to`."""
+        linear = rotation(rotate or 0) * (scale or (1, 1))
+        return self.mapped(affine(linear, self.blob.centre, to or self.blob.centre))
+
+    def showing(self, cutout: Cutout, inside: Ellipse, angle: float | None) -> Self:
+        transform = fit_inside(cutout.region, inside, angle=angle)
+        return replace(self, content=cutout, transform=transform, blob=inside)
+
+
+@dataclass(frozen=True)
+class Stack:
+    """Back to front. A layer keeps its place through later edits, unless sent `behind`."""
+
+    layers: tuple[Layer, ...] = ()
+
+    def __contains__(self, name: str) -> bool:
+        return any(name in layer.names for layer in self.layers)
+
+    def named(self, name: str) -> Layer:
+        return next(layer for layer in self.layers if name in layer.names)
+
+    def lifted_from(self, subject: Subject) -> Layer | None:
+        return next((layer for layer in self.layers if layer.origin is subject), None)
+
+    def updated(self, old: Layer | None, new: Layer, behind: str | None) -> "Stack":
+        layers = [layer for layer in self.layers if layer is not old]
+        if any(taken := layer.names & new.names for layer in layers):
+            raise BlobsmithError(f"the id {min(taken)!r} already names another element")
+        if behind in new.names:
+            raise BlobsmithError(f"{behind!r} cannot go behind itself")
+        place = self.layers.index(old) if old in self.layers else len(layers)
+        if behind is not None:
+            place = min(place, layers.index(self.named(behind)))
+        layers.insert(place, new)
+        return Stack(tuple(layers))

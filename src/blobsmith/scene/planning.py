@@ -1,0 +1,67 @@
+"""From a stack of layers to windows of work for an engine. This is geometry alone."""
+
+from collections.abc import Iterator
+from typing import TypeAlias
+
+import numpy as np
+
+from blobsmith.geometry import Affine, Box, bounding, cluster, translation
+from blobsmith.photo import Photo
+from blobsmith.plan import Cutout, Engine, Placement, Vacancy, Window
+from blobsmith.scene.extraction import cutout_box
+from blobsmith.scene.layers import Layer, Stack, Subject
+
+Work: TypeAlias = Vacancy | Placement
+
+
+def list_work(stack: Stack, seed: int) -> list[Work]:
+    """Each layer's vacancy and placement, back to front."""
+    work: list[Work] = []
+    for layer in stack.layers:
+        own_seed = seed if layer.seed is None else layer.seed
+        if layer.is_untouched:  # It is drawn again only to cover what has gone behind it.
+            if any(isinstance(done, Placement) and done.box & layer.box for done in work):
+                work.extend(_placement(layer, own_seed))
+            continue
+        if origin := layer.origin:
+            work.append(Vacancy(region=origin.vacated, blob=origin.blob, seed=own_seed))
+        work.extend(_placement(layer, own_seed))
+    return work
+
+
+def group_work(work: list[Work], engine: Engine, photo: Box) -> list[tuple[Box, list[Work]]]:
+    """Gather work whose contexts overlap, so that the groups' frames are disjoint."""
+    contexts = {item: engine.context(item, photo) for item in work}
+
+    def frame(group: list[Work]) -> Box:
+        return bounding(contexts[item] for item in group)
+
+    visible = [item for item in work if contexts[item]]
+    groups = cluster(visible, lambda first, second: bool(frame(first) & frame(second)))
+    return [(frame(group), sorted(group, key=work.index)) for group in groups]
+
+
+def cut_window(photo: Photo, frame: Box, work: list[Work]) -> Window:
+    return Window(
+        pixels=photo.rgba(frame),
+        vacancies=tuple(item.within(frame) for item in work if isinstance(item, Vacancy)),
+        placements=tuple(item.within(frame) for item in work if isinstance(item, Placement)),
+    )
+
+
+def _placement(layer: Layer, seed: int) -> Iterator[Placement]:
+    content, transform = layer.content, layer.transform
+    if isinstance(content, Subject):
+        corner = cutout_box(content.picture, content.region)
+        content, transform = content.cutout, transform @ translation(corner.x0, corner.y0)
+    if isinstance(content, Cutout):
+        yield Placement(cutout=content, transform=_snap(transform), blob=layer.blob, seed=seed)
+
+
+def _snap(transform: Affine) -> Affine:
+    """Land on whole pixels when only shifts and quarter turns are left, so nothing blurs."""
+    linear = transform[:2, :2]
+    whole = linear.round()
+    if np.allclose(linear, whole, rtol=0, atol=1e-6) and np.allclose(whole @ whole.T, np.eye(2)):
+        return transform.round()
+    return transform

@@ -1,0 +1,56 @@
+"""A list of edits, kept as JSON."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, field_validator
+
+from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.scene.edits import Edit
+from blobsmith.validation import Request, Seed, one_line_errors
+
+FORMAT = 1
+MAX_BYTES = 1_000_000
+MAX_EDITS = 1000
+
+
+class Recipe(Request):
+    format: int = FORMAT
+    engine: str = "patch"
+    seed: Seed = 0
+    edits: tuple[Edit, ...] = Field(max_length=MAX_EDITS)
+
+    @field_validator("format")
+    @classmethod
+    def _known_format(cls, format: int) -> int:
+        if format != FORMAT:
+            raise ValueError(f"this release of Blobsmith reads format {FORMAT}")
+        return format
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """Paths in the file are relative to its folder."""
+        path = Path(path)
+        try:
+            with path.open("rb") as file:
+                data = file.read(MAX_BYTES + 1)
+            if len(data) > MAX_BYTES:
+                raise BlobsmithError("it is above the limit of 1 MB")
+            content = json.loads(data, object_pairs_hook=_without_repeats)
+            with one_line_errors():
+                return cls.model_validate(content, context={"folder": path.parent})
+        except json.JSONDecodeError as error:
+            raise BlobsmithError(f"the recipe {path} is not valid JSON: {error}") from error
+        except UnicodeDecodeError as error:
+            raise BlobsmithError(f"the recipe {path} is not UTF-8 text; save it as that") from error
+        except (OSError, ValueError, RecursionError) as error:
+            raise BlobsmithError(f"the recipe {path}: {first_line(error)}") from error
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise BlobsmithError(f"the key {key!r} appears twice in one object")
+    return dict(pairs)

@@ -1,0 +1,43 @@
+"""A rendered scene."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from blobsmith.arrays import Mask, Pixels
+from blobsmith.errors import BlobsmithError
+from blobsmith.geometry import Box
+from blobsmith.photo import Photo, write_photo
+from blobsmith.plan import Drawing
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """Outside the mask `changes`, `pixels` are the original's."""
+
+    photo: Photo
+    changes: Mask
+
+    @property
+    def pixels(self) -> Pixels:
+        """In the original's depth and channels."""
+        return self.photo.pixels
+
+    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """Write in the format that the suffix names, with the original's profile and metadata."""
+        write_photo(self.photo, Path(path), overwrite=overwrite)
+
+
+def unchanged(original: Photo) -> Result:
+    copy = Photo(original.pixels.copy(), original.metadata)
+    return Result(copy, np.zeros(original.box.shape, bool))
+
+
+def paste_back(result: Result, frame: Box, drawing: Drawing) -> None:
+    """The only place where a photo's pixels are written."""
+    drawn = drawing.pixels[drawing.drawn]
+    if not np.isfinite(drawn).all():
+        raise BlobsmithError("the engine returned NaN, so nothing was written")
+    result.pixels[frame.slices][drawing.drawn] = result.photo.stored(drawn.clip(0, 1)[None])[0]
+    result.changes[frame.slices] |= drawing.drawn

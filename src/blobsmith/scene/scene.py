@@ -1,0 +1,186 @@
+"""The original photo plus a list of edits."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from blobsmith.arrays import Pixels
+from blobsmith.blobs.ellipse import Ellipse
+from blobsmith.engines import make_engine
+from blobsmith.geometry import Point
+from blobsmith.photo import Photo, read_photo
+from blobsmith.plan import Engine, Progress
+from blobsmith.scene.editor import Editor
+from blobsmith.scene.edits import Add, Edit, Move, Remove, Replace, Resize, Rotate
+from blobsmith.scene.element import Element
+from blobsmith.scene.layers import Stack
+from blobsmith.scene.recipe import Recipe
+from blobsmith.scene.rendering import render
+from blobsmith.scene.result import Result
+from blobsmith.selection.request import Selection
+from blobsmith.selection.selector import Selector
+from blobsmith.validation import check_seed, one_line_errors
+
+ImageLike: TypeAlias = str | Path | np.ndarray
+EllipseLike: TypeAlias = Ellipse | Sequence[float]
+
+
+class Scene:
+    """Edits are only recorded. Every render starts again from the original photo.
+
+    An edit that is refused raises `BlobsmithError` and leaves the scene as it was.
+    """
+
+    def __init__(
+        self,
+        photo: Photo | Pixels,
+        *,
+        selector_model: str | None = None,
+        detector_model: str | None = None,
+        device: str | None = None,
+    ) -> None:
+        self.photo = photo if isinstance(photo, Photo) else Photo(np.array(photo))
+        self.edits: tuple[Edit, ...] = ()
+        self._stack = Stack()
+        self._editor = Editor(self.photo, Selector(selector_model, detector_model, device))
+        self._engines: dict[str, Engine] = {}
+
+    @classmethod
+    def open(
+        cls,
+        path: str | Path,
+        *,
+        selector_model: str | None = None,
+        detector_model: str | None = None,
+        device: str | None = None,
+    ) -> Self:
+        return cls(
+            read_photo(Path(path)),
+            selector_model=selector_model,
+            detector_model=detector_model,
+            device=device,
+        )
+
+    @property
+    def blobs(self) -> list[Ellipse]:
+        """Where the edited elements now are, back to front."""
+        return [layer.blob for layer in self._stack.layers if layer.content]
+
+    def select(
+        self,
+        *,
+        at: Sequence[Point] | Point = (),
+        not_at: Sequence[Point] | Point = (),
+        box: Sequence[float] | None = None,
+        find: str | None = None,
+        mask: ImageLike | None = None,
+    ) -> Element:
+        """Pick out something in the original photo."""
+        with one_line_errors():
+            selection = Selection.model_validate(
+                {"at": at, "not_at": not_at, "box": box, "find": find, "mask": mask}
+            )
+        subject = self._editor.subject(selection)
+        return Element(subject.id, subject.blob, selection, (subject.region, self.photo.box))
+
+    def move(
+        self,
+        element: Element,
+        *,
+        by: Point | None = None,
+        to: Point | None = None,
+        ellipse: EllipseLike | None = None,
+        scale: float | Point | None = None,
+        rotate: float | None = None,
+        behind: Element | None = None,
+        seed: int | None = None,
+    ) -> Element:
+        """Shift `by` an offset, or put the blob's centre at `to`, or map the blob onto `ellipse`."""
+        place = {"by": by, "to": to, "ellipse": ellipse, "scale": scale, "rotate": rotate}
+        return self._edit(Move, element, place, behind, seed)
+
+    def resize(self, element: Element, scale: float | Point, *, seed: int | None = None) -> Element:
+        return self._edit(Resize, element, {"scale": scale}, None, seed)
+
+    def rotate(self, element: Element, degrees: float, *, seed: int | None = None) -> Element:
+        """Turn clockwise about the blob's centre."""
+        return self._edit(Rotate, element, {"rotate": degrees}, None, seed)
+
+    def remove(self, element: Element, *, seed: int | None = None) -> None:
+        self._edit(Remove, element, {}, None, seed)
+
+    def replace(
+        self,
+        old: Element,
+        element: ImageLike,
+        *,
+        ellipse: EllipseLike | None = None,
+        rotate: float | None = None,
+        behind: Element | None = None,
+        seed: int | None = None,
+    ) -> Element:
+        """Fit a picture of a new `element` inside `ellipse`: by default, the old one's blob."""
+        place = {"element": element, "ellipse": ellipse, "rotate": rotate}
+        return self._edit(Replace, old, place, behind, seed)
+
+    def add(
+        self,
+        element: ImageLike,
+        *,
+        to: Point | None = None,
+        ellipse: EllipseLike | None = None,
+        scale: float | Point | None = None,
+        rotate: float | None = None,
+        behind: Element | None = None,
+        seed: int | None = None,
+    ) -> Element:
+        """Centre a picture of a new `element` on `to`, or fit it inside `ellipse`."""
+        name = f"added-{len(self.edits) + 1}"
+        place = {"element": element, "to": to, "ellipse": ellipse, "scale": scale, "rotate": rotate}
+        self._record(Add, place | {"id": name, "seed": seed}, behind)
+        return Element(name, self._stack.named(name).blob)
+
+    def apply(self, recipe: Recipe | str | Path) -> None:
+        """Add all of a recipe's edits, or none. Its engine and seed are `render`'s to take."""
+        self._extend((recipe if isinstance(recipe, Recipe) else Recipe.load(recipe)).edits)
+
+    def render(
+        self, engine: str | Engine = "patch", *, seed: int = 0, progress: Progress | None = None
+    ) -> Result:
+        """The same scene and seed give the same pixels."""
+        seed = check_seed(seed)
+        if isinstance(engine, str):  # An engine is kept, because it keeps the work it has done.
+            if engine not in self._engines:
+                self._engines[engine] = make_engine(engine)
+            engine = self._engines[engine]
+        return render(self.photo, self._stack, engine, seed, progress or (lambda *_: None))
+
+    def _edit(
+        self,
+        kind: type[Edit],
+        element: Element,
+        fields: dict[str, Any],
+        behind: Element | None,
+        seed: int | None,
+    ) -> Element:
+        self._record(kind, fields | self._reference(element) | {"seed": seed}, behind)
+        return element
+
+    def _record(self, kind: type[Edit], fields: dict[str, Any], behind: Element | None) -> None:
+        edits: list[Edit] = []
+        with one_line_errors():
+            if behind and behind.id not in self._stack:  # A move by nothing puts it on the stack.
+                edits.append(Move.model_validate(self._reference(behind) | {"by": (0, 0)}))
+            edits.append(kind.model_validate(fields | {"behind": behind and behind.id}))
+        self._extend(edits)
+
+    def _reference(self, element: Element) -> dict[str, Any]:
+        if element.id in self._stack or element.selection is None:
+            return {"target": element.id}
+        return {"select": element.selection, "id": element.id}
+
+    def _extend(self, edits: Sequence[Edit]) -> None:
+        self._stack = self._editor.apply_all(edits, self._stack)
+        self.edits += tuple(edits)

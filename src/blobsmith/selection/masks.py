@@ -1,0 +1,49 @@
+"""Masks that users bring, as files or arrays."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from blobsmith.arrays import Mask, resize
+from blobsmith.errors import BlobsmithError
+from blobsmith.geometry import Box
+from blobsmith.photo import read_photo
+
+log = logging.getLogger(__name__)
+
+_LARGEST_LABEL = 15  # Masks of whole numbers this small are labels, not shades.
+
+
+def read_mask(source: Path | np.ndarray, photo: Box) -> Mask:
+    """Bright selects, or opaque if there is transparency. A scaled copy is scaled back."""
+    name = f"the mask {source}" if isinstance(source, Path) else "the mask"
+    values = read_photo(source).pixels if isinstance(source, Path) else source
+    if values.ndim not in (2, 3) or not values.size or values.dtype.kind not in "buif":
+        raise BlobsmithError(f"{name} should be a height × width array of numbers")
+
+    planes = np.atleast_3d(values)
+    if planes.shape[2] in (2, 4):
+        alpha = planes[..., -1:]
+        planes = alpha if alpha.min() < alpha.max() or not alpha.any() else planes[..., :-1]
+    strength = planes.max(axis=2)
+    is_labels = strength.dtype.kind != "f" and strength.max() <= _LARGEST_LABEL
+    mask = strength > (0 if is_labels else max(strength.max() / 2, 0))
+
+    if mask.shape != photo.shape:
+        mask = _rescale(mask, photo, name)
+    if not mask.any():
+        raise BlobsmithError(f"{name} is empty; paint what to select in white")
+    if mask.all():
+        raise BlobsmithError(f"{name} selects the whole photo; paint what to keep in black")
+    return mask
+
+
+def _rescale(mask: Mask, photo: Box, name: str) -> Mask:
+    height, width = mask.shape
+    sizes = f"{name} is {width}×{height} and the photo {photo.width}×{photo.height}"
+    across, down = width / photo.width, height / photo.height
+    if abs(across - down) > 1 / photo.width + 1 / photo.height:  # More than rounding explains.
+        raise BlobsmithError(f"{sizes}; they must have the same shape")
+    log.warning("%s, so the mask was scaled", sizes)
+    return resize(mask[..., None].astype(np.float32), photo.width, photo.height)[..., 0] >= 0.5

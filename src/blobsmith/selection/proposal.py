@@ -1,0 +1,85 @@
+"""What the models propose, in fractions of the photo's width and height."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+
+from blobsmith.arrays import Mask, Plane
+from blobsmith.geometry import Box, Point, affine
+
+Corners: TypeAlias = tuple[float, float, float, float]  # x0, y0, x1, y1, as fractions.
+
+_SPECK, _PINHOLE = 0.02, 0.002  # As shares of the mask's area.
+_SIZE_WEIGHT = 0.35
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """A mask as SAM gives it: logits on a small square grid that covers the whole photo."""
+
+    logits: Plane
+    score: float  # SAM's own estimate of its IoU.
+
+    @property
+    def mask(self) -> Mask:
+        return self.logits > 0
+
+    @property
+    def wholeness(self) -> float:
+        """SAM scores clean parts highest, so a firm outline and a larger size count too."""
+        firmness = (self.logits > 1).sum() / max((self.logits > -1).sum(), 1)
+        return self.score + firmness + _SIZE_WEIGHT * math.log(self.mask.mean() + 1e-6)
+
+    def holds(self, point: Point) -> bool:
+        return bool(self.mask[self._cell(point)])
+
+    def mistakes(self, at: Sequence[Point], not_at: Sequence[Point]) -> int:
+        return sum(not self.holds(point) for point in at) + sum(map(self.holds, not_at))
+
+    def overlap(self, other: "Proposal") -> float:
+        return (self.mask & other.mask).sum() / max((self.mask | other.mask).sum(), 1)
+
+    def __or__(self, other: "Proposal") -> "Proposal":
+        return Proposal(np.maximum(self.logits, other.logits), min(self.score, other.score))
+
+    def tidied(self, clicks: Sequence[Point]) -> "Proposal":
+        """Without specks and pinholes, except any that were clicked."""
+        logits = self.logits.copy()
+        for side, share in ((self.mask, _SPECK), (~self.mask, _PINHOLE)):
+            _, labels, stats, _ = cv2.connectedComponentsWithStats(side.view(np.uint8))
+            small = stats[:, cv2.CC_STAT_AREA] < share * self.mask.sum()
+            small[[0, *(labels[self._cell(point)] for point in clicks)]] = False
+            logits[small[labels]] *= -1
+        return Proposal(logits, self.score)
+
+    def at_size(self, photo: Box) -> Mask:
+        """Logits are interpolated before the threshold, which keeps the outline smooth."""
+        mask = np.zeros(photo.shape, bool)
+        if self.mask.any():
+            scale = np.diag(np.divide(photo.shape, self.logits.shape)[::-1])
+            enlarge = affine(scale, (-0.5, -0.5), (-0.5, -0.5))
+            box = Box.around(self.mask).grown(1).mapped(enlarge) & photo
+            enlarge[:2, 2] -= box.x0, box.y0
+            logits = cv2.warpAffine(
+                self.logits, enlarge[:2], box.shape[::-1], borderMode=cv2.BORDER_REPLICATE
+            )
+            mask[box.slices] = logits > 0
+        return mask
+
+    def _cell(self, point: Point) -> tuple[int, int]:
+        rows, columns = self.logits.shape
+        return min(int(point[1] * rows), rows - 1), min(int(point[0] * columns), columns - 1)
+
+
+@dataclass(frozen=True)
+class Detection:
+    name: str
+    box: Corners
+
+    def holds(self, point: Point) -> bool:
+        x0, y0, x1, y1 = self.box
+        return x0 <= point[0] <= x1 and y0 <= point[1] <= y1

@@ -1,0 +1,128 @@
+"""The way in to selection. Models, and torch with them, load only when one is needed."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import astuple
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from blobsmith.arrays import Mask
+from blobsmith.errors import BlobsmithError
+from blobsmith.geometry import Box, Point
+from blobsmith.models.hub import locate
+from blobsmith.photo import Photo
+from blobsmith.selection.masks import read_mask
+from blobsmith.selection.proposal import Corners, Detection
+from blobsmith.selection.request import Selection
+from blobsmith.selection.view import View
+from blobsmith.selection.words import known_word
+
+if TYPE_CHECKING:
+    from blobsmith.selection.detector import Detector
+    from blobsmith.selection.segmenter import Segmenter
+
+log = logging.getLogger(__name__)
+
+SEGMENTER = "facebook/sam2.1-hiera-tiny"
+DETECTOR = "facebook/detr-resnet-50"
+
+
+class Selector:
+    """Each model is a name on the Hugging Face hub, or a folder."""
+
+    def __init__(
+        self, model: str | None = None, detector_model: str | None = None, device: str | None = None
+    ) -> None:
+        self.model, self.detector_model = model or SEGMENTER, detector_model or DETECTOR
+        self.device = device
+        self._view: View | None = None
+
+    def check(self, photo: Photo, selection: Selection) -> None:
+        """Refuse what can be refused without loading a model."""
+        selection.check_inside(photo.box)
+        if selection.find is not None:
+            self._class_of(selection.find)
+
+    def select(self, photo: Photo, selection: Selection) -> Mask:
+        self.check(photo, selection)
+        if selection.mask is not None:
+            return read_mask(selection.mask, photo.box)
+
+        view, size = self._view_of(photo), photo.box
+        at, not_at = _fractions(selection.at, size), _fractions(selection.not_at, size)
+        if selection.find is not None:
+            found = self._only_match(view, self._class_of(selection.find), at)
+            proposal = view.in_box(found.box, at if not_at else (), not_at)
+        elif selection.box:
+            corners = (np.divide(selection.box, (size.width, size.height) * 2)).clip(0, 1)
+            proposal = view.in_box(tuple(corners.tolist()), at, not_at)
+        else:
+            proposal = view.clicked(at, not_at, self._detections_if_possible(view))
+
+        mask = proposal.tidied(at + not_at).at_size(size)
+        if not mask.any() or mask.all():
+            raise BlobsmithError("found no distinct object there; try other clicks, or a mask")
+        return mask
+
+    def likeliest_subject(self, photo: Photo) -> tuple[int, int, int, int]:
+        """The box of the most prominent object: a large one, centred, that the frame doesn't cut."""
+
+        def prominence(box: Corners) -> float:
+            low, high = np.reshape(box, (2, 2))
+            cut_sides = (low < 0.01).sum() + (high > 0.99).sum()
+            return (high - low).prod() * (1 - np.abs(low + high - 1).max()) * 0.4**cut_sides
+
+        boxes = [found.box for found in self._detections_if_possible(self._view_of(photo))]
+        return _in_pixels(max(boxes, key=prominence, default=(0.05, 0.05, 0.95, 0.95)), photo.box)
+
+    @cached_property
+    def _segmenter(self) -> "Segmenter":
+        folder = locate(self.model)
+        log.info("Loading the selector")
+        from blobsmith.selection.segmenter import Segmenter
+
+        return Segmenter(folder, self.device)
+
+    @cached_property
+    def _detector(self) -> "Detector":
+        from blobsmith.selection.detector import Detector
+
+        return Detector(locate(self.detector_model), self.device)
+
+    def _view_of(self, photo: Photo) -> View:
+        if self._view is None or self._view.photo is not photo:
+            self._view = View(photo, self._segmenter)
+        return self._view
+
+    def _class_of(self, word: str) -> str:
+        return known_word(word, locate(self.detector_model, ["config.json"]))
+
+    def _detections_if_possible(self, view: View) -> list[Detection]:
+        try:
+            return view.detections(self._detector)
+        except BlobsmithError as error:
+            log.warning("without the detector, a click may pick a part of an object: %s", error)
+            return []
+
+    def _only_match(self, view: View, name: str, at: Sequence[Point]) -> Detection:
+        detections = view.detections(self._detector)
+        matches = [found for found in detections if found.name == name]
+        if not matches:
+            seen = ", ".join(sorted({found.name for found in detections})) or "nothing"
+            raise BlobsmithError(f"found no {name} in the photo (found {seen}); click it instead")
+        under_clicks = [found for found in matches if all(map(found.holds, at))]
+        if len(under_clicks) == 1 or (at and under_clicks):
+            return under_clicks[0]
+        boxes = "; ".join("{},{},{},{}".format(*_in_pixels(m.box, view.photo.box)) for m in matches)
+        problem = f"no {name} is under the click" if at else f"{name} has {len(matches)} matches"
+        raise BlobsmithError(f"{problem}; add a click on one, or give its box: {boxes}")
+
+
+def _fractions(points: Sequence[Point], photo: Box) -> list[Point]:
+    return [((x + 0.5) / photo.width, (y + 0.5) / photo.height) for x, y in points]
+
+
+def _in_pixels(box: Corners, photo: Box) -> tuple[int, int, int, int]:
+    return astuple(Box.holding(np.multiply(box, (photo.width, photo.height) * 2).tolist()))

@@ -1,0 +1,59 @@
+"""One photo as the selection models see it, and how their answers become one mask."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from blobsmith.geometry import Point
+from blobsmith.photo import Photo
+from blobsmith.selection.proposal import Corners, Detection, Proposal
+
+if TYPE_CHECKING:
+    from blobsmith.selection.detector import Detector
+    from blobsmith.selection.segmenter import Segmenter
+
+_LONGEST_SIDE = 2048  # More than either model takes in.
+_BOXES_TRIED = 4
+_LEAST_AGREEMENT = 0.3
+
+
+class View:
+    """All places are fractions of the photo's width and height."""
+
+    def __init__(self, photo: Photo, segmenter: "Segmenter") -> None:
+        self.photo, self.segmenter = photo, segmenter
+        self.picture = photo.srgb(_LONGEST_SIDE)
+        self.embedding = segmenter.embed(self.picture)
+        self._detections: list[Detection] | None = None
+
+    def detections(self, detector: "Detector") -> list[Detection]:
+        if self._detections is None:
+            self._detections = detector.detect(self.picture)
+        return self._detections
+
+    def in_box(
+        self, box: Corners, at: Sequence[Point] = (), not_at: Sequence[Point] = ()
+    ) -> Proposal:
+        return self.segmenter.propose(self.embedding, box=box, at=at, not_at=not_at)[0]
+
+    def clicked(
+        self, at: Sequence[Point], not_at: Sequence[Point], detections: Sequence[Detection]
+    ) -> Proposal:
+        """The whole object under the clicks. Clicks on separate objects select them all."""
+        chosen = self._one_object(at, not_at, detections)
+        for point in at if len(at) > 1 else ():
+            if not chosen.holds(point):
+                chosen |= self._one_object([point], not_at, detections)
+        return chosen
+
+    def _one_object(
+        self, at: Sequence[Point], not_at: Sequence[Point], detections: Sequence[Detection]
+    ) -> Proposal:
+        readings = self.segmenter.propose(self.embedding, at=at, not_at=not_at, several=True)
+        # A click is ambiguous and a box is not, so try the smallest objects detected around it.
+        around = [found for found in detections if all(map(found.holds, at))]
+        for found in around[:_BOXES_TRIED]:
+            boxed = self.in_box(found.box, at if not_at else (), not_at)
+            agreement = max(map(boxed.overlap, readings))
+            if not boxed.mistakes(at, not_at) and agreement >= _LEAST_AGREEMENT:
+                return boxed
+        return max(readings, key=lambda reading: (-reading.mistakes(at, not_at), reading.wholeness))

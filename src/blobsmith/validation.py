@@ -1,0 +1,88 @@
+"""The base of everything that users write down, whether as flags, JSON or Python arguments."""
+
+import difflib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+
+from blobsmith.errors import BlobsmithError
+
+
+def _path_or_array(value: Any, info: ValidationInfo) -> Path | np.ndarray:
+    if isinstance(value, np.ndarray):
+        return value.copy()
+    if not isinstance(value, str | Path):
+        raise ValueError("should be a file name")
+    if info.context is None:
+        return Path(value)
+    # A recipe's paths start from its folder, and may have been written on Windows.
+    return Path(info.context["folder"], str(value).replace("\\", "/"))
+
+
+Number: TypeAlias = Annotated[float, Field(allow_inf_nan=False, ge=-1e6, le=1e6)]
+Pair: TypeAlias = tuple[Number, Number]
+Seed: TypeAlias = Annotated[int, Field(ge=0, lt=2**63)]
+ImageSource: TypeAlias = Annotated[Path | np.ndarray, PlainValidator(_path_or_array)]
+
+
+class Request(BaseModel):
+    """Immutable, and strict about its keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        given = {str(key).replace("-", "_"): value for key, value in given.items()}
+        for key in given:
+            if key not in cls.model_fields:
+                close = difflib.get_close_matches(key, cls.model_fields, n=1)
+                hint = (
+                    f"did you mean {close[0]!r}?" if close else f"use {', '.join(cls.model_fields)}"
+                )
+                raise ValueError(f"unknown key {key!r}; {hint}")
+        return given
+
+    def given(self, *names: str) -> list[str]:
+        return [name for name in names if getattr(self, name) is not None]
+
+
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    """Turn pydantic's report into a `BlobsmithError` about its first fault."""
+    try:
+        yield
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = [str(part) for part in fault["loc"] if isinstance(part, str)]
+        if fault["loc"][:1] == ("edits",) and len(fault["loc"]) > 1:
+            where[:2] = [f"edit {int(fault['loc'][1]) + 1}"]
+        if fault["type"] == "missing":
+            what = "has too few numbers" if isinstance(fault["loc"][-1], int) else "is missing"
+        elif fault["type"] == "union_tag_not_found":
+            what = "'op' is missing"
+        else:
+            what = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+            if isinstance(fault["input"], int | float | str) and fault["loc"]:
+                what += f", got {fault['input']!r}"
+        raise BlobsmithError(": ".join([*where, what])) from None
+
+
+def check_seed(seed: int) -> int:
+    if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**63):
+        raise BlobsmithError(f"a seed is a whole number from 0 to 2^63 - 1, got {seed!r}")
+    return int(seed)
