@@ -122,9 +122,8 @@ def main() -> None:
     errors = scores.std(axis=0, ddof=1) / np.sqrt(len(chosen))
     for name, mean, error in zip(METHODS, scores.mean(axis=0), errors, strict=True):
         distance, texture, psnr, seconds = mean
-        print(
-            f"| {name} | {distance:.3f} ± {error[0]:.3f} | {texture:.2f} | {psnr:.1f} | {seconds:.3f} |"
-        )
+        quality = f"{distance:.3f} ± {error[0]:.3f} | {texture:.2f} | {psnr:.1f}"
+        print(f"| {name} | {quality} | {seconds:.3f} |")
     ours, peer = scores[:, 0], scores[:, 1]
     ratios = ours.mean(axis=0) / peer.mean(axis=0)
     paired = (ours[:, 0] - peer[:, 0]).std(ddof=1) / np.sqrt(len(chosen)) / peer[:, 0].mean()

@@ -41,7 +41,7 @@ def main() -> None:
         for truth in labelled.objects():
             x, y = most_interior_point(truth)
             click = [((x + 0.5) / labelled.width, (y + 0.5) / labelled.height)]
-            readings = segmenter.propose(view.embedding, at=click, several=True)
+            readings = segmenter.propose(view.embedding, at=click)
             best_scored = max(readings, key=lambda reading: reading.score)
             answers = {
                 "One click": selector.select(photo, Selection(at=[(x, y)])),

@@ -56,6 +56,17 @@ def distance_to(mask: Mask) -> Plane:
     return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
 
 
+def border(pixels: Pixels) -> np.ndarray:
+    """The outermost pixels, in one row."""
+    return np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+
+
+def reaching_border(mask: Mask) -> Mask:
+    """The parts of `mask` that nothing encloses."""
+    _, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
+    return mask & np.isin(labels, np.unique(border(labels)))
+
+
 def digest(*parts: object) -> str:
     """A name for the content of arrays and plain values, the same in every process."""
     hasher = hashlib.sha256()

@@ -1,5 +1,6 @@
 """The commands. Each edit command is a recipe of one edit."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -28,10 +29,11 @@ def demo(
     output: Annotated[Path, Option("--output", "-o", help="A folder.")] = Path("blobsmith-demo"),
 ) -> None:
     """Show the five operations on a photo that comes with Blobsmith."""
-    from blobsmith.demo import open_example, run_demo
+    from blobsmith.demo import run_demo
+    from blobsmith.scene.scene import Scene
 
     with report_progress(always=True) as progress:
-        sheet = run_demo(open_example(**vars(models)), output, progress)
+        sheet = run_demo(partial(Scene.open, **vars(models)), output, progress)
     say(f"Wrote {sheet}")
 
 

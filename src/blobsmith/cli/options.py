@@ -110,7 +110,7 @@ class Rendering:
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer each dataclass parameter as its fields, and hand the command the dataclass."""
     parameters = inspect.signature(command).parameters
-    groups = {
+    groups: dict[str, Any] = {
         name: parameter.annotation
         for name, parameter in parameters.items()
         if is_dataclass(parameter.annotation)

@@ -46,7 +46,7 @@ def fingerprint(folder: Path) -> str:
 
 
 def load_pretrained(model_class: Any, folder: Path, **options: Any) -> Any:
-    """Load a transformers model for inference: from safetensors only, and with no weight missing."""
+    """A transformers model for inference: from safetensors only, with no weight missing."""
     from transformers.utils import logging as transformers_logging
 
     try:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from blobsmith.arrays import Pixels
 from blobsmith.errors import BlobsmithError, first_line
@@ -41,9 +41,7 @@ def read_photo(path: Path) -> Photo:
     except MemoryError:
         raise
     except Exception as error:  # Decoders report a damaged file with every type of exception.
-        detail = (
-            "bad header" if isinstance(error, Image.UnidentifiedImageError) else first_line(error)
-        )
+        detail = "bad header" if isinstance(error, UnidentifiedImageError) else first_line(error)
         message = f"cannot read {path}: the {format.name} is damaged or truncated ({detail})"
         raise BlobsmithError(message) from error
 

@@ -50,7 +50,7 @@ def extract(picture: Photo, region: Region) -> Cutout:
     inside, outside = (depth > width) | spine, depth < -width
     edge = ~inside & ~outside
 
-    mixed = premultiply(rgba)
+    mixed, empty = premultiply(rgba), rgba[..., 3] == 0
     front, front_variance = _nearby(mixed, inside, edge, width)
     back, back_variance = _nearby(mixed, outside if outside.any() else ~mask, edge, width)
     seen, contrast = mixed[edge], front - back
@@ -68,7 +68,7 @@ def extract(picture: Photo, region: Region) -> Cutout:
     rgba[edge] = np.where(alpha == 1, rgba[edge], unpremultiply(clean).clip(0, 1))
     matte = inside.astype(np.float32)
     matte[edge] = alpha[:, 0]
-    matte[rgba[..., 3] == 0] = 0  # Empty canvas must not punch holes where the element lands.
+    matte[empty] = 0  # Empty canvas must not punch holes where the element lands.
     return Cutout(rgba, matte)
 
 

@@ -1,10 +1,10 @@
-"""Bringing an element in from a picture of its own."""
+"""Elements as pictures of their own: bringing them in, and taking them out."""
 
 from pathlib import Path
 
 import numpy as np
 
-from blobsmith.arrays import to_unit
+from blobsmith.arrays import Rgba, to_unit
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region
 from blobsmith.photo import Photo, colour, read_photo
@@ -32,3 +32,9 @@ def import_element(picture: Photo, into: Photo, selector: Selector) -> Cutout:
     pixels = colour.convert(cutout.pixels, picture.metadata.profile, into.metadata.profile)
     pixels[..., 3] = 1
     return Cutout(pixels, cutout.matte)
+
+
+def export_element(cutout: Cutout, source: Photo) -> Rgba:
+    rgba = colour.convert(cutout.pixels, source.metadata.profile, None).copy()
+    rgba[..., 3] *= cutout.matte
+    return rgba

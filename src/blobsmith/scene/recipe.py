@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, model_validator
 
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.scene.edits import Edit
@@ -22,12 +22,13 @@ class Recipe(Request):
     seed: Seed = 0
     edits: tuple[Edit, ...] = Field(max_length=MAX_EDITS)
 
-    @field_validator("format")
+    @model_validator(mode="before")
     @classmethod
-    def _known_format(cls, format: int) -> int:
-        if format != FORMAT:
-            raise ValueError(f"this release of Blobsmith reads format {FORMAT}")
-        return format
+    def _known_format(cls, given: Any) -> Any:
+        """Checked first, because a newer format's keys would only look like misspellings."""
+        if isinstance(given, dict) and str(found := given.get("format", FORMAT)) != str(FORMAT):
+            raise ValueError(f"it has format {found!r}, and this release reads format {FORMAT}")
+        return given
 
     @classmethod
     def load(cls, path: str | Path) -> Self:

@@ -1,20 +1,23 @@
 """The original photo plus a list of edits."""
 
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from blobsmith.arrays import Pixels
+from blobsmith.arrays import Pixels, Rgba
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.engines import make_engine
+from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Point
 from blobsmith.photo import Photo, read_photo
 from blobsmith.plan import Engine, Progress
 from blobsmith.scene.editor import Editor
 from blobsmith.scene.edits import Add, Edit, Move, Remove, Replace, Resize, Rotate
 from blobsmith.scene.element import Element
+from blobsmith.scene.importing import export_element
 from blobsmith.scene.layers import Stack
 from blobsmith.scene.recipe import Recipe
 from blobsmith.scene.rendering import render
@@ -68,6 +71,10 @@ class Scene:
         """Where the edited elements now are, back to front."""
         return [layer.blob for layer in self._stack.layers if layer.content]
 
+    def copy(self) -> Self:
+        """A scene to edit separately. It shares this one's models and finished work."""
+        return copy(self)
+
     def select(
         self,
         *,
@@ -85,6 +92,12 @@ class Scene:
         subject = self._editor.subject(selection)
         return Element(subject.id, subject.blob, selection, (subject.region, self.photo.box))
 
+    def cut_out(self, element: Element) -> Rgba:
+        """A selected element as sRGB on transparency, to `add` to this scene or another."""
+        if element.selection is None:
+            raise BlobsmithError("only an element selected in the photo can be cut out")
+        return export_element(self._editor.subject(element.selection).cutout, self.photo)
+
     def move(
         self,
         element: Element,
@@ -97,7 +110,7 @@ class Scene:
         behind: Element | None = None,
         seed: int | None = None,
     ) -> Element:
-        """Shift `by` an offset, or put the blob's centre at `to`, or map the blob onto `ellipse`."""
+        """Shift `by` an offset, put the blob's centre at `to`, or map the blob onto `ellipse`."""
         place = {"by": by, "to": to, "ellipse": ellipse, "scale": scale, "rotate": rotate}
         return self._edit(Move, element, place, behind, seed)
 

@@ -19,7 +19,7 @@ from blobsmith.selection.words import class_names
 log = logging.getLogger(__name__)
 
 _SHORT_SIDE, _LONG_SIDE = 800, 1333  # The sizes it was trained at.
-_CONFIDENCE = 0.7
+_LEAST_CONFIDENCE = 0.02
 
 
 class Detector:
@@ -34,9 +34,13 @@ class Detector:
         corners = torch.cat([centres - sizes / 2, centres + sizes / 2], dim=-1).clamp(0, 1)
         names = class_names(self.folder)
         return [
-            Detection(names.get(int(classes[index]), ""), tuple(corners[index].tolist()))
+            Detection(
+                names.get(int(classes[index]), ""),
+                tuple(corners[index].tolist()),
+                float(scores[index]),
+            )
             for index in sizes.prod(dim=-1).argsort(stable=True)
-            if scores[index] > _CONFIDENCE
+            if scores[index] > _LEAST_CONFIDENCE
         ]
 
     @cached_property

@@ -8,13 +8,15 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane
+from blobsmith.arrays import Mask, Plane, reaching_border
 from blobsmith.geometry import Box, Point, affine
 
 Corners: TypeAlias = tuple[float, float, float, float]  # x0, y0, x1, y1, as fractions.
 
 _SPECK, _PINHOLE = 0.02, 0.002  # As shares of the mask's area.
 _SIZE_WEIGHT = 0.35
+_DOUBT = 1.5  # Logits nearer to 0 than this are undecided.
+_SURE = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +48,28 @@ class Proposal:
     def __or__(self, other: "Proposal") -> "Proposal":
         return Proposal(np.maximum(self.logits, other.logits), min(self.score, other.score))
 
-    def tidied(self, clicks: Sequence[Point]) -> "Proposal":
-        """Without specks and pinholes, except any that were clicked."""
-        logits = self.logits.copy()
-        for side, share in ((self.mask, _SPECK), (~self.mask, _PINHOLE)):
+    def plugged(self, larger: "Proposal") -> "Proposal":
+        """With its holes filled as far as `larger` covers them, so that a cup keeps its coffee."""
+        holes = ~self.mask & ~reaching_border(~self.mask)
+        near = cv2.dilate(holes.view(np.uint8), np.ones((3, 3), np.uint8))
+        return Proposal(np.where(near, (self | larger).logits, self.logits), self.score)
+
+    def tidied(self, at: Sequence[Point], not_at: Sequence[Point] = ()) -> "Proposal":
+        """Without dither, specks and pinholes, except where that would undo a click."""
+        # Undecided areas come out dithered. They are taken in, since leftovers look worse than
+        # a little background. The opening spares outlines, which are undecided only thinly.
+        smooth = cv2.GaussianBlur(self.logits, (3, 3), 0)
+        undecided = (np.abs(smooth) < _DOUBT).view(np.uint8)
+        broad = cv2.morphologyEx(undecided, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+        settled = Proposal(np.where(broad, smooth + _DOUBT, self.logits), self.score)
+        if settled.mistakes(at, not_at) > self.mistakes(at, not_at):
+            settled = self
+
+        logits, mask = settled.logits.copy(), settled.mask
+        for side, share in ((mask, _SPECK), (~mask, _PINHOLE)):
             _, labels, stats, _ = cv2.connectedComponentsWithStats(side.view(np.uint8))
-            small = stats[:, cv2.CC_STAT_AREA] < share * self.mask.sum()
-            small[[0, *(labels[self._cell(point)] for point in clicks)]] = False
+            small = stats[:, cv2.CC_STAT_AREA] < share * mask.sum()
+            small[[0, *(labels[self._cell(point)] for point in (*at, *not_at))]] = False
             logits[small[labels]] *= -1
         return Proposal(logits, self.score)
 
@@ -79,6 +96,19 @@ class Proposal:
 class Detection:
     name: str
     box: Corners
+    confidence: float
+
+    @property
+    def is_sure(self) -> bool:
+        """An unsure detection's name means little, but its box often fits an unfamiliar thing."""
+        return self.confidence > _SURE
+
+    @property
+    def roomy_box(self) -> Corners:
+        """Detected boxes tend to clip paws and feet, and SAM would follow suit."""
+        x0, y0, x1, y1 = self.box
+        dx, dy = np.multiply((x1 - x0, y1 - y0), 0.02 if self.is_sure else 0.1).tolist()
+        return max(x0 - dx, 0), max(y0 - dy, 0), min(x1 + dx, 1), min(y1 + dy, 1)
 
     def holds(self, point: Point) -> bool:
         x0, y0, x1, y1 = self.box

@@ -40,9 +40,8 @@ class Segmenter:
         at: Sequence[Point] = (),
         not_at: Sequence[Point] = (),
         box: Corners | None = None,
-        several: bool = False,
     ) -> list[Proposal]:
-        """One mask, or `several`: SAM's three readings of an ambiguous prompt."""
+        """SAM's three readings of a prompt: roughly the whole, a part and a detail."""
         prompt = {}
         if at or not_at:
             prompt["input_points"] = self._in_pixels([[[*at, *not_at]]])
@@ -50,7 +49,7 @@ class Segmenter:
             prompt["input_labels"] = torch.tensor([[labels]], device=self.device)
         if box:
             prompt["input_boxes"] = self._in_pixels([[box]])
-        output = self.model(image_embeddings=embedding, multimask_output=several, **prompt)
+        output = self.model(image_embeddings=embedding, multimask_output=True, **prompt)
         masks, scores = output.pred_masks[0, 0].float().cpu(), output.iou_scores[0, 0]
         check_finite("the selector model", masks, scores)
         return [Proposal(*pair) for pair in zip(masks.numpy(), scores.tolist(), strict=True)]

@@ -54,28 +54,30 @@ class Selector:
         at, not_at = _fractions(selection.at, size), _fractions(selection.not_at, size)
         if selection.find is not None:
             found = self._only_match(view, self._class_of(selection.find), at)
-            proposal = view.in_box(found.box, at if not_at else (), not_at)
+            proposal = view.detected(found, at, not_at)
         elif selection.box:
             corners = (np.divide(selection.box, (size.width, size.height) * 2)).clip(0, 1)
             proposal = view.in_box(tuple(corners.tolist()), at, not_at)
         else:
             proposal = view.clicked(at, not_at, self._detections_if_possible(view))
 
-        mask = proposal.tidied(at + not_at).at_size(size)
+        mask = proposal.tidied(at, not_at).at_size(size)
         if not mask.any() or mask.all():
             raise BlobsmithError("found no distinct object there; try other clicks, or a mask")
         return mask
 
     def likeliest_subject(self, photo: Photo) -> tuple[int, int, int, int]:
-        """The box of the most prominent object: a large one, centred, that the frame doesn't cut."""
+        """The box of the most prominent object: large, central, and not cut by the frame."""
 
-        def prominence(box: Corners) -> float:
-            low, high = np.reshape(box, (2, 2))
+        def prominence(found: Detection) -> float:
+            low, high = np.reshape(found.box, (2, 2))
             cut_sides = (low < 0.01).sum() + (high > 0.99).sum()
-            return (high - low).prod() * (1 - np.abs(low + high - 1).max()) * 0.4**cut_sides
+            centredness = 1 - np.abs(low + high - 1).max()
+            return found.confidence * (high - low).prod() * centredness * 0.4**cut_sides
 
-        boxes = [found.box for found in self._detections_if_possible(self._view_of(photo))]
-        return _in_pixels(max(boxes, key=prominence, default=(0.05, 0.05, 0.95, 0.95)), photo.box)
+        detections = self._detections_if_possible(self._view_of(photo))
+        box = max(detections, key=prominence).roomy_box if detections else (0.05, 0.05, 0.95, 0.95)
+        return _in_pixels(box, photo.box)
 
     @cached_property
     def _segmenter(self) -> "Segmenter":
@@ -107,7 +109,7 @@ class Selector:
             return []
 
     def _only_match(self, view: View, name: str, at: Sequence[Point]) -> Detection:
-        detections = view.detections(self._detector)
+        detections = [found for found in view.detections(self._detector) if found.is_sure]
         matches = [found for found in detections if found.name == name]
         if not matches:
             seen = ", ".join(sorted({found.name for found in detections})) or "nothing"

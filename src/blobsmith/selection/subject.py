@@ -2,10 +2,9 @@
 
 from dataclasses import astuple
 
-import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, distance_to
+from blobsmith.arrays import Mask, Plane, border, distance_to, reaching_border
 from blobsmith.geometry import Box
 from blobsmith.photo import Photo
 from blobsmith.selection.request import Selection
@@ -20,16 +19,16 @@ _EDGE_REACH = 3
 def main_subject(picture: Photo, selector: Selector) -> Mask:
     """On a plain backdrop colour alone may settle it, to the pixel. Otherwise SAM decides."""
     rgb, frame = picture.rgba(picture.box)[..., :3], picture.box
-    backdrop = np.median(_border(rgb), axis=0)
+    backdrop = np.median(border(rgb), axis=0)
     difference = np.abs(rgb - backdrop).max(axis=2)
-    is_plain = (_border(difference) < _SAME).mean() >= _PLAIN_SHARE
+    is_plain = (border(difference) < _SAME).mean() >= _PLAIN_SHARE
     if is_plain and difference.max() < _SAME:  # A swatch of one colour is its own subject.
         return np.ones(frame.shape, bool)
 
     distinct = difference > _DISTINCT
     if is_plain and distinct.any():
         if not _is_doubtful(difference, distinct):
-            return ~_reaching_border(~distinct)
+            return ~reaching_border(~distinct)
         corners = astuple(Box.around(distinct))
     else:
         corners = selector.likeliest_subject(picture)
@@ -39,14 +38,5 @@ def main_subject(picture: Photo, selector: Selector) -> Mask:
 def _is_doubtful(difference: Plane, distinct: Mask) -> bool:
     """Faint areas may be shadow or pale parts, and enclosed ones may be gaps or white print."""
     faint = (difference > _SAME) & (distance_to(distinct) > _EDGE_REACH)
-    enclosed = (difference < _SAME) & ~_reaching_border(~distinct)
+    enclosed = (difference < _SAME) & ~reaching_border(~distinct)
     return bool((faint | enclosed).sum() > _DOUBTFUL_SHARE * distinct.sum())
-
-
-def _reaching_border(mask: Mask) -> Mask:
-    _, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
-    return mask & np.isin(labels, np.unique(_border(labels)))
-
-
-def _border(array: np.ndarray) -> np.ndarray:
-    return np.concatenate([array[0], array[-1], array[:, 0], array[:, -1]])

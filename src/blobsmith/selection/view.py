@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 _LONGEST_SIDE = 2048  # More than either model takes in.
 _BOXES_TRIED = 4
-_LEAST_AGREEMENT = 0.3
+_LEAST_AGREEMENT = 0.3  # IoU with any of SAM's readings of the clicks alone.
+_CLEAN, _FAR_BETTER = 0.9, 1.0  # What an unsure box needs: a score, and a lead in wholeness.
 
 
 class View:
@@ -33,7 +34,12 @@ class View:
     def in_box(
         self, box: Corners, at: Sequence[Point] = (), not_at: Sequence[Point] = ()
     ) -> Proposal:
-        return self.segmenter.propose(self.embedding, box=box, at=at, not_at=not_at)[0]
+        readings = self.segmenter.propose(self.embedding, box=box, at=at, not_at=not_at)
+        return _best(readings, at, not_at)
+
+    def detected(self, found: Detection, at: Sequence[Point], not_at: Sequence[Point]) -> Proposal:
+        """Clicks that only pointed at the object stay out: they would pull SAM towards a part."""
+        return self.in_box(found.roomy_box, at if not_at else (), not_at)
 
     def clicked(
         self, at: Sequence[Point], not_at: Sequence[Point], detections: Sequence[Detection]
@@ -48,12 +54,29 @@ class View:
     def _one_object(
         self, at: Sequence[Point], not_at: Sequence[Point], detections: Sequence[Detection]
     ) -> Proposal:
-        readings = self.segmenter.propose(self.embedding, at=at, not_at=not_at, several=True)
-        # A click is ambiguous and a box is not, so try the smallest objects detected around it.
+        """A click is ambiguous and a box is not, so the detector's boxes around it come first."""
+        readings = self.segmenter.propose(self.embedding, at=at, not_at=not_at)
         around = [found for found in detections if all(map(found.holds, at))]
-        for found in around[:_BOXES_TRIED]:
-            boxed = self.in_box(found.box, at if not_at else (), not_at)
+
+        for found in [found for found in around if found.is_sure][:_BOXES_TRIED]:
+            boxed = self.detected(found, at, not_at)
             agreement = max(map(boxed.overlap, readings))
             if not boxed.mistakes(at, not_at) and agreement >= _LEAST_AGREEMENT:
                 return boxed
-        return max(readings, key=lambda reading: (-reading.mistakes(at, not_at), reading.wholeness))
+
+        best = _best(readings, at, not_at)
+        if guesses := [found for found in around if not found.is_sure]:
+            boxed = self.detected(max(guesses, key=lambda found: found.confidence), at, not_at)
+            lead = boxed.wholeness - best.wholeness
+            if boxed.score > _CLEAN and lead > _FAR_BETTER and not boxed.mistakes(at, not_at):
+                return boxed
+        return best
+
+
+def _best(readings: list[Proposal], at: Sequence[Point], not_at: Sequence[Point]) -> Proposal:
+    def merit(reading: Proposal) -> tuple[int, float]:
+        return -reading.mistakes(at, not_at), reading.wholeness
+
+    best = max(readings, key=merit)
+    plugged = best.plugged(max(readings, key=lambda reading: reading.mask.sum()))
+    return best if plugged.mistakes(at, not_at) > best.mistakes(at, not_at) else plugged

@@ -11,7 +11,6 @@ from blobsmith.engines.patch.fill import poisson
 from blobsmith.engines.patch.fill.matching import Offsets
 from blobsmith.engines.patch.fill.pyramid import Level
 
-
 _EDGE = 0.2  # A step between pieces above this height is taken for an object's outline.
 
 

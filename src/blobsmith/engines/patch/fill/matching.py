@@ -18,7 +18,7 @@ _SEAM_COST = 0.1  # For each neighbour that copies from elsewhere. Whole pieces 
 
 
 @njit(inline="always", fastmath=True)
-def _distance(flat: Float32[np.ndarray, "n"], first: int, second: int, stride: int) -> float:
+def _distance(flat: Float32[np.ndarray, "n"], first: int, second: int, stride: int) -> np.float32:
     """Squared difference of the patches whose top left corners are at these indices."""
     total = np.float32(0)
     for row in range(SIDE):
@@ -70,7 +70,7 @@ def search(
             trial += 1
             is_new = dy != best_dy or dx != best_dx
             if is_new and 0 <= y + dy < height and 0 <= x + dx < width and sources[y + dy, x + dx]:
-                cost = _distance(flat, corner, corner + dy * stride + dx * FEATURES, stride)
+                cost = float(_distance(flat, corner, corner + dy * stride + dx * FEATURES, stride))
                 cost *= 1 + _DISTANCE_COST * np.sqrt(dy * dy + dx * dx) / size
                 if cost < best:
                     cost *= 1 + _SEAM_COST * _strangers(offsets, y, x, dy, dx)

@@ -6,7 +6,7 @@ from numba import njit
 
 from blobsmith.arrays import Mask, Planes, resize
 
-_CYCLES, _SWEEPS = 5, 3
+_CYCLES, _SWEEPS = 8, 3  # Each cycle about halves the error.
 
 
 def solve(values: Planes, unknown: Mask, source: Planes | None = None) -> Planes:

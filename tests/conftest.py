@@ -1,0 +1,61 @@
+import hypothesis
+import numpy as np
+import pytest
+from helpers import RED, disc, ground, painted
+from PIL import Image
+
+from blobsmith.cli import main
+from blobsmith.errors import BlobsmithError
+from blobsmith.models.hub import locate
+from blobsmith.selection.selector import DETECTOR, SEGMENTER
+
+hypothesis.settings.register_profile(
+    "quick", max_examples=60, deadline=None, derandomize=True, database=None
+)
+hypothesis.settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BLOBSMITH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def selection_models():
+    try:
+        return locate(SEGMENTER), locate(DETECTOR)
+    except BlobsmithError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture
+def ball():
+    """The mask of the red ball in `table`."""
+    return disc((120, 160), 40, 60, 14)
+
+
+@pytest.fixture
+def table(ball):
+    return painted(ground(), (ball, RED))
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch, table, ball):
+    """The current folder, holding photo.png and its mask.png."""
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(table).save("photo.png")
+    Image.fromarray(ball * np.uint8(255)).save("mask.png")
+    return tmp_path
+
+
+@pytest.fixture
+def run(capsys):
+    """Run a command line. Returns its status and the lines of its standard error."""
+
+    def run(line, *more):
+        status = main([*line.split(), *map(str, more)])
+        return status, capsys.readouterr().err.splitlines()
+
+    return run

@@ -1,0 +1,71 @@
+import json
+
+import numpy as np
+import pytest
+from helpers import BLUE, RED, centroid, looks, sticker
+from PIL import Image
+
+from blobsmith import BlobsmithError, Recipe, Scene
+
+BALL = {"mask": "mask.png"}
+FORMAT_1 = """{"format": 1, "engine": "patch", "seed": 2, "edits": [
+  {"op": "move", "id": "ball", "select": {"mask": "../mask.png"}, "by": [60, 0], "seed": 3},
+  {"op": "resize", "target": "ball", "scale": 1.2},
+  {"op": "rotate", "target": "ball", "rotate": 15},
+  {"op": "add", "element": "parts\\\\é.png", "ellipse": [115, 60, 18, 18, 0], "behind": "ball"}
+]}"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_format_1_with_paths_relative_to_the_recipe(encoding, workspace, table):
+    (workspace / "recipes/parts").mkdir(parents=True)
+    Image.fromarray(sticker(BLUE)).save("recipes/parts/é.png")
+    (workspace / "recipes/a.json").write_text(FORMAT_1, encoding, newline="\r\n")
+    scene = Scene(table)
+    scene.apply("recipes/a.json")
+    pixels = scene.render().pixels
+    assert centroid(looks(pixels, RED)) == pytest.approx((100, 60), abs=0.5)
+    assert looks(pixels, RED, 60).sum() == pytest.approx(np.pi * (14 * 1.2) ** 2, rel=0.06)
+    assert looks(pixels, BLUE)[60, 122]
+
+
+@pytest.mark.parametrize(
+    ("edits", "message"),
+    [
+        ([{"op": "move", "select": BALL, "scael": 2}], "edit 1: unknown key 'scael'.*'scale'"),
+        ([{"op": "remove", "select": {"att": [1, 2]}}], "edit 1: select: unknown key 'att'"),
+        ([{"op": "delete", "select": BALL}], "'delete'.*'remove'"),
+        ([{"select": BALL}], "'op' is missing"),
+        ([{"op": "resize", "select": BALL}], "scale: is missing"),
+        ([{"op": "resize", "select": BALL, "scale": float("nan")}], "scale: .*got nan"),
+        ([{"op": "move", "select": BALL, "ellipse": [1, 1, 0, 5, 0]}], "positive semi-axes"),
+        ([{"op": "remove"}], "one of select and target"),
+        ([{"op": "remove", "select": BALL}, {"op": "remove", "target": "x"}], "edit 2: .* id 'x'"),
+        ([{"op": "add", "id": "a", "element": "mask.png", "to": [9, 9]}] * 2, "already names"),
+        ([{"op": "add", "element": "gone.png", "to": [9, 9]}], "gone.png: No such file"),
+    ],
+)
+def test_a_faulty_edit_is_named_and_none_is_applied(edits, message, workspace, table):
+    (workspace / "a.json").write_text(json.dumps({"format": 1, "edits": edits}))
+    scene = Scene(table)
+    with pytest.raises(BlobsmithError, match=message):
+        scene.apply("a.json")
+    assert scene.edits == ()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b'{"format": 2, "edits": [{"op": "warp"}], "new": 1}', "reads format 1"),
+        (b'{"edits": [],}', "line 1 column 14"),
+        (b'{"edits": [], "edits": []}', "appears twice"),
+        ('{"engine": "é"}'.encode("cp1252"), "not UTF-8"),
+        (b"[]", "dictionary"),
+        (b" " * 1_000_001, "1 MB"),
+    ],
+    ids=["newer", "comma", "repeat", "encoding", "list", "huge"],
+)
+def test_a_faulty_file_is_named(content, message, tmp_path):
+    (tmp_path / "a.json").write_bytes(content)
+    with pytest.raises(BlobsmithError, match=message):
+        Recipe.load(tmp_path / "a.json")
