@@ -146,7 +146,7 @@ def test_the_demo_shows_five_different_edits(run, selection_models):
     assert status == 0
     assert "Editing: replace" in lines
     assert pixels("shown/sheet.jpg").shape[1] > 3 * 640
-    places = {"move": (150, 359), "resize": (50, 322), "remove": (150, 447), "add": (62, 215)}
+    places = {"move": (150, 359), "resize": (110, 322), "remove": (150, 447), "add": (62, 215)}
     for name, place in (places | {"replace": (330, 452)}).items():
         result = pixels(f"shown/{name}.png")
         assert np.abs(result[place].astype(int) - pixels(ROCKET)[place]).max() > 30, name
