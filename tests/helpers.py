@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 DATA = Path(__file__).parent / "data"
+TINY = DATA / "blobctrl-tiny"
 VECTORS = DATA / "blobctrl-vectors"
 SHARED = Path(os.environ.get("BLOBSMITH_TEST_DATA", Path(__file__).parents[2] / "shared"))
 AWKWARD = SHARED / "data/awkward"

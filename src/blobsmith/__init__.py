@@ -8,16 +8,29 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from blobsmith.blobs.ellipse import Ellipse
+    from blobsmith.engines.blobctrl.settings import BlobCtrl
     from blobsmith.engines.patch.fill import fill
     from blobsmith.errors import BlobsmithError
     from blobsmith.scene.element import Element
+    from blobsmith.scene.generation import generate
     from blobsmith.scene.recipe import Recipe
     from blobsmith.scene.result import Result
     from blobsmith.scene.scene import Scene
 
-__all__ = ["BlobsmithError", "Element", "Ellipse", "Recipe", "Result", "Scene", "fill"]
+__all__ = [
+    "BlobCtrl",
+    "BlobsmithError",
+    "Element",
+    "Ellipse",
+    "Recipe",
+    "Result",
+    "Scene",
+    "fill",
+    "generate",
+]
 
 _HOMES = {
+    "BlobCtrl": "engines.blobctrl.settings",
     "BlobsmithError": "errors",
     "Element": "scene.element",
     "Ellipse": "blobs.ellipse",
@@ -25,6 +38,7 @@ _HOMES = {
     "Result": "scene.result",
     "Scene": "scene.scene",
     "fill": "engines.patch.fill",
+    "generate": "scene.generation",
 }
 
 

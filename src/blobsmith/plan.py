@@ -8,9 +8,14 @@ from typing import Protocol, Self, TypeAlias
 from blobsmith.arrays import Mask, Plane, Rgba
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.geometry import Affine, Box, Region, translation
+from blobsmith.photo.colour import Profile
 
 # Told what is under way, and what share of the work is done.
 Progress: TypeAlias = Callable[[str, float], None]
+
+
+def no_progress(stage: str, done: float) -> None:
+    pass
 
 
 def part_of(progress: Progress, index: int, count: int) -> Progress:
@@ -24,6 +29,7 @@ class Cutout:
 
     pixels: Rgba
     matte: Plane
+    as_selected: "Cutout | None" = None  # From the photo: with a hard mask and untouched pixels.
 
     @cached_property
     def region(self) -> Region:
@@ -31,12 +37,18 @@ class Cutout:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Vacancy:
+class _Work:
+    element: int  # The same for an element's vacancy and its placement.
+    blob: Ellipse
+    seed: int
+    prompt: str | None = None  # None leaves it to the engine's settings.
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Vacancy(_Work):
     """The pixels that an element leaves behind, with a margin for its fringe."""
 
     region: Region
-    blob: Ellipse
-    seed: int
 
     @property
     def box(self) -> Box:
@@ -48,13 +60,12 @@ class Vacancy:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Placement:
+class Placement(_Work):
     """An element where it ends up."""
 
     cutout: Cutout
     transform: Affine  # From the cutout's pixels.
-    blob: Ellipse
-    seed: int
+    stays: bool = False  # It hasn't moved, and is drawn again only to cover what went behind it.
 
     @property
     def box(self) -> Box:
@@ -70,6 +81,7 @@ class Window:
     """A crop of the original photo, and the work inside it in the crop's own coordinates."""
 
     pixels: Rgba
+    profile: Profile = None
     vacancies: tuple[Vacancy, ...]  # Filled before anything is placed.
     placements: tuple[Placement, ...]  # Back to front.
 

@@ -33,6 +33,7 @@ def _path_or_array(value: Any, info: ValidationInfo) -> Path | np.ndarray:
 
 Number: TypeAlias = Annotated[float, Field(allow_inf_nan=False, ge=-1e6, le=1e6)]
 Pair: TypeAlias = tuple[Number, Number]
+Prompt: TypeAlias = Annotated[str, Field(max_length=2000)]
 Seed: TypeAlias = Annotated[int, Field(ge=0, lt=2**63)]
 ImageSource: TypeAlias = Annotated[Path | np.ndarray, PlainValidator(_path_or_array)]
 

@@ -4,22 +4,27 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
+from blobsmith.cli.groups import with_groups
 from blobsmith.cli.options import (
     By,
+    Diffusion,
     ElementPath,
+    Elements,
     Models,
     OutputPath,
+    Outputs,
     Overwrite,
     PhotoPath,
     Rendering,
     Rotate,
     Scale,
+    Size,
     Target,
+    Targets,
     To,
     What,
-    with_groups,
 )
 from blobsmith.cli.reporting import report_progress, say
 
@@ -116,6 +121,25 @@ def apply(
     run_recipe(Recipe.load(recipe), photo, rendering, models)
 
 
+def generate(
+    outputs: Outputs,
+    diffusion: Diffusion,
+    models: Models,
+    element: Elements = None,
+    ellipse: Targets = None,
+    size: Size = "512x512",
+) -> None:
+    """Draw a new picture from --prompt, with your elements in it. Uses the blobctrl engine."""
+    if diffusion.prompt is None:
+        raise BadParameter("generate needs --prompt")
+    if len(element or ()) != len(ellipse or ()):
+        raise BadParameter("give one --ellipse for each --element")
+    from blobsmith.cli.running import run_generation
+
+    elements = list(zip(element or (), ellipse or (), strict=True))
+    run_generation(elements, size, outputs, diffusion, models)
+
+
 def _edit(photo: Path, edit: dict[str, Any], rendering: Rendering, models: Models) -> None:
     from blobsmith.cli.running import recipe_of, run_recipe
 
@@ -123,5 +147,6 @@ def _edit(photo: Path, edit: dict[str, Any], rendering: Rendering, models: Model
 
 
 ALL = [
-    with_groups(command) for command in (demo, select, move, resize, remove, replace, add, apply)
+    with_groups(command)
+    for command in (demo, select, move, resize, remove, replace, add, apply, generate)
 ]

@@ -1,9 +1,7 @@
 """The flags, in groups that commands share."""
 
-import inspect
-from collections.abc import Callable
-from dataclasses import dataclass, is_dataclass
-from functools import wraps
+import re
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -26,6 +24,12 @@ def numbers(name: str, form: str, help: str, *, panel: str | None = None) -> Any
     return Option(name, parser=parse, metavar=form, help=help, rich_help_panel=panel)
 
 
+def _parse_size(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"(\d{1,9})[xX×](\d{1,9})", text)):
+        raise BadParameter(f"expected WxH, got {text!r}")
+    return int(match[1]), int(match[2])
+
+
 PhotoPath = Annotated[Path, Argument(metavar="PHOTO", help="JPEG, PNG, WebP, TIFF, AVIF or HEIC.")]
 ElementPath = Annotated[
     Path, Option("--element", help="A picture of the new thing, with or without transparency.")
@@ -36,11 +40,32 @@ By = Annotated[Any, numbers("--by", "DX,DY", "Shift right and down, in pixels.")
 To = Annotated[Any, numbers("--to", "X,Y", "Put the blob's centre here.")]
 Scale = Annotated[Any, numbers("--scale", "S[,SY]", "Scale about the blob's centre.")]
 Rotate = Annotated[float | None, Option(metavar="DEG", help="Turn clockwise.")]
+Size = Annotated[Any, Option(parser=_parse_size, metavar="WxH", help="In pixels.")]
+Elements = Annotated[
+    list[Path] | None, Option("--element", help="A picture of a thing. Repeatable, back to front.")
+]
+Targets = Annotated[
+    list[str] | None, numbers("--ellipse", "CX,CY,A,B,DEG", "One for each element, in order.")
+]
 Target = Annotated[
     Any, numbers("--ellipse", "CX,CY,A,B,DEG", "The target: centre, semi-axes and A's angle.")
 ]
 
-_WHAT, _MODELS, _RENDER = "What to select", "Models", "Rendering"
+_WHAT, _MODELS, _RENDER, _BLOBCTRL = "What to select", "Models", "Rendering", "The blobctrl engine"
+
+
+def _flag(panel: str, metavar: str, help: str) -> Any:
+    return Option(metavar=metavar, help=help, rich_help_panel=panel)
+
+
+def _switch(name: str, help: str) -> Any:
+    return Option(name, help=help, rich_help_panel=_BLOBCTRL)
+
+
+def given(group: object, kind: type[Any]) -> dict[str, Any]:
+    """Those of `kind`'s flags that were typed."""
+    values = {field.name: getattr(group, field.name) for field in fields(kind)}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -52,82 +77,67 @@ class What:
         list[str] | None, numbers("--not-at", "X,Y", "A point off it. Repeatable.", panel=_WHAT)
     ] = None
     box: Annotated[Any, numbers("--box", "X0,Y0,X1,Y1", "A box around it.", panel=_WHAT)] = None
-    find: Annotated[
-        str | None, Option(metavar="WORD", help="Its name, such as cup.", rich_help_panel=_WHAT)
-    ] = None
-    mask: Annotated[
-        Path | None, Option(help="An image, white or opaque on it.", rich_help_panel=_WHAT)
-    ] = None
+    find: Annotated[str | None, _flag(_WHAT, "WORD", "Its name, such as cup.")] = None
+    mask: Annotated[Path | None, _flag(_WHAT, "FILE", "An image, white or opaque on it.")] = None
 
     def fields(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value is not None}
-
-
-def _model(help: str) -> Any:
-    return Option(metavar="DIR_OR_ID", help=help, rich_help_panel=_MODELS)
+        return given(self, What)
 
 
 @dataclass(frozen=True)
 class Models:
-    selector_model: Annotated[str | None, _model("A SAM 2 model.")] = None
-    detector_model: Annotated[str | None, _model("A DETR model.")] = None
-    device: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="cpu, cuda or mps; by default the fastest.",
-            rich_help_panel=_MODELS,
-        ),
-    ] = None
+    selector_model: Annotated[str | None, _flag(_MODELS, "DIR_OR_ID", "A SAM 2 model.")] = None
+    detector_model: Annotated[str | None, _flag(_MODELS, "DIR_OR_ID", "A DETR model.")] = None
+    device: Annotated[str | None, _flag(_MODELS, "NAME", "cpu, cuda or mps.")] = None
 
 
-@dataclass(frozen=True)
-class Rendering:
+@dataclass(frozen=True, kw_only=True)
+class Outputs:
     output: OutputPath
-    engine: Annotated[
-        str | None, Option(metavar="NAME", help="patch (the default).", rich_help_panel=_RENDER)
-    ] = None
-    seed: Annotated[
-        int | None,
-        Option(metavar="N", help="Another seed gives another fill.", rich_help_panel=_RENDER),
-    ] = None
-    samples: Annotated[
-        int,
-        Option(
-            min=1,
-            max=100,
-            metavar="N",
-            help="Write OUT-1 to OUT-N, on successive seeds.",
-            rich_help_panel=_RENDER,
-        ),
-    ] = 1
-    changes: Annotated[
-        Path | None, Option(help="Also write the change mask here.", rich_help_panel=_RENDER)
-    ] = None
+    seed: Annotated[int | None, _flag(_RENDER, "N", "Another seed gives another result.")] = None
+    samples: Annotated[int, _flag(_RENDER, "N", "Write OUT-1 to OUT-N, on successive seeds.")] = 1
+    changes: Annotated[Path | None, _flag(_RENDER, "FILE", "Also write the change mask.")] = None
     overwrite: Overwrite = False
 
 
-def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer each dataclass parameter as its fields, and hand the command the dataclass."""
-    parameters = inspect.signature(command).parameters
-    groups: dict[str, Any] = {
-        name: parameter.annotation
-        for name, parameter in parameters.items()
-        if is_dataclass(parameter.annotation)
-    }
-    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+@dataclass(frozen=True, kw_only=True)
+class Diffusion:
+    """The fields of `BlobCtrl`, which holds their defaults and limits."""
 
-    @wraps(command)
-    def grouped(**given: Any) -> None:
-        for name, group in groups.items():
-            given[name] = group(**{field: given.pop(field) for field in fields[name]})
-        command(**given)
+    model: Annotated[str | None, _flag(_BLOBCTRL, "DIR_OR_ID", "Other BlobCtrl weights.")] = None
+    base_model: Annotated[str | None, _flag(_BLOBCTRL, "DIR_OR_ID", "Another SD 1.5.")] = None
+    prompt: Annotated[str | None, _flag(_BLOBCTRL, "TEXT", "Describes the result.")] = None
+    negative_prompt: Annotated[str | None, _flag(_BLOBCTRL, "TEXT", "What to avoid.")] = None
+    steps: Annotated[int | None, _flag(_BLOBCTRL, "N", "Sampling steps (50).")] = None
+    guidance: Annotated[float | None, _flag(_BLOBCTRL, "G", "The prompt's weight (7.5).")] = None
+    control_strength: Annotated[
+        float | None, _flag(_BLOBCTRL, "W", "The element's weight (1).")
+    ] = None
+    control_interval: Annotated[
+        Any, numbers("--control-interval", "START,END", "When it applies (0,0.9).", panel=_BLOBCTRL)
+    ] = None
+    drop_features: Annotated[
+        bool | None, _switch("--drop-features", "Hide the element's DINOv2 features.")
+    ] = None
+    drop_latent: Annotated[bool | None, _switch("--drop-latent", "Hide the element's pixels.")] = (
+        None
+    )
+    head_start: Annotated[
+        float | None,
+        _flag(
+            _BLOBCTRL,
+            "SHARE",
+            "Skip this share of the steps by starting from the patch engine's result."
+            " Not checked on the released weights.",
+        ),
+    ] = None
+    precision: Annotated[str | None, _flag(_BLOBCTRL, "NAME", "float16, bfloat16 or float32.")] = (
+        None
+    )
+    offload: Annotated[bool | None, _switch("--offload", "Keep idle models off the GPU.")] = None
+    compile: Annotated[bool | None, _switch("--compile", "Use torch.compile.")] = None
 
-    flat = [
-        member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-        for name, parameter in parameters.items()
-        for member in (fields[name].values() if name in groups else [parameter])
-    ]
-    grouped.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
-    grouped.__annotations__ = {member.name: member.annotation for member in flat}
-    return grouped
+
+@dataclass(frozen=True, kw_only=True)
+class Rendering(Diffusion, Outputs):
+    engine: Annotated[str | None, _flag(_RENDER, "NAME", "patch (the default) or blobctrl.")] = None

@@ -52,6 +52,8 @@ def report_progress(*, always: bool = False) -> Iterator[Callable[[str, float], 
     def update(stage: str, done: float | None = None) -> None:
         if always and bar.disable and stage != bar.tasks[0].description:
             say(stage)
+        if not bar.disable:  # A download draws bars of its own, and needs the line.
+            (bar.stop if stage.startswith("Downloading") else bar.start)()
         bar.update(task, description=stage, completed=done, total=None if done is None else 1.001)
 
     with _listening(logging.INFO, update), nullcontext() if bar.disable else bar:

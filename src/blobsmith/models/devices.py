@@ -1,7 +1,11 @@
 """Choosing where a model runs, and checking what it returns."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from blobsmith.errors import BlobsmithError
 
@@ -20,6 +24,47 @@ def pick_device(name: str | None) -> torch.device:
     return torch.device(name)
 
 
-def check_finite(model: str, *outputs: Tensor) -> None:
+def pick_dtype(precision: str, device: torch.device) -> torch.dtype:
+    """Half precision on an accelerator. Most CPUs would only emulate it, slowly."""
+    if precision == "auto":
+        return torch.float32 if device.type == "cpu" else torch.float16
+    return getattr(torch, precision)
+
+
+@dataclass(frozen=True)
+class Residence:
+    """Models move to the device when first used. With `offload` they leave it again after."""
+
+    device: torch.device
+    offload: bool = False
+
+    @contextmanager
+    def using(self, *models: nn.Module) -> Iterator[torch.device]:
+        try:
+            _move(models, self.device)
+            yield self.device
+        finally:
+            if self.offload:
+                _move(models, torch.device("cpu"))
+
+
+@torch.inference_mode(False)  # Weights copied in inference mode could never be compiled or trained.
+def _move(models: tuple[nn.Module, ...], device: torch.device) -> None:
+    for model in models:
+        model.to(device)
+
+
+@contextmanager
+def out_of_memory_explained() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:  # Only CUDA has an exception type for it.
+        if not any(words in str(error) for words in ("out of memory", "can't allocate memory")):
+            raise
+        remedy = "close other programs, or try --offload or --precision float16"
+        raise BlobsmithError(f"the model ran out of memory; {remedy}") from error
+
+
+def check_finite(model: str, *outputs: Tensor, remedy: str = "its weights may be damaged") -> None:
     if not all(output.isfinite().all() for output in outputs):
-        raise BlobsmithError(f"{model} returned NaN; check its weights, or try --device cpu")
+        raise BlobsmithError(f"{model} returned NaN; {remedy}")

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -17,8 +18,13 @@ log = logging.getLogger(__name__)
 TRANSFORMERS_FILES = ("config.json", "model.safetensors")
 
 
-def locate(model: str, files: Sequence[str] = TRANSFORMERS_FILES) -> Path:
-    """The folder that holds `files`. The network is used only for those not yet downloaded."""
+def locate(
+    model: str, files: Sequence[str] = TRANSFORMERS_FILES, *, also: Sequence[str] = ()
+) -> Path:
+    """The folder that holds `files`. The network is used only if some are not yet downloaded.
+
+    A download takes those files, any that match the patterns in `also`, and nothing else.
+    """
     folder = Path(model).expanduser()
     if folder.is_dir():
         if missing := [name for name in files if not (folder / name).is_file()]:
@@ -31,7 +37,7 @@ def locate(model: str, files: Sequence[str] = TRANSFORMERS_FILES) -> Path:
         # Downloads retry for minutes, so ask once whether the hub is there at all.
         huggingface_hub.model_info(model, timeout=10)
         log.info("Downloading %s", model)
-        folder = Path(huggingface_hub.snapshot_download(model, allow_patterns=list(files)))
+        folder = Path(huggingface_hub.snapshot_download(model, allow_patterns=[*files, *also]))
     except Exception as error:  # The hub's client passes on whatever its HTTP library raises.
         raise BlobsmithError(
             f"the model {model} is not a folder, and could not be downloaded ({first_line(error)})"
@@ -39,31 +45,33 @@ def locate(model: str, files: Sequence[str] = TRANSFORMERS_FILES) -> Path:
     return locate(str(folder), files)
 
 
-def fingerprint(folder: Path) -> str:
-    """Changes when the model in `folder` does, without reading its weights."""
-    files = [(folder / name).resolve() for name in TRANSFORMERS_FILES]
+def fingerprint(*folders: Path) -> str:
+    """Changes when the weights in these folders do, without reading them."""
+    files = sorted(file.resolve() for folder in folders for file in folder.rglob("*.safetensors"))
     return digest(*((file, file.stat().st_size, file.stat().st_mtime_ns) for file in files))
 
 
-def load_pretrained(model_class: Any, folder: Path, **options: Any) -> Any:
-    """A transformers model for inference: from safetensors only, with no weight missing."""
-    from transformers.utils import logging as transformers_logging
+def load_pretrained(model_class: Any, folder: Path, *, strict: bool = False) -> Any:
+    """A transformers or diffusers model for inference, in float32, from safetensors only.
 
+    No weight may be missing, and with `strict` none may be left over.
+    """
+    library = model_class.__module__.partition(".")[0]
     try:
-        with quiet(transformers_logging):
+        with _quiet(import_module(f"{library}.utils.logging")):
             model, report = model_class.from_pretrained(
-                folder, use_safetensors=True, output_loading_info=True, **options
+                folder, use_safetensors=True, output_loading_info=True
             )
     except Exception as error:  # A wrong or damaged model fails in many different libraries.
         raise BlobsmithError(f"cannot load the model in {folder}: {first_line(error)}") from error
-    if missing := report["missing_keys"]:
-        kind = model_class.__name__
-        raise BlobsmithError(f"{folder} is not a {kind}: {len(missing)} of its weights are missing")
-    return model.eval().requires_grad_(False)
+    if faulty := [*report["missing_keys"], *(report["unexpected_keys"] if strict else ())]:
+        kind, fault = model_class.__name__, "is missing" if report["missing_keys"] else "has no use"
+        raise BlobsmithError(f"{folder} is not a {kind}: its weight {faulty[0]} {fault}")
+    return model.float().eval().requires_grad_(False)
 
 
 @contextmanager
-def quiet(library_logging: ModuleType) -> Iterator[None]:
+def _quiet(library_logging: ModuleType) -> Iterator[None]:
     """Silence a Hugging Face library's loading reports. The caller checks what they would say."""
     verbosity, bars = library_logging.get_verbosity(), library_logging.is_progress_bar_enabled()
     library_logging.set_verbosity_error()

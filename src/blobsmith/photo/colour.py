@@ -57,6 +57,8 @@ def transform(pixels: Pixels, source: Profile, target: Profile) -> Pixels:
             outcolorspace=space_of(target),
             planar=False,
             intent=imagecodecs.CMS.INTENT.PERCEPTUAL,
+            # Its lookup tables are several levels off near the gamut's edge.
+            flags=imagecodecs.CMS.FLAGS.NOOPTIMIZE if pixels.dtype == np.uint16 else None,
         )
     except imagecodecs.CmsError as error:
         raise BlobsmithError("a colour profile is damaged; assign the photo a new one") from error

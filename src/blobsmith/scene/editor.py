@@ -85,8 +85,7 @@ class Editor:
             raise BlobsmithError("the element would be smaller than a pixel")
         if edit.id is not None:
             new = replace(new, names=new.names | {edit.id})
-        if edit.seed is not None:
-            new = replace(new, seed=edit.seed)
+        new = replace(new, **{name: getattr(edit, name) for name in edit.given("seed", "prompt")})
         return stack.updated(old, new, edit.behind)
 
     def _add(self, edit: Add) -> Layer:

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.selection.request import Selection
-from blobsmith.validation import ImageSource, Number, Pair, Request, Seed
+from blobsmith.validation import ImageSource, Number, Pair, Prompt, Request, Seed
 
 
 def _sane_factor(factor: float) -> float:
@@ -43,6 +43,7 @@ class _Edit(Request):
     id: str | None = None  # Names the element, for `target` and `behind` in later edits.
     behind: str | None = None
     seed: Seed | None = None  # Overrides the render's seed for this element.
+    prompt: Prompt | None = None  # Likewise, for an engine that reads one.
 
 
 class _Change(_Edit):

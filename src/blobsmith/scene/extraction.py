@@ -41,8 +41,9 @@ def extract(picture: Photo, region: Region) -> Cutout:
     """
     box, width = cutout_box(picture, region), _edge_width(picture, region)
     rgba, mask = picture.rgba(box), region.over(box)
+    as_selected = Cutout(rgba.copy(), mask.astype(np.float32))
     if mask.all():
-        return Cutout(rgba, np.ones(box.shape, np.float32))
+        return Cutout(rgba, as_selected.matte, as_selected)
 
     depth = np.where(mask, distance_to(~mask) - 0.5, 0.5 - distance_to(mask))
     # A part thinner than the edge has no sure inside but its own spine.
@@ -69,7 +70,7 @@ def extract(picture: Photo, region: Region) -> Cutout:
     matte = inside.astype(np.float32)
     matte[edge] = alpha[:, 0]
     matte[empty] = 0  # Empty canvas must not punch holes where the element lands.
-    return Cutout(rgba, matte)
+    return Cutout(rgba, matte, as_selected)
 
 
 def _edge_width(picture: Photo, region: Region) -> int:

@@ -48,6 +48,7 @@ class Layer:
     blob: Ellipse
     names: frozenset[str] = frozenset()
     seed: int | None = None
+    prompt: str | None = None
 
     @classmethod
     def lifted(cls, subject: Subject) -> Self:

@@ -1,6 +1,5 @@
 """From a stack of layers to windows of work for an engine. This is geometry alone."""
 
-from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -9,7 +8,7 @@ from blobsmith.geometry import Affine, Box, bounding, cluster, translation
 from blobsmith.photo import Photo
 from blobsmith.plan import Cutout, Engine, Placement, Vacancy, Window
 from blobsmith.scene.extraction import cutout_box
-from blobsmith.scene.layers import Layer, Stack, Subject
+from blobsmith.scene.layers import Stack, Subject
 
 Work: TypeAlias = Vacancy | Placement
 
@@ -17,15 +16,36 @@ Work: TypeAlias = Vacancy | Placement
 def list_work(stack: Stack, seed: int) -> list[Work]:
     """Each layer's vacancy and placement, back to front."""
     work: list[Work] = []
-    for layer in stack.layers:
+    for element, layer in enumerate(stack.layers):
         own_seed = seed if layer.seed is None else layer.seed
-        if layer.is_untouched:  # It is drawn again only to cover what has gone behind it.
-            if any(isinstance(done, Placement) and done.box & layer.box for done in work):
-                work.extend(_placement(layer, own_seed))
-            continue
-        if origin := layer.origin:
-            work.append(Vacancy(region=origin.vacated, blob=origin.blob, seed=own_seed))
-        work.extend(_placement(layer, own_seed))
+        if layer.is_untouched:
+            if not any(isinstance(done, Placement) and done.box & layer.box for done in work):
+                continue
+        elif origin := layer.origin:
+            # A prompt that describes the element would draw it back into the place it has left.
+            prompt = "" if layer.content else layer.prompt
+            work.append(
+                Vacancy(
+                    element=element,
+                    region=origin.vacated,
+                    blob=origin.blob,
+                    seed=own_seed,
+                    prompt=prompt,
+                )
+            )
+        if layer.content:
+            cutout, transform = _cutout(layer.content, layer.transform)
+            work.append(
+                Placement(
+                    element=element,
+                    cutout=cutout,
+                    transform=_snap(transform),
+                    blob=layer.blob,
+                    seed=own_seed,
+                    prompt=layer.prompt,
+                    stays=layer.is_untouched,
+                )
+            )
     return work
 
 
@@ -44,18 +64,17 @@ def group_work(work: list[Work], engine: Engine, photo: Box) -> list[tuple[Box, 
 def cut_window(photo: Photo, frame: Box, work: list[Work]) -> Window:
     return Window(
         pixels=photo.rgba(frame),
+        profile=photo.metadata.profile,
         vacancies=tuple(item.within(frame) for item in work if isinstance(item, Vacancy)),
         placements=tuple(item.within(frame) for item in work if isinstance(item, Placement)),
     )
 
 
-def _placement(layer: Layer, seed: int) -> Iterator[Placement]:
-    content, transform = layer.content, layer.transform
-    if isinstance(content, Subject):
-        corner = cutout_box(content.picture, content.region)
-        content, transform = content.cutout, transform @ translation(corner.x0, corner.y0)
+def _cutout(content: Subject | Cutout, transform: Affine) -> tuple[Cutout, Affine]:
     if isinstance(content, Cutout):
-        yield Placement(cutout=content, transform=_snap(transform), blob=layer.blob, seed=seed)
+        return content, transform
+    corner = cutout_box(content.picture, content.region)
+    return content.cutout, transform @ translation(corner.x0, corner.y0)
 
 
 def _snap(transform: Affine) -> Affine:

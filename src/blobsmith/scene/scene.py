@@ -10,10 +10,11 @@ import numpy as np
 from blobsmith.arrays import Pixels, Rgba
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.engines import make_engine
+from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Point
 from blobsmith.photo import Photo, read_photo
-from blobsmith.plan import Engine, Progress
+from blobsmith.plan import Engine, Progress, no_progress
 from blobsmith.scene.editor import Editor
 from blobsmith.scene.edits import Add, Edit, Move, Remove, Replace, Resize, Rotate
 from blobsmith.scene.element import Element
@@ -48,7 +49,7 @@ class Scene:
         self.edits: tuple[Edit, ...] = ()
         self._stack = Stack()
         self._editor = Editor(self.photo, Selector(selector_model, detector_model, device))
-        self._engines: dict[str, Engine] = {}
+        self._engines: dict[str | BlobCtrl, Engine] = {}
 
     @classmethod
     def open(
@@ -109,20 +110,37 @@ class Scene:
         rotate: float | None = None,
         behind: Element | None = None,
         seed: int | None = None,
+        prompt: str | None = None,
     ) -> Element:
         """Shift `by` an offset, put the blob's centre at `to`, or map the blob onto `ellipse`."""
         place = {"by": by, "to": to, "ellipse": ellipse, "scale": scale, "rotate": rotate}
-        return self._edit(Move, element, place, behind, seed)
+        return self._edit(Move, element, place, behind, seed, prompt)
 
-    def resize(self, element: Element, scale: float | Point, *, seed: int | None = None) -> Element:
-        return self._edit(Resize, element, {"scale": scale}, None, seed)
+    def resize(
+        self,
+        element: Element,
+        scale: float | Point,
+        *,
+        seed: int | None = None,
+        prompt: str | None = None,
+    ) -> Element:
+        return self._edit(Resize, element, {"scale": scale}, None, seed, prompt)
 
-    def rotate(self, element: Element, degrees: float, *, seed: int | None = None) -> Element:
+    def rotate(
+        self,
+        element: Element,
+        degrees: float,
+        *,
+        seed: int | None = None,
+        prompt: str | None = None,
+    ) -> Element:
         """Turn clockwise about the blob's centre."""
-        return self._edit(Rotate, element, {"rotate": degrees}, None, seed)
+        return self._edit(Rotate, element, {"rotate": degrees}, None, seed, prompt)
 
-    def remove(self, element: Element, *, seed: int | None = None) -> None:
-        self._edit(Remove, element, {}, None, seed)
+    def remove(
+        self, element: Element, *, seed: int | None = None, prompt: str | None = None
+    ) -> None:
+        self._edit(Remove, element, {}, None, seed, prompt)
 
     def replace(
         self,
@@ -133,10 +151,11 @@ class Scene:
         rotate: float | None = None,
         behind: Element | None = None,
         seed: int | None = None,
+        prompt: str | None = None,
     ) -> Element:
         """Fit a picture of a new `element` inside `ellipse`: by default, the old one's blob."""
         place = {"element": element, "ellipse": ellipse, "rotate": rotate}
-        return self._edit(Replace, old, place, behind, seed)
+        return self._edit(Replace, old, place, behind, seed, prompt)
 
     def add(
         self,
@@ -148,11 +167,12 @@ class Scene:
         rotate: float | None = None,
         behind: Element | None = None,
         seed: int | None = None,
+        prompt: str | None = None,
     ) -> Element:
         """Centre a picture of a new `element` on `to`, or fit it inside `ellipse`."""
         name = f"added-{len(self.edits) + 1}"
         place = {"element": element, "to": to, "ellipse": ellipse, "scale": scale, "rotate": rotate}
-        self._record(Add, place | {"id": name, "seed": seed}, behind)
+        self._record(Add, place | {"id": name, "seed": seed, "prompt": prompt}, behind)
         return Element(name, self._stack.named(name).blob)
 
     def apply(self, recipe: Recipe | str | Path) -> None:
@@ -160,15 +180,19 @@ class Scene:
         self._extend((recipe if isinstance(recipe, Recipe) else Recipe.load(recipe)).edits)
 
     def render(
-        self, engine: str | Engine = "patch", *, seed: int = 0, progress: Progress | None = None
+        self,
+        engine: str | BlobCtrl | Engine = "patch",
+        *,
+        seed: int = 0,
+        progress: Progress = no_progress,
     ) -> Result:
         """The same scene and seed give the same pixels."""
         seed = check_seed(seed)
-        if isinstance(engine, str):  # An engine is kept, because it keeps the work it has done.
+        if isinstance(engine, str | BlobCtrl):  # Engines are kept, with the work they have done.
             if engine not in self._engines:
-                self._engines[engine] = make_engine(engine)
+                self._engines[engine] = make_engine(engine, self._editor.selector.device)
             engine = self._engines[engine]
-        return render(self.photo, self._stack, engine, seed, progress or (lambda *_: None))
+        return render(self.photo, self._stack, engine, seed, progress)
 
     def _edit(
         self,
@@ -177,8 +201,11 @@ class Scene:
         fields: dict[str, Any],
         behind: Element | None,
         seed: int | None,
+        prompt: str | None,
     ) -> Element:
-        self._record(kind, fields | self._reference(element) | {"seed": seed}, behind)
+        self._record(
+            kind, fields | self._reference(element) | {"seed": seed, "prompt": prompt}, behind
+        )
         return element
 
     def _record(self, kind: type[Edit], fields: dict[str, Any], behind: Element | None) -> None:

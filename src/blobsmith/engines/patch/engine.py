@@ -5,18 +5,17 @@ from functools import reduce
 import numpy as np
 
 from blobsmith.arrays import Mask, Planes, Rgba, digest, premultiply, unpremultiply
+from blobsmith.engines.memo import Memo
 from blobsmith.engines.patch.fill import context_of, fill_planes
-from blobsmith.engines.patch.resampling import footprint, resample
+from blobsmith.engines.resampling import footprint, resample
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region, bounding, cluster
 from blobsmith.plan import Drawing, Placement, Progress, Vacancy, Window
 
-_FILLS_KEPT = 32
-
 
 class PatchEngine:
     def __init__(self) -> None:
-        self._fills: dict[str, Planes] = {}  # Least recently used first.
+        self._fills = Memo[Planes]()
 
     def context(self, work: Vacancy | Placement, photo: Box) -> Box:
         return (context_of(work.box) if isinstance(work, Vacancy) else footprint(work)) & photo
@@ -52,16 +51,14 @@ class PatchEngine:
             raise BlobsmithError("the selection covers the whole photo, so nothing can fill it")
         seeds = sorted({vacancy.seed for vacancy in hole})
 
-        key = digest(known, unknown, own, seeds)
-        filled = self._fills.pop(key, None)
-        if filled is None:
+        def compute() -> Planes:
             filled = np.ones((np.count_nonzero(own), 4), np.float32)
             channels = 3 if known[:, 3].min() == 1 else 4
             rng = np.random.default_rng(seeds)
             filled[:, :channels] = fill_planes(crop[..., :channels], unknown, rng)[own]
-        self._fills[key] = crop[own] = filled
-        if len(self._fills) > _FILLS_KEPT:
-            del self._fills[next(iter(self._fills))]
+            return filled
+
+        crop[own] = self._fills.get(digest(known, unknown, own, seeds), compute)
 
 
 def _touch(first: list[Vacancy], second: list[Vacancy]) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from blobsmith.errors import BlobsmithError
+from blobsmith.errors import require_extra
 from blobsmith.photo import colour
 from blobsmith.photo.formats.decoded import Decoded
 from blobsmith.photo.metadata import Metadata
@@ -14,10 +14,9 @@ from blobsmith.photo.photo import Photo, check_size
 
 
 def library() -> Any:
-    try:
-        import pillow_heif
-    except ImportError as error:
-        raise BlobsmithError('HEIC needs the heic extra: pip install ".[heic]"') from error
+    require_extra("heic", "pillow_heif", "HEIC")
+    import pillow_heif
+
     return pillow_heif
 
 

@@ -1,0 +1,145 @@
+import json
+import shutil
+import sys
+from fnmatch import fnmatch
+
+import pytest
+import torch
+from helpers import TINY
+from safetensors.torch import load_file, save_file
+
+from blobsmith import BlobCtrl, BlobsmithError
+from blobsmith.engines.blobctrl.checkpoint import Checkpoint
+from blobsmith.engines.blobctrl.model import load_model
+from blobsmith.engines.blobctrl.sampling import make_scheduler
+
+LORA = "unet_lora/pytorch_lora_weights.safetensors"
+BRANCH = "blobnet/diffusion_pytorch_model.safetensors"
+UNET = "stable-diffusion-v1-5/unet/diffusion_pytorch_model.safetensors"
+QUERY = "mid_block.attentions.0.transformer_blocks.0.attn1.to_q"
+
+
+def rewrite(path, change):
+    save_file({key: tensor.clone() for key, tensor in change(load_file(path)).items()}, path)
+
+
+def without(key):
+    return lambda tensors: {name: tensor for name, tensor in tensors.items() if name != key}
+
+
+def having(key):
+    return lambda tensors: tensors | {key: torch.zeros(4, 3)}
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        {"lora.down": "lora_A", "lora.up": "lora_B"},
+        {"lora_A": "lora.down", "lora_B": "lora.up"},
+        {"unet.": ""},
+    ],
+)
+def test_every_spelling_merges_alike(spellings, folder, model):
+    for old, new in spellings.items():
+        rewrite(folder / LORA, lambda t, old=old, new=new: {k.replace(old, new): t[k] for k in t})
+    merged = Checkpoint.find(str(folder), None).load_background().state_dict()
+    assert all(merged[key].equal(value) for key, value in model.background.state_dict().items())
+
+
+@pytest.mark.parametrize(
+    ("file", "change", "cause"),
+    [
+        (LORA, having("unet.nowhere.lora_A.weight"), "nowhere.* has no use"),
+        (LORA, having(f"unet.{QUERY}.lora_magnitude_vector"), "has no use"),
+        (LORA, having(f"unet.{QUERY}.lora_A.weight"), "two spellings"),
+        (LORA, having(f"unet.{QUERY}.lora.down.weight"), "don't fit"),
+        (LORA, without("unet.conv_in.lora_B.weight"), "missing .* conv_in"),
+        (LORA, lambda _: {}, "empty"),
+        (BRANCH, without("blobnet_mid_block.bias"), "blobnet_mid_block.bias is missing"),
+        (BRANCH, having("surplus.weight"), "surplus.weight has no use"),
+        (BRANCH, having("conv_in.bias"), "wrong shape"),
+        (UNET, without("conv_out.bias"), "conv_out.bias is missing"),
+        (UNET, having("surplus.weight"), "surplus.weight has no use"),
+    ],
+)
+def test_no_key_may_be_unused_or_missing(file, change, cause, folder):
+    rewrite(folder / file, change)
+    with pytest.raises(BlobsmithError, match=cause):
+        load_model(BlobCtrl(model=folder))
+
+
+def test_a_lora_with_another_scale_is_refused(folder):
+    metadata = {"lora_adapter_metadata": json.dumps({"unet.r": 4, "unet.lora_alpha": 8})}
+    save_file({k: v.clone() for k, v in load_file(folder / LORA).items()}, folder / LORA, metadata)
+    with pytest.raises(BlobsmithError, match="scale"):
+        load_model(BlobCtrl(model=folder))
+
+
+def test_a_leftover_training_head_is_tolerated(folder):
+    rewrite(folder / BRANCH, having("conv_out.weight"))
+    assert not load_model(BlobCtrl(model=folder)).foreground.has_head
+
+
+@pytest.mark.parametrize("file", [LORA, BRANCH, UNET])
+def test_a_pickle_is_never_read_and_a_truncated_file_is_named(file, folder):
+    path = folder / file
+    torch.save(load_file(path), path.with_suffix(".bin"))
+    path.write_bytes(path.read_bytes()[:5000])
+    with pytest.raises(BlobsmithError, match=r"cannot (read|load)"):
+        load_model(BlobCtrl(model=folder))
+    path.unlink()
+    with pytest.raises(BlobsmithError, match=r"has no .*safetensors"):
+        load_model(BlobCtrl(model=folder))
+
+
+def test_another_base_can_be_named_but_must_be_sd_1_5(folder, tmp_path):
+    base = shutil.move(folder / "stable-diffusion-v1-5", tmp_path / "mine")
+    assert load_model(BlobCtrl(model=folder, base_model=base)).checkpoint.base == base
+    config = json.loads((base / "unet/config.json").read_text())
+    (base / "unet/config.json").write_text(json.dumps(config | {"use_linear_projection": True}))
+    with pytest.raises(BlobsmithError, match=r"not an SD 1\.5 base"):
+        load_model(BlobCtrl(model=TINY, base_model=base))
+
+
+def test_a_resaved_bases_spacing_is_ignored():
+    scheduler = make_scheduler({"timestep_spacing": "leading", "steps_offset": 1}, 3)
+    assert scheduler.timesteps.tolist() == [999, 666, 333]
+
+
+def test_the_default_fetches_only_what_it_needs_and_mentions_the_licence_once(
+    folder, tmp_path, monkeypatch, caplog
+):
+    base, fetched = folder / "stable-diffusion-v1-5", []
+    hub = {
+        "Yw22/BlobCtrl": folder,
+        "stable-diffusion-v1-5/stable-diffusion-v1-5": base,
+        "facebook/dinov2-large": folder / "dinov2-large",
+    }
+    for decoy in ("v1-5-pruned.safetensors", "unet/diffusion_pytorch_model.non_ema.safetensors"):
+        (base / decoy).touch()
+
+    def download(name, allow_patterns):
+        for path in hub[name].rglob("*.*"):
+            file = path.relative_to(hub[name]).as_posix()
+            if any(fnmatch(file, pattern) for pattern in allow_patterns):
+                (tmp_path / name / file).parent.mkdir(parents=True, exist_ok=True)
+                fetched.append(shutil.copy(path, tmp_path / name / file))
+        return tmp_path / name
+
+    def look_up(name, file):
+        return str(path) if (path := tmp_path / name / file).exists() else None
+
+    monkeypatch.setenv("BLOBSMITH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("huggingface_hub.model_info", lambda *_, **__: None)
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", look_up)
+    assert load_model(BlobCtrl()) is load_model(BlobCtrl(steps=3))
+    assert sum(path.suffix == ".safetensors" for path in fetched) == 6
+    assert caplog.text.count("European Union") == 1
+
+
+def test_a_missing_extra_is_named(run, workspace, monkeypatch):
+    monkeypatch.setitem(sys.modules, "diffusers", None)
+    status, [line] = run("remove photo.png --mask mask.png --engine blobctrl -o out.png")
+    assert status == 1
+    assert 'pip install ".[blobctrl]"' in line
