@@ -93,9 +93,11 @@ def test_alpha_moves_and_fills_with_the_element(channels, around, within, table,
     assert not differs(result.pixels, pixels)[~result.changes].any()
 
 
-def test_a_loose_mask_on_empty_canvas_punches_no_hole(ball):
+def test_a_feathered_element_on_empty_canvas_punches_no_hole(ball):
     wall = rectangle(ball.shape, 90, 0, 160, 120)
-    scene = Scene(painted(np.zeros((120, 160, 4), np.uint8), (ball, (*RED, 255)), (wall, 255)))
+    feathered = np.zeros((120, 160, 4), np.uint8) + np.uint8((*RED, 0))
+    feathered[..., 3] = cv2.GaussianBlur(ball * np.uint8(255), (0, 0), 3)
+    scene = Scene(painted(feathered, (wall, 255)))
     scene.move(scene.select(mask=disc(ball.shape, 40, 60, 24)), by=(85, 0))
     assert (scene.render().pixels[wall, 3] == 255).all()
 

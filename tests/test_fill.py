@@ -33,6 +33,10 @@ def test_what_the_hole_held_has_no_effect(size):
     assert (blobsmith.fill(magenta, hole) == blobsmith.fill(pixels, hole)).all()
 
 
+def test_the_hole_may_hold_nan():
+    assert np.isfinite(blobsmith.fill(painted(ground() / 255, (HOLE, np.nan)), HOLE)).all()
+
+
 def test_the_seed_decides_the_fill():
     first, again, other = (blobsmith.fill(ground(), HOLE, seed=seed) for seed in (5, 5, 6))
     assert (first == again).all()

@@ -13,6 +13,7 @@ from helpers import AWKWARD, differs, ground, needs_public_data, rectangle, stic
 from PIL import Image, ImageOps, IptcImagePlugin, JpegImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 from PIL.PngImagePlugin import PngInfo
+from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
 from blobsmith import BlobsmithError, Scene
 from blobsmith.photo import Metadata, Photo, colour, read_photo, write_photo
@@ -111,7 +112,7 @@ def test_an_srgb_element_is_converted_into_the_photos_space():
     scene = Scene(Photo(ground(), Metadata(profile=P3)))
     scene.add(sticker((255, 0, 0)), to=(80, 60))
     # sRGB's red is (0.9175, 0.2003, 0.1386) in Display P3.
-    assert scene.render().pixels[60, 80] == pytest.approx((234, 51, 35), abs=1)
+    assert scene.render().pixels[60, 80].tolist() == pytest.approx((234, 51, 35), abs=1)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif"])
@@ -178,6 +179,35 @@ def test_cmyk_goes_through_its_profile(tmp_path, caplog):
     assert image.getpixel((30, 30)) == pytest.approx((189, 189, 189), abs=2)  # L* = 76.5
     assert "icc_profile" not in image.info
     assert "through the photo's profile" in caplog.text
+
+
+@pytest.mark.parametrize("byteorder", "<>")
+def test_bigtiff(byteorder, tmp_path, caplog):
+    pixels = noise(np.uint16, 3)
+    tifffile.imwrite(tmp_path / "a.tif", pixels, bigtiff=True, byteorder=byteorder, software="ours")
+    photo = read_photo(tmp_path / "a.tif")
+    assert (photo.pixels == pixels).all()
+    assert b"ours" in photo.metadata.exif or "EXIF of a big-endian" in caplog.text
+
+
+def test_inverted_grey_and_undeclared_alpha_in_tiffs(tmp_path):
+    grey, rgba, path = noise(np.uint16), noise(np.uint16, 4), tmp_path / "a.tif"
+    tifffile.imwrite(path, grey, photometric="miniswhite")
+    assert (read_photo(path).pixels == 65535 - grey).all()
+    cv2.imwrite(str(path), rgba[..., [2, 1, 0, 3]])
+    assert (read_photo(path).pixels == rgba).all()
+
+
+def test_a_pngs_colour_codes_count(tmp_path):
+    def read_with(codes):
+        extras = PngInfo()
+        extras.add(b"cICP", bytes(codes))
+        Image.fromarray(ground()).save(tmp_path / "a.png", pnginfo=extras)
+        return read_photo(tmp_path / "a.png")
+
+    assert read_with([12, 13, 0, 1]).metadata.profile[128:] == P3[128:]
+    with pytest.raises(BlobsmithError, match="PQ HDR"):
+        read_with([9, 16, 0, 1])
 
 
 def test_palette_transparency_becomes_alpha(tmp_path):
@@ -303,6 +333,19 @@ class TestRealFiles:
     def test_an_animation_says_that_one_frame_is_used(self, caplog):
         read_photo(AWKWARD / "animated.gif")
         assert "42 frames" in caplog.text
+
+    def test_exif_tags_keep_their_types(self, tmp_path):
+        def types(path):
+            exif = opened(path).info["exif"][6:]
+            tags = ImageFileDirectory_v2(exif[:8])
+            stream = io.BytesIO(exif)
+            stream.seek(opened(path).getexif()[IFD.Exif])
+            tags.load(stream)
+            sizes = (Base.ExifImageWidth, Base.ExifImageHeight)  # Either width of integer will do.
+            return {tag: kind for tag, kind in tags.tagtype.items() if tag not in sizes}
+
+        edited(AWKWARD / "iphone_mpo.jpg", tmp_path / "out.jpg")
+        assert types(tmp_path / "out.jpg") == types(AWKWARD / "iphone_mpo.jpg")
 
     def test_a_phone_heic_is_upright(self):
         assert read_photo(AWKWARD / "iphone.heic").box.shape == (4032, 3024)

@@ -13,6 +13,7 @@ from helpers import (
     rectangle,
     sticker,
 )
+from PIL import Image
 from scipy import ndimage
 
 from blobsmith import BlobsmithError, Ellipse, Recipe, Scene
@@ -146,7 +147,7 @@ def test_the_same_seed_gives_the_same_result_and_an_edit_can_pin_its_own(table, 
 def test_shrinking_does_not_alias(scale):
     checks = np.full((400, 400, 4), 255, np.uint8)
     checks[..., :3] = (np.indices((400, 400)).sum(axis=0) % 2 * 255)[..., None]
-    checks[0, 0, 3] = 0
+    checks[[0, -1], :, 3] = 0
     scene = Scene(ground())
     scene.add(checks, to=(80, 60), scale=scale, rotate=17)
     assert np.abs(scene.render().pixels[48:72, 68:92].astype(int) - 127.5).max() < 8
@@ -177,6 +178,48 @@ def test_a_moved_edge_is_soft_and_leaves_its_old_background_behind():
     assert np.abs(moved[..., 0] - 250 * cover[..., 0]).max() < 30
 
 
+def test_a_faint_element_is_sized_by_its_body_not_its_peak(scene):
+    glow = np.zeros((101, 101, 4), np.uint8)
+    glow[..., 3] = 110 * np.exp(-np.square(np.indices((101, 101)) - 50).sum(axis=0) / 600)
+    scene.add(glow, ellipse=(80, 60, 10, 10, 0))
+    assert 0.02 < scene.render().changes.mean() < 0.15
+
+
+def test_a_stray_translucent_pixel_does_not_stop_the_cutting_out():
+    picture = sticker(BLUE)
+    picture[..., 3] = 255
+    picture[0, 0, 3] = 254
+    scene = Scene(np.zeros((60, 60, 3), np.uint8))
+    scene.add(picture, to=(30, 30))
+    assert scene.render().changes.sum() == 21 * 21
+
+
+@pytest.mark.parametrize(("y", "left"), [(60, BLUE), (33, None)], ids=["label", "hat"])
+def test_a_removed_part_does_not_come_back_with_its_whole(y, left):
+    box, part = rectangle((120, 160), 10, 35, 70, 90), disc((120, 160), 40, y, 7)
+    scene = Scene(painted(ground(), (box, BLUE), (part, RED)))
+    scene.remove(scene.select(mask=part))
+    scene.move(scene.select(mask=box | part), by=(80, 0))
+    pixels = scene.render().pixels
+    assert not looks(pixels, RED).any()
+    assert tuple(pixels[y - 4, 120]) == (left or tuple(ground()[y - 4, 120]))
+
+
+def test_an_element_outlives_its_mask_file(workspace, scene, ball):
+    element = scene.select(mask="mask.png")
+    Image.fromarray(ball[:, ::-1]).save("mask.png")
+    scene.remove(element)
+    assert scene.render().changes[ball].all()
+
+
+def test_an_element_added_to_another_scene_is_not_confused_with_ones_own(scene):
+    other = scene.copy()
+    foreign = scene.add(sticker(BLUE), to=(50, 50))
+    other.add(sticker(GREEN), to=(90, 50))
+    with pytest.raises(BlobsmithError, match="no earlier edit"):
+        other.remove(foreign)
+
+
 def test_a_cut_out_can_be_added_elsewhere(scene, ball):
     scene.add(scene.cut_out(scene.select(mask=ball)), to=(120, 60))
     assert (looks(scene.render().pixels, RED) == ball | np.roll(ball, 80, axis=1)).all()
@@ -205,6 +248,7 @@ def test_an_element_may_hang_over_the_edge(scene, ball):
     ("edit", "cause"),
     [
         (lambda s, e: s.move(e, by=(-70, 0)), "wholly off"),
+        (lambda s, e: s.remove(e.mask), "expected an element"),
         (lambda s, e: s.move(e), "where to"),
         (lambda s, e: s.move(e, by=(1, 1), to=(5, 5)), "exactly one"),
         (lambda s, e: s.move(e, by=(1,)), "too few"),

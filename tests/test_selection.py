@@ -5,9 +5,10 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import BLUE, RED, disc, ground, iou, looks, painted
+from helpers import BLUE, RED, SHARED, disc, ground, iou, looks, needs_public_data, painted
 from PIL import Image
 from safetensors.torch import load_file, save_file
+from scipy import ndimage
 
 from blobsmith import BlobsmithError, Scene
 from blobsmith.demo import COFFEE, ROCKET
@@ -36,6 +37,12 @@ def test_masks_as_people_save_them(kind, tmp_path, table, ball):
     assert (Scene(table).select(mask=tmp_path / "mask.png").mask == ball).all()
 
 
+def test_a_painted_masks_transparent_edge_is_ignored(table, ball):
+    rgba = MASK_FILES["opaque"](ball)
+    rgba[0, :, 3] = 0
+    assert (Scene(table).select(mask=rgba).mask == ball).all()
+
+
 def test_a_half_size_mask_is_scaled_with_a_note(table, ball, caplog):
     assert iou(Scene(table).select(mask=ball[::2, ::2]).mask, ball) > 0.85
     assert "80×60 and the photo 160×120" in caplog.text
@@ -46,6 +53,7 @@ def test_a_half_size_mask_is_scaled_with_a_note(table, ball, caplog):
     [
         ({"mask": np.zeros((120, 160))}, "empty"),
         ({"mask": np.ones((120, 160))}, "whole photo"),
+        ({"mask": ground()[..., 0] - 40}, "looks like a picture"),
         ({"mask": np.eye(120)}, "120×120 and the photo 160×120"),
         ({"at": (160, 5)}, "160,5 lies outside the photo, which is 160×120"),
         ({"at": (5, 5), "not_at": (-1, 5)}, "outside"),
@@ -121,6 +129,36 @@ def test_an_element_in_a_busy_picture_is_cut_out(selection_models):
     pixels = scene.render().pixels
     assert iou(looks(pixels, RED), looks(picture, RED)) > 0.95
     assert pixels[..., 1].max() < 70
+
+
+def test_a_pale_product_on_white_comes_in_whole(selection_models):
+    body, logo = disc((200, 200), 100, 100, 70), disc((200, 200), 100, 100, 15)
+    picture = painted(np.full((200, 200, 3), 255, np.uint8), (body, 235), (logo, RED))
+    scene = Scene(np.zeros((200, 200, 3), np.uint8))
+    scene.add(picture, to=(100, 100))
+    assert iou(scene.render().pixels[..., 0] > 128, body) > 0.95
+
+
+@pytest.mark.parametrize("kind", ["compressed", "shadowed", "ring"])
+def test_a_product_shot_leaves_its_backdrop_behind(kind, selection_models, tmp_path):
+    body, paper = disc((300, 300), 150, 130, 90), np.full((300, 300, 3), 255.0)
+    if kind == "ring":
+        body &= ~disc(body.shape, 150, 130, 70)
+    if kind == "shadowed":
+        paper -= ndimage.gaussian_filter(100.0 * disc(body.shape, 190, 220, 45), 12)[..., None]
+    Image.fromarray(painted(paper, (body, RED)).astype(np.uint8)).save(tmp_path / "a.jpg")
+    scene = Scene(np.zeros((300, 300, 3), np.uint8))
+    scene.add(tmp_path / "a.jpg", to=(150, 130))
+    pixels = scene.render().pixels
+    assert iou(pixels[..., 0] > 110, body) > 0.93
+    assert (pixels[..., 1] > 110).sum() < 10
+
+
+@needs_public_data
+def test_the_backdrop_is_not_taken_for_the_element(selection_models):
+    scene = Scene(ground(200, 200))
+    scene.add(SHARED / "data/photos/pen.jpg", ellipse=(100, 100, 95, 95, 0))
+    assert 0.02 < scene.render().changes.mean() < 0.15
 
 
 def test_a_model_folder_with_any_name_works_without_the_detector(

@@ -33,7 +33,7 @@ class Cutout:
 
     @cached_property
     def region(self) -> Region:
-        return Region.of(self.matte >= min(0.5, self.matte.max()))
+        return Region.of(self.matte >= self.matte.max() / 2)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

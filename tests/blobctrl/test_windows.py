@@ -66,8 +66,8 @@ def test_the_shadow_comes_back_and_the_tint_and_smudge_do_not(size):
 
     assert len(passes) == 1
     assert centroid(looks(result.pixels, RED)) == pytest.approx((95 * size, 75 * size), abs=size)
-    assert result.pixels[75 * size, 95 * size] == pytest.approx(RED, abs=10)
-    assert result.pixels[50 * size, 70 * size] == pytest.approx(FLOOR, abs=3)
+    assert result.pixels[75 * size, 95 * size].tolist() == pytest.approx(RED, abs=10)
+    assert result.pixels[50 * size, 70 * size].tolist() == pytest.approx(FLOOR, abs=3)
     in_shadow = 75 * size, 115 * size
     assert result.pixels[in_shadow] == pytest.approx(0.6 * original[in_shadow], abs=5)
 
@@ -151,7 +151,7 @@ def test_the_model_sees_srgb_and_the_photo_keeps_its_space_and_depth():
     scene = Scene(Photo(deep, Metadata(profile=colour.profile_from_codes(12, 13))))
     scene.add(sticker((255, 0, 0)), to=(60, 60))
     result, [(conditioning, _, _)] = render(scene)
-    assert conditioning.foreground[64, 64] == pytest.approx((255, 0, 0), abs=2)
+    assert conditioning.foreground[64, 64].tolist() == pytest.approx((255, 0, 0), abs=2)
     assert result.pixels.dtype == np.uint16
     assert result.pixels[60, 60] / 257 == pytest.approx((234, 51, 35), abs=12)
 

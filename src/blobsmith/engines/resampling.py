@@ -11,6 +11,7 @@ from blobsmith.plan import Placement
 
 _SUPPORT = 2  # Of the bicubic kernel, in pixels.
 _PIXEL_SIGMA = 0.5  # The blur that a sharp picture has, in its own pixels.
+_WIDEST_BLUR = 64  # Only an element squashed on the slant into a hairline would need more.
 _FAINTEST = 1 / 255  # Less coverage than this is the kernel's ringing, not the element.
 
 
@@ -50,7 +51,7 @@ def _low_pass(planes: Planes, transform: Affine) -> tuple[Planes, Affine]:
         transform = transform @ affine(np.diag(size / smaller), (-0.5, -0.5), (-0.5, -0.5))
 
     _, stretches, directions = np.linalg.svd(transform[:2, :2])
-    sigmas = _PIXEL_SIGMA * np.sqrt((stretches**-2 - 1).clip(0)).clip(0.01, max(planes.shape))
+    sigmas = _PIXEL_SIGMA * np.sqrt((stretches**-2 - 1).clip(0)).clip(0.01, _WIDEST_BLUR)
     if sigmas.max() > 1:  # A slanted kernel much thinner than a pixel would have gaps.
         sigmas = sigmas.clip(0.35)
     radius = math.ceil(3 * sigmas.max())

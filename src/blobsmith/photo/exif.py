@@ -4,7 +4,7 @@ import logging
 import struct
 from typing import Any
 
-from PIL import Image
+from PIL import Image, TiffTags
 from PIL.ExifTags import IFD, Base
 
 log = logging.getLogger(__name__)
@@ -19,6 +19,24 @@ _DESCRIPTIVE = {
     *(Base.XPTitle, Base.XPComment, Base.XPAuthor, Base.XPKeywords, Base.XPSubject),
 }
 _JPEG_START = b"\xff\xd8\xff"
+
+# Pillow guesses the type of a tag that it doesn't know from its value, and gets these wrong.
+_TYPES = {
+    TiffTags.UNDEFINED: (
+        *(Base.UserComment, Base.MakerNote, Base.ComponentsConfiguration),
+        *(Base.FileSource, Base.SceneType, Base.CFAPattern),
+    ),
+    TiffTags.SIGNED_RATIONAL: (
+        Base.ShutterSpeedValue,
+        Base.BrightnessValue,
+        Base.ExposureBiasValue,
+    ),
+}
+for _type, _tags in _TYPES.items():
+    for _tag in _tags:
+        TiffTags.TAGS_V2_GROUPS[IFD.Exif].setdefault(
+            _tag, TiffTags.TagInfo(_tag, _tag.name, _type, 1)
+        )
 
 
 def clean_exif(exif: Image.Exif, width: int, height: int) -> tuple[bytes, set[str]]:

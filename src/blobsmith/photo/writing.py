@@ -11,7 +11,7 @@ from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_writable, write_atomically
 from blobsmith.geometry import Box
 from blobsmith.photo import colour, formats
-from blobsmith.photo.formats import Format, heic
+from blobsmith.photo.formats import Format, heic, png
 from blobsmith.photo.photo import Photo
 
 log = logging.getLogger(__name__)
@@ -54,6 +54,8 @@ def _fit(photo: Photo, format: Format) -> Photo:
         log.warning("%s holds %d bits, not %d; PNG or TIFF would", format.name, format.bits, bits)
     dtype = np.uint8 if min(bits, format.bits) == 8 else np.uint16
 
+    if png.has_text(metadata) and format.name != "PNG":
+        log.warning("%s has no place for the PNG's text fields", format.name)
     if metadata.iptc and not format.iptc:
         log.warning("%s has no place for IPTC records; JPEG or TIFF would keep them", format.name)
 

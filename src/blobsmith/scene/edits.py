@@ -18,6 +18,8 @@ def _sane_factor(factor: float) -> float:
 
 
 def _both_axes(scale: Any) -> Any:
+    if scale is None or isinstance(scale, str):
+        raise ValueError("should be a number or a pair of numbers")
     return (scale, scale) if isinstance(scale, Real) else scale
 
 

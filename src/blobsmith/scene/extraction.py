@@ -51,7 +51,7 @@ def extract(picture: Photo, region: Region) -> Cutout:
     inside, outside = (depth > width) | spine, depth < -width
     edge = ~inside & ~outside
 
-    mixed, empty = premultiply(rgba), rgba[..., 3] == 0
+    mixed = premultiply(rgba)
     front, front_variance = _nearby(mixed, inside, edge, width)
     back, back_variance = _nearby(mixed, outside if outside.any() else ~mask, edge, width)
     seen, contrast = mixed[edge], front - back
@@ -62,6 +62,12 @@ def extract(picture: Photo, region: Region) -> Cutout:
     alpha = (((seen - back) * contrast).sum(axis=1) / colour_variance + by_mask / mask_variance) / (
         np.square(contrast).sum(axis=1) / colour_variance + 1 / mask_variance
     )
+    # On a plain background, an outermost pixel that is paler than its neighbour is partly
+    # background, even where a dark outline's blend with it looks like the inside.
+    apart = np.zeros(box.shape, np.float32)
+    apart[edge] = np.linalg.norm(seen - back, axis=1)
+    share = apart[edge] / (cv2.dilate(apart, np.ones((3, 3), np.uint8))[edge] + 1e-6)
+    alpha = np.where((depth[edge] < 1) & (back_variance < _NOISE**2), alpha.clip(max=share), alpha)
     alpha = ((alpha - _SNAP) / (1 - 2 * _SNAP)).clip(0, 1)[:, None]
 
     # What the mix leaves unexplained belongs to the element as far as it covers (Forte 2021).
@@ -69,7 +75,10 @@ def extract(picture: Photo, region: Region) -> Cutout:
     rgba[edge] = np.where(alpha == 1, rgba[edge], unpremultiply(clean).clip(0, 1))
     matte = inside.astype(np.float32)
     matte[edge] = alpha[:, 0]
-    matte[empty] = 0  # Empty canvas must not punch holes where the element lands.
+    if np.median(back[:, 3]) < _SNAP:
+        # On an empty canvas, alpha is an outline. It must not punch holes where the element lands.
+        matte *= np.where(mixed[..., 3] > 0, rgba[..., 3], 0)
+        rgba[..., 3] = 1
     return Cutout(rgba, matte, as_selected)
 
 

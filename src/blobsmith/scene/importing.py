@@ -13,6 +13,8 @@ from blobsmith.scene.extraction import extract
 from blobsmith.selection.selector import Selector
 from blobsmith.selection.subject import main_subject
 
+_STRAY_TRANSPARENCY = 0.002
+
 
 def read_element(source: Path | np.ndarray) -> Photo:
     picture = read_photo(source) if isinstance(source, Path) else Photo(source)
@@ -24,11 +26,12 @@ def read_element(source: Path | np.ndarray) -> Photo:
 
 def import_element(picture: Photo, into: Photo, selector: Selector) -> Cutout:
     """The picture's own transparency is its matte. Without any, its main subject is cut out."""
-    if picture.alpha is None:
+    alpha = picture.alpha
+    if alpha is None or to_unit(alpha).mean() > 1 - _STRAY_TRANSPARENCY:
         cutout = extract(picture, Region.of(main_subject(picture, selector)))
     else:
-        box = Box.around(picture.alpha > 0)
-        cutout = Cutout(picture.rgba(box), to_unit(picture.alpha[box.slices])[..., 0])
+        box = Box.around(alpha > 0)
+        cutout = Cutout(picture.rgba(box), to_unit(alpha[box.slices])[..., 0])
     pixels = colour.convert(cutout.pixels, picture.metadata.profile, into.metadata.profile)
     pixels[..., 3] = 1
     return Cutout(pixels, cutout.matte)

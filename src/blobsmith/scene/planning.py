@@ -1,4 +1,4 @@
-"""From a stack of layers to windows of work for an engine. This is geometry alone."""
+"""From a stack of layers to windows of work for an engine."""
 
 from typing import TypeAlias
 
@@ -9,6 +9,7 @@ from blobsmith.photo import Photo
 from blobsmith.plan import Cutout, Engine, Placement, Vacancy, Window
 from blobsmith.scene.extraction import cutout_box
 from blobsmith.scene.layers import Stack, Subject
+from blobsmith.scene.nesting import is_part_of, without
 
 Work: TypeAlias = Vacancy | Placement
 
@@ -16,6 +17,7 @@ Work: TypeAlias = Vacancy | Placement
 def list_work(stack: Stack, seed: int) -> list[Work]:
     """Each layer's vacancy and placement, back to front."""
     work: list[Work] = []
+    departed = [layer.origin for layer in stack.layers if layer.origin and not layer.is_untouched]
     for element, layer in enumerate(stack.layers):
         own_seed = seed if layer.seed is None else layer.seed
         if layer.is_untouched:
@@ -34,7 +36,9 @@ def list_work(stack: Stack, seed: int) -> list[Work]:
                 )
             )
         if layer.content:
-            cutout, transform = _cutout(layer.content, layer.transform)
+            cutout, transform = _cutout(layer.content, layer.transform, departed, own_seed)
+            if not cutout.matte.any():  # Its parts have all left on their own.
+                continue
             work.append(
                 Placement(
                     element=element,
@@ -70,11 +74,16 @@ def cut_window(photo: Photo, frame: Box, work: list[Work]) -> Window:
     )
 
 
-def _cutout(content: Subject | Cutout, transform: Affine) -> tuple[Cutout, Affine]:
+def _cutout(
+    content: Subject | Cutout, transform: Affine, departed: list[Subject], seed: int
+) -> tuple[Cutout, Affine]:
     if isinstance(content, Cutout):
         return content, transform
-    corner = cutout_box(content.picture, content.region)
-    return content.cutout, transform @ translation(corner.x0, corner.y0)
+    cutout, box = content.cutout, cutout_box(content.picture, content.region)
+    for other in departed:
+        if is_part_of(other.region, content.region):
+            cutout = without(cutout, box, other.vacated, seed)
+    return cutout, transform @ translation(box.x0, box.y0)
 
 
 def _snap(transform: Affine) -> Affine:

@@ -26,7 +26,10 @@ class Recipe(Request):
     @classmethod
     def _known_format(cls, given: Any) -> Any:
         """Checked first, because a newer format's keys would only look like misspellings."""
-        if isinstance(given, dict) and str(found := given.get("format", FORMAT)) != str(FORMAT):
+        if isinstance(given, dict) and (found := given.get("format", FORMAT)) not in (
+            FORMAT,
+            str(FORMAT),
+        ):
             raise ValueError(f"it has format {found!r}, and this release reads format {FORMAT}")
         return given
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from pathlib import Path
+from secrets import token_hex
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -91,6 +92,8 @@ class Scene:
                 {"at": at, "not_at": not_at, "box": box, "find": find, "mask": mask}
             )
         subject = self._editor.subject(selection)
+        if isinstance(selection.mask, Path):  # The file may change before the element is used.
+            selection = Selection(mask=subject.region.over(self.photo.box))
         return Element(subject.id, subject.blob, selection, (subject.region, self.photo.box))
 
     def cut_out(self, element: Element) -> Rgba:
@@ -170,7 +173,7 @@ class Scene:
         prompt: str | None = None,
     ) -> Element:
         """Centre a picture of a new `element` on `to`, or fit it inside `ellipse`."""
-        name = f"added-{len(self.edits) + 1}"
+        name = f"added-{token_hex(6)}"
         place = {"element": element, "to": to, "ellipse": ellipse, "scale": scale, "rotate": rotate}
         self._record(Add, place | {"id": name, "seed": seed, "prompt": prompt}, behind)
         return Element(name, self._stack.named(name).blob)
@@ -217,6 +220,8 @@ class Scene:
         self._extend(edits)
 
     def _reference(self, element: Element) -> dict[str, Any]:
+        if not isinstance(element, Element):
+            raise BlobsmithError(f"expected an element from select or add, got {type(element)}")
         if element.id in self._stack or element.selection is None:
             return {"target": element.id}
         return {"select": element.selection, "id": element.id}

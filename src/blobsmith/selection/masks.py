@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from blobsmith.arrays import Mask, resize
+from blobsmith.arrays import Mask, Pixels, resize
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
 from blobsmith.photo import read_photo
@@ -13,6 +13,7 @@ from blobsmith.photo import read_photo
 log = logging.getLogger(__name__)
 
 _LARGEST_LABEL = 15  # Masks of whole numbers this small are labels, not shades.
+_MOST_GREY, _STRAY_ALPHA = 0.25, 0.05  # Shares of the pixels.
 
 
 def read_mask(source: Path | np.ndarray, photo: Box) -> Mask:
@@ -22,13 +23,14 @@ def read_mask(source: Path | np.ndarray, photo: Box) -> Mask:
     if values.ndim not in (2, 3) or not values.size or values.dtype.kind not in "buif":
         raise BlobsmithError(f"{name} should be a height × width array of numbers")
 
-    planes = np.atleast_3d(values)
-    if planes.shape[2] in (2, 4):
-        alpha = planes[..., -1:]
-        planes = alpha if alpha.min() < alpha.max() or not alpha.any() else planes[..., :-1]
-    strength = planes.max(axis=2)
-    is_labels = strength.dtype.kind != "f" and strength.max() <= _LARGEST_LABEL
-    mask = strength > (0 if is_labels else max(strength.max() / 2, 0))
+    strength = _strength(np.atleast_3d(values))
+    brightest = max(strength.max(), 0)
+    if strength.dtype.kind != "f" and brightest <= _LARGEST_LABEL:
+        mask = strength > 0
+    elif ((strength > 0.2 * brightest) & (strength < 0.8 * brightest)).mean() > _MOST_GREY:
+        raise BlobsmithError(f"{name} looks like a picture; paint what to select in white on black")
+    else:
+        mask = strength > brightest / 2
 
     if mask.shape != photo.shape:
         mask = _rescale(mask, photo, name)
@@ -37,6 +39,15 @@ def read_mask(source: Path | np.ndarray, photo: Box) -> Mask:
     if mask.all():
         raise BlobsmithError(f"{name} selects the whole photo; paint what to keep in black")
     return mask
+
+
+def _strength(planes: Pixels) -> Pixels:
+    if planes.shape[2] in (1, 3):
+        return planes.max(axis=2)
+    shade, alpha = planes[..., :-1].max(axis=2), planes[..., -1]
+    # A painted mask may have a few transparent pixels at its edge, which mean nothing.
+    transparent = (alpha <= alpha.max() / 2).mean()
+    return alpha if transparent > (_STRAY_ALPHA if shade.min() < shade.max() else 0) else shade
 
 
 def _rescale(mask: Mask, photo: Box, name: str) -> Mask:

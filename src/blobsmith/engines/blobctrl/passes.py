@@ -7,7 +7,7 @@ from blobsmith.engines.blobctrl.conditioning import source_hole
 from blobsmith.geometry import Box, bounding
 from blobsmith.plan import Placement, Vacancy, Window
 
-_CONTEXT = 1.5  # A square's side over the extent of the work in it.
+_CONTEXT = 2  # A square's side over the extent of the work in it.
 _SHARING_LOSS = 2  # How much resolution a source and target may give up to share a square.
 
 

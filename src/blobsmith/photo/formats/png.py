@@ -8,12 +8,15 @@ import imagecodecs
 import numpy as np
 from PIL.PngImagePlugin import PngInfo
 
+from blobsmith.photo import colour
 from blobsmith.photo.formats.decoded import Decoded, decode_image, open_image
 from blobsmith.photo.formats.encoded import encode_image
+from blobsmith.photo.metadata import Metadata
 from blobsmith.photo.photo import Photo
 
 _BIT_DEPTH_AT, _HEADER_END = 24, 33
-_KEPT = (b"gAMA", b"cHRM", b"sRGB", b"cICP", b"tEXt", b"zTXt", b"iTXt")
+_TEXT = (b"tEXt", b"zTXt", b"iTXt")
+_KEPT = (b"gAMA", b"cHRM", b"sRGB", b"cICP", *_TEXT)
 _REWRITTEN = (b"XML:com.adobe.xmp\0", b"Raw profile type exif\0", b"exif:", b"tiff:")
 
 
@@ -25,7 +28,10 @@ def decode(data: bytes) -> Decoded:
     chunks = [
         (n, body) for n, body in _chunks(data) if n in _KEPT and not body.startswith(_REWRITTEN)
     ]
-    decoded.metadata = replace(decoded.metadata, options={"chunks": chunks})
+    profile = decoded.metadata.profile
+    if codes := dict(chunks).get(b"cICP"):
+        profile = colour.profile_from_codes(codes[0], codes[1]) or profile
+    decoded.metadata = replace(decoded.metadata, profile=profile, options={"chunks": chunks})
     return decoded
 
 
@@ -39,6 +45,10 @@ def encode(photo: Photo) -> bytes:
     stub = encode_image(np.zeros((1, 1), np.uint8), "PNG", metadata, {"pnginfo": extras})
     bare = bytes(imagecodecs.png_encode(photo.pixels, level=3))
     return bare[:_HEADER_END] + stub[_HEADER_END : stub.rindex(b"IDAT") - 4] + bare[_HEADER_END:]
+
+
+def has_text(metadata: Metadata) -> bool:
+    return any(name in _TEXT for name, _ in metadata.options_for("PNG").get("chunks", ()))
 
 
 def _chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:

@@ -20,14 +20,17 @@ from blobsmith.photo.metadata import Metadata
 from blobsmith.photo.photo import Photo, check_size
 
 log = logging.getLogger(__name__)
+logging.getLogger("tifffile").addHandler(logging.NullHandler())  # We report damage ourselves.
 
 _ROWS_PER_STRIP = 64
 _UNITS_PER_INCH: dict[int, float] = {RESUNIT.INCH: 1, RESUNIT.CENTIMETER: 2.54}
-_DIRECT = (PHOTOMETRIC.RGB, PHOTOMETRIC.MINISBLACK)
+_DIRECT = (PHOTOMETRIC.RGB, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 
 
 def decode(data: bytes) -> Decoded:
     with tifffile.TiffFile(io.BytesIO(data)) as file:
+        if not file.pages:
+            raise OSError("no picture in it")
         page = file.pages.first
         check_size(page.imagewidth, page.imagelength)
         if file.is_dng or page.is_reduced:  # Raw files open as TIFFs, on their thumbnail.
@@ -35,14 +38,22 @@ def decode(data: bytes) -> Decoded:
         if page.sampleformat != SAMPLEFORMAT.UINT or page.bitspersample > 16:
             raise BlobsmithError("its samples are signed or over 16 bits; export it at 16 bits")
         if page.photometric not in _DIRECT or page.bitspersample < 8:
+            if page.photometric == PHOTOMETRIC.SEPARATED and page.samplesperpixel != 4:
+                raise BlobsmithError("CMYK with extra channels is not supported; export it as RGB")
+            if page.bitspersample > 8:
+                log.warning("only RGB and grey keep 16 bits, so this TIFF was read at 8")
             decoded = decode_image(open_image(data, "TIFF"))  # Pillow turns it upright.
         else:
             if len(file.pages) > 1:
                 log.warning("the file has %d frames; only the first is used", len(file.pages))
             exif = Image.Exif()
-            exif.load_from_fp(io.BytesIO(data))
+            exif.bigtiff, exif.endian = file.is_bigtiff, file.byteorder
+            if file.is_bigtiff and file.byteorder == ">":  # Pillow can't parse its directories.
+                log.warning("the EXIF of a big-endian BigTIFF is not read")
+            else:
+                exif.load_from_fp(io.BytesIO(data), page.offset)
             metadata = Metadata(profile=page.iccprofile, xmp=_raw_tag(data, page, Base.XMLPacket))
-            decoded = Decoded(_pixels(page), exif, metadata, exif.get(Base.Orientation, 1))
+            decoded = Decoded(_pixels(page), exif, metadata, page.tags.valueof(Base.Orientation, 1))
 
         per_inch = _UNITS_PER_INCH.get(page.resolutionunit) if Base.XResolution in page.tags else 0
         across, down = page.resolution
@@ -106,8 +117,12 @@ def _pixels(page: tifffile.TiffPage) -> Pixels:
         planes = np.moveaxis(planes, 0, -1)
     if page.bitspersample not in (8, 16):
         planes = from_unit(planes / np.float32(2**page.bitspersample - 1), np.uint16)
-    extra = page.extrasamples[0] if page.extrasamples else EXTRASAMPLE.UNSPECIFIED
-    kept = (3 if page.photometric == PHOTOMETRIC.RGB else 1) + (extra != EXTRASAMPLE.UNSPECIFIED)
+    colours = 3 if page.photometric == PHOTOMETRIC.RGB else 1
+    if page.photometric == PHOTOMETRIC.MINISWHITE:
+        planes[..., 0] = ~planes[..., 0]
+    # OpenCV writes alpha without declaring it.
+    extra = page.extrasamples[0] if Base.ExtraSamples in page.tags else EXTRASAMPLE.UNASSALPHA
+    kept = min(colours + (extra != EXTRASAMPLE.UNSPECIFIED), planes.shape[2])
     if planes.shape[2] > kept:
         log.warning("left out %d extra channels that are not transparency", planes.shape[2] - kept)
     planes = planes[..., :kept]

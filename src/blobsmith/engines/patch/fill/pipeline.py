@@ -39,7 +39,9 @@ def fill(pixels: Pixels, hole: Mask, *, seed: int = 0) -> Pixels:
         raise BlobsmithError(f"the hole's shape is {hole.shape} and the pixels' {pixels.shape}")
     if hole.all():
         raise BlobsmithError("the hole covers the whole picture, so nothing can fill it")
-    photo, rng = Photo(pixels.copy()), np.random.default_rng(check_seed(seed))
+    pixels = pixels.copy()
+    pixels[hole] = 0
+    photo, rng = Photo(pixels), np.random.default_rng(check_seed(seed))
 
     for box in _neighbourhoods(hole):
         context = (context_of(box) & photo.box).slices
@@ -49,8 +51,8 @@ def fill(pixels: Pixels, hole: Mask, *, seed: int = 0) -> Pixels:
         else:
             planes = fill_planes(planes, unknown, rng)
         filled = from_unit(planes[unknown].clip(0, 1), pixels.dtype)
-        np.atleast_3d(photo.pixels)[context][unknown] = filled
-    return photo.pixels
+        np.atleast_3d(pixels)[context][unknown] = filled
+    return pixels
 
 
 def context_of(hole: Box) -> Box:
