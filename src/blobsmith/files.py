@@ -45,6 +45,13 @@ def write_atomically(path: Path, data: bytes) -> None:
         raise BlobsmithError(f"cannot write {path}: {first_line(error)}") from error
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BlobsmithError(f"cannot make the folder {folder}: {first_line(error)}") from error
+
+
 def cache_folder() -> Path:
     """Where Blobsmith keeps what it can compute again."""
     return Path(os.environ.get("BLOBSMITH_CACHE") or platformdirs.user_cache_dir("blobsmith"))

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from blobsmith.cli import commands
+from blobsmith.cli import beta, commands
 from blobsmith.cli.reporting import report_error, report_notes
 from blobsmith.errors import BlobsmithError
 
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 for command in commands.ALL:
     app.command()(command)
+app.add_typer(beta.app, name="beta")
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from blobsmith.demo.sheet import make_sheet
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.files import make_folder
 from blobsmith.photo import Photo, check_output, write_photo
 from blobsmith.plan import Progress
 from blobsmith.scene.scene import Scene
@@ -18,10 +18,7 @@ _ON_THE_CUP_AND_SAUCER = [(290, 140), (290, 240), (150, 260), (360, 285)]
 def run_demo(open_scene: Callable[[Path], Scene], folder: Path, progress: Progress) -> Path:
     """Write each result and a sheet of them all into `folder`. Returns the sheet's path."""
     scene, sheet = open_scene(ROCKET), folder / "sheet.jpg"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise BlobsmithError(f"cannot make the folder {folder}: {first_line(error)}") from error
+    make_folder(folder)
     check_output(sheet, scene.photo.box, overwrite=True)
 
     progress("Selecting by click", 0)

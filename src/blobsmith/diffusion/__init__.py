@@ -1,1 +1,1 @@
-"""Beta diffusion (Zhou et al., arXiv 2309.07867): schedules, the process and its sampler."""
+"""Beta diffusion (Zhou et al., arXiv 2309.07867), its Gaussian baseline, and their samplers."""

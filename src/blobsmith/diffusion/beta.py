@@ -6,62 +6,99 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
+from blobsmith.diffusion import divergence
+from blobsmith.diffusion.draws import logit_beta
+
 
 @dataclass(frozen=True, kw_only=True)
 class BetaProcess:
-    """Data in [0, 1] become x = shift + scale·data, and z ~ Beta(ηαx, η(1 − αx)).
+    """A `Process` in which x = shift + scale·data, and z ~ Beta(ηαx, η(1 − αx)).
 
-    Methods take and return data, not x. Everything is elementwise, and α broadcasts.
-    The defaults are the paper's for images.
+    The loss is ω·conditional KLUB + (1 − ω)·marginal KLUB. `swapped` exchanges the arguments of
+    both divergences, which gives the paper's "Beta ELBO". The defaults are the paper's for images.
     """
 
     eta: float = 1e4
     shift: float = 0.6
     scale: float = 0.39
+    omega: float = 0.99
+    swapped: bool = False
 
     def __post_init__(self) -> None:
         if not (self.eta > 0 and 0 <= self.shift < self.shift + self.scale <= 1):
             raise ValueError(f"need eta > 0 and 0 <= shift < shift + scale <= 1, got {self}")
+        if not 0 <= self.omega <= 1:
+            raise ValueError(f"omega lies in [0, 1], got {self.omega}")
 
     def corrupt(self, data: Tensor, alpha: Tensor, rng: torch.Generator) -> Tensor:
-        """Draw logit z from the forward marginal at level `alpha`."""
-        return _logit_beta(*self._marginal(data, alpha), rng)
+        return logit_beta(self._share(data, alpha), self._rest(data, alpha), rng)
+
+    def forward_step(
+        self, state: Tensor, data: Tensor, alpha: Tensor, next_alpha: Tensor, rng: torch.Generator
+    ) -> Tensor:
+        """z = z′·r with r ~ Beta(ηαx, η(α′ − α)x)."""
+        kept = logit_beta(self._share(data, alpha), self._share(data, next_alpha - alpha), rng)
+        return -_logit_of_either(-state, -kept)
 
     def reverse_step(
-        self, logit: Tensor, data: Tensor, alpha: Tensor, next_alpha: Tensor, rng: torch.Generator
+        self, state: Tensor, data: Tensor, alpha: Tensor, next_alpha: Tensor, rng: torch.Generator
     ) -> Tensor:
-        """Step to the cleaner level `next_alpha`, given an estimate of the data.
+        """z′ = z + (1 − z)·p with p ~ Beta(η(α′ − α)x, η(1 − α′x))."""
+        gain = logit_beta(self._share(data, next_alpha - alpha), self._rest(data, next_alpha), rng)
+        return _logit_of_either(state, gain)
 
-        z′ = z + (1 − z)·p with p ~ Beta(η(α′ − α)x, η(1 − α′x)).
-        """
-        gained, _ = self._marginal(data, next_alpha - alpha)
-        _, left = self._marginal(data, next_alpha)
-        jump = _logit_beta(gained, left, rng)
-        # ln(e^ℓ + e^ρ + e^(ℓ+ρ)), with nothing exponentiated that could overflow
-        return torch.logaddexp(logit, jump + softplus(logit))
+    def estimate(self, output: Tensor, state: Tensor, alpha: Tensor) -> Tensor:
+        return output.sigmoid()
+
+    def to_data(self, state: Tensor, alpha: Tensor) -> Tensor:
+        return (state.sigmoid() / alpha.to(state) - self.shift) / self.scale
+
+    def loss(self, estimate: Tensor, data: Tensor, alpha: Tensor, next_alpha: Tensor) -> Tensor:
+        guess, truth = self._inside(estimate), self._inside(data)
+        information = self._information(alpha, next_alpha, guess)
+        value = divergence.klub(information, guess, truth, swapped=self.swapped)
+        if not estimate.requires_grad:
+            return value
+        # Autograd gets the exact gradient, and never has to pass through the quadrature.
+        gradient = self.loss_gradient(estimate, data, alpha, next_alpha)
+        return value + gradient * (estimate - estimate.detach())
+
+    def loss_gradient(
+        self, estimate: Tensor, data: Tensor, alpha: Tensor, next_alpha: Tensor
+    ) -> Tensor:
+        guess, truth = self._inside(estimate), self._inside(data)
+        information = self._information(alpha, next_alpha, guess)
+        return self.scale * divergence.klub_gradient(
+            information, guess, truth, swapped=self.swapped
+        )
 
     def natural_parameters(self, data: Tensor, alpha: Tensor) -> tuple[Tensor, Tensor]:
         """(slope, offset) with ln p(z | data) = slope·logit z − offset + terms free of the data."""
-        a, b = self._marginal(data, alpha)
-        return a, torch.lgamma(a) + torch.lgamma(b)
+        a, b = self._share(data, alpha), self._rest(data, alpha)
+        return a, a.lgamma() + b.lgamma()
 
-    def to_data(self, logit: Tensor, alpha: Tensor) -> Tensor:
-        """The data whose marginal has this z as its mean. It may fall outside [0, 1]."""
-        return (torch.sigmoid(logit) / alpha - self.shift) / self.scale
+    def _share(self, data: Tensor, alpha: Tensor) -> Tensor:
+        """ηαx."""
+        return (self.eta * alpha).to(data) * (self.shift + self.scale * data)
 
-    def _marginal(self, data: Tensor, alpha: Tensor) -> tuple[Tensor, Tensor]:
-        mean = alpha * (self.shift + self.scale * data)
-        return self.eta * mean, self.eta * (1 - mean)
+    def _rest(self, data: Tensor, alpha: Tensor) -> Tensor:
+        """η(1 − αx), summed from its two parts so that it stays accurate near 0."""
+        above = 1 - self.shift - self.scale + self.scale * (1 - data)
+        return (self.eta * (1 - alpha)).to(data) + (self.eta * alpha).to(data) * above
+
+    def _inside(self, data: Tensor) -> Tensor:
+        """x, kept off 0 and 1, where the divergences are infinite."""
+        x = self.shift + self.scale * data.detach()
+        return x.clamp(1e-12, 1 - torch.finfo(x.dtype).eps)
+
+    def _information(
+        self, alpha: Tensor, next_alpha: Tensor, like: Tensor
+    ) -> divergence.Information:
+        conditional = divergence.conditional_information(self.eta, alpha, next_alpha, like)
+        marginal = divergence.marginal_information(self.eta, alpha, like)
+        return lambda *u: self.omega * conditional(*u) + (1 - self.omega) * marginal(*u)
 
 
-def _logit_beta(a: Tensor, b: Tensor, rng: torch.Generator) -> Tensor:
-    a, b = torch.broadcast_tensors(a, b)
-    return _log_gamma(a, rng) - _log_gamma(b, rng)
-
-
-def _log_gamma(shape: Tensor, rng: torch.Generator) -> Tensor:
-    """ln G(a) = ln G(a + 1) + ln(U)/a. G(a) itself would underflow for small a."""
-    # torch.distributions.Gamma wraps this same call, but takes no generator.
-    boosted = torch._standard_gamma(shape + 1, generator=rng)
-    exponential = torch.empty_like(boosted).exponential_(generator=rng)
-    return boosted.log() - exponential / shape.clamp_min(torch.finfo(shape.dtype).tiny ** 0.5)
+def _logit_of_either(first: Tensor, second: Tensor) -> Tensor:
+    """logit(p + q − pq) = ln(e^ℓ + e^ρ + e^(ℓ+ρ)), in a form that can't overflow."""
+    return torch.logaddexp(first, second + softplus(first))

@@ -1,30 +1,87 @@
-"""The ancestral sampler of beta diffusion."""
+"""The ancestral sampler, with what the paper leaves open: few steps, and given values."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import torch
+from jaxtyping import Bool
 from torch import Tensor
 
-from blobsmith.diffusion.beta import BetaProcess
+from blobsmith.diffusion.draws import beta_around
+from blobsmith.diffusion.process import Denoiser, Process
 from blobsmith.diffusion.schedules import Levels
-
-# The paper's "generator": from logit z and its level α to an estimate of the data, in [0, 1].
-Denoiser: TypeAlias = Callable[[Tensor, Tensor], Tensor]
 
 
 class Sample(NamedTuple):
+    """The paper's two outputs. The first never leaves the range of a beta process."""
+
     estimate: Tensor  # The denoiser's last answer.
-    logit: Tensor  # The state at the last level.
+    rescaled: Tensor  # The last state, as data.
+
+
+class Given(NamedTuple):
+    """Values to hold fixed while the others are drawn: to impute cells, or to inpaint.
+
+    The drawn values learn of the given ones only through the noisy state, so at first they wander.
+    Each further visit to a level steps back and tries again (Lugmayr et al. 2022).
+    """
+
+    values: Tensor
+    known: Bool[Tensor, "..."]
+    visits: int = 1
+
+
+class Spread(NamedTuple):
+    """How far the truth lies from an estimate, as a share of the most that a bounded value can.
+
+    A long step from the posterior mean alone lands between the modes. One from a draw with the
+    posterior's variance does not, so far fewer steps are needed.
+    """
+
+    start: Tensor
+    steps: Sequence[Tensor]
 
 
 def sample(
-    process: BetaProcess, denoiser: Denoiser, start: Tensor, levels: Levels, rng: torch.Generator
+    process: Process,
+    denoiser: Denoiser,
+    start: Tensor,
+    levels: Levels,
+    rng: torch.Generator,
+    *,
+    spread: Spread | None = None,
+    given: Given | None = None,
 ) -> Sample:
     """Corrupt `start`, a guess at the data's mean, to the first level, and climb to the last."""
-    estimate, logit = start, process.corrupt(start, levels[0], rng)
-    for alpha, next_alpha in pairwise(levels):
-        estimate = denoiser(logit, alpha)
-        logit = process.reverse_step(logit, estimate, alpha, next_alpha, rng)
-    return Sample(estimate, logit)
+
+    def held(data: Tensor) -> Tensor:
+        return torch.where(given.known, given.values, data) if given else data
+
+    estimate = held(start)
+    first = held(beta_around(start, spread.start, rng)) if spread else estimate
+    state = process.corrupt(first, levels[0], rng)
+    for step, (alpha, next_alpha) in enumerate(pairwise(levels)):
+        for visits_left in reversed(range(given.visits if given else 1)):
+            data = estimate = held(denoiser(state, alpha))
+            if spread and step < len(spread.steps):
+                data = held(beta_around(estimate, spread.steps[step], rng))
+            state = process.reverse_step(state, data, alpha, next_alpha, rng)
+            if visits_left:
+                state = process.forward_step(state, data, alpha, next_alpha, rng)
+    return Sample(estimate, held(process.to_data(state, levels[-1])))
+
+
+@torch.no_grad()
+def calibrate_spread(
+    process: Process, denoiser: Denoiser, data: Tensor, levels: Levels, rng: torch.Generator
+) -> Spread:
+    """κ = E(x − x̂)² / E[x̂(1 − x̂)] for each coordinate at each level, from a batch of real data."""
+
+    def spread_about(estimate: Tensor) -> Tensor:
+        most = (estimate * (1 - estimate)).mean(dim=0).clamp_min(1e-12)
+        return ((data - estimate).square().mean(dim=0) / most).clamp_max(1)
+
+    # The last step only feeds the `rescaled` output, which should follow the estimate itself.
+    steps = [spread_about(denoiser(process.corrupt(data, a, rng), a)) for a in levels[:-2]]
+    return Spread(spread_about(data.mean(dim=0, keepdim=True)), steps)

@@ -19,6 +19,12 @@ def linear(time: Tensor) -> Tensor:
     return torch.exp(-9.95 * time**2 - 0.1 * time)
 
 
+def linear_time(alpha: Tensor) -> Tensor:
+    """The inverse of `linear`."""
+    decay = -alpha.log()
+    return 2 * decay / (0.1 + (0.01 + 39.8 * decay).sqrt())
+
+
 def sigmoid(time: Tensor) -> Tensor:
     """The paper's schedule for images."""
     return torch.sigmoid(10 - 23 * time)
@@ -33,3 +39,18 @@ def time_grid(schedule: Schedule, steps: int) -> Levels:
 def geometric_grid(first: float, last: float, steps: int) -> Levels:
     """Levels evenly spaced in ln α. For images the paper goes from α at time 1 up to 1."""
     return torch.linspace(math.log(first), math.log(last), steps + 1, dtype=torch.float64).exp()
+
+
+def spread_grid(schedule: Schedule, eta: float, steps: int) -> Levels:
+    """For few steps: even in ln(α/(1 − α/2)) from α = 3/η to ½, then the cleanest."""
+    if steps < 2 or eta <= 6:
+        raise ValueError(f"need at least 2 steps and eta > 6, got {steps} and {eta}")
+    ratios = geometric_grid(3 / (eta - 1.5), 2 / 3, steps - 2)
+    return torch.cat([ratios / (1 + ratios / 2), schedule(ratios.new_tensor([EARLIEST_TIME, 0]))])
+
+
+def training_levels(schedule: Schedule, count: int, rng: torch.Generator) -> tuple[Tensor, Tensor]:
+    """α at uniform times t, and the cleaner α at 0.95·t, which the conditional KLUB steps to."""
+    times = torch.empty(count, dtype=torch.float64, device=rng.device)
+    times.uniform_(EARLIEST_TIME, 1, generator=rng)
+    return schedule(times), schedule(0.95 * times)

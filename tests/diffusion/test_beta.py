@@ -79,8 +79,8 @@ def test_the_sampler_recovers_atoms_from_their_exact_posterior_mean():
     drawn = sample(process, posterior_mean, start, levels, seeded())
     shares = ((drawn.estimate[:, None] - atoms).abs() < 1e-3).double().mean(dim=0)
     assert shares.tolist() == pytest.approx(weights.tolist(), abs=0.04)
-    assert (process.to_data(drawn.logit, levels[-1]) - drawn.estimate).abs().mean() < 0.015
-    assert sample(process, posterior_mean, start, levels, seeded()).logit.equal(drawn.logit)
+    assert (drawn.rescaled - drawn.estimate).abs().mean() < 0.015
+    assert sample(process, posterior_mean, start, levels, seeded()).rescaled.equal(drawn.rescaled)
 
 
 def test_a_range_outside_the_unit_interval_is_refused():

@@ -1,0 +1,1 @@
+"""Beta diffusion models of data that lives in a range."""

@@ -1,0 +1,99 @@
+"""Everything that a run needs in order to go on, in one safetensors file."""
+
+import copy
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load, save
+from torch import Tensor, nn
+
+from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.files import write_atomically
+from blobsmith.training.settings import Optimisation
+
+FORMAT = 1
+
+
+class TrainingState:
+    def __init__(
+        self, model: nn.Module, settings: Optimisation, config: dict[str, Any], device: torch.device
+    ) -> None:
+        self.model = model.to(device)
+        self.average = copy.deepcopy(model) if settings.average_half_life else model
+        self.optimiser = torch.optim.AdamW(
+            _trained(model), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+        )
+        self.scaler = torch.amp.GradScaler(device.type, enabled=settings.precision == "float16")
+        # As it will read back, with lists for tuples.
+        self.config = json.loads(json.dumps(config | settings.model_dump()))
+        self.iteration = 0
+        self.history: list[dict[str, float]] = []
+
+    @torch.no_grad()
+    def update_average(self, weight: float) -> None:
+        if self.average is not self.model:
+            for mean, new in zip(_trained(self.average), _trained(self.model), strict=True):
+                mean.lerp_(new, weight)
+            for old, new_buffer in zip(self.average.buffers(), self.model.buffers(), strict=True):
+                old.copy_(new_buffer)
+
+    def save(self, path: Path) -> None:
+        parts = {name: module.state_dict() for name, module in self._modules().items()}
+        parts |= {
+            str(index): of_one for index, of_one in self.optimiser.state_dict()["state"].items()
+        }
+        tensors = {
+            f"{part}/{name}": tensor.to("cpu", memory_format=torch.contiguous_format, copy=True)
+            for part, named in parts.items()
+            for name, tensor in named.items()
+        }
+        record = {
+            "format": FORMAT,
+            "config": self.config,
+            "iteration": self.iteration,
+            "history": self.history,
+            "scaler": self.scaler.state_dict(),
+        }
+        write_atomically(path, save(tensors, {"blobsmith": json.dumps(record)}))
+
+    def load(self, path: Path) -> None:
+        record, parts = _read(path)
+        for key in sorted(self.config.keys() | record["config"].keys()):
+            if (theirs := record["config"].get(key)) != (ours := self.config.get(key)):
+                raise BlobsmithError(
+                    f"{path} is from a run whose {key} was {theirs}, not {ours}; use another folder"
+                )
+        for name, module in self._modules().items():
+            module.load_state_dict(parts.pop(name))
+        moments = {int(index): of_one for index, of_one in parts.items()}
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
+        self.scaler.load_state_dict(record["scaler"])
+        self.iteration, self.history = record["iteration"], record["history"]
+
+    def _modules(self) -> dict[str, nn.Module]:
+        return {"model": self.model} | (
+            {} if self.average is self.model else {"average": self.average}
+        )
+
+
+def _trained(model: nn.Module) -> list[nn.Parameter]:
+    return [parameter for parameter in model.parameters() if parameter.requires_grad]
+
+
+def _read(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, Tensor]]]:
+    try:
+        with safe_open(path, "pt") as file:
+            record = json.loads((file.metadata() or {})["blobsmith"])
+        tensors = load(path.read_bytes())
+    except (OSError, SafetensorError, KeyError, ValueError) as error:
+        raise BlobsmithError(f"{path} is not a training checkpoint: {first_line(error)}") from error
+    if record["format"] != FORMAT:
+        raise BlobsmithError(f"{path} has format {record['format']}; this release reads {FORMAT}")
+    parts: dict[str, dict[str, Tensor]] = {}
+    for key, tensor in tensors.items():
+        part, name = key.split("/", 1)
+        parts.setdefault(part, {})[name] = tensor
+    return record, parts
