@@ -104,8 +104,8 @@ def test_a_feathered_element_on_empty_canvas_punches_no_hole(ball):
 
 def test_an_engine_that_returns_nan_is_an_error(table):
     class Broken:
-        def context(self, work, photo):
-            return photo
+        def contexts(self, work, photo):
+            return [photo] * len(work)
 
         def render(self, window, progress):
             return Drawing(window.pixels * np.nan, np.ones(window.pixels.shape[:2], bool))

@@ -1,6 +1,6 @@
 """What an engine is asked to draw, and what it answers. Engines know nothing beyond this."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol, Self, TypeAlias
@@ -37,7 +37,7 @@ class Cutout:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _Work:
+class _OfAnElement:
     element: int  # The same for an element's vacancy and its placement.
     blob: Ellipse
     seed: int
@@ -45,7 +45,7 @@ class _Work:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Vacancy(_Work):
+class Vacancy(_OfAnElement):
     """The pixels that an element leaves behind, with a margin for its fringe."""
 
     region: Region
@@ -60,7 +60,7 @@ class Vacancy(_Work):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Placement(_Work):
+class Placement(_OfAnElement):
     """An element where it ends up."""
 
     cutout: Cutout
@@ -74,6 +74,9 @@ class Placement(_Work):
     def within(self, frame: Box) -> Self:
         transform = translation(-frame.x0, -frame.y0) @ self.transform
         return replace(self, transform=transform, blob=self.blob.shifted(-frame.x0, -frame.y0))
+
+
+Work: TypeAlias = Vacancy | Placement
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -95,7 +98,7 @@ class Drawing:
 
 
 class Engine(Protocol):
-    def context(self, work: Vacancy | Placement, photo: Box) -> Box:
-        """The part of the photo that the engine needs to see for this piece of work."""
+    def contexts(self, work: Sequence[Work], photo: Box) -> list[Box]:
+        """For each piece of work, the part of the photo that the engine needs to see."""
 
     def render(self, window: Window, progress: Progress) -> Drawing: ...

@@ -101,6 +101,14 @@ def test_another_base_can_be_named_but_must_be_sd_1_5(folder, tmp_path):
         load_model(BlobCtrl(model=TINY, base_model=base))
 
 
+def test_another_bases_sample_size_does_not_change_the_window(folder):
+    path = folder / "stable-diffusion-v1-5/unet/config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"sample_size": 12}))
+    assert load_model(BlobCtrl(model=TINY, base_model=path.parents[1])).side == 128
+    with pytest.raises(BlobsmithError, match="multiple of 8"):
+        load_model(BlobCtrl(model=folder))
+
+
 def test_a_resaved_bases_spacing_is_ignored():
     scheduler = make_scheduler({"timestep_spacing": "leading", "steps_offset": 1}, 3)
     assert scheduler.timesteps.tolist() == [999, 666, 333]

@@ -108,6 +108,32 @@ def test_a_far_move_becomes_a_removal_without_the_prompt_and_an_addition():
     assert not result.changes[:, 130:750].any()
 
 
+@pytest.mark.parametrize("shift", [(60, 0), (100, 0), (0, 140), (180, 0)])
+def test_in_a_large_photo_every_square_has_real_context_all_round(shift):
+    ball = disc((900, 900), 400, 400, 30)
+    scene = Scene(painted(floor(900, 900), (ball, RED)))
+    scene.move(scene.select(mask=ball), by=shift)
+    for conditioning, _, _ in render(scene)[1]:
+        picture = conditioning.background
+        holes = Box.around((picture == 0).all(axis=2) | (picture == 255).all(axis=2))
+        assert holes.grown(28) & Box.of(picture) == holes.grown(28)
+        assert (picture[0] != picture[3]).any()
+        assert (picture[:, 0] != picture[:, 3]).any()
+
+
+def test_an_object_inside_the_target_ellipse_can_stay_in_front():
+    ball = disc((128, 128), 64, 35, 8)
+    scene = Scene(painted(floor(128, 128), (ball, RED)))
+    scene.add(sticker(BLUE, 10, 80), ellipse=(64, 64, 45, 45, 0), behind=scene.select(mask=ball))
+    assert tuple(render(scene)[0].pixels[35, 64]) == RED
+
+
+def test_a_translucent_photo_still_gets_the_models_drawing():
+    scene = Scene(np.dstack([floor(128, 128), np.full((128, 128), 254, np.uint8)]))
+    scene.add(sticker(BLUE), ellipse=(50, 64, 15, 15, 0))
+    assert render(scene)[0].pixels[64, 74].tolist() == pytest.approx((72, 90, 78, 254), abs=15)
+
+
 def test_several_elements_are_drawn_back_to_front_with_their_own_prompts_and_seeds():
     scene = Scene(floor(128, 128))
     front = scene.add(sticker(BLUE), to=(70, 60), prompt="blue", seed=9)

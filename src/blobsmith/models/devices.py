@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from blobsmith.errors import BlobsmithError
+from blobsmith.errors import BlobsmithError, first_line
 
 
 def pick_device(name: str | None) -> torch.device:
@@ -55,9 +55,16 @@ def _move(models: tuple[nn.Module, ...], device: torch.device) -> None:
 
 
 @contextmanager
-def out_of_memory_explained() -> Iterator[None]:
+def failures_explained() -> Iterator[None]:
+    """One line for what the machine can't do: find the memory, or compile."""
+    from torch._dynamo.exc import BackendCompilerFailed
+
     try:
         yield
+    except BackendCompilerFailed as error:
+        raise BlobsmithError(
+            f"cannot compile ({first_line(error)}); leave out --compile"
+        ) from error
     except RuntimeError as error:  # Only CUDA has an exception type for it.
         if not any(words in str(error) for words in ("out of memory", "can't allocate memory")):
             raise

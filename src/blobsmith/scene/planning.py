@@ -1,17 +1,13 @@
 """From a stack of layers to windows of work for an engine."""
 
-from typing import TypeAlias
-
 import numpy as np
 
 from blobsmith.geometry import Affine, Box, bounding, cluster, translation
 from blobsmith.photo import Photo
-from blobsmith.plan import Cutout, Engine, Placement, Vacancy, Window
+from blobsmith.plan import Cutout, Engine, Placement, Vacancy, Window, Work
 from blobsmith.scene.extraction import cutout_box
 from blobsmith.scene.layers import Stack, Subject
 from blobsmith.scene.nesting import is_part_of, without
-
-Work: TypeAlias = Vacancy | Placement
 
 
 def list_work(stack: Stack, seed: int) -> list[Work]:
@@ -21,7 +17,8 @@ def list_work(stack: Stack, seed: int) -> list[Work]:
     for element, layer in enumerate(stack.layers):
         own_seed = seed if layer.seed is None else layer.seed
         if layer.is_untouched:
-            if not any(isinstance(done, Placement) and done.box & layer.box for done in work):
+            behind = [done.box | done.blob.box for done in work if isinstance(done, Placement)]
+            if not any(box & layer.box for box in behind):
                 continue
         elif origin := layer.origin:
             # A prompt that describes the element would draw it back into the place it has left.
@@ -55,7 +52,7 @@ def list_work(stack: Stack, seed: int) -> list[Work]:
 
 def group_work(work: list[Work], engine: Engine, photo: Box) -> list[tuple[Box, list[Work]]]:
     """Gather work whose contexts overlap, so that the groups' frames are disjoint."""
-    contexts = {item: engine.context(item, photo) for item in work}
+    contexts = dict(zip(work, engine.contexts(work, photo), strict=True))
 
     def frame(group: list[Work]) -> Box:
         return bounding(contexts[item] for item in group)

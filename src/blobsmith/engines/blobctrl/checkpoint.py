@@ -40,6 +40,8 @@ _BASE_FILES = (
     "tokenizer/tokenizer_config.json",
     _SCHEDULE,
 )
+_VOCABULARY = ("tokenizer/vocab.json", "tokenizer/merges.txt")  # Other bases may differ.
+_RELEASED_LATENT_SIDE = 64
 # What the shared forward pass takes for granted.
 _SD_1 = {
     "in_channels": 4,
@@ -71,12 +73,22 @@ class Checkpoint:
             folder = own / name.split("/")[1]
             return str(folder) if folder.is_dir() else name
 
+        base = base or beside(BASE)
         folders = (
             own,
-            locate(base or beside(BASE), _BASE_FILES, also=["tokenizer/*"]),
+            locate(base, _BASE_FILES + (_VOCABULARY if base == BASE else ()), also=["tokenizer/*"]),
             locate(beside(FEATURES)),
         )
         return cls(*folders, fingerprint(*folders))
+
+    @property
+    def latent_side(self) -> int:
+        """The size that the branches were trained at, whichever base they run on."""
+        config = self.blobctrl / BASE.split("/")[1] / "unet/config.json"
+        side = _read_json(config).get("sample_size") if config.exists() else _RELEASED_LATENT_SIDE
+        if not (isinstance(side, int) and side > 0 and side % 8 == 0):
+            raise BlobsmithError(f"in {config}, sample_size must be a multiple of 8, not {side}")
+        return side
 
     @property
     def noise_schedule(self) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -17,9 +18,9 @@ from blobsmith.engines.blobctrl.viewport import Viewport
 from blobsmith.engines.memo import Memo
 from blobsmith.engines.patch.engine import PatchEngine
 from blobsmith.geometry import Box
-from blobsmith.models.devices import out_of_memory_explained
+from blobsmith.models.devices import failures_explained
 from blobsmith.photo.colour import Profile
-from blobsmith.plan import Drawing, Placement, Progress, Vacancy, Window, no_progress, part_of
+from blobsmith.plan import Drawing, Progress, Window, Work, no_progress, part_of
 
 log = logging.getLogger(__name__)
 
@@ -28,20 +29,24 @@ _SIDE_MULTIPLE = 64  # The VAE and the UNet each halve a side three times.
 
 class BlobCtrlEngine:
     def __init__(self, settings: BlobCtrl, model: Model | None = None) -> None:
-        with out_of_memory_explained():
+        with failures_explained():
             self.settings, self.model = settings, model or load_model(settings)
         self._patch, self._paintings = PatchEngine(), Memo[Planes]()
         if settings.head_start:
             log.warning("the head start has not been checked on the released weights")
 
-    def context(self, work: Vacancy | Placement, photo: Box) -> Box:
-        alone = Pass(work) if isinstance(work, Vacancy) else Pass(placement=work)
-        return alone.square(photo, self.model.side) & photo
+    def contexts(self, work: Sequence[Work], photo: Box) -> list[Box]:
+        squares = {
+            item: one.square(photo, self.model.side) & photo
+            for one in plan_passes(work, photo, self.model.side)
+            for item in (one.vacancy, one.placement)
+        }
+        return [squares[item] for item in work]
 
     def render(self, window: Window, progress: Progress) -> Drawing:
         pixels, drawn = window.pixels.copy(), np.zeros(window.pixels.shape[:2], bool)
-        passes = plan_passes(window, self.model.side)
-        with out_of_memory_explained():
+        passes = plan_passes(window.vacancies + window.placements, Box.of(pixels), self.model.side)
+        with failures_explained():
             for index, work in enumerate(passes):
                 report = part_of(progress, index, len(passes))
                 if work.placement and work.placement.stays:  # It only covers what went behind it.
@@ -55,7 +60,7 @@ class BlobCtrlEngine:
         """A picture from the prompt, drawn at about the area that the base was trained on."""
         scale = self.model.side / math.sqrt(frame.width * frame.height) / _SIDE_MULTIPLE
         height, width = (_SIDE_MULTIPLE * max(round(side * scale), 1) for side in frame.shape)
-        with out_of_memory_explained():
+        with failures_explained():
             picture = self.model.imagine(Box(0, 0, width, height), self.settings, seed, progress)
         fitted = ImageOps.fit(
             Image.fromarray(from_unit(picture, np.uint8)),
@@ -78,11 +83,8 @@ class BlobCtrlEngine:
             target,
         )
         is_opaque = pixels[area][..., 3].min() == 1
-        draft = (
-            self._by_patches(pixels, work).pixels
-            if self.settings.head_start or not is_opaque
-            else pixels
-        )
+        needs_draft = self.settings.head_start or not is_opaque
+        draft = self._by_patches(pixels, work).pixels if needs_draft else pixels
         start = view.picture(draft) if self.settings.head_start else None
         painted = self._paint(conditioning, work, start, progress)
 
@@ -93,8 +95,8 @@ class BlobCtrlEngine:
             edited |= view.mask(work.vacancy.region)
         round_trip = self._paintings.get(digest(picture), partial(self.model.round_trip, picture))
         new, weight = view.restore(*blend(painted, round_trip, to_unit(picture), edited))
-        if not is_opaque:  # The model knows no transparency, so that comes from the patch engine.
-            new = np.where(draft[area][..., 3:] > 0.999, new, draft[area])
+        if not is_opaque:
+            new = _with_transparency(new, draft[area])
         pixels[area] += weight[..., None] * (new - pixels[area])
         drawn[area] |= weight > 0
 
@@ -113,3 +115,10 @@ class BlobCtrlEngine:
             placements=(work.placement,) if work.placement else (),
         )
         return self._patch.render(window, no_progress)
+
+
+def _with_transparency(on_white: Rgba, draft: Rgba) -> Rgba:
+    """The model knows no alpha, so that is the patch engine's, as are colours too faint to see."""
+    alpha = draft[..., 3:]
+    colours = 1 + (on_white[..., :3] - 1) / alpha.clip(0.5)
+    return np.where(alpha >= 0.5, np.dstack([colours.clip(0, 1), alpha]), draft)

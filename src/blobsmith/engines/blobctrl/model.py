@@ -45,7 +45,7 @@ class Model:
             raise BlobsmithError(f"{checkpoint.features} is not the DINOv2 that this model takes")
         if compile:
             self.compile()
-        self.side: int = self.background.unet.config.sample_size * self.autoencoder.cell
+        self.side: int = checkpoint.latent_side * self.autoencoder.cell
 
     def compile(self) -> None:
         self.foreground.compile()
@@ -75,7 +75,7 @@ class Model:
     @torch.inference_mode()
     def imagine(self, frame: Box, settings: BlobCtrl, seed: int, progress: Progress) -> Planes:
         """A picture from the prompt alone. The base is read afresh, as ours has the LoRA in it."""
-        unet = self.checkpoint.load_unet().to(dtype=self.dtype)
+        unet = self.checkpoint.load_unet().type(self.dtype)
         text = self._text(settings).to(self.dtype)
 
         def predict(latent: Grid, timestep: torch.Tensor, _: int) -> Grid:
@@ -140,8 +140,8 @@ class Model:
 
     def _estimate(self, seconds: float) -> None:
         if self.residence.device.type == "cpu":
-            duration = f"{seconds / 60:.0f} minutes" if seconds > 90 else f"{seconds:.0f} seconds"
-            log.warning("on this CPU, this pass of the model will take about %s", duration)
+            duration = f"about {seconds / 60:.0f} minutes" if seconds > 90 else "a minute or less"
+            log.warning("on this CPU, this pass of the model will take %s", duration)
 
 
 _load = lru_cache(maxsize=1)(Model)

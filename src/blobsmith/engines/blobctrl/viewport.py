@@ -61,7 +61,9 @@ class Viewport:
         if placement.cutout.as_selected is None:
             scale = math.sqrt(np.linalg.det(placement.transform))
             longest = self.side * np.clip(longest * scale / self.side, *_NEW_ELEMENT_SHARES)
-        factor = min(longest, self.side) / max(box.shape)
+        elif longest > self.side:
+            longest = self.side * _NEW_ELEMENT_SHARES[1]
+        factor = longest / max(box.shape)
         size = Box(0, 0, max(round(box.width * factor), 1), max(round(box.height * factor), 1))
         return centre_on_white(self._as_srgb(rgba, size), self.canvas)
 

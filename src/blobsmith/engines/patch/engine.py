@@ -1,5 +1,6 @@
 """Fill what elements leave behind, then lay their own pixels where they go."""
 
+from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
@@ -10,15 +11,18 @@ from blobsmith.engines.patch.fill import context_of, fill_planes
 from blobsmith.engines.resampling import footprint, resample
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region, bounding, cluster
-from blobsmith.plan import Drawing, Placement, Progress, Vacancy, Window
+from blobsmith.plan import Drawing, Progress, Vacancy, Window, Work
 
 
 class PatchEngine:
     def __init__(self) -> None:
         self._fills = Memo[Planes]()
 
-    def context(self, work: Vacancy | Placement, photo: Box) -> Box:
-        return (context_of(work.box) if isinstance(work, Vacancy) else footprint(work)) & photo
+    def contexts(self, work: Sequence[Work], photo: Box) -> list[Box]:
+        return [
+            (context_of(item.box) if isinstance(item, Vacancy) else footprint(item)) & photo
+            for item in work
+        ]
 
     def render(self, window: Window, progress: Progress) -> Drawing:
         frame = Box.of(window.pixels)
