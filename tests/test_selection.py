@@ -90,6 +90,11 @@ def test_more_clicks_add_and_exclude(coffee):
     assert holds(drink, COFFEE_IN_CUP, CUP_WALL) == [True, False]
 
 
+def test_an_exclude_click_does_not_bring_in_the_table(coffee):
+    service = coffee.select(at=[COFFEE_IN_CUP, CUP_WALL, SAUCER, SPOON], not_at=(70, 310))
+    assert holds(service, (290, 25), SAUCER, (30, 150), (540, 100)) == [True, True, False, False]
+
+
 def test_an_unknown_word_lists_the_known_ones(selection_models, table):
     with pytest.raises(BlobsmithError, match=r"did you mean 'cup'.*airplane, apple.*zebra"):
         Scene(table, selector_model="unusable").select(find="cups")

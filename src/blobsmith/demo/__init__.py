@@ -13,6 +13,7 @@ ROCKET, COFFEE = Path(__file__).with_name("rocket.jpg"), Path(__file__).with_nam
 
 _ON_THE_ROCKET, _ON_A_MAST = (322, 260), (452, 270)
 _ON_THE_CUP_AND_SAUCER = [(290, 140), (290, 240), (150, 260), (360, 285)]
+_ON_THE_TABLE = (70, 310)
 
 
 def run_demo(open_scene: Callable[[Path], Scene], folder: Path, progress: Progress) -> Path:
@@ -24,7 +25,7 @@ def run_demo(open_scene: Callable[[Path], Scene], folder: Path, progress: Progre
     progress("Selecting by click", 0)
     rocket, mast = scene.select(at=_ON_THE_ROCKET), scene.select(at=_ON_A_MAST)
     table = open_scene(COFFEE)
-    cup = table.cut_out(table.select(at=_ON_THE_CUP_AND_SAUCER))
+    cup = table.cut_out(table.select(at=_ON_THE_CUP_AND_SAUCER, not_at=_ON_THE_TABLE))
     second_rocket = scene.cut_out(rocket)
 
     edits: dict[str, Callable[[Scene], object]] = {

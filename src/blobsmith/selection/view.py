@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 _LONGEST_SIDE = 2048  # More than either model takes in.
 _BOXES_TRIED = 4
 _LEAST_AGREEMENT = 0.3  # IoU with any of SAM's readings of the clicks alone.
+_CLOSE_AGREEMENT = 0.6  # IoU with the best of them.
 _CLEAN, _FAR_BETTER = 0.9, 1.0  # What an unsure box needs: a score, and a lead in wholeness.
 
 
@@ -56,16 +57,22 @@ class View:
     ) -> Proposal:
         """A click is ambiguous and a box is not, so the detector's boxes around it come first."""
         readings = self.segmenter.propose(self.embedding, at=at, not_at=not_at)
+        best = _best(readings, at, not_at)
+        # Further clicks have settled what is meant, so a box must agree with that.
+        is_settled = len(at) + len(not_at) > 1
         around = [found for found in detections if all(map(found.holds, at))]
 
         for found in [found for found in around if found.is_sure][:_BOXES_TRIED]:
             boxed = self.detected(found, at, not_at)
-            agreement = max(map(boxed.overlap, readings))
-            if not boxed.mistakes(at, not_at) and agreement >= _LEAST_AGREEMENT:
+            if is_settled:
+                agrees = boxed.overlap(best) >= _CLOSE_AGREEMENT
+            else:
+                agrees = max(map(boxed.overlap, readings)) >= _LEAST_AGREEMENT
+            if agrees and not boxed.mistakes(at, not_at):
                 return boxed
 
-        best = _best(readings, at, not_at)
-        if guesses := [found for found in around if not found.is_sure]:
+        guesses = [found for found in around if not found.is_sure]
+        if guesses and not is_settled:
             boxed = self.detected(max(guesses, key=lambda found: found.confidence), at, not_at)
             lead = boxed.wholeness - best.wholeness
             if boxed.score > _CLEAN and lead > _FAR_BETTER and not boxed.mistakes(at, not_at):
