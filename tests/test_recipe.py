@@ -38,7 +38,7 @@ def test_format_1_with_paths_relative_to_the_recipe(encoding, workspace, table):
         ([{"select": BALL}], "'op' is missing"),
         ([{"op": "resize", "select": BALL}], "scale: is missing"),
         ([{"op": "resize", "select": BALL, "scale": float("nan")}], "scale: .*got nan"),
-        ([{"op": "move", "select": BALL, "ellipse": [1, 1, 0, 5, 0]}], "positive semi-axes"),
+        ([{"op": "move", "select": BALL, "ellipse": [1, 1, 0, 5, 0]}], "half a pixel"),
         ([{"op": "remove"}], "one of select and target"),
         ([{"op": "remove", "select": BALL}, {"op": "remove", "target": "x"}], "edit 2: .* id 'x'"),
         ([{"op": "add", "id": "a", "element": "mask.png", "to": [9, 9]}] * 2, "already names"),

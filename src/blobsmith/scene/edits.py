@@ -28,7 +28,8 @@ def _five_numbers(ellipse: Any) -> Any:
 
 
 def _real_ellipse(numbers: tuple[float, ...]) -> tuple[float, ...]:
-    Ellipse(*numbers)
+    if min(numbers[2:4]) < 0.5:
+        raise ValueError("needs semi-axes of at least half a pixel")
     return numbers
 
 
