@@ -76,14 +76,13 @@ def _integral(
     gap, rest = guess - truth, 1 - truth
     # The distance between the two logits, without subtracting them.
     span = gap.sign() * (gap.abs() / torch.minimum(truth * (1 - guess), guess * rest)).log1p()
-    total = gap.new_zeros(())
-    for node, weight in zip((_NODES + 1) / 2, _WEIGHTS / 2, strict=True):
-        odds = (node * span).exp()
-        norm = rest + truth * odds
-        u, u_rest = truth * odds / norm, rest / norm
-        run = truth * u_rest * (node * span).expm1()
-        total = total + weight * factor(run) * (u * u_rest * information(u, u_rest))
-    return span * total
+    nodes = gap.new_tensor((_NODES + 1) / 2).reshape(-1, *[1] * span.ndim)
+    odds = (nodes * span).exp()
+    norm = rest + truth * odds
+    u, u_rest = truth * odds / norm, rest / norm
+    run = truth * u_rest * (nodes * span).expm1()
+    heights = factor(run) * (u * u_rest * information(u, u_rest))
+    return span * (gap.new_tensor(_WEIGHTS / 2).view_as(nodes) * heights).sum(dim=0)
 
 
 def _excess(scale: Tensor | float, u: Tensor) -> Tensor:
