@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from blobsmith import beta as beta  # Not in `__all__`, because it needs an extra.
     from blobsmith.blobs.ellipse import Ellipse
     from blobsmith.engines.blobctrl.settings import BlobCtrl
     from blobsmith.engines.patch.fill import fill
@@ -43,6 +44,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "beta":
+        return import_module(f"{__name__}.beta")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,14 +1,126 @@
 """The `beta` commands."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
+from blobsmith.bounded import require_libraries
+from blobsmith.cli.beta_options import Decimal, Device, ModelPath, Settings, Steering, Steps
+from blobsmith.cli.groups import with_groups
+from blobsmith.cli.options import Overwrite, given
 from blobsmith.cli.reporting import report_progress, say
-from blobsmith.errors import require_extra
+from blobsmith.errors import BlobsmithError, require_extra
 
 app = Typer(help="Beta diffusion, for data that lives in a range.")
+
+Data = Annotated[
+    list[Path],
+    Argument(metavar="DATA", help="A CSV or Parquet table; or folders or .npz files of images."),
+]
+
+
+@app.command()
+@with_groups
+def fit(
+    data: Data,
+    output: Annotated[Path, Option("--output", "-o", help="A folder. A run in it is resumed.")],
+    settings: Settings,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train a model of a table or of images."""
+    from blobsmith import beta
+
+    with report_progress() as progress:
+        beta.fit(data, folder=output, progress=progress, overwrite=overwrite, **settings.fields())
+    say(f"Wrote the model and pictures of it to {output}")
+
+
+@app.command()
+@with_groups
+def sample(
+    model: ModelPath,
+    count: Annotated[int, Option("--count", "-n", help="How many rows or images.")],
+    output: Annotated[
+        Path, Option("--output", "-o", help=".csv or .parquet; for images .npz, .png or a folder.")
+    ],
+    steering: Steering,
+    steps: Steps = None,
+    seed: int = 0,
+    device: Device = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Draw new rows or images."""
+    from blobsmith import beta
+    from blobsmith.bounded.images import files as images
+    from blobsmith.bounded.tables import files as tables
+
+    with report_progress() as progress:
+        loaded, steered = beta.load(model, device=device), given(steering, Steering)
+        how: dict[str, Any] = {"steps": steps, "seed": seed, "progress": progress}
+        if isinstance(loaded, beta.ImageModel):
+            images.check_output(output, overwrite=overwrite)
+            images.write_images(output, loaded.sample(count, **steered, **how))
+        elif steered:
+            raise BlobsmithError("--label and --guidance are for images; for rows, see `beta fill`")
+        else:
+            tables.check_output(output, overwrite=overwrite)
+            tables.write_table(output, loaded.sample(count, **how), loaded.description.notation)
+    say(f"Wrote {output}")
+
+
+@app.command()
+def fill(
+    model: ModelPath,
+    table: Annotated[Path, Argument(metavar="TABLE", help="CSV or Parquet.")],
+    output: Annotated[Path, Option("--output", "-o", help=".csv or .parquet.")],
+    steps: Steps = None,
+    seed: int = 0,
+    decimal: Decimal = None,
+    device: Device = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Draw a table's empty cells, given the rest of their rows."""
+    from blobsmith import beta
+    from blobsmith.bounded.tables.files import check_output, read_table, write_table
+
+    check_output(output, overwrite=overwrite)
+    with report_progress() as progress:
+        loaded = beta.load(model, device=device)
+        if not isinstance(loaded, beta.TableModel):
+            raise BlobsmithError(f"{model} is a model of images, not of a table")
+        rows, notation = read_table(table, decimal, loaded.description.table.is_text)
+        filled = loaded.impute(rows, steps=steps, seed=seed, progress=progress)
+        write_table(output, filled, notation)
+    say(f"Wrote {output}")
+
+
+@app.command()
+def score(
+    generated: Annotated[Path, Argument(metavar="GENERATED", help="A folder or .npz of images.")],
+    real: Annotated[list[Path], Argument(metavar="REAL", help="Brought to the same size.")],
+    fid: Annotated[bool, Option("--fid", help="Use Inception instead of DINOv2.")] = False,
+    features_model: Annotated[str | None, Option(metavar="DIR_OR_ID", help="A DINOv2.")] = None,
+    device: Device = None,
+) -> None:
+    """Print the Fréchet distance between two sets of images."""
+    require_libraries()
+    from blobsmith.bounded.images import scoring
+    from blobsmith.bounded.images.files import read_images
+    from blobsmith.models.devices import pick_device
+
+    if fid:
+        require_extra("beta", "torch_fidelity", "--fid")
+    place, name = pick_device(device), features_model or scoring.DINOV2
+    with report_progress() as progress:
+        ours = read_images([generated], None, progress).images
+        theirs = read_images(real, (ours.shape[1], ours.shape[2]), progress).images
+        describe = scoring.inception(place) if fid else scoring.dinov2(name, place)
+        distance = scoring.frechet_distance(
+            *(scoring.features_of(images, describe, progress) for images in (ours, theirs))
+        )
+    measure = "FID" if fid else f"Fréchet distance on {name}"
+    print(f"{measure}, {len(ours)} against {len(theirs)} images: {distance:.2f}")
 
 
 @app.command()
@@ -24,8 +136,7 @@ def reproduce(
     seed: int = 0,
 ) -> None:
     """Run one of the paper's toy experiments, with its settings."""
-    for module in ("accelerate", "matplotlib", "tensorboard"):
-        require_extra("beta", module, "beta reproduce")
+    require_libraries()
     from blobsmith.bounded.toys.reproduce import reproduce
 
     methods = list(dict.fromkeys(method or ("gauss", "elbo", "klub")))

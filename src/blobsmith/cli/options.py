@@ -54,7 +54,7 @@ Target = Annotated[
 _WHAT, _MODELS, _RENDER, _BLOBCTRL = "What to select", "Models", "Rendering", "The blobctrl engine"
 
 
-def _flag(panel: str, metavar: str, help: str) -> Any:
+def flag(panel: str, metavar: str, help: str) -> Any:
     return Option(metavar=metavar, help=help, rich_help_panel=panel)
 
 
@@ -77,8 +77,8 @@ class What:
         list[str] | None, numbers("--not-at", "X,Y", "A point off it. Repeatable.", panel=_WHAT)
     ] = None
     box: Annotated[Any, numbers("--box", "X0,Y0,X1,Y1", "A box around it.", panel=_WHAT)] = None
-    find: Annotated[str | None, _flag(_WHAT, "WORD", "Its name, such as cup.")] = None
-    mask: Annotated[Path | None, _flag(_WHAT, "FILE", "An image, white or opaque on it.")] = None
+    find: Annotated[str | None, flag(_WHAT, "WORD", "Its name, such as cup.")] = None
+    mask: Annotated[Path | None, flag(_WHAT, "FILE", "An image, white or opaque on it.")] = None
 
     def fields(self) -> dict[str, Any]:
         return given(self, What)
@@ -86,17 +86,17 @@ class What:
 
 @dataclass(frozen=True)
 class Models:
-    selector_model: Annotated[str | None, _flag(_MODELS, "DIR_OR_ID", "A SAM 2 model.")] = None
-    detector_model: Annotated[str | None, _flag(_MODELS, "DIR_OR_ID", "A DETR model.")] = None
-    device: Annotated[str | None, _flag(_MODELS, "NAME", "cpu, cuda or mps.")] = None
+    selector_model: Annotated[str | None, flag(_MODELS, "DIR_OR_ID", "A SAM 2 model.")] = None
+    detector_model: Annotated[str | None, flag(_MODELS, "DIR_OR_ID", "A DETR model.")] = None
+    device: Annotated[str | None, flag(_MODELS, "NAME", "cpu, cuda or mps.")] = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Outputs:
     output: OutputPath
-    seed: Annotated[int | None, _flag(_RENDER, "N", "Another seed gives another result.")] = None
-    samples: Annotated[int, _flag(_RENDER, "N", "Write OUT-1 to OUT-N, on successive seeds.")] = 1
-    changes: Annotated[Path | None, _flag(_RENDER, "FILE", "Also write the change mask.")] = None
+    seed: Annotated[int | None, flag(_RENDER, "N", "Another seed gives another result.")] = None
+    samples: Annotated[int, flag(_RENDER, "N", "Write OUT-1 to OUT-N, on successive seeds.")] = 1
+    changes: Annotated[Path | None, flag(_RENDER, "FILE", "Also write the change mask.")] = None
     overwrite: Overwrite = False
 
 
@@ -104,15 +104,15 @@ class Outputs:
 class Diffusion:
     """The fields of `BlobCtrl`, which holds their defaults and limits."""
 
-    model: Annotated[str | None, _flag(_BLOBCTRL, "DIR_OR_ID", "Other BlobCtrl weights.")] = None
-    base_model: Annotated[str | None, _flag(_BLOBCTRL, "DIR_OR_ID", "Another SD 1.5.")] = None
-    prompt: Annotated[str | None, _flag(_BLOBCTRL, "TEXT", "Describes the result.")] = None
-    negative_prompt: Annotated[str | None, _flag(_BLOBCTRL, "TEXT", "What to avoid.")] = None
-    steps: Annotated[int | None, _flag(_BLOBCTRL, "N", "Sampling steps (50).")] = None
-    guidance: Annotated[float | None, _flag(_BLOBCTRL, "G", "The prompt's weight (7.5).")] = None
-    control_strength: Annotated[
-        float | None, _flag(_BLOBCTRL, "W", "The element's weight (1).")
-    ] = None
+    model: Annotated[str | None, flag(_BLOBCTRL, "DIR_OR_ID", "Other BlobCtrl weights.")] = None
+    base_model: Annotated[str | None, flag(_BLOBCTRL, "DIR_OR_ID", "Another SD 1.5.")] = None
+    prompt: Annotated[str | None, flag(_BLOBCTRL, "TEXT", "Describes the result.")] = None
+    negative_prompt: Annotated[str | None, flag(_BLOBCTRL, "TEXT", "What to avoid.")] = None
+    steps: Annotated[int | None, flag(_BLOBCTRL, "N", "Sampling steps (50).")] = None
+    guidance: Annotated[float | None, flag(_BLOBCTRL, "G", "The prompt's weight (7.5).")] = None
+    control_strength: Annotated[float | None, flag(_BLOBCTRL, "W", "The element's weight (1).")] = (
+        None
+    )
     control_interval: Annotated[
         Any, numbers("--control-interval", "START,END", "When it applies (0,0.9).", panel=_BLOBCTRL)
     ] = None
@@ -124,14 +124,14 @@ class Diffusion:
     )
     head_start: Annotated[
         float | None,
-        _flag(
+        flag(
             _BLOBCTRL,
             "SHARE",
             "Skip this share of the steps by starting from the patch engine's result."
             " Not checked on the released weights.",
         ),
     ] = None
-    precision: Annotated[str | None, _flag(_BLOBCTRL, "NAME", "float16, bfloat16 or float32.")] = (
+    precision: Annotated[str | None, flag(_BLOBCTRL, "NAME", "float16, bfloat16 or float32.")] = (
         None
     )
     offload: Annotated[bool | None, _switch("--offload", "Keep idle models off the GPU.")] = None
@@ -140,4 +140,4 @@ class Diffusion:
 
 @dataclass(frozen=True, kw_only=True)
 class Rendering(Diffusion, Outputs):
-    engine: Annotated[str | None, _flag(_RENDER, "NAME", "patch (the default) or blobctrl.")] = None
+    engine: Annotated[str | None, flag(_RENDER, "NAME", "patch (the default) or blobctrl.")] = None

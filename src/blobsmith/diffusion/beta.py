@@ -53,6 +53,18 @@ class BetaProcess:
     def to_data(self, state: Tensor, alpha: Tensor) -> Tensor:
         return (state.sigmoid() / alpha.to(state) - self.shift) / self.scale
 
+    def noise_variance(self, data: Tensor, alpha: Tensor) -> Tensor:
+        x, alpha = self._inside(data), alpha.to(data)
+        return x * (1 - alpha * x) / (alpha * (self.eta + 1) * self.scale**2)
+
+    def level_with(self, noise_variance: Tensor) -> Tensor:
+        x = self.shift + self.scale / 2
+        return (x / (noise_variance * (self.eta + 1) * self.scale**2 + x**2)).clamp_max(1)
+
+    def output_for(self, guess: Tensor, doubt: Tensor, state: Tensor, alpha: Tensor) -> Tensor:
+        """logit(guess) where that is far from the bounds, and finite with a slope everywhere."""
+        return (guess / doubt).asinh() - ((1 - guess) / doubt).asinh()
+
     def loss(self, estimate: Tensor, data: Tensor, alpha: Tensor, next_alpha: Tensor) -> Tensor:
         guess, truth = self._inside(estimate), self._inside(data)
         information = self._information(alpha, next_alpha, guess)

@@ -40,6 +40,15 @@ class GaussianProcess:
     def to_data(self, state: Tensor, alpha: Tensor) -> Tensor:
         return (state / alpha.sqrt().to(state) - self.shift) / self.scale
 
+    def noise_variance(self, data: Tensor, alpha: Tensor) -> Tensor:
+        return 1 / self._weight(alpha).to(data)
+
+    def level_with(self, noise_variance: Tensor) -> Tensor:
+        return 1 / (1 + noise_variance * self.scale**2)
+
+    def output_for(self, guess: Tensor, doubt: Tensor, state: Tensor, alpha: Tensor) -> Tensor:
+        return (state - alpha.sqrt().to(state) * self._x(guess)) / (1 - alpha).sqrt().to(state)
+
     def loss(self, estimate: Tensor, data: Tensor, alpha: Tensor, next_alpha: Tensor) -> Tensor:
         return self._weight(alpha).to(data) * (estimate - data).square()
 

@@ -1,12 +1,16 @@
-"""Standardising the beta state for a network. Raw, it ranges from −10⁴ to a few units."""
+"""Standardising the state for a network. Raw, a beta state ranges from −10⁴ to a few units."""
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import torch
 from torch import Tensor
 
 from blobsmith.diffusion.beta import BetaProcess
-from blobsmith.diffusion.process import Network
+from blobsmith.diffusion.normal import Normal
+from blobsmith.diffusion.process import Network, Process
+
+Inner: TypeAlias = Callable[[Tensor, Tensor], Tensor]  # Of a standardised state and a noise label.
 
 _INTERVALS = 100
 
@@ -30,8 +34,8 @@ def logit_moments(process: BetaProcess, alpha: Tensor) -> tuple[Tensor, Tensor]:
     return mean - other_mean, (variance + other_variance).sqrt()
 
 
-def preconditioned(process: BetaProcess, inner: Callable[[Tensor, Tensor], Tensor]) -> Network:
-    """f = g + inner(g, −logit(α)/8), with g the standardised state."""
+def preconditioned(process: BetaProcess, inner: Inner) -> Network:
+    """The paper's: f = g + inner(g, −logit(α)/8), with g the standardised state."""
 
     def network(state: Tensor, alpha: Tensor) -> Tensor:
         mean, deviation = logit_moments(process, alpha)
@@ -40,4 +44,28 @@ def preconditioned(process: BetaProcess, inner: Callable[[Tensor, Tensor], Tenso
 
     if process.shift == 0:
         raise ValueError("preconditioning needs shift > 0; at 0 the state's variance is infinite")
+    return network
+
+
+def residual(process: Process, inner: Inner, normal: Normal) -> Network:
+    """`inner` only corrects the best linear estimate, so an untrained one samples `normal`.
+
+    This is the scaling of Karras et al. 2022, Table 1, along each principal direction and for
+    any process. `inner` gets the whitened state and then the linear estimate, joined along
+    axis 1, and the logarithm of the noise's variance.
+    """
+
+    def network(state: Tensor, alpha: Tensor) -> Tensor:
+        noise = process.noise_variance(state.new_tensor(0.5), alpha)
+        observed = normal.components(process.to_data(state, alpha) - normal.mean)
+        total = normal.variance + noise
+        linear = normal.mean + normal.centred(observed * normal.variance / total)
+        whitened = normal.centred(observed / total.sqrt())
+        correction = inner(torch.cat([whitened, 2 * linear - 1], dim=1), noise.log())
+
+        doubt = (normal.variance * noise / total).sqrt()
+        guess = linear + normal.centred(doubt * normal.components(correction))
+        typical_doubt = doubt.mean(dim=[*range(-normal.mean.ndim, 0)], keepdim=True)
+        return process.output_for(guess, typical_doubt / 2, state, alpha)
+
     return network

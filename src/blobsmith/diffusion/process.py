@@ -38,6 +38,15 @@ class Process(Protocol):
     def to_data(self, state: Tensor, alpha: Tensor) -> Tensor:
         """The data whose marginal has this state as its mean. It may fall outside [0, 1]."""
 
+    def noise_variance(self, data: Tensor, alpha: Tensor) -> Tensor:
+        """The variance of `to_data` about the data."""
+
+    def level_with(self, noise_variance: Tensor) -> Tensor:
+        """The α at which data of ½ has this `noise_variance`."""
+
+    def output_for(self, guess: Tensor, doubt: Tensor, state: Tensor, alpha: Tensor) -> Tensor:
+        """The inverse of `estimate`. If there are bounds, it bends within `doubt` of them."""
+
     def loss(self, estimate: Tensor, data: Tensor, alpha: Tensor, next_alpha: Tensor) -> Tensor:
         """Differentiable in `estimate`."""
 

@@ -39,7 +39,7 @@ class Spread(NamedTuple):
     posterior's variance does not, so far fewer steps are needed.
     """
 
-    start: Tensor
+    start: Tensor | None  # None if the start is already a draw.
     steps: Sequence[Tensor]
 
 
@@ -58,9 +58,10 @@ def sample(
     def held(data: Tensor) -> Tensor:
         return torch.where(given.known, given.values, data) if given else data
 
+    if spread and spread.start is not None:
+        start = beta_around(start, spread.start, rng)
     estimate = held(start)
-    first = held(beta_around(start, spread.start, rng)) if spread else estimate
-    state = process.corrupt(first, levels[0], rng)
+    state = process.corrupt(estimate, levels[0], rng)
     for step, (alpha, next_alpha) in enumerate(pairwise(levels)):
         for visits_left in reversed(range(given.visits if given else 1)):
             data = estimate = held(denoiser(state, alpha))

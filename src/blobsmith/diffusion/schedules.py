@@ -8,6 +8,8 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
+from blobsmith.diffusion.process import Process
+
 Schedule: TypeAlias = Callable[[Float[Tensor, "*shape"]], Float[Tensor, "*shape"]]
 Levels: TypeAlias = Float[Tensor, "1+steps"]  # The rising α that a sampler visits, in float64.
 
@@ -28,6 +30,11 @@ def linear_time(alpha: Tensor) -> Tensor:
 def sigmoid(time: Tensor) -> Tensor:
     """The paper's schedule for images."""
     return torch.sigmoid(10 - 23 * time)
+
+
+def geometric_noise(process: Process, least: float, most: float) -> Schedule:
+    """The noise's deviation, in units of the data's range, grows by equal factors."""
+    return lambda time: process.level_with((least * (most / least) ** time).square())
 
 
 def time_grid(schedule: Schedule, steps: int) -> Levels:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -17,7 +17,7 @@ from blobsmith.errors import BlobsmithError
 from blobsmith.files import make_folder
 from blobsmith.plan import Progress, no_progress
 from blobsmith.training.settings import Optimisation
-from blobsmith.training.state import TrainingState
+from blobsmith.training.state import OtherRunError, TrainingState
 
 CHECKPOINT = "checkpoint.safetensors"
 _LOG_EVERY = 100
@@ -43,6 +43,7 @@ def train(
     folder: Path,
     *,
     config: dict[str, Any],
+    overwrite: bool = False,
     evaluate: Evaluation | None = None,
     evaluations: int = 10,
     checkpoint_seconds: float = 60,
@@ -50,6 +51,7 @@ def train(
 ) -> TrainingState:
     """Go on from the checkpoint in `folder`, if there is one. `config` describes model and data.
 
+    The checkpoint of a different run is refused, or with `overwrite` ignored.
     `evaluate` gets the averaged model and the iteration, at evenly spaced points and at the end.
     """
     # Accelerate fixes its own precision for the life of the process, so autocast is ours.
@@ -60,7 +62,8 @@ def train(
         model, settings, config | {"processes": accelerator.num_processes}, device
     )
     if (folder / CHECKPOINT).exists():
-        state.load(folder / CHECKPOINT)
+        with suppress(OtherRunError) if overwrite else nullcontext():
+            state.load(folder / CHECKPOINT)
     network = _mixed_precision(accelerator.prepare_model(model), device, settings.precision)
     milestones = {settings.iterations * part // evaluations for part in range(1, evaluations + 1)}
     saved = time.monotonic()

@@ -17,6 +17,10 @@ from blobsmith.training.settings import Optimisation
 FORMAT = 1
 
 
+class OtherRunError(BlobsmithError):
+    pass
+
+
 class TrainingState:
     def __init__(
         self, model: nn.Module, settings: Optimisation, config: dict[str, Any], device: torch.device
@@ -63,7 +67,7 @@ class TrainingState:
         record, parts = _read(path)
         for key in sorted(self.config.keys() | record["config"].keys()):
             if (theirs := record["config"].get(key)) != (ours := self.config.get(key)):
-                raise BlobsmithError(
+                raise OtherRunError(
                     f"{path} is from a run whose {key} was {theirs}, not {ours}; use another folder"
                 )
         for name, module in self._modules().items():

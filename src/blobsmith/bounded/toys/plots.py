@@ -1,11 +1,11 @@
 """Pictures of what each method learnt, and how fast."""
 
-import io
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from blobsmith.bounded.figures import to_png
 from blobsmith.bounded.toys.data import BINS, frequencies
 
 _CURVES = ("W1", "JSD", "Hellinger")
@@ -21,7 +21,7 @@ def plot_distributions(samples: Mapping[str, np.ndarray], truth: np.ndarray) -> 
         panel.set(title=method, xlabel="value", xlim=(0, 1))
     panels[0].set_ylabel("share of samples")
     panels[0].legend(frameon=False, loc="upper right", fontsize="small")
-    return _png(figure)
+    return to_png(figure)
 
 
 def plot_curves(histories: Mapping[str, Sequence[Mapping[str, float]]]) -> bytes:
@@ -32,10 +32,4 @@ def plot_curves(histories: Mapping[str, Sequence[Mapping[str, float]]]) -> bytes
             panel.plot(*zip(*points, strict=True), marker=".", label=method)
         panel.set(title=name, xlabel="iteration", ylim=(0, None))
     figure.axes[0].legend(frameon=False)
-    return _png(figure)
-
-
-def _png(figure: Figure) -> bytes:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=110)
-    return buffer.getvalue()
+    return to_png(figure)

@@ -1,0 +1,68 @@
+"""The flags of the `beta` commands."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, BadParameter, Option
+
+from blobsmith.cli.options import flag
+
+_TRAINING, _TABLES, _IMAGES = "Training", "For tables", "For images"
+
+
+def _parse_bounds(text: str) -> tuple[str, tuple[float, float]]:
+    name, _, bounds = text.rpartition("=")
+    try:
+        low, high = map(float, bounds.split(","))
+    except ValueError:
+        raise BadParameter(f"expected COLUMN=LOW,HIGH, got {text!r}") from None
+    return name, (low, high)
+
+
+ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A folder that `beta fit` wrote.")]
+Steps = Annotated[int | None, Option(metavar="N", help="Sampling steps (50; preset paper: 200).")]
+Device = Annotated[str | None, Option(metavar="NAME", help="cpu, cuda or mps.")]
+Decimal = Annotated[str | None, flag(_TABLES, "MARK", "A CSV's decimal mark, if it is ambiguous.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The fields of `TableFitting` and `ImageFitting`, which hold their defaults and limits."""
+
+    method: Annotated[str | None, flag(_TRAINING, "NAME", "klub (default), elbo or gauss.")] = None
+    iterations: Annotated[int | None, flag(_TRAINING, "N", "Training steps.")] = None
+    batch_size: Annotated[int | None, flag(_TRAINING, "N", "Over all processes.")] = None
+    learning_rate: Annotated[float | None, flag(_TRAINING, "RATE", "At its peak.")] = None
+    precision: Annotated[str | None, flag(_TRAINING, "NAME", "bfloat16 or float16.")] = None
+    seed: Annotated[int | None, flag(_TRAINING, "N", "Another seed gives another model.")] = None
+    bounds: Annotated[
+        list[str] | None,
+        Option(
+            parser=_parse_bounds,
+            metavar="COLUMN=LOW,HIGH",
+            help="Otherwise its least and greatest values. Repeatable.",
+            rich_help_panel=_TABLES,
+        ),
+    ] = None
+    categorical: Annotated[
+        list[str] | None, flag(_TABLES, "COLUMN", "Its cells are labels. Repeatable.")
+    ] = None
+    continuous: Annotated[
+        list[str] | None, flag(_TABLES, "COLUMN", "Keep none of its values exactly. Repeatable.")
+    ] = None
+    drop: Annotated[list[str] | None, flag(_TABLES, "COLUMN", "Leave it out. Repeatable.")] = None
+    decimal: Decimal = None
+    preset: Annotated[str | None, flag(_IMAGES, "NAME", "small (default) or paper.")] = None
+    size: Annotated[int | None, flag(_IMAGES, "N", "Crop and scale to N × N pixels.")] = None
+    augment: Annotated[float | None, flag(_IMAGES, "P", "Each transform's probability.")] = None
+
+    def fields(self) -> dict[str, Any]:
+        typed = {name: value for name, value in vars(self).items() if value is not None}
+        return typed | ({"bounds": dict(typed["bounds"])} if self.bounds else {})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Steering:
+    label: Annotated[str | None, flag(_IMAGES, "CLASS", "Draw only this class.")] = None
+    guidance: Annotated[float | None, flag(_IMAGES, "G", "Above 1, a more marked class.")] = None
