@@ -1,7 +1,6 @@
 """A diffusers UNet that is also told each image's class and augmentation."""
 
 import torch
-from diffusers import UNet2DModel
 from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn import functional
@@ -23,6 +22,8 @@ class Architecture(Request):
 
 class ImageNetwork(nn.Module):
     def __init__(self, shape: Architecture, channels: int, views: int, classes: int) -> None:
+        from diffusers import UNet2DModel  # It takes seconds, which tables need not wait.
+
         super().__init__()
         self.shape = shape
         kinds = ["Attn" if index in shape.attention else "" for index in range(len(shape.widths))]

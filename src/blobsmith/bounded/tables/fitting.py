@@ -25,7 +25,7 @@ from blobsmith.plan import Progress
 MAX_COORDINATES = 2000
 _LEAST_ROWS = 10
 _BATCH, _MOST_ITERATIONS = 256, 8000
-_PASSES = 400  # Over a small table. With many more, the model would learn its rows by heart.
+_PASSES = 200  # Over a small table. With many more, the model would learn its rows by heart.
 
 _Finite = Annotated[float, Field(allow_inf_nan=False)]
 
