@@ -39,7 +39,7 @@ def test_a_saved_table_reads_like_a_clean_one(read, text):
 
 
 def test_gaps_codes_and_dates(read):
-    table, _ = read("n,land,zip,day\n1,NA,01067,2024-03-31\n#N/A,DE,10115,\n3,,20095,2024-04-02")
+    table, _ = read("n,land,zip,day\n1,NA,01067,2024-03-31\n#N/A,DE,01067,\n3,,01067,2024-04-02")
     assert table.n.equals(pd.Series([1, None, 3], dtype="Int64"))
     assert table.land[:2].tolist() == ["NA", "DE"]
     assert table.zip[0] == "01067"

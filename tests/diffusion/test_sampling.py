@@ -8,8 +8,9 @@ from scipy import stats
 from blobsmith.diffusion import schedules
 from blobsmith.diffusion.beta import BetaProcess
 from blobsmith.diffusion.gaussian import GaussianProcess
+from blobsmith.diffusion.given import Given
 from blobsmith.diffusion.process import denoiser_of, guided
-from blobsmith.diffusion.sampling import Given, calibrate_spread, sample
+from blobsmith.diffusion.sampling import calibrate_spread, sample
 
 TOY = BetaProcess(shift=0, scale=1)
 FIVE_ATOMS = torch.arange(1, 6, dtype=torch.float64)[:, None] / 7
@@ -79,18 +80,12 @@ def test_guidance_acts_on_logits_and_stays_in_range():
 
 
 @pytest.mark.parametrize("process", [TOY, GaussianProcess()], ids=["beta", "gauss"])
-def test_given_values_are_kept_and_revisits_bring_the_rest_to_their_conditional(process):
+def test_given_values_are_kept_and_the_rest_follow_their_conditional(process):
     atoms = torch.tensor([[0.2, 0.2], [0.2, 0.8], [0.7, 0.2], [0.7, 0.8]], dtype=torch.float64)
     denoiser = posterior_mean(process, atoms, [0.45, 0.05, 0.05, 0.45])
     start, levels = atoms.mean(dim=0).expand(3000, 2), schedules.time_grid(schedules.linear, 60)
-
-    def share_high(visits):
-        given = Given(torch.tensor([0.7, np.nan]).double(), torch.tensor([True, False]), visits)
-        drawn = sample(process, denoiser, start, levels, seeded(), given=given)
-        assert (drawn.estimate[:, 0] == given.values[0]).all()
-        assert (drawn.rescaled[:, 0] == given.values[0]).all()
-        return (drawn.estimate[:, 1] > 0.5).double().mean().item()
-
-    once, often = share_high(1), share_high(10)
-    assert 0.6 < once < often
-    assert often == pytest.approx(0.9, abs=0.04)
+    given = Given(torch.tensor([0.7, np.nan]).double(), torch.tensor([True, False]))
+    drawn = sample(process, denoiser, start, levels, seeded(), given=given)
+    assert (drawn.estimate[:, 0] == given.values[0]).all()
+    assert (drawn.rescaled[:, 0] == given.values[0]).all()
+    assert (drawn.estimate[:, 1] > 0.5).double().mean() == pytest.approx(0.9, abs=0.03)

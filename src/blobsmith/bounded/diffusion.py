@@ -11,9 +11,10 @@ from blobsmith.bounded.statistics import Statistics
 from blobsmith.diffusion import schedules
 from blobsmith.diffusion.beta import BetaProcess
 from blobsmith.diffusion.gaussian import GaussianProcess
+from blobsmith.diffusion.given import Given
 from blobsmith.diffusion.preconditioning import Inner, preconditioned, residual
 from blobsmith.diffusion.process import Denoiser, Network, Process, denoiser_of
-from blobsmith.diffusion.sampling import Given, Spread, calibrate_spread, sample
+from blobsmith.diffusion.sampling import Spread, calibrate_spread, sample
 from blobsmith.training.loop import Step
 
 Method: TypeAlias = Literal["klub", "elbo", "gauss"]

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from blobsmith.bounded.diffusion import Diffusion
 from blobsmith.bounded.statistics import Statistics
 from blobsmith.bounded.storage import MODEL, Stored, write_model
+from blobsmith.diffusion.given import Given
 from blobsmith.diffusion.process import Network
-from blobsmith.diffusion.sampling import Given
 from blobsmith.files import check_writable, make_folder
 from blobsmith.models.devices import check_finite
 from blobsmith.plan import Progress
@@ -26,7 +26,6 @@ Description = TypeVar("Description", bound=Request)
 class Sampling(Request):
     count: int = Field(ge=1)
     steps: int = Field(ge=2, le=10_000)
-    visits: int = Field(default=1, ge=1, le=100)
     guidance: float = Field(default=1, ge=0, le=100)
     seed: Seed
 
@@ -87,9 +86,7 @@ class Model(ABC, Generic[Description]):
         for first in range(0, sampling.count, batch):
             progress("Sampling", first / sampling.count)
             rows = slice(first, last := min(first + batch, sampling.count))
-            held = given and given._replace(
-                values=given.values[rows].to(device), known=given.known[rows].to(device)
-            )
+            held = given and Given(*(part[rows].to(device) for part in given))
             drawn = self.diffusion.draw(network_for(rows), last - first, sampling.steps, rng, held)
             check_finite("the model", drawn)
             batches.append(drawn.cpu())

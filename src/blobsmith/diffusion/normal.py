@@ -29,6 +29,7 @@ class Normal:
         centred = data - mean
         lines = (centred.movedim(axis, -1).flatten(0, -2) for axis in range(1, data.ndim))
         bases = [torch.linalg.eigh((along.T @ along).double())[1].to(data) for along in lines]
+        bases = [basis.contiguous() for basis in bases]  # As stored, so that rounding is the same.
         variance = _along_axes(centred, bases).square().mean(dim=0)
         return cls(mean, variance.clamp_min(_LEAST_VARIANCE), bases)
 

@@ -5,10 +5,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import torch
-from jaxtyping import Bool
 from torch import Tensor
 
 from blobsmith.diffusion.draws import beta_around
+from blobsmith.diffusion.given import Given, conditioned
 from blobsmith.diffusion.process import Denoiser, Process
 from blobsmith.diffusion.schedules import Levels
 
@@ -18,18 +18,6 @@ class Sample(NamedTuple):
 
     estimate: Tensor  # The denoiser's last answer.
     rescaled: Tensor  # The last state, as data.
-
-
-class Given(NamedTuple):
-    """Values to hold fixed while the others are drawn: to impute cells, or to inpaint.
-
-    The drawn values learn of the given ones only through the noisy state, so at first they wander.
-    Each further visit to a level steps back and tries again (Lugmayr et al. 2022).
-    """
-
-    values: Tensor
-    known: Bool[Tensor, "..."]
-    visits: int = 1
 
 
 class Spread(NamedTuple):
@@ -56,20 +44,19 @@ def sample(
     """Corrupt `start`, a guess at the data's mean, to the first level, and climb to the last."""
 
     def held(data: Tensor) -> Tensor:
-        return torch.where(given.known, given.values, data) if given else data
+        return given.laid_over(data) if given else data
 
+    if given:
+        denoiser = conditioned(denoiser, given)
     if spread and spread.start is not None:
         start = beta_around(start, spread.start, rng)
     estimate = held(start)
     state = process.corrupt(estimate, levels[0], rng)
     for step, (alpha, next_alpha) in enumerate(pairwise(levels)):
-        for visits_left in reversed(range(given.visits if given else 1)):
-            data = estimate = held(denoiser(state, alpha))
-            if spread and step < len(spread.steps):
-                data = held(beta_around(estimate, spread.steps[step], rng))
-            state = process.reverse_step(state, data, alpha, next_alpha, rng)
-            if visits_left:
-                state = process.forward_step(state, data, alpha, next_alpha, rng)
+        data = estimate = denoiser(state, alpha)
+        if spread and step < len(spread.steps):
+            data = held(beta_around(estimate, spread.steps[step], rng))
+        state = process.reverse_step(state, data, alpha, next_alpha, rng)
     return Sample(estimate, held(process.to_data(state, levels[-1])))
 
 

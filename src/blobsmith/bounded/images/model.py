@@ -21,8 +21,8 @@ from blobsmith.bounded.images.pixels import (
 )
 from blobsmith.bounded.model import Model, Sampling
 from blobsmith.bounded.statistics import Statistics
+from blobsmith.diffusion.given import Given
 from blobsmith.diffusion.process import Network, guided
-from blobsmith.diffusion.sampling import Given
 from blobsmith.errors import BlobsmithError
 from blobsmith.plan import Progress, no_progress
 from blobsmith.validation import Request, one_line_errors
@@ -73,7 +73,6 @@ class ImageModel(Model[ImageDescription]):
         label: Label | Sequence[Label] | None = None,
         guidance: float = 1,
         steps: int | None = None,
-        visits: int = 4,
         seed: int = 0,
         progress: Progress = no_progress,
     ) -> Images:
@@ -87,14 +86,10 @@ class ImageModel(Model[ImageDescription]):
             raise BlobsmithError(f"the hole is {hole.shape}, but the images are {images.shape[:3]}")
         with one_line_errors():
             sampling = Sampling(
-                count=len(images),
-                steps=self._steps(steps),
-                visits=visits,
-                guidance=guidance,
-                seed=seed,
+                count=len(images), steps=self._steps(steps), guidance=guidance, seed=seed
             )
         known = torch.from_numpy(~np.broadcast_to(hole, images.shape[:3]))[:, None]
-        given = Given(to_tensor(images), known, sampling.visits)
+        given = Given(to_tensor(images), known)
         return self._images(sampling, label, given, progress)
 
     def _images(
@@ -117,7 +112,8 @@ class ImageModel(Model[ImageDescription]):
                 return network
             return guided(network, self.network(0 * classes[rows]), sampling.guidance)
 
-        batch = max(_PIXELS_AT_ONCE // (height * width), 1)
+        pixels = _PIXELS_AT_ONCE // 8 if given else _PIXELS_AT_ONCE  # Gradients need room.
+        batch = max(pixels // (height * width), 1)
         return to_images(self._draw(network_for, sampling, batch, given, progress))
 
     def _class_indices(self, label: Label | Sequence[Label] | None, count: int) -> Tensor:

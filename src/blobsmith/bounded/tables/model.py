@@ -13,7 +13,7 @@ from blobsmith.bounded.statistics import Statistics
 from blobsmith.bounded.tables.network import Architecture, TableNetwork
 from blobsmith.bounded.tables.notation import Notation
 from blobsmith.bounded.tables.schema import MAX_VALUES, Schema
-from blobsmith.diffusion.sampling import Given
+from blobsmith.diffusion.given import Given
 from blobsmith.errors import BlobsmithError
 from blobsmith.plan import Progress, no_progress
 from blobsmith.validation import Request, one_line_errors
@@ -49,7 +49,6 @@ class TableModel(Model[TableDescription]):
         table: pd.DataFrame,
         *,
         steps: int | None = None,
-        visits: int = 4,
         seed: int = 0,
         progress: Progress = no_progress,
     ) -> pd.DataFrame:
@@ -58,9 +57,7 @@ class TableModel(Model[TableDescription]):
         A column that the table lacks counts as empty. One that the model lacks is left alone.
         """
         with one_line_errors():
-            sampling = Sampling(
-                count=len(table), steps=self._steps(steps), visits=visits, seed=seed
-            )
+            sampling = Sampling(count=len(table), steps=self._steps(steps), seed=seed)
         schema = self.description.table
         names = [column.name for column in schema.columns]
         if not table.columns.is_unique or not table.columns.isin(names).any():
@@ -70,7 +67,7 @@ class TableModel(Model[TableDescription]):
             )
         own = table.reindex(columns=names).reset_index(drop=True)
         values = torch.from_numpy(schema.encode(own, as_filled=True)).float()
-        given = Given(values.nan_to_num(0.5), ~values.isnan(), sampling.visits)
+        given = Given(values.nan_to_num(0.5), ~values.isnan())
         drawn = self._rows(sampling, given, progress)
 
         filled = table.copy()
