@@ -17,7 +17,9 @@ from blobsmith import BlobCtrl, Scene
 from blobsmith.engines.blobctrl.branches import BackgroundBranch, ForegroundBranch, right_half
 from blobsmith.engines.blobctrl.conditioning import canvas
 from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
-from blobsmith.engines.blobctrl.model import Model, load_model
+from blobsmith.engines.blobctrl.fusion import Branches, Cues
+from blobsmith.engines.blobctrl.loading import load_model
+from blobsmith.engines.blobctrl.model import Model
 from blobsmith.engines.blobctrl.sampling import FusedPredictor, Predictor, denoise, make_scheduler
 from blobsmith.models.devices import pick_device
 
@@ -26,23 +28,18 @@ BASELINE_TFLOP = 373
 
 def baseline(ours: FusedPredictor) -> Predictor:
     """The same prediction with no saving but the merged LoRA."""
-    is_removal, dtype = ours.foreground_latent is None, ours.foreground.conv_in.weight.dtype
-    reference = ours.background_latent if is_removal else ours.foreground_latent
-    features = (
-        ours.opacity.new_zeros(ours.foreground.feature_channels) if is_removal else ours.features
-    )
-    extra = torch.cat([ours.opacity, ours.opacity * features[:, None, None]], dim=1)
+    foreground, background, cues = ours.branches.foreground, ours.branches.background, ours.cues
+    dtype = foreground.conv_in.weight.dtype
+    extra = torch.cat([cues.shares, cues.shares * cues.features[0, 0, :, None, None]], dim=1)
 
     def twice(grid: Tensor) -> Tensor:
         return torch.cat([grid, grid]).to(dtype)
 
     def predict(latent: Tensor, timestep: Tensor, index: int) -> Tensor:
-        control = ours.foreground(twice(canvas(reference, latent, extra)), timestep)
-        residuals = [
-            residual * (0 if is_removal else ours.weights[index]) for residual in control.residuals
-        ]
-        back = twice(canvas(ours.background_latent, latent, 1 - ours.opacity))
-        return right_half(ours.background(back, timestep, ours.text.to(dtype), residuals))
+        control = foreground(twice(canvas(cues.foreground, latent, extra)), timestep)
+        residuals = [residual * ours.weights[index] for residual in control.residuals]
+        back = twice(canvas(cues.background, latent, 1 - cues.shares))
+        return right_half(background(back, timestep, cues.text.to(dtype), residuals))
 
     return predict
 
@@ -53,16 +50,12 @@ def count_operations() -> None:
     settings = BlobCtrl()
     with torch.device("meta"):
         latent = torch.zeros(1, 4, 64, 64)
-        move = FusedPredictor(
-            foreground=ForegroundBranch(random_blobctrl.BRANCH_CONFIG).requires_grad_(False),
-            background=BackgroundBranch(random_blobctrl.base_unet()).requires_grad_(False),
-            text=torch.zeros(2, 77, 768),
-            opacity=torch.zeros(1, 1, 64, 64),
-            background_latent=latent,
-            foreground_latent=latent,
-            features=torch.zeros(1024),
-            weights=settings.control_weights,
-        )
+        branches = Branches(
+            ForegroundBranch(random_blobctrl.BRANCH_CONFIG),
+            BackgroundBranch(random_blobctrl.base_unet()),
+        ).requires_grad_(False)
+        cues = Cues(latent, latent, latent[:, :1], torch.zeros(1, 1, 1024), torch.zeros(2, 77, 768))
+        move = FusedPredictor(branches, cues, settings.control_weights)
 
     def teraflops(predict: Predictor) -> float:
         with FlopCounterMode(display=False) as counter:
@@ -70,7 +63,7 @@ def count_operations() -> None:
         return counter.get_total_flops() / 1e12
 
     print(f"| TFLOP, {settings.steps} steps | Baseline | Blobsmith |\n|---|---|---|")
-    removal = replace(move, foreground_latent=None, features=None)
+    removal = replace(move, weights=[0] * settings.steps)
     for name, ours in {"Move": move, "Removal": removal}.items():
         plain = teraflops(baseline(ours))
         print(f"| {name} | {plain:.1f} | {teraflops(ours):.1f} |", flush=True)

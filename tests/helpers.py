@@ -1,6 +1,9 @@
 """Pictures with known answers, and the optional folder of public data."""
 
 import os
+import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import cv2
@@ -65,3 +68,13 @@ def iou(first, second):
 
 def differs(first, second):
     return np.atleast_3d(first != second).any(axis=2)
+
+
+def in_two_processes(*program):
+    """Without MPI, --multi_gpu is what makes the launcher start several processes."""
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    launch = f"accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {port}"
+    on_cpus = os.environ | {"ACCELERATE_USE_CPU": "true", "OMP_NUM_THREADS": "1"}
+    command = [sys.executable, "-m", *launch.split(), *map(str, program)]
+    subprocess.run(command, check=True, timeout=300, env=on_cpus)

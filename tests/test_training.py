@@ -1,10 +1,10 @@
-import socket
 import subprocess
 import sys
 
 import pytest
 import torch
 import train_a_line
+from helpers import in_two_processes
 from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from train_a_line import run
@@ -39,17 +39,8 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
     assert all(ours[key].equal(theirs[key]) for key in ours)
 
 
-def test_two_processes_take_different_batches_and_keep_the_same_weights(tmp_path, monkeypatch):
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    # Without MPI, --multi_gpu is what makes the launcher start several processes.
-    monkeypatch.setenv("ACCELERATE_USE_CPU", "true")
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    launch = (
-        f"-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {port}"
-    )
-    command = [sys.executable, *launch.split(), train_a_line.__file__, tmp_path]
-    subprocess.run(command, check=True, timeout=300)
+def test_two_processes_take_different_batches_and_keep_the_same_weights(tmp_path):
+    in_two_processes(train_a_line.__file__, tmp_path)
     first, second = (load_file(tmp_path / f"rank-{rank}.safetensors") for rank in (0, 1))
     assert not first.pop("batch").equal(second.pop("batch"))
     assert all(first[key].equal(second[key]) for key in first)

@@ -1,6 +1,7 @@
 """Array types and the small pixel operations that every layer shares."""
 
 import hashlib
+import math
 from typing import TypeAlias
 
 import cv2
@@ -65,6 +66,17 @@ def reaching_border(mask: Mask) -> Mask:
     """The parts of `mask` that nothing encloses."""
     _, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
     return mask & np.isin(labels, np.unique(border(labels)))
+
+
+def sheet(
+    images: UInt8[np.ndarray, "n height width channels"], across: int | None = None
+) -> np.ndarray:
+    """Row by row, with white lines between."""
+    across = across or math.ceil(math.sqrt(len(images)))
+    padded = np.pad(
+        images, [(0, -len(images) % across), (1, 1), (1, 1), (0, 0)], constant_values=255
+    )
+    return np.vstack([np.hstack(row) for row in padded.reshape(-1, across, *padded.shape[1:])])
 
 
 def digest(*parts: object) -> str:

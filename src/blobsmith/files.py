@@ -1,10 +1,14 @@
-"""Writing a file so that it appears whole or not at all."""
+"""Files, with failures in one line. What is written appears whole or not at all."""
 
+import json
 import os
 import secrets
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import platformdirs
 
@@ -26,6 +30,12 @@ def check_writable(path: Path, *, overwrite: bool) -> None:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
+    with atomic_file(path) as file:
+        file.write(data)
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[BinaryIO]:
     """Write beside `path`, then rename. A file that was there keeps its permissions."""
     target = path.resolve()  # Write through a link instead of replacing it.
     partial = target.with_name(f".{secrets.token_hex(8)}.partial")
@@ -33,7 +43,7 @@ def write_atomically(path: Path, data: bytes) -> None:
         file = partial.open("xb")
         try:
             with file:
-                file.write(data)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
             if target.exists():
@@ -43,6 +53,13 @@ def write_atomically(path: Path, data: bytes) -> None:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise BlobsmithError(f"cannot write {path}: {first_line(error)}") from error
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise BlobsmithError(f"cannot read {path}: {first_line(error)}") from error
 
 
 def make_folder(folder: Path) -> None:

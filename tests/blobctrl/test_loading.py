@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 
 from blobsmith import BlobCtrl, BlobsmithError
 from blobsmith.engines.blobctrl.checkpoint import Checkpoint
-from blobsmith.engines.blobctrl.model import load_model
+from blobsmith.engines.blobctrl.loading import load_model
 from blobsmith.engines.blobctrl.sampling import make_scheduler
 
 LORA = "unet_lora/pytorch_lora_weights.safetensors"

@@ -12,8 +12,9 @@ from safetensors.torch import load_file
 from blobsmith import BlobCtrl, Ellipse, Scene
 from blobsmith.engines.blobctrl import model as model_module
 from blobsmith.engines.blobctrl.branches import ForegroundBranch
-from blobsmith.engines.blobctrl.conditioning import Conditioning, target_opacity
+from blobsmith.engines.blobctrl.conditioning import Conditioning, Reference, target_opacity
 from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
+from blobsmith.engines.blobctrl.loading import load_model
 from blobsmith.engines.blobctrl.model import Model
 from blobsmith.geometry import Box
 
@@ -58,7 +59,7 @@ def test_opacity(name):
 @pytest.mark.parametrize("name", CASES["preparation"]["cases"])
 def test_preparation(name):
     class Recorder:
-        side = 512
+        side, elements, covers = 512, 1, False
 
         def paint(self, conditioning, *_):
             seen.append(conditioning)
@@ -86,7 +87,7 @@ def test_preparation(name):
     wrong = np.argwhere((conditioning.background != picture(case["background"])).any(axis=2))
     assert wrong.tolist() == ([[256, 256]] if name == "compose" else [])  # The reference's stray.
     if name == "remove":
-        assert (conditioning.foreground, conditioning.target) == (None, None)
+        assert not conditioning.references
     elif name in ("move", "resize"):
         assert (conditioning.foreground == picture(files["foreground"])).all()
     else:
@@ -149,14 +150,15 @@ def test_whole_edits_from_the_command_line(name, run, tmp_path, monkeypatch, mod
     assert status == 0
 
     conditioning, predictor = seen["conditioning"], seen["predictor"]
+    cues = predictor.cues
     assert (conditioning.background == picture(case["background"])).all()
     ours = {
         "input_ids": model.text_encoder.tokenise(["", case["prompt"]]),
         "timesteps": seen["timesteps"],
         "initial_latents": seen["noise"],
-        "prompt_embeds": predictor.text,
-        "opacity": torch.cat([1 - predictor.opacity[0], predictor.opacity[0]]),
-        "background_latents": predictor.background_latent,
+        "prompt_embeds": cues.text,
+        "opacity": torch.cat([1 - cues.shares[0], cues.shares[0]]),
+        "background_latents": cues.background,
         "step_latents": torch.cat(seen["steps"]),
         "final_latents": seen["steps"][-1],
         "decoded": torch.from_numpy(seen["painted"]).permute(2, 0, 1)[None] * 2 - 1,
@@ -164,8 +166,8 @@ def test_whole_edits_from_the_command_line(name, run, tmp_path, monkeypatch, mod
     if case["foreground"]:
         assert (conditioning.foreground == picture(case["foreground"])).all()
         assert predictor.weights == case["weight_per_step"]
-        ours["foreground_latents"] = predictor.foreground_latent
-        ours["dino_embedding"] = predictor.features[None]
+        ours["foreground_latents"] = cues.foreground
+        ours["dino_embedding"] = cues.features[0]
     errors = {key: error(ours[key], reference) for key, reference in expected.items()}
     assert max(errors.values()) < 1e-4, errors
     assert errors["input_ids"] == errors["timesteps"] == 0
@@ -190,9 +192,9 @@ def test_half_precision_stays_close_on_every_device(device, offload):
         steps=10,
         prompt=case["prompt"],
     )
-    pictures = picture(case["background"]), picture(case["foreground"])
-    conditioning = Conditioning(*pictures, Ellipse(*numbers(case["target"])))
-    model = model_module.load_model(settings)
+    reference = Reference(picture(case["foreground"]), Ellipse(*numbers(case["target"])))
+    conditioning = Conditioning(picture(case["background"]), (), [reference])
+    model = load_model(settings)
     painted = model.paint(conditioning, settings, SEEDS["move"], lambda *_: None)
     assert np.abs(painted.clip(0, 1) * 255 - picture(case["result"])).mean() < 1
     weight = model.foreground.conv_in.weight

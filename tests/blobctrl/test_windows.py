@@ -24,20 +24,20 @@ class StandIn:
 
     side = 128
 
-    def __init__(self):
-        self.passes = []
+    def __init__(self, elements):
+        self.elements, self.passes = elements, []
 
     def round_trip(self, picture):
         return cv2.GaussianBlur(picture.astype(np.float32) / 255, (0, 0), 0.6)
 
     def paint(self, conditioning, settings, seed, progress, draft):
         self.passes.append((conditioning, settings.prompt, seed))
-        picture, target = conditioning.background.copy(), conditioning.target
+        picture = conditioning.background.copy()
         picture[(picture == 255).all(axis=2)] = FLOOR
-        if target:
+        for element, target in conditioning.references:
             shadow = ellipse_mask(target.shifted(target.a, 0), Box.of(picture))
             picture[shadow] = picture[shadow] * 0.6
-            picture[ellipse_mask(target, Box.of(picture))] = conditioning.foreground[64, 64]
+            picture[ellipse_mask(target, Box.of(picture))] = element[64, 64]
         picture[4:12, 4:12] = 0
         return self.round_trip(picture) * np.float32((0.9, 0.95, 1.05)) + np.float32(
             (0.09, 0, -0.08)
@@ -50,8 +50,8 @@ def floor(height, width):
     return np.rint(FLOOR + 6 * waves / waves.std()).astype(np.uint8)
 
 
-def render(scene, **settings):
-    model = StandIn()
+def render(scene, elements=1, **settings):
+    model = StandIn(elements)
     return scene.render(BlobCtrlEngine(BlobCtrl(**settings), model)), model.passes
 
 
@@ -102,7 +102,7 @@ def test_a_far_move_becomes_a_removal_without_the_prompt_and_an_addition():
     result, [(removal, first_prompt, _), (addition, second_prompt, _)] = render(
         scene, prompt="a ball"
     )
-    assert (removal.target, first_prompt, second_prompt) == (None, "", "a ball")
+    assert (removal.targets, first_prompt, second_prompt) == ([], "", "a ball")
     assert not (addition.background == 255).all(axis=2).any()
     assert centroid(looks(result.pixels, RED)) == pytest.approx((800, 100), abs=1)
     assert not result.changes[:, 130:750].any()

@@ -8,7 +8,7 @@ from jaxtyping import Float
 
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.errors import BlobsmithError
-from blobsmith.geometry import Affine, Region, affine, rotation
+from blobsmith.geometry import Affine, Region, affine, map_points, rotation
 
 _MARGIN = 1.05  # The released weights expect blobs this much larger than the fit.
 _GAIN_WORTH_A_TURN = 1.2
@@ -31,6 +31,13 @@ def fit_blob(region: Region) -> Ellipse:
             if _alike(by_least_squares, by_moments):
                 return by_least_squares.scaled(_MARGIN)
     return by_moments.scaled(_MARGIN)
+
+
+def covering(blob: Ellipse, region: Region, transform: Affine | None = None) -> Ellipse:
+    """`blob`, grown if need be to hold the corners of the region, or of its image."""
+    hull = _convex_hull(region)
+    corners = hull if transform is None else map_points(transform, hull)
+    return blob.scaled(max(math.sqrt(blob.distance(corners).max()), 1))
 
 
 def fit_inside(region: Region, target: Ellipse, *, angle: float | None = None) -> Affine:

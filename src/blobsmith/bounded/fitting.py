@@ -1,7 +1,6 @@
 """Training a model of either kind on examples held in memory."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -52,14 +51,6 @@ class Examples:
     count: int
     batches: Batches
     digest: str  # Of the data and the model's description. Only the same run is resumed.
-
-
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Layers take their first weights from the global generator."""
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(seed)
-        yield
 
 
 def fit_backbone(

@@ -55,7 +55,9 @@ def _move(models: tuple[nn.Module, ...], device: torch.device) -> None:
 
 
 @contextmanager
-def failures_explained() -> Iterator[None]:
+def failures_explained(
+    remedy: str = "close other programs, or try --offload or --precision float16",
+) -> Iterator[None]:
     """One line for what the machine can't do: find the memory, or compile."""
     from torch._dynamo.exc import BackendCompilerFailed
 
@@ -68,7 +70,6 @@ def failures_explained() -> Iterator[None]:
     except RuntimeError as error:  # Only CUDA has an exception type for it.
         if not any(words in str(error) for words in ("out of memory", "can't allocate memory")):
             raise
-        remedy = "close other programs, or try --offload or --precision float16"
         raise BlobsmithError(f"the model ran out of memory; {remedy}") from error
 
 

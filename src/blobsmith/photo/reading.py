@@ -18,32 +18,32 @@ from blobsmith.photo.xmp import clean_xmp
 
 log = logging.getLogger(__name__)
 
+_SIGNATURE_BYTES = 64
+
 
 def read_photo(path: Path) -> Photo:
-    """The format is told from the content, whatever the name says."""
     try:
         with path.open("rb") as file:
-            start = file.read(64)
-            format = formats.by_content(start)
-            data = start + file.read()
+            start = file.read(_SIGNATURE_BYTES)
+            formats.by_content(start)  # Before reading all of what may be a film.
+            return decode_photo(start + file.read())
     except (OSError, BlobsmithError) as error:
         raise BlobsmithError(f"cannot read {path}: {first_line(error)}") from error
 
+
+def decode_photo(data: bytes) -> Photo:
+    """The format is told from the content, whatever a name says."""
+    format = formats.by_content(data[:_SIGNATURE_BYTES])
     try:
         with warnings.catch_warnings(action="ignore"):
             return _upright(format.decode(data), format.name)
-    except BlobsmithError as error:
-        raise BlobsmithError(f"cannot read {path}: {error}") from error
-    except Image.DecompressionBombError as error:
-        raise BlobsmithError(
-            f"cannot read {path}: it is above the limit of 200 megapixels"
-        ) from error
-    except MemoryError:
+    except (BlobsmithError, MemoryError):
         raise
+    except Image.DecompressionBombError as error:
+        raise BlobsmithError("it is above the limit of 200 megapixels") from error
     except Exception as error:  # Decoders report a damaged file with every type of exception.
         detail = "bad header" if isinstance(error, UnidentifiedImageError) else first_line(error)
-        message = f"cannot read {path}: the {format.name} is damaged or truncated ({detail})"
-        raise BlobsmithError(message) from error
+        raise BlobsmithError(f"the {format.name} is damaged or truncated ({detail})") from error
 
 
 def _upright(decoded: Decoded, format: str) -> Photo:

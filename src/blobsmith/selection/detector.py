@@ -44,7 +44,7 @@ class Detector:
         ]
 
     @cached_property
-    def _model(self) -> Any:
+    def model(self) -> Any:
         from transformers import DetrForObjectDetection
 
         return load_pretrained(DetrForObjectDetection, self.folder).to(self.device)
@@ -57,6 +57,6 @@ class Detector:
         batch = imagenet_batch(
             picture, max(round(width * scale), 32), max(round(height * scale), 32)
         )
-        output = self._model(batch.to(self.device))
+        output = self.model(batch.to(self.device))
         check_finite("the detector model", output.logits, output.pred_boxes)
         return {"logits": output.logits[0], "boxes": output.pred_boxes[0]}

@@ -1,7 +1,7 @@
 """The way in to selection. Models, and torch with them, load only when one is needed."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -14,7 +14,7 @@ from blobsmith.geometry import Box, Point
 from blobsmith.models.hub import locate
 from blobsmith.photo import Photo
 from blobsmith.selection.masks import read_mask
-from blobsmith.selection.proposal import Corners, Detection
+from blobsmith.selection.proposal import Corners, Detection, Proposal
 from blobsmith.selection.request import Selection
 from blobsmith.selection.view import View
 from blobsmith.selection.words import known_word
@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 SEGMENTER = "facebook/sam2.1-hiera-tiny"
 DETECTOR = "facebook/detr-resnet-50"
+_SAME_OBJECT = 0.7  # IoU.
 
 
 class Selector:
@@ -65,6 +66,20 @@ class Selector:
         if not mask.any() or mask.all():
             raise BlobsmithError("found no distinct object there; try other clicks, or a mask")
         return mask
+
+    def objects(self, photo: Photo) -> Iterator[tuple[str, Mask]]:
+        """Everything that the detector is sure of, with its name."""
+        view, seen = self._view_of(photo), list[Proposal]()
+        sure = [found for found in view.detections(self._detector) if found.is_sure]
+        for found in sorted(sure, key=lambda found: -found.confidence):
+            proposal = view.detected(found, (), ()).tidied(())
+            if all(proposal.overlap(earlier) < _SAME_OBJECT for earlier in seen):
+                seen.append(proposal)
+                yield found.name, proposal.at_size(photo.box)
+
+    def load(self) -> None:
+        """Both models now, instead of when they are first needed."""
+        _ = self._segmenter, self._detector.model
 
     def likeliest_subject(self, photo: Photo) -> tuple[int, int, int, int]:
         """The box of the most prominent object: large, central, and not cut by the frame."""

@@ -1,8 +1,8 @@
 """Train on one device, or on many under `accelerate launch`, and resume exactly."""
 
 import time
-from collections.abc import Callable, Mapping
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,6 +13,7 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 from torch.utils.tensorboard import SummaryWriter
 
+from blobsmith.arrays import Srgb
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import make_folder
 from blobsmith.plan import Progress, no_progress
@@ -20,7 +21,6 @@ from blobsmith.training.settings import Optimisation
 from blobsmith.training.state import OtherRunError, TrainingState
 
 CHECKPOINT = "checkpoint.safetensors"
-_LOG_EVERY = 100
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,21 @@ class Step:
     """An objective must take its batch and its noise from here. Then a resumed run is exact."""
 
     index: int
-    rng: torch.Generator  # On the model's device; different for every step and process.
+    part: int  # Of the batch, if gradients are accumulated.
+    rng: torch.Generator  # On the model's device; different for every call and process.
     is_logged: bool  # Otherwise only the objective's gradient is used, so its value may be skipped.
 
 
 Objective: TypeAlias = Callable[[Callable[..., Tensor], Step], Tensor]
-Evaluation: TypeAlias = Callable[[nn.Module, int], Mapping[str, float]]
+Evaluation: TypeAlias = Callable[[nn.Module, int], Mapping[str, float | Srgb]]
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Layers take their first weights from the global generator."""
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(seed)
+        yield
 
 
 def train(
@@ -46,6 +55,7 @@ def train(
     overwrite: bool = False,
     evaluate: Evaluation | None = None,
     evaluations: int = 10,
+    log_every: int = 100,
     checkpoint_seconds: float = 60,
     progress: Progress = no_progress,
 ) -> TrainingState:
@@ -53,6 +63,7 @@ def train(
 
     The checkpoint of a different run is refused, or with `overwrite` ignored.
     `evaluate` gets the averaged model and the iteration, at evenly spaced points and at the end.
+    It answers with figures and pictures.
     """
     # Accelerate fixes its own precision for the life of the process, so autocast is ours.
     accelerator = Accelerator(mixed_precision="no")
@@ -64,7 +75,8 @@ def train(
     if (folder / CHECKPOINT).exists():
         with suppress(OtherRunError) if overwrite else nullcontext():
             state.load(folder / CHECKPOINT)
-    network = _mixed_precision(accelerator.prepare_model(model), device, settings.precision)
+    shared = accelerator.prepare_model(model)
+    network = _mixed_precision(shared, device, settings.precision)
     milestones = {settings.iterations * part // evaluations for part in range(1, evaluations + 1)}
     saved = time.monotonic()
 
@@ -77,9 +89,17 @@ def train(
             state.iteration = done = index + 1
             is_milestone = done in milestones
             rng = _seed_step(settings.seed, index, accelerator.process_index, device)
-            step = Step(index, rng, is_logged=is_milestone or done % _LOG_EVERY == 0)
-            loss = _descend(state, objective(network, step), settings, index)
-            if not step.is_logged:
+            is_logged = is_milestone or done % log_every == 0
+            loss = torch.zeros((), device=device)
+            for part in range(settings.accumulation):
+                is_last = part == settings.accumulation - 1
+                with nullcontext() if is_last else accelerator.no_sync(shared):
+                    step = Step(index, part, rng, is_logged)
+                    share = objective(network, step) / settings.accumulation
+                    state.scaler.scale(share).backward()
+                loss += share.detach()
+            _descend(state, settings, index)
+            if not is_logged:
                 continue
 
             loss = accelerator.reduce(loss, "mean")
@@ -90,7 +110,7 @@ def train(
             if board:
                 figures = {"loss": loss.item()}
                 if is_milestone:
-                    figures |= _evaluated(state, evaluate)
+                    figures |= _evaluated(state, evaluate, board)
                     state.history.append({"iteration": done} | figures)
                 for name, value in figures.items():
                     board.add_scalar(name, value, done)
@@ -103,20 +123,26 @@ def train(
     return state
 
 
-def _descend(state: TrainingState, loss: Tensor, settings: Optimisation, index: int) -> Tensor:
+def _descend(state: TrainingState, settings: Optimisation, index: int) -> None:
     for group in state.optimiser.param_groups:
         group["lr"] = settings.learning_rate_at(index)
-    state.scaler.scale(loss).backward()
     state.scaler.step(state.optimiser)
     state.scaler.update()
     state.optimiser.zero_grad()
     state.update_average(settings.average_weight_at(index))
-    return loss.detach()
 
 
 @torch.no_grad()
-def _evaluated(state: TrainingState, evaluate: Evaluation | None) -> Mapping[str, float]:
-    figures = evaluate(state.average.eval(), state.iteration) if evaluate else {}
+def _evaluated(
+    state: TrainingState, evaluate: Evaluation | None, board: SummaryWriter
+) -> dict[str, float]:
+    """The figures. Pictures go straight to the board."""
+    figures = {}
+    for name, value in evaluate(state.average.eval(), state.iteration).items() if evaluate else ():
+        if isinstance(value, np.ndarray):
+            board.add_image(name, value, state.iteration, dataformats="HWC")
+        else:
+            figures[name] = value
     state.model.train()
     return figures
 

@@ -9,10 +9,12 @@ from blobsmith.validation import Request, Seed
 
 
 class Optimisation(Request):
-    """AdamW. Everything here shapes the result, so a run resumes only if it is unchanged."""
+    """Everything here shapes the result, so a run resumes only if it is unchanged."""
 
     iterations: int = Field(ge=1, le=10**9)
     learning_rate: float = Field(gt=0, allow_inf_nan=False)
+    optimiser: Literal["adamw", "muon"] = "adamw"
+    accumulation: int = Field(default=1, ge=1)  # Calls of the objective for each iteration.
     warm_up: int = Field(default=0, ge=0)  # Iterations.
     cosine_decay: bool = False
     weight_decay: float = Field(default=0, ge=0)

@@ -2,6 +2,7 @@
 
 import copy
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from torch import Tensor, nn
 
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import write_atomically
+from blobsmith.training.muon import Muon
 from blobsmith.training.settings import Optimisation
 
 FORMAT = 1
@@ -27,8 +29,9 @@ class TrainingState:
     ) -> None:
         self.model = model.to(device)
         self.average = copy.deepcopy(model) if settings.average_half_life else model
-        self.optimiser = torch.optim.AdamW(
-            _trained(model), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+        kind = Muon if settings.optimiser == "muon" else partial(torch.optim.AdamW, fused=True)
+        self.optimiser = kind(
+            _trained(model), settings.learning_rate, weight_decay=settings.weight_decay
         )
         self.scaler = torch.amp.GradScaler(device.type, enabled=settings.precision == "float16")
         # As it will read back, with lists for tuples.
@@ -45,7 +48,7 @@ class TrainingState:
                 old.copy_(new_buffer)
 
     def save(self, path: Path) -> None:
-        parts = {name: module.state_dict() for name, module in self._modules().items()}
+        parts = {name: _changing(module) for name, module in self._modules().items()}
         parts |= {
             str(index): of_one for index, of_one in self.optimiser.state_dict()["state"].items()
         }
@@ -71,7 +74,7 @@ class TrainingState:
                     f"{path} is from a run whose {key} was {theirs}, not {ours}; use another folder"
                 )
         for name, module in self._modules().items():
-            module.load_state_dict(parts.pop(name))
+            module.load_state_dict(module.state_dict() | parts.pop(name))
         moments = {int(index): of_one for index, of_one in parts.items()}
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
         self.scaler.load_state_dict(record["scaler"])
@@ -85,6 +88,12 @@ class TrainingState:
 
 def _trained(model: nn.Module) -> list[nn.Parameter]:
     return [parameter for parameter in model.parameters() if parameter.requires_grad]
+
+
+def _changing(model: nn.Module) -> dict[str, Tensor]:
+    """Frozen weights come back from wherever they came from."""
+    frozen = {name for name, one in model.named_parameters() if not one.requires_grad}
+    return {name: tensor for name, tensor in model.state_dict().items() if name not in frozen}
 
 
 def _read(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, Tensor]]]:

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from blobsmith.arrays import sheet
 from blobsmith.bounded.images.pixels import MAX_SIDE, MAX_VALUES, Images, as_images, cropped_to
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_writable, make_folder, write_atomically
 from blobsmith.photo import Photo, read_photo, write_photo
-from blobsmith.photo.formats import FORMATS, by_suffix
+from blobsmith.photo.formats import SUFFIXES, by_suffix
 from blobsmith.plan import Progress
 
-_SUFFIXES = {suffix for format in FORMATS for suffix in format.suffixes}
 _MAX_UNPACKED = 5 * 2**30
 _USUAL_SIZE, _LARGEST_KEPT = (32, 32), 64
 
@@ -69,15 +69,6 @@ def write_images(path: Path, images: Images) -> None:
             write_photo(Photo(image), path / f"{number:06}.png", overwrite=True)
 
 
-def sheet(images: Images, across: int | None = None) -> np.ndarray:
-    """Row by row, with white lines between."""
-    across = across or math.ceil(math.sqrt(len(images)))
-    padded = np.pad(
-        images, [(0, -len(images) % across), (1, 1), (1, 1), (0, 0)], constant_values=255
-    )
-    return np.vstack([np.hstack(row) for row in padded.reshape(-1, across, *padded.shape[1:])])
-
-
 def _read_npz(path: Path, size: tuple[int, int] | None) -> Labelled:
     try:
         with zipfile.ZipFile(path) as archive:
@@ -98,7 +89,7 @@ def _read_folder(folder: Path, size: tuple[int, int] | None, progress: Progress)
     names = sorted(
         name
         for name in (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-        if name.suffix.lower() in _SUFFIXES and not any(part.startswith(".") for part in name.parts)
+        if name.suffix.lower() in SUFFIXES and not any(part.startswith(".") for part in name.parts)
     )
     if not names:
         raise BlobsmithError(f"{folder} holds no pictures; to use .npz files, name them")

@@ -10,7 +10,7 @@ from pydantic import Field
 from torch import Tensor
 
 from blobsmith.arrays import digest
-from blobsmith.bounded.fitting import Examples, Fitting, fit_backbone, seeded
+from blobsmith.bounded.fitting import Examples, Fitting, fit_backbone
 from blobsmith.bounded.images import augmentation
 from blobsmith.bounded.images.model import ImageDescription, ImageModel
 from blobsmith.bounded.images.pixels import MAX_SIDE, Images, to_tensor
@@ -19,6 +19,7 @@ from blobsmith.bounded.statistics import Statistics
 from blobsmith.diffusion.preconditioning import Inner
 from blobsmith.errors import BlobsmithError
 from blobsmith.plan import Progress
+from blobsmith.training.loop import seeded
 
 _MAX_CLASSES = 1000
 _UNLABELLED_SHARE = 0.15  # Teaches the model "any class", which guidance steers away from.

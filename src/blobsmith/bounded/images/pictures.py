@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from blobsmith.bounded.images.files import sheet
+from blobsmith.arrays import sheet
 from blobsmith.bounded.images.model import ImageModel
 from blobsmith.bounded.images.pixels import Images, to_images, to_tensor
 from blobsmith.photo import Photo, write_photo

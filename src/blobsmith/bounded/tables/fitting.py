@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 from torch import Tensor
 
 from blobsmith.arrays import digest
-from blobsmith.bounded.fitting import Examples, Fitting, Regimen, fit_backbone, seeded
+from blobsmith.bounded.fitting import Examples, Fitting, Regimen, fit_backbone
 from blobsmith.bounded.statistics import Statistics
 from blobsmith.bounded.tables.model import TableDescription, TableModel
 from blobsmith.bounded.tables.network import Architecture
@@ -21,6 +21,7 @@ from blobsmith.bounded.tables.schema import MAX_VALUES, Name, Schema, check_name
 from blobsmith.diffusion.preconditioning import Inner
 from blobsmith.errors import BlobsmithError
 from blobsmith.plan import Progress
+from blobsmith.training.loop import seeded
 
 MAX_COORDINATES = 2000
 _LEAST_ROWS = 10

@@ -16,7 +16,7 @@ from blobsmith.diffusion.gaussian import GaussianProcess
 from blobsmith.diffusion.process import Denoiser, Process, denoiser_of
 from blobsmith.diffusion.sampling import sample
 from blobsmith.plan import Progress
-from blobsmith.training.loop import Step, train
+from blobsmith.training.loop import Step, seeded, train
 from blobsmith.training.settings import Optimisation
 
 _KLUB = BetaProcess(shift=0, scale=1, omega=0.5)
@@ -41,8 +41,7 @@ class Experiment:
 
     def run(self, folder: Path, progress: Progress) -> tuple[list[dict[str, float]], np.ndarray]:
         """The distances over training, and the final samples."""
-        with torch.random.fork_rng([]):
-            torch.default_generator.manual_seed(self.seed)
+        with seeded(self.seed):
             network = ToyNetwork()
         settings = Optimisation(iterations=self.iterations, learning_rate=5e-4, seed=self.seed)
         config = {"toy": self.toy, "method": self.method}

@@ -28,21 +28,16 @@ class ForegroundBranch(nn.Module):
     def __init__(self, config: Mapping[str, Any], *, head: bool = False) -> None:
         super().__init__()
         self.latent_channels: int = config["in_channels"]
-        unet: Any = UNet2DConditionModel.from_config(
-            {key: value for key, value in config.items() if key != "conditioning_channels"},
-            in_channels=self.latent_channels + config["conditioning_channels"],
-            out_channels=self.latent_channels,
-            cross_attention_dim=1,  # The stock class insists on one.
+        unet = textless_unet(
+            {"out_channels": self.latent_channels}
+            | {key: value for key, value in config.items() if key != "conditioning_channels"}
+            | {"in_channels": self.latent_channels + config["conditioning_channels"]}
         )
         self.conv_in: nn.Conv2d = unet.conv_in
         self.has_head = head
         for name, child in unet.named_children():
             if head or name not in HEAD:
                 self.add_module(name, child)
-        for module in list(self.modules()):
-            if hasattr(module, "attn2"):
-                module.register_module("attn2", None)
-                module.register_module("norm2", None)
 
         down, middle, up = site_widths(self)
         self.blobnet_down_blocks = nn.ModuleList(map(_zero_convolution, down))
@@ -88,7 +83,7 @@ class BackgroundBranch(nn.Module):
         self.unet = unet
 
     def forward(
-        self, canvas: Grid, timestep: Tensor, text: Text, residuals: Sequence[Grid] = ()
+        self, canvas: Grid, timestep: Tensor, text: Text | None, residuals: Sequence[Grid] = ()
     ) -> Grid:
         """The noise on the whole canvas. The residuals' right halves join the right halves here."""
         waiting = list(residuals)
@@ -101,6 +96,16 @@ class BackgroundBranch(nn.Module):
 
         hidden = run_layers(self.unet, self.unet.conv_in(canvas), timestep, text, fuse)
         return run_head(self.unet, hidden)
+
+
+def textless_unet(config: Mapping[str, Any]) -> Any:
+    """The stock class insists on cross-attention, so that is taken out afterwards."""
+    unet: Any = UNet2DConditionModel.from_config({**config, "cross_attention_dim": 1})
+    for module in list(unet.modules()):
+        if hasattr(module, "attn2"):
+            module.register_module("attn2", None)
+            module.register_module("norm2", None)
+    return unet
 
 
 def right_half(canvas: Grid) -> Grid:

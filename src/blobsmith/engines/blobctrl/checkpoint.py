@@ -1,6 +1,5 @@
 """Finding and reading the weights, in the released layout. Safetensors only."""
 
-import json
 import logging
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,14 +8,15 @@ from typing import Any, Self
 
 import torch
 from diffusers import UNet2DConditionModel
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file
 from torch import Tensor
 
 from blobsmith.engines.blobctrl.branches import HEAD, BackgroundBranch, ForegroundBranch
+from blobsmith.engines.blobctrl.description import DESCRIPTION, Description
+from blobsmith.engines.blobctrl.fusion import Branches
 from blobsmith.engines.blobctrl.lora import check_unscaled, merge_lora
-from blobsmith.errors import BlobsmithError, first_line
-from blobsmith.files import cache_folder
+from blobsmith.engines.blobctrl.weights import load_exactly, read_tensors
+from blobsmith.errors import BlobsmithError
+from blobsmith.files import cache_folder, read_json
 from blobsmith.models.hub import fingerprint, load_pretrained, locate
 
 log = logging.getLogger(__name__)
@@ -31,8 +31,8 @@ LICENCE = (
 )
 
 _WEIGHTS = "diffusion_pytorch_model.safetensors"
-_BRANCH_CONFIG, _BRANCH = "blobnet/config.json", f"blobnet/{_WEIGHTS}"
-_LORA, _SCHEDULE = "unet_lora/pytorch_lora_weights.safetensors", "scheduler/scheduler_config.json"
+BRANCH_CONFIG, BRANCH = "blobnet/config.json", f"blobnet/{_WEIGHTS}"
+LORA, _SCHEDULE = "unet_lora/pytorch_lora_weights.safetensors", "scheduler/scheduler_config.json"
 _BASE_FILES = (
     *(f"{part}/{name}" for part in ("unet", "vae") for name in ("config.json", _WEIGHTS)),
     "text_encoder/config.json",
@@ -60,89 +60,87 @@ class Checkpoint:
     blobctrl: Path
     base: Path
     features: Path
+    base_name: str  # On the hub, or a full path. A trained model records it.
+    features_name: str
     version: str  # Changes when a file does.
 
     @classmethod
-    def find(cls, model: str | None, base: str | None) -> Self:
-        """A model's folder may hold its own base and DINOv2. What it doesn't is downloaded."""
+    def find(cls, model: str | None, base: str | None, features: str | None = None) -> Self:
+        """The base and DINOv2 are those named, or in the model's folder, or in its description."""
         if (model := model or RELEASED) == RELEASED:
             _mention_licence_once()
-        own = locate(model, (_BRANCH_CONFIG, _BRANCH, _LORA))
+        own = locate(model, (BRANCH_CONFIG, BRANCH, LORA), also=[DESCRIPTION])
+        described = Description.read(own)
 
-        def beside(name: str) -> str:
+        def beside(name: str, recorded: str | None) -> str:
             folder = own / name.split("/")[1]
-            return str(folder) if folder.is_dir() else name
+            return str(folder) if folder.is_dir() else recorded or name
 
-        base = base or beside(BASE)
-        folders = (
-            own,
-            locate(base, _BASE_FILES + (_VOCABULARY if base == BASE else ()), also=["tokenizer/*"]),
-            locate(beside(FEATURES)),
-        )
-        return cls(*folders, fingerprint(*folders))
+        base = base or beside(BASE, described.base_model)
+        return cls.on_base(own, base, features or beside(FEATURES, described.features_model))
+
+    @classmethod
+    def on_base(cls, own: Path, base: str, features: str) -> Self:
+        """Whatever `own` holds so far."""
+        files = _BASE_FILES + (_VOCABULARY if base == BASE else ())
+        folders = own, locate(base, files, also=["tokenizer/*"]), locate(features)
+        return cls(*folders, _full_name(base), _full_name(features), fingerprint(*folders))
+
+    @property
+    def description(self) -> Description:
+        return Description.read(self.blobctrl)
 
     @property
     def latent_side(self) -> int:
-        """The size that the branches were trained at, whichever base they run on."""
+        """The size that the branches were trained at, if they have no description."""
         config = self.blobctrl / BASE.split("/")[1] / "unet/config.json"
-        side = _read_json(config).get("sample_size") if config.exists() else _RELEASED_LATENT_SIDE
+        side = read_json(config).get("sample_size") if config.exists() else _RELEASED_LATENT_SIDE
         if not (isinstance(side, int) and side > 0 and side % 8 == 0):
             raise BlobsmithError(f"in {config}, sample_size must be a multiple of 8, not {side}")
         return side
 
     @property
     def noise_schedule(self) -> dict[str, Any]:
-        return _read_json(self.base / _SCHEDULE)
+        return read_json(self.base / _SCHEDULE)
 
     def load_unet(self) -> Any:
         """The base model's own, unmodified."""
-        config = _read_json(self.base / "unet/config.json")
+        config = read_json(self.base / "unet/config.json")
         for key, expected in _SD_1.items():
             if config.get(key, expected) != expected:
                 raise BlobsmithError(f"{self.base} is not an SD 1.5 base: {key} is {config[key]}")
         return load_pretrained(UNet2DConditionModel, self.base / "unet", strict=True)
 
+    def load_branches(self, dtype: torch.dtype) -> Branches:
+        log.info("Loading BlobCtrl")
+        return Branches(self.load_foreground().to(dtype), self.load_background().to(dtype))
+
+    def read_lora(self) -> dict[str, Tensor]:
+        tensors, metadata = read_tensors(self.blobctrl / LORA)
+        check_unscaled(metadata)
+        return tensors
+
     def load_background(self) -> BackgroundBranch:
         branch = BackgroundBranch(self.load_unet())
-        tensors, metadata = _read_tensors(self.blobctrl / _LORA)
-        check_unscaled(metadata)
-        merge_lora(branch.unet, tensors)
+        merge_lora(branch.unet, self.read_lora())
         return branch.eval().requires_grad_(False)
 
     def load_foreground(self) -> ForegroundBranch:
-        config = _read_json(self.blobctrl / _BRANCH_CONFIG)
+        config = read_json(self.blobctrl / BRANCH_CONFIG)
         if "conditioning_channels" not in config:
-            raise BlobsmithError(f"{self.blobctrl / _BRANCH_CONFIG} is not a BlobCtrl branch's")
+            raise BlobsmithError(f"{self.blobctrl / BRANCH_CONFIG} is not a BlobCtrl branch's")
         with torch.device("meta"):
             branch = ForegroundBranch(config)
-        tensors, _ = _read_tensors(self.blobctrl / _BRANCH)
+        tensors, _ = read_tensors(self.blobctrl / BRANCH)
         # The paper trains with a head and then discards it, so a leftover one is no fault.
         tensors = {key: tensor for key, tensor in tensors.items() if not key.startswith(HEAD)}
-        expected = branch.state_dict()
-        for key in sorted(expected.keys() | tensors.keys()):
-            if key not in tensors or key not in expected:
-                fault = "is missing" if key in expected else "has no use"
-                raise BlobsmithError(f"in {self.blobctrl / _BRANCH}, {key} {fault}")
-            if tensors[key].shape != expected[key].shape:
-                raise BlobsmithError(f"in {self.blobctrl / _BRANCH}, {key} has the wrong shape")
-        branch.load_state_dict(tensors, assign=True)
+        load_exactly(branch, tensors, self.blobctrl / BRANCH)
         return branch.eval().requires_grad_(False)
 
 
-def _read_json(path: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (OSError, ValueError, TypeError) as error:
-        raise BlobsmithError(f"cannot read {path}: {first_line(error)}") from error
-
-
-def _read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
-    """The file's tensors, and its metadata."""
-    try:
-        with safe_open(path, "pt") as file:
-            return load_file(path), file.metadata() or {}
-    except (OSError, SafetensorError) as error:
-        raise BlobsmithError(f"cannot read {path}: {first_line(error)}") from error
+def _full_name(model: str) -> str:
+    folder = Path(model).expanduser()
+    return str(folder.resolve()) if folder.is_dir() else model
 
 
 def _mention_licence_once() -> None:

@@ -1,6 +1,10 @@
-"""The model's inputs, exactly as the released weights expect them."""
+"""The model's inputs, exactly as the released weights expect them. Training shares this."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,33 +14,66 @@ from torch import Tensor
 
 from blobsmith.arrays import Mask, Srgb
 from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.blobs.fields import opacity
+from blobsmith.blobs.fields import composite, opacity
 from blobsmith.engines.blobctrl.unet import Grid
 from blobsmith.geometry import Box
 
 REMOVAL_MARGIN = 1.2
 
 
+class Reference(NamedTuple):
+    """An element centred on white, and where it goes."""
+
+    picture: Srgb
+    target: Ellipse
+
+
 @dataclass(frozen=True, eq=False)
 class Conditioning:
-    """A removal has neither a foreground nor a target."""
+    picture: Srgb  # Only what lies outside the ellipses reaches the model.
+    holes: Sequence[Ellipse] = ()
+    references: Sequence[Reference] = ()  # Back to front. A removal has none.
 
-    background: Srgb
-    foreground: Srgb | None = None
-    target: Ellipse | None = None
+    @property
+    def frame(self) -> Box:
+        return Box.of(self.picture)
+
+    @property
+    def targets(self) -> list[Ellipse]:
+        return [reference.target for reference in self.references]
+
+    @cached_property
+    def painted(self) -> Mask:
+        return self._inside([*self.holes, *self.targets])
+
+    @cached_property
+    def background(self) -> Srgb:
+        """White where elements were, and black on top where they go."""
+        background = self.picture.copy()
+        background[self.painted] = 255
+        background[self._inside(self.targets)] = 0
+        return background
+
+    @cached_property
+    def foreground(self) -> Srgb:
+        """The element's picture. Several share a grid, and their features tell them apart."""
+        across = max(math.ceil(math.sqrt(len(self.references))), 1)
+        cells = self.element_pictures(across**2)
+        grid = np.vstack([np.hstack(cells[row::across]) for row in range(across)])
+        return np.asarray(cv2.resize(grid, self.frame.shape[::-1], interpolation=cv2.INTER_AREA))
+
+    def element_pictures(self, count: int) -> list[Srgb]:
+        """Made up to `count` with blank ones."""
+        blanks = [np.full_like(self.picture, 255)] * (count - len(self.references))
+        return [reference.picture for reference in self.references] + blanks
+
+    def _inside(self, ellipses: Sequence[Ellipse]) -> Mask:
+        nothing = np.zeros(self.frame.shape, bool)
+        return np.any([nothing, *(ellipse_mask(one, self.frame) for one in ellipses)], axis=0)
 
 
 def source_hole(source: Ellipse, *, is_removal: bool) -> Ellipse:
     return source.scaled(REMOVAL_MARGIN) if is_removal else source
-
-
-def paint_background(picture: Srgb, hole: Ellipse | None, target: Ellipse | None) -> Srgb:
-    """White where the element was, and black on top where it goes."""
-    background = picture.copy()
-    for ellipse, shade in ((hole, 255), (target, 0)):
-        if ellipse:
-            background[ellipse_mask(ellipse, Box.of(picture))] = shade
-    return background
 
 
 def ellipse_mask(ellipse: Ellipse, frame: Box) -> Mask:
@@ -68,6 +105,19 @@ def target_opacity(target: Ellipse | None, frame: Box, cell: int) -> Float[Tenso
     mean = torch.tensor([target.cx / width, target.cy / height], dtype=torch.float64)
     covariance = torch.from_numpy(target.covariance) / (width**2 + height**2)
     return opacity(mean, covariance, xs, ys).float()
+
+
+def stacked_shares(
+    batch: Sequence[Conditioning], cell: int
+) -> Float[Tensor, "batch elements rows columns"]:
+    """How much of each target shows. Where an example has fewer than others, the rest are 0."""
+    most = max(1, *(len(one.references) for one in batch))
+
+    def opacities(one: Conditioning) -> Tensor:
+        targets = [*one.targets, *[None] * most][:most]
+        return torch.stack([target_opacity(target, one.frame, cell) for target in targets])
+
+    return composite(torch.stack([*map(opacities, batch)]))[:, 1:]
 
 
 def canvas(reference: Grid, noisy: Grid, extra: Grid) -> Grid:

@@ -64,5 +64,8 @@ class TextEncoder:
     def encode(self, prompt: str, negative: str, guidance: float) -> Text:
         """The negative prompt first, unless guidance would change nothing."""
         prompts = [prompt] if guidance == 1 or prompt == negative else [negative, prompt]
+        return self.embed(prompts)
+
+    def embed(self, prompts: list[str]) -> Text:
         with self.residence.using(self.model) as device:
             return self.model(self.tokenise(prompts).to(device)).last_hidden_state

@@ -1,18 +1,19 @@
-"""Redraw each element with the model, one square at a time."""
+"""Redraw elements with the model, one square at a time."""
 
 import logging
 import math
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from blobsmith.arrays import Mask, Planes, Rgba, Srgb, digest, from_unit, to_unit
 from blobsmith.engines.blobctrl.blending import blend
-from blobsmith.engines.blobctrl.conditioning import Conditioning, ellipse_mask, paint_background
-from blobsmith.engines.blobctrl.model import Model, load_model
-from blobsmith.engines.blobctrl.passes import Pass, plan_passes
+from blobsmith.engines.blobctrl.conditioning import Conditioning, Reference
+from blobsmith.engines.blobctrl.loading import Painter, load_model
+from blobsmith.engines.blobctrl.passes import Pass, covered, plan_passes
 from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.engines.blobctrl.viewport import Viewport
 from blobsmith.engines.memo import Memo
@@ -28,7 +29,7 @@ _SIDE_MULTIPLE = 64  # The VAE and the UNet each halve a side three times.
 
 
 class BlobCtrlEngine:
-    def __init__(self, settings: BlobCtrl, model: Model | None = None) -> None:
+    def __init__(self, settings: BlobCtrl, model: Painter | None = None) -> None:
         with failures_explained():
             self.settings, self.model = settings, model or load_model(settings)
         self._patch, self._paintings = PatchEngine(), Memo[Planes]()
@@ -36,22 +37,25 @@ class BlobCtrlEngine:
             log.warning("the head start has not been checked on the released weights")
 
     def contexts(self, work: Sequence[Work], photo: Box) -> list[Box]:
+        work = self._with_its_blobs(work)
         squares = {
             item: one.square(photo, self.model.side) & photo
-            for one in plan_passes(work, photo, self.model.side)
-            for item in (one.vacancy, one.placement)
+            for one in self._passes(work, photo)
+            for item in one.vacancies + one.placements
         }
         return [squares[item] for item in work]
 
     def render(self, window: Window, progress: Progress) -> Drawing:
         pixels, drawn = window.pixels.copy(), np.zeros(window.pixels.shape[:2], bool)
-        passes = plan_passes(window.vacancies + window.placements, Box.of(pixels), self.model.side)
+        passes = self._passes(
+            self._with_its_blobs(window.vacancies + window.placements), Box.of(pixels)
+        )
         with failures_explained():
             for index, work in enumerate(passes):
                 report = part_of(progress, index, len(passes))
-                if work.placement and work.placement.stays:  # It only covers what went behind it.
-                    covered = self._by_patches(pixels, work)
-                    pixels, drawn = covered.pixels, drawn | covered.drawn
+                if work.stays:  # It only covers what went behind it.
+                    cover = self._by_patches(pixels, work)
+                    pixels, drawn = cover.pixels, drawn | cover.drawn
                 else:
                     self._redraw(pixels, drawn, work, window.profile, report)
         return Drawing(pixels, drawn)
@@ -69,6 +73,12 @@ class BlobCtrlEngine:
         )
         return np.asarray(fitted)
 
+    def _with_its_blobs(self, work: Sequence[Work]) -> Sequence[Work]:
+        return [*map(covered, work)] if self.model.covers else work
+
+    def _passes(self, work: Sequence[Work], frame: Box) -> list[Pass]:
+        return plan_passes(work, frame, self.model.side, self.model.elements)
+
     def _redraw(
         self, pixels: Rgba, drawn: Mask, work: Pass, profile: Profile, progress: Progress
     ) -> None:
@@ -76,23 +86,18 @@ class BlobCtrlEngine:
         frame, side = Box.of(pixels), self.model.side
         view = Viewport(work.square(frame, side), frame, side, profile)
         area, picture = view.visible.slices, view.picture(pixels)
-        hole, target = (blob and view.ellipse(blob) for blob in (work.hole, work.target))
-        conditioning = Conditioning(
-            paint_background(picture, hole, target),
-            view.foreground(work.placement) if work.placement else None,
-            target,
-        )
+        references = [
+            Reference(view.foreground(one), view.ellipse(one.blob)) for one in work.placements
+        ]
+        conditioning = Conditioning(picture, [*map(view.ellipse, work.holes)], references)
         is_opaque = pixels[area][..., 3].min() == 1
         needs_draft = self.settings.head_start or not is_opaque
         draft = self._by_patches(pixels, work).pixels if needs_draft else pixels
         start = view.picture(draft) if self.settings.head_start else None
         painted = self._paint(conditioning, work, start, progress)
 
-        edited = np.any(
-            [ellipse_mask(blob, view.canvas) for blob in (hole, target) if blob], axis=0
-        )
-        if work.vacancy:
-            edited |= view.mask(work.vacancy.region)
+        vacated = (view.mask(vacancy.region) for vacancy in work.vacancies)
+        edited = np.any([conditioning.painted, *vacated], axis=0)
         round_trip = self._paintings.get(digest(picture), partial(self.model.round_trip, picture))
         new, weight = view.restore(*blend(painted, round_trip, to_unit(picture), edited))
         if not is_opaque:
@@ -106,14 +111,11 @@ class BlobCtrlEngine:
         prompt = self.settings.prompt if work.subject.prompt is None else work.subject.prompt
         settings, seed = self.settings.model_copy(update={"prompt": prompt}), work.subject.seed
         paint = partial(self.model.paint, conditioning, settings, seed, progress, start)
-        return self._paintings.get(digest(*vars(conditioning).values(), prompt, seed, start), paint)
+        seen = [conditioning.background, *chain(*conditioning.references)]
+        return self._paintings.get(digest(*seen, prompt, seed, start), paint)
 
     def _by_patches(self, pixels: Rgba, work: Pass) -> Drawing:
-        window = Window(
-            pixels=pixels,
-            vacancies=(work.vacancy,) if work.vacancy else (),
-            placements=(work.placement,) if work.placement else (),
-        )
+        window = Window(pixels=pixels, vacancies=work.vacancies, placements=work.placements)
         return self._patch.render(window, no_progress)
 
 

@@ -28,12 +28,20 @@ def check_unscaled(metadata: Mapping[str, str]) -> None:
 
 @torch.no_grad()
 def merge_lora(unet: nn.Module, tensors: Mapping[str, Tensor]) -> None:
-    """W += up·down for every pair. Any key that is unused, unpaired or misshapen is an error."""
-    layers = {
-        name: module
-        for name, module in unet.named_modules()
-        if isinstance(module, nn.Linear | nn.Conv2d)
-    }
+    """W += up·down for every pair."""
+    for name, (down, up) in lora_pairs(unet, tensors).items():
+        weight = unet.get_parameter(f"{name}.weight")
+        weight.add_((up.flatten(1).float() @ down.flatten(1).float()).view_as(weight))
+
+
+def adaptable_layers(unet: nn.Module) -> dict[str, nn.Linear | nn.Conv2d]:
+    modules = unet.named_modules()
+    return {name: one for name, one in modules if isinstance(one, nn.Linear | nn.Conv2d)}
+
+
+def lora_pairs(unet: nn.Module, tensors: Mapping[str, Tensor]) -> dict[str, tuple[Tensor, Tensor]]:
+    """Each layer's down and up. Any key that is unused, unpaired or misshapen is an error."""
+    layers = adaptable_layers(unet)
     pairs: dict[str, dict[bool, Tensor]] = defaultdict(dict)
     for key, tensor in tensors.items():
         match = _KEY.fullmatch(key)
@@ -52,4 +60,4 @@ def merge_lora(unet: nn.Module, tensors: Mapping[str, Tensor]) -> None:
         weight, down, up = layers[name].weight, pair[True], pair[False]
         if down.shape[1:] != weight.shape[1:] or up.flatten(1).shape != (len(weight), len(down)):
             raise BlobsmithError(f"the LoRA's matrices for {name} don't fit this UNet")
-        weight += (up.flatten(1).float() @ down.flatten(1).float()).view_as(weight)
+    return {name: (pair[True], pair[False]) for name, pair in pairs.items()}

@@ -1,59 +1,51 @@
-"""A loaded BlobCtrl: from conditioning pictures to a picture."""
+"""A loaded BlobCtrl on Stable Diffusion: from conditioning pictures to a picture."""
 
 import logging
 import time
-from functools import lru_cache
+from collections.abc import Sequence
 
 import torch
 
 from blobsmith.arrays import Planes, Srgb
 from blobsmith.engines.blobctrl.checkpoint import Checkpoint
-from blobsmith.engines.blobctrl.conditioning import Conditioning, target_opacity
+from blobsmith.engines.blobctrl.conditioning import Conditioning, stacked_shares
 from blobsmith.engines.blobctrl.encoders import Autoencoder, TextEncoder
+from blobsmith.engines.blobctrl.fusion import Branches, Cues
 from blobsmith.engines.blobctrl.sampling import FusedPredictor, Predictor, denoise, make_scheduler
 from blobsmith.engines.blobctrl.settings import BlobCtrl
-from blobsmith.engines.blobctrl.unet import Grid
+from blobsmith.engines.blobctrl.unet import Grid, Text
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
-from blobsmith.models.devices import Residence, check_finite, pick_device, pick_dtype
+from blobsmith.models.devices import Residence, check_finite
 from blobsmith.models.dinov2 import Dinov2
 from blobsmith.plan import Progress
 
 log = logging.getLogger(__name__)
 
 
-def load_model(settings: BlobCtrl) -> "Model":
-    """The last model loaded is kept, so that new photos and new controls don't load it again."""
-    device = pick_device(settings.device)
-    checkpoint = Checkpoint.find(settings.model, settings.base_model)
-    residence = Residence(device, offload=settings.offload)
-    return _load(checkpoint, residence, pick_dtype(settings.precision, device), settings.compile)
-
-
 class Model:
-    def __init__(
-        self, checkpoint: Checkpoint, residence: Residence, dtype: torch.dtype, compile: bool
-    ) -> None:
-        log.info("Loading BlobCtrl")
-        self.checkpoint, self.residence, self.dtype = checkpoint, residence, dtype
-        self.foreground = checkpoint.load_foreground().to(dtype)
-        self.background = checkpoint.load_background().to(dtype)
+    covers = False
+
+    def __init__(self, checkpoint: Checkpoint, branches: Branches, residence: Residence) -> None:
+        self.checkpoint, self.branches, self.residence = checkpoint, branches, residence
+        self.foreground, self.background = branches.foreground, branches.background
+        self.dtype, self.is_compiled = self.foreground.conv_in.weight.dtype, False
         self.autoencoder = Autoencoder(checkpoint.base / "vae", residence)
         self.text_encoder = TextEncoder(checkpoint.base, residence)
         self.dinov2 = Dinov2(checkpoint.features, residence)
         if self.dinov2.width != self.foreground.feature_channels:
             raise BlobsmithError(f"{checkpoint.features} is not the DINOv2 that this model takes")
-        if compile:
-            self.compile()
-        self.side: int = checkpoint.latent_side * self.autoencoder.cell
+        described = checkpoint.description
+        self.side: int = described.side or checkpoint.latent_side * self.autoencoder.cell
+        self.elements = described.elements
 
     def compile(self) -> None:
         self.foreground.compile()
         self.background.compile()
+        self.is_compiled = True
 
     @torch.inference_mode()
     def round_trip(self, picture: Srgb) -> Planes:
-        """What the model would return if it changed nothing."""
         return self.autoencoder.decode(self.autoencoder.encode(picture))
 
     @torch.inference_mode()
@@ -67,14 +59,13 @@ class Model:
     ) -> Planes:
         predictor = self.predictor(conditioning, settings)
         start = None if draft is None else self.autoencoder.encode(draft)
-        with self.residence.using(self.foreground, self.background):
-            frame = Box.of(conditioning.background)
-            latent = self._sample(predictor, frame, settings, seed, progress, start)
+        with self.residence.using(self.branches):
+            latent = self._sample(predictor, conditioning.frame, settings, seed, progress, start)
         return self.autoencoder.decode(latent)
 
     @torch.inference_mode()
     def imagine(self, frame: Box, settings: BlobCtrl, seed: int, progress: Progress) -> Planes:
-        """A picture from the prompt alone. The base is read afresh, as ours has the LoRA in it."""
+        """The base is read afresh, as ours has the LoRA in it."""
         unet = self.checkpoint.load_unet().type(self.dtype)
         text = self._text(settings).to(self.dtype)
 
@@ -86,22 +77,23 @@ class Model:
         return self.autoencoder.decode(latent)
 
     def predictor(self, conditioning: Conditioning, settings: BlobCtrl) -> FusedPredictor:
-        latent = features = None
-        if conditioning.foreground is not None:
-            latent = self.autoencoder.encode(conditioning.foreground) * (not settings.drop_latent)
-            features = self.dinov2.describe(conditioning.foreground) * (not settings.drop_features)
-        frame = Box.of(conditioning.background)
-        opacity = target_opacity(conditioning.target, frame, self.autoencoder.cell)
-        return FusedPredictor(
-            foreground=self.foreground,
-            background=self.background,
-            text=self._text(settings),
-            opacity=opacity[None, None].to(self.residence.device),
-            background_latent=self.autoencoder.encode(conditioning.background),
-            foreground_latent=latent,
-            features=features,
-            weights=settings.control_weights,
+        cues = self.cues([conditioning], self._text(settings)).keeping(
+            latent=not settings.drop_latent, features=not settings.drop_features
         )
+        weights = settings.control_weights if conditioning.references else [0] * settings.steps
+        return FusedPredictor(self.branches, cues, weights)
+
+    def cues(self, batch: Sequence[Conditioning], text: Text) -> Cues:
+        shares = stacked_shares(batch, self.autoencoder.cell).to(self.residence.device)
+        background = torch.cat([self.autoencoder.encode(one.background) for one in batch])
+        foreground = torch.zeros_like(background)
+        features = shares.new_zeros(*shares.shape[:2], self.dinov2.width)
+        for index, one in enumerate(batch):
+            if one.references:
+                foreground[index] = self.autoencoder.encode(one.foreground)
+            for depth, reference in enumerate(one.references):
+                features[index, depth] = self.dinov2.describe(reference.picture)
+        return Cues(background, foreground, shares, features, text)
 
     def _text(self, settings: BlobCtrl) -> torch.Tensor:
         return self.text_encoder.encode(
@@ -125,7 +117,7 @@ class Model:
         progress("Denoising", 0)
         for done, latent in enumerate(steps, 1):
             check_finite("BlobCtrl", latent, remedy="try --precision float32, or check its weights")
-            if done == 1 + settings.compile:  # A first step that compiles says nothing of the rest.
+            if done == 1 + self.is_compiled:  # A step that compiles says nothing of the rest.
                 self._estimate(count * (time.perf_counter() - started))
             started = time.perf_counter()
             progress("Denoising", done / count)
@@ -142,6 +134,3 @@ class Model:
         if self.residence.device.type == "cpu":
             duration = f"about {seconds / 60:.0f} minutes" if seconds > 90 else "a minute or less"
             log.warning("on this CPU, this pass of the model will take %s", duration)
-
-
-_load = lru_cache(maxsize=1)(Model)

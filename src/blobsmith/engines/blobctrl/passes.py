@@ -1,78 +1,103 @@
 """From a window's work to passes of the model, each on one square. This is geometry alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from blobsmith.blobs.ellipse import Ellipse
+from blobsmith.blobs.fitting import covering
 from blobsmith.engines.blobctrl.conditioning import source_hole
 from blobsmith.geometry import Box, bounding
 from blobsmith.plan import Placement, Vacancy, Work
 
 _CONTEXT, _LEAST_CONTEXT = 2, 1.25  # A square's side over the extent of the work in it.
-_SHARING_LOSS = 2  # How much resolution a source and target may give up to share a square.
+_SHARING_LOSS = 2  # How much resolution two pieces of work may give up to share a square.
 
 
 @dataclass(frozen=True)
 class Pass:
-    """One element's removal, its placement, or both at once."""
+    """One removal; or placements, back to front, with some of their own vacancies."""
 
-    vacancy: Vacancy | None = None
-    placement: Placement | None = None
+    vacancies: tuple[Vacancy, ...] = ()
+    placements: tuple[Placement, ...] = ()
+
+    def __add__(self, later: "Pass") -> "Pass":
+        return Pass(self.vacancies + later.vacancies, self.placements + later.placements)
 
     @property
     def subject(self) -> Work:
         """The one whose seed and prompt count."""
-        return next(part for part in (self.placement, self.vacancy) if part)
+        return (self.placements + self.vacancies)[0]
 
     @property
-    def hole(self) -> Ellipse | None:
-        is_removal = self.placement is None
-        return source_hole(self.vacancy.blob, is_removal=is_removal) if self.vacancy else None
+    def stays(self) -> bool:
+        return any(placement.stays for placement in self.placements)
 
     @property
-    def target(self) -> Ellipse | None:
-        return self.placement.blob if self.placement else None
+    def holes(self) -> list[Ellipse]:
+        return [source_hole(one.blob, is_removal=not self.placements) for one in self.vacancies]
 
     @property
     def extent(self) -> Box:
-        parts = (self.hole, self.target, self.vacancy)
-        return bounding(part.box for part in parts if part)
-
-    def wanted_side(self, frame: Box, model_side: int) -> int:
-        return max(_CONTEXT * max((self.extent & frame).shape), model_side)
+        blobs = [*self.holes, *(placement.blob for placement in self.placements)]
+        return bounding([blob.box for blob in blobs] + [one.box for one in self.vacancies])
 
     def square(self, frame: Box, model_side: int) -> Box:
-        """Centred on the work and moved into `frame`. It overhangs only if the work needs that."""
-        work = self.extent & frame or frame
-        side = min(self.wanted_side(frame, model_side), *frame.shape)
-        if max(work.shape) > side:
-            side = min(round(_LEAST_CONTEXT * max(work.shape)), max(frame.shape))
-
-        def start(centre: float, low: int, high: int) -> int:
-            first, last = sorted((low, high - side))
-            return min(max(round(centre - side / 2), first), last)
-
-        x = start((work.x0 + work.x1) / 2, frame.x0, frame.x1)
-        y = start((work.y0 + work.y1) / 2, frame.y0, frame.y1)
-        return Box(x, y, x + side, y + side)
+        return square_around(self.extent, frame, model_side)
 
 
-def plan_passes(work: Sequence[Work], frame: Box, model_side: int) -> list[Pass]:
-    """Removals first, then placements from back to front.
+def covered(work: Work) -> Work:
+    """With a blob that holds all of its element."""
+    if isinstance(work, Vacancy):
+        return replace(work, blob=covering(work.blob, work.region))
+    return replace(work, blob=covering(work.blob, work.cutout.region, work.transform))
+
+
+def square_around(extent: Box, frame: Box, model_side: int) -> Box:
+    """Centred on the work and moved into `frame`. It overhangs only if the work needs that."""
+    work = extent & frame or frame
+    side = min(_wanted_side(extent, frame, model_side), *frame.shape)
+    if max(work.shape) > side:
+        side = min(round(_LEAST_CONTEXT * max(work.shape)), max(frame.shape))
+
+    def start(centre: float, low: int, high: int) -> int:
+        first, last = sorted((low, high - side))
+        return min(max(round(centre - side / 2), first), last)
+
+    x = start((work.x0 + work.x1) / 2, frame.x0, frame.x1)
+    y = start((work.y0 + work.y1) / 2, frame.y0, frame.y1)
+    return Box(x, y, x + side, y + side)
+
+
+def plan_passes(work: Sequence[Work], frame: Box, model_side: int, at_once: int = 1) -> list[Pass]:
+    """Removals first, then placements from back to front, up to `at_once` in a pass.
 
     An element's own vacancy joins its placement if the two are close, unless that would erase
     something placed before.
     """
+
+    def are_close(*passes: Pass) -> bool:
+        *apart, together = (
+            _wanted_side(one.extent, frame, model_side) for one in (*passes, sum(passes, Pass()))
+        )
+        return together <= _SHARING_LOSS * max(apart)
+
+    def can_share(earlier: Pass, later: Pass) -> bool:
+        fits = len(earlier.placements) < at_once and not (earlier + later).stays
+        return fits and earlier.subject.prompt == later.subject.prompt and are_close(earlier, later)
+
     vacancies = {item.element: item for item in work if isinstance(item, Vacancy)}
     placing: list[Pass] = []
     for placement in (item for item in work if isinstance(item, Placement)):
-        chosen = Pass(placement=placement)
+        chosen = Pass(placements=(placement,))
+        joined = [placing.pop()] if placing and can_share(placing[-1], chosen) else []
         if vacancy := vacancies.get(placement.element):
-            removal, both = Pass(vacancy), Pass(vacancy, placement)
-            apart = max(one.wanted_side(frame, model_side) for one in (removal, chosen))
-            is_close = both.wanted_side(frame, model_side) <= _SHARING_LOSS * apart
+            removal = Pass((vacancy,))
             covers = any(removal.extent & earlier.extent for earlier in placing)
-            if is_close and not covers:
-                chosen = Pass(vacancies.pop(placement.element), placement)
-        placing.append(chosen)
-    return [*map(Pass, vacancies.values()), *placing]
+            if are_close(removal, chosen, *joined) and not covers:
+                chosen += Pass((vacancies.pop(placement.element),))
+        placing.append(sum([*joined, chosen], Pass()))
+    return [*(Pass((vacancy,)) for vacancy in vacancies.values()), *placing]
+
+
+def _wanted_side(extent: Box, frame: Box, model_side: int) -> int:
+    return max(_CONTEXT * max((extent & frame).shape), model_side)

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeAlias
 
 from diffusers import UniPCMultistepScheduler
 from torch import Tensor
 
-from blobsmith.engines.blobctrl.branches import BackgroundBranch, ForegroundBranch, right_half
-from blobsmith.engines.blobctrl.conditioning import canvas
-from blobsmith.engines.blobctrl.unet import Grid, Text
+from blobsmith.engines.blobctrl.fusion import Branches, Cues
+from blobsmith.engines.blobctrl.unet import Grid
 
 # From the noisy latent, its timestep and the step's index, to the noise under each prompt.
 Predictor: TypeAlias = Callable[[Grid, Tensor, int], Grid]
@@ -60,28 +58,11 @@ def denoise(
         yield latent
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class FusedPredictor:
-    """Both branches. The foreground runs once for all prompts, and only while it has weight."""
-
-    foreground: ForegroundBranch
-    background: BackgroundBranch
-    text: Text
-    opacity: Grid
-    background_latent: Grid
-    foreground_latent: Grid | None = None
-    features: Tensor | None = None
-    weights: Sequence[float] = ()
+    branches: Branches
+    cues: Cues
+    weights: Sequence[float]  # The foreground's, at each step.
 
     def __call__(self, latent: Grid, timestep: Tensor, index: int) -> Grid:
-        dtype, residuals = self.foreground.conv_in.weight.dtype, []
-        if self.foreground_latent is not None and (weight := self.weights[index]):
-            front = canvas(self.foreground_latent, latent, self.opacity).to(dtype)
-            control = self.foreground(front, timestep, self._kernel)
-            residuals = [weight * residual for residual in control.residuals]
-        back = canvas(self.background_latent, latent, 1 - self.opacity).to(dtype)
-        return right_half(self.background(back, timestep, self.text.to(dtype), residuals))
-
-    @cached_property
-    def _kernel(self) -> Tensor | None:
-        return None if self.features is None else self.foreground.fold(self.features)
+        return self.branches(latent, timestep, self.cues, self.weights[index])[0]

@@ -63,6 +63,11 @@ class Viewport:
             longest = self.side * np.clip(longest * scale / self.side, *_NEW_ELEMENT_SHARES)
         elif longest > self.side:
             longest = self.side * _NEW_ELEMENT_SHARES[1]
+        return self.centred(rgba, longest)
+
+    def centred(self, rgba: Rgba, longest: float) -> Srgb:
+        """An element on white, with its longer side scaled to `longest`."""
+        box = Box.of(rgba)
         factor = longest / max(box.shape)
         size = Box(0, 0, max(round(box.width * factor), 1), max(round(box.height * factor), 1))
         return centre_on_white(self._as_srgb(rgba, size), self.canvas)

@@ -75,6 +75,7 @@ FORMATS = (
     ),
     Format("GIF", (".gif",), rb"GIF8", gif.decode, gif.encode, grey=False, longest_side=65535),
 )
+SUFFIXES = tuple(suffix for format in FORMATS for suffix in format.suffixes)
 _NAMES = ", ".join(format.name for format in FORMATS)
 
 

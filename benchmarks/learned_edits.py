@@ -1,0 +1,129 @@
+"""Whether compact models that were trained on `scenes.py` have learned to edit."""
+
+import argparse
+from collections.abc import Callable
+from itertools import cycle, islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from known_edits import OPERATIONS, Case, blob_of, random_case, scores, swapped_pair
+from PIL import Image
+from scenes import drawn
+
+from blobsmith import BlobCtrl
+from blobsmith.arrays import sheet
+from blobsmith.engines.blobctrl.compact.model import CompactModel
+from blobsmith.engines.blobctrl.compact.network import CompactNetwork
+from blobsmith.engines.blobctrl.conditioning import ellipse_mask
+from blobsmith.engines.blobctrl.description import Description
+from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
+from blobsmith.geometry import Box
+
+STEPS, SHOWN = 20, 15
+SWEEP = {
+    "Default": {},
+    "Strength 0.5": {"control_strength": 0.5},
+    "Strength 1.5": {"control_strength": 1.5},
+    "Interval 0, 0.3": {"control_interval": (0, 0.3)},
+    "Interval 0.3, 0.9": {"control_interval": (0.3, 0.9)},
+    "Interval 0, 1": {"control_interval": (0, 1)},
+    "No features": {"drop_features": True},
+    "No latent": {"drop_latent": True},
+    "Neither": {"drop_features": True, "drop_latent": True},
+}
+
+Editor = Callable[[Case, int], np.ndarray]
+
+
+def learned(model: Path, **settings: object) -> Editor:
+    return by_engine(BlobCtrlEngine(BlobCtrl(model=model, steps=STEPS, **settings)))
+
+
+def untrained() -> Editor:
+    torch.manual_seed(0)
+    model = CompactModel(Description(preset="compact"), CompactNetwork().eval())
+    return by_engine(BlobCtrlEngine(BlobCtrl(steps=STEPS), model))
+
+
+def by_engine(engine: BlobCtrlEngine | str) -> Editor:
+    return lambda case, seed: case.scene.render(engine, seed=seed).pixels
+
+
+def mean_ellipse(case: Case, seed: int) -> np.ndarray:
+    """It is given the clean plate, so only its shape and colour can fail."""
+    result = drawn(case.plate, [one for one in case.after if one not in case.placed]).copy()
+    for thing in case.placed:
+        inside = ellipse_mask(blob_of(thing), Box.of(result))
+        result[inside] = thing.colours[thing.mask].mean(axis=0)
+    return result
+
+
+def single_edits(count: int, rng: np.random.Generator) -> list[Case]:
+    return [random_case([one], rng) for one in islice(cycle(OPERATIONS.values()), count)]
+
+
+def double_edits(count: int, rng: np.random.Generator) -> list[Case]:
+    kinds = [OPERATIONS[name] for name in ("move", "resize", "replace")]
+    return [random_case([*rng.choice(kinds, 2)], rng) for _ in range(count)]
+
+
+def compare(editors: dict[str, Editor], cases: list[Case], picture: Path) -> None:
+    """The picture's rows are the photos, the right answers, and then each editor's results."""
+    shown = [case.scene.photo.pixels for case in cases[:SHOWN]]
+    shown += [case.answer for case in cases[:SHOWN]]
+    table = {}
+    for name, edit in editors.items():
+        results = [edit(case, seed) for seed, case in enumerate(cases)]
+        rows = [row for pair in zip(cases, results, strict=True) for row in scores(*pair)]
+        table[name] = pd.DataFrame(rows).agg(["mean", "sem"]).unstack()
+        shown += results[:SHOWN]
+    print(picture.stem, pd.DataFrame(table).T.round(3).to_string(), sep="\n", flush=True)
+    enlarged = np.array(shown).repeat(3, axis=1).repeat(3, axis=2)
+    Image.fromarray(sheet(enlarged, min(SHOWN, len(cases)))).save(picture)
+
+
+def follows_reference(edit: Editor, pair: tuple[Case, Case], seed: int) -> bool:
+    """With the same noise, each result must be nearer its own answer than the other's."""
+    results = [edit(case, seed).astype(int) for case in pair]
+    errors = np.array([[np.abs(one - case.answer).sum() for case in pair] for one in results])
+    return bool((errors.diagonal() < errors[::-1].diagonal()[::-1]).all())
+
+
+def main(models: list[Path], output: Path, parts: list[str], count: int, seed: int) -> None:
+    output.mkdir(exist_ok=True)
+    editors = {model.name: learned(model) for model in models}
+    cases = single_edits(count, np.random.default_rng([seed, 1]))
+    if "edits" in parts:
+        compare(editors, cases, output / "edits.png")
+    if "controls" in parts:
+        controls = {
+            "Patch engine": by_engine("patch"),
+            "Mean ellipse": mean_ellipse,
+            "Strength 0": learned(models[0], control_strength=0),
+            "Untrained": untrained(),
+        }
+        compare(controls, cases, output / "controls.png")
+    if "two" in parts:
+        doubles = double_edits(count // 2, np.random.default_rng([seed, 2]))
+        compare(editors, doubles, output / "two.png")
+    if "swap" in parts:
+        pairs = [swapped_pair(np.random.default_rng([seed, 3, n])) for n in range(count // 4)]
+        for name, edit in editors.items():
+            right = sum(follows_reference(edit, pair, n) for n, pair in enumerate(pairs))
+            print(f"{name}: {right} of {len(pairs)} swaps", flush=True)
+    if "sweep" in parts:
+        varied = {name: learned(models[0], **settings) for name, settings in SWEEP.items()}
+        compare(varied, cases[: count // 4], output / "sweep.png")
+
+
+if __name__ == "__main__":
+    PARTS = ["edits", "controls", "two", "swap", "sweep"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", type=Path, nargs="+", help="the first is also the one swept")
+    parser.add_argument("-o", "--output", type=Path, required=True, help="a folder for pictures")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--count", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=1, help="0 is for tuning")
+    main(**vars(parser.parse_args()))

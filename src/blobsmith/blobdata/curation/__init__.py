@@ -1,0 +1,1 @@
+"""From photos, with or without masks, to a dataset."""

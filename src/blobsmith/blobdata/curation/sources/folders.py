@@ -1,0 +1,77 @@
+"""Folders of photos, with masks beside them or with none."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from blobsmith.blobdata.curation.sources.entry import Entry, Outline
+from blobsmith.blobdata.curation.sources.labels import masks_in
+from blobsmith.blobdata.dataset import RULES
+from blobsmith.photo import Photo, read_photo
+from blobsmith.photo.formats import SUFFIXES
+from blobsmith.selection.masks import read_mask
+from blobsmith.selection.selector import Selector
+
+
+@dataclass(frozen=True)
+class BareEntry(Entry):
+    path: Path
+    needs_models = True
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.path, self.path.with_suffix(".txt")]
+
+    def photo(self) -> Photo:
+        return read_photo(self.path)
+
+    def outlines(self, photo: Photo, selector: Selector) -> Iterator[Outline]:
+        return (Outline(mask, name) for name, mask in selector.objects(photo))
+
+    def caption(self) -> str:
+        text = self.path.with_suffix(".txt")
+        return text.read_text("utf-8-sig") if text.is_file() else ""
+
+
+@dataclass(frozen=True)
+class MaskedEntry(BareEntry):
+    whole: list[Path]  # A picture of all its masks.
+    single: list[Path]  # Each named for its class, perhaps with a number.
+    needs_models = False
+
+    @property
+    def files(self) -> list[Path]:
+        return [*super().files, *self.whole, *self.single]
+
+    def outlines(self, photo: Photo, selector: Selector) -> Iterator[Outline]:
+        for path in self.whole:
+            yield from map(Outline, masks_in(path, photo))
+        for path in self.single:
+            yield Outline(read_mask(path, photo.box), path.stem.strip("0123456789-_ "))
+
+
+def entries(source: Path) -> Iterator[Entry]:
+    source = source.resolve()
+    images, masks = source / "images", source / "masks"
+    if not masks.is_dir():
+        yield from (BareEntry(str(name), source / name) for name in _pictures(source))
+        return
+    root = images if images.is_dir() else source
+    for name in _pictures(root, without=masks):
+        stem = masks / name.with_suffix("")
+        whole = (Path(f"{stem}{one}") for suffix in SUFFIXES for one in (suffix, suffix.upper()))
+        first = next(([path] for path in whole if path.is_file()), [])
+        yield MaskedEntry(str(name), root / name, first, [stem / one for one in _pictures(stem)])
+
+
+def _pictures(root: Path, without: Path | None = None) -> Iterator[Path]:
+    """In order, and from `root`. Hidden files and our own datasets are left out."""
+    for folder, subfolders, files in os.walk(root):
+        if RULES in files or Path(folder) == without:
+            subfolders.clear()
+            continue
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        for name in sorted(files):
+            if not name.startswith(".") and name.lower().endswith(SUFFIXES):
+                yield Path(folder, name).relative_to(root)

@@ -1,0 +1,41 @@
+"""A picture of a photo's masks: one shape, or a value or colour for each element."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from blobsmith.arrays import Mask, Plane
+from blobsmith.blobdata.curation.sources.entry import check_same_size
+from blobsmith.photo import Photo, read_photo
+from blobsmith.selection.masks import read_mask
+
+_UNLABELLED = (255, 0xE0E0C0)  # Around each object in PASCAL VOC, as a value and as a colour.
+
+
+def masks_in(path: Path, photo: Photo) -> Iterator[Mask]:
+    picture = read_photo(path)
+    codes = _codes(picture)
+    labels = np.unique(codes[codes > 0])
+    if not len(labels) and picture.alpha is None:
+        return
+    if len(labels) < 2 or picture.metadata.format == "JPEG" or _are_shades(codes, len(labels)):
+        yield read_mask(path, photo.box)
+        return
+    check_same_size(photo, *codes.shape)
+    yield from (codes == label for label in labels if label not in _UNLABELLED)
+
+
+def _codes(picture: Photo) -> Plane:
+    """One number for each colour, and 0 for black or transparent."""
+    planes = np.atleast_3d(picture.pixels).astype(np.float32)
+    codes = planes[..., 0] if picture.is_grey else planes[..., :3] @ np.float32([2**16, 2**8, 1])
+    return codes if picture.alpha is None else codes * (picture.alpha > 0)
+
+
+def _are_shades(codes: Plane, count: int) -> bool:
+    """A label covers an area. Most shades of a soft edge are only a line."""
+    square = np.ones((3, 3), np.uint8)
+    is_flat = cv2.erode(codes, square) == cv2.dilate(codes, square)
+    return codes.max() > count and 2 * len(np.unique(codes[is_flat & (codes > 0)])) < count

@@ -1,0 +1,70 @@
+"""The commands that lead from photos to a BlobCtrl model."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from blobsmith.blobdata import require_libraries
+from blobsmith.cli.groups import with_groups
+from blobsmith.cli.options import Overwrite, given
+from blobsmith.cli.reporting import report_progress, say
+from blobsmith.cli.training_options import ExecutionFlags, RuleFlags, TrainingFlags
+from blobsmith.errors import BlobsmithError
+from blobsmith.validation import one_line_errors
+
+Folder = Annotated[Path, Option("--output", "-o", help="A folder. A run in it is resumed.")]
+
+
+@with_groups
+def curate(
+    source: Annotated[
+        Path, Argument(metavar="SOURCE", help="COCO data, BrushData tars, or a folder of photos.")
+    ],
+    output: Folder,
+    rules: RuleFlags,
+    execution: ExecutionFlags,
+    images: Annotated[Path | None, Option(metavar="DIR", help="A COCO file's photos.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Turn photos into a dataset to train on."""
+    require_libraries()
+    from blobsmith.blobdata.curation import run, settings
+
+    with one_line_errors():
+        chosen = settings.Rules(**given(rules, RuleFlags))
+        how = settings.Execution(**given(execution, ExecutionFlags), overwrite=overwrite)
+    with report_progress():
+        counts = run.curate(source, output, chosen, how, images)
+    for fate in settings.ELEMENT_FATES + settings.PHOTO_FATES:
+        print(f"{counts[fate]:10,}  {fate}")
+    if counts[settings.UNREADABLE]:
+        say(f"The unreadable photos are listed in {output / run.SKIPPED}")
+    if not counts[settings.PHOTOS_KEPT]:
+        raise BlobsmithError("nothing was kept; relax the filters, and pass --overwrite")
+    say(f"Wrote the dataset and {run.PREVIEW} to {output}")
+
+
+@with_groups
+def train(
+    dataset: Annotated[Path, Argument(metavar="DATASET", help="A folder that `curate` wrote.")],
+    output: Folder,
+    settings: TrainingFlags,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train a model for the blobctrl engine."""
+    require_libraries()
+    from blobsmith.blobdata.learning.run import train_blobctrl
+    from blobsmith.blobdata.learning.settings import Training
+
+    with one_line_errors():
+        asked = Training(**given(settings, TrainingFlags), overwrite=overwrite)
+    with report_progress() as progress:
+        history = train_blobctrl(dataset, output, asked, progress)
+    for point in history:
+        print(f"iteration {point['iteration']:7}  held-out loss {point['held-out loss']:.4g}")
+    if history:
+        say(f"Wrote {output}. Edit with --engine blobctrl --model {output}")
+
+
+ALL = (curate, train)

@@ -1,0 +1,49 @@
+"""What a trained model's folder says about it. The released weights have no such file."""
+
+import json
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from blobsmith.errors import BlobsmithError
+from blobsmith.files import read_json, write_atomically
+from blobsmith.validation import Request, one_line_errors
+
+FORMAT = 1
+DESCRIPTION = "blobsmith.json"
+MAX_ELEMENTS = 9
+
+
+class Description(Request):
+    preset: Literal["paper", "compact"] = "paper"
+    process: Literal["gaussian", "beta"] = "gaussian"
+    elements: int = Field(default=1, ge=1, le=MAX_ELEMENTS)  # The most in one pass.
+    side: int | None = Field(default=None, ge=16, le=2048, multiple_of=8)
+    base_model: str | None = None
+    features_model: str | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.preset == "paper" and self.process == "beta":
+            raise ValueError("the beta process needs bounded pixels, so the preset compact")
+        if self.preset == "paper" and (self.side or 0) % 64:
+            raise ValueError(f"the preset paper needs a side of 64, 128, 192…, not {self.side}")
+        return self
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        if not (path := folder / DESCRIPTION).is_file():
+            return cls()
+        fields = read_json(path)
+        if (format := fields.pop("format", None)) != FORMAT:
+            raise BlobsmithError(f"{path} has format {format}; this release reads {FORMAT}")
+        try:
+            with one_line_errors():
+                return cls.model_validate(fields)
+        except BlobsmithError as error:
+            raise BlobsmithError(f"in {path}, {error}") from None
+
+    def write(self, folder: Path) -> None:
+        fields = {"format": FORMAT} | self.model_dump(exclude_none=True)
+        write_atomically(folder / DESCRIPTION, json.dumps(fields, indent=1).encode())
