@@ -12,7 +12,7 @@ from blobsmith.arrays import Planes
 from blobsmith.blobdata.learning.examples import Example
 from blobsmith.blobdata.learning.objective import Errors, weights
 from blobsmith.diffusion import schedules
-from blobsmith.engines.blobctrl.compact.diffusion import PIXEL_VARIANCE, PixelDiffusion
+from blobsmith.engines.blobctrl.compact.diffusion import PIXEL_MEAN, PixelDiffusion
 from blobsmith.engines.blobctrl.compact.model import CompactModel
 from blobsmith.engines.blobctrl.compact.network import CompactNetwork, Controls, Pictures
 from blobsmith.engines.blobctrl.description import Description
@@ -28,7 +28,7 @@ class CompactLearner:
     def errors(
         self, network: Callable[..., Tensor], batch: Sequence[Example], rng: torch.Generator
     ) -> Errors:
-        """The process's own loss, with the weight of Karras et al. 2022 for each level.
+        """The process's own loss, times the noise's variance, so that all levels count alike.
 
         Unweighted, it would all but ignore heavy noise, where the reference matters most.
         """
@@ -37,7 +37,7 @@ class CompactLearner:
             one.view(-1, 1, 1, 1) for one in schedules.training_levels(levels, len(batch), rng)
         )
         data, estimates = self._estimates(network, batch, alpha, rng)
-        weight = 1 + process.noise_variance(data.new_tensor(0.5), alpha) / PIXEL_VARIANCE
+        weight = process.noise_variance(data.new_tensor(PIXEL_MEAN), alpha)
         errors = weight * process.loss(estimates, data.expand_as(estimates), alpha, next_alpha)
         # The other pixels have no error, and must not thin out the fused mean.
         drawn = np.mean([one.conditioning.painted for one in batch]).clip(1e-8)

@@ -21,7 +21,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "iterations": 5000,
         "batch_size": 16,
         "at_once": 64,
-        "learning_rate": 4e-3,
+        "learning_rate": 8e-3,
     },
 }
 

@@ -11,6 +11,7 @@ from blobsmith.blobdata.curation.sources.entry import check_same_size
 from blobsmith.photo import Photo, read_photo
 from blobsmith.selection.masks import read_mask
 
+_PLACES = np.array([2**16, 2**8, 1], np.float32)
 _UNLABELLED = (255, 0xE0E0C0)  # Around each object in PASCAL VOC, as a value and as a colour.
 
 
@@ -30,7 +31,7 @@ def masks_in(path: Path, photo: Photo) -> Iterator[Mask]:
 def _codes(picture: Photo) -> Plane:
     """One number for each colour, and 0 for black or transparent."""
     planes = np.atleast_3d(picture.pixels).astype(np.float32)
-    codes = planes[..., 0] if picture.is_grey else planes[..., :3] @ np.float32([2**16, 2**8, 1])
+    codes = planes[..., 0] if picture.is_grey else planes[..., :3] @ _PLACES
     return codes if picture.alpha is None else codes * (picture.alpha > 0)
 
 

@@ -15,10 +15,10 @@ from blobsmith.engines.blobctrl.fusion import Branches, Cues, Weight
 from blobsmith.engines.blobctrl.unet import Grid
 
 CELL = 2  # Squares of pixels this wide are folded into channels, which loses nothing.
-_VIEWS, _FEATURES = 2, 32
+_FEATURES = 32
 _LABEL_GAIN = 5  # Spreads the noise's log-variance over the time embedding's wavelengths.
 _UNET = {
-    "in_channels": _VIEWS * 3 * CELL**2,
+    "in_channels": 3 * CELL**2,
     "out_channels": 3 * CELL**2,
     "block_out_channels": (32, 48, 64),
     "down_block_types": ("DownBlock2D",) * 3,
@@ -80,18 +80,14 @@ class CompactNetwork(nn.Module):
         )
 
     def forward(
-        self, views: Grid, log_variance: Tensor, pictures: Pictures, controls: Controls
+        self, noisy: Grid, log_variance: Tensor, pictures: Pictures, controls: Controls
     ) -> Float[Tensor, "predictions batch 3 height width"]:
-        """An `Inner` of `residual`. Where nothing was painted out, it sees the photo itself."""
-
-        def reference(picture: Grid) -> Grid:
-            return torch.cat([torch.zeros_like(picture), picture], dim=1)
-
-        noisy = torch.where(pictures.painted, views, reference(pictures.background))
+        """Pixels in [−1, 1]. Where nothing was painted out, it sees the photo itself."""
+        noisy = torch.where(pictures.painted, noisy, pictures.background)
         features = self.encoder(pictures.elements.flatten(0, 1) - 1)  # White becomes 0.
         cues = Cues(
-            pixel_unshuffle(reference(pictures.background), CELL),
-            pixel_unshuffle(reference(pictures.foreground), CELL),
+            pixel_unshuffle(pictures.background, CELL),
+            pixel_unshuffle(pictures.foreground, CELL),
             pictures.shares,
             features.unflatten(0, pictures.elements.shape[:2]),
         ).keeping(latent=controls.latent, features=controls.features)
