@@ -110,6 +110,8 @@ def _fit_images(
 ) -> ImageModel:
     size = (asked.size, asked.size) if asked.size else None
     if isinstance(source, list):
+        if folder and any(folder.resolve().is_relative_to(path.resolve()) for path in source):
+            raise BlobsmithError(f"{folder} lies among the pictures; choose a folder beside them")
         images, classes = read_images(source, size, progress)
     else:
         images, classes = cropped_to(as_images(source), size) if size else as_images(source), None

@@ -118,6 +118,9 @@ def test_a_folder_of_classes_through_the_commands(run, workspace):
     assert in_one.images.shape == (4, 7, 7, 1)
     assert np.array_equal(in_one.images, apart.images)
     assert Image.open("sheet.png").size == (18, 18)
+    (workspace / "new/000001.png").unlink()
+    assert "--overwrite" in run("beta sample m -n 4 -o new")[1][0]
+    assert "among the pictures" in run("beta fit set -o set/m")[1][0]
 
 
 def test_a_pickle_in_an_npz_is_refused(tmp_path):

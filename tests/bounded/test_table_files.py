@@ -4,9 +4,10 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from blobsmith import BlobsmithError
+from blobsmith import BlobsmithError, beta
 from blobsmith.bounded.tables.files import read_table, write_table
-from blobsmith.bounded.tables.notation import Notation
+from blobsmith.bounded.tables.filling import fill_file
+from blobsmith.bounded.tables.notation import Notation, Symbols
 
 CLEAN = pd.DataFrame({"town": ["Köln", "Oslo"], "share": [12.5, -3.0], "count": [1200, 7]})
 
@@ -31,6 +32,7 @@ def read(tmp_path):
         'town,share,count\nKöln,"12,5",1200\nOslo,"-3,0",7\n',
         "town, share, count\n\nKöln , $12.50, 1200\n,,\nOslo, ($3.00), 7\n,,\n",
         "Report,,,\n\ntown,share,count,\nKöln,12.5,1200,\nOslo,-3,7,\nTotal,9.5,1207,\n",
+        "town,share,count\nKöln,12.5,1200\nOslo,-3,7\nTotal,9.5,1207\nMean,4.7,603\nSource: us,,",
         ",town,share,count\n0,Köln,1.25E+01,1200\n1,Oslo,-3,7\n",
     ],
 )
@@ -77,6 +79,31 @@ def test_a_table_is_written_as_it_was_spelt(read, tmp_path):
     text = "\ufeffa;b\r\n1,5 %;€2\r\n-0,25 %;€3\r\n"
     write_table(tmp_path / "out.csv", *read(text))
     assert (tmp_path / "out.csv").read_bytes() == text.encode()
+
+
+def test_an_unlabelled_total_is_left_out(read):
+    rows = [f"{n},{2 * n}" for n in (*range(1, 10), 45)]
+    assert read("\n".join(["a,b", *rows]))[0].a.max() == 9
+
+
+def test_a_quote_that_is_never_closed_is_refused(read):
+    with pytest.raises(BlobsmithError, match="line 3 has a quote"):
+        read('a,note\n1,x\n2,"big\n3,y\n4,z\n')
+
+
+def test_filling_changes_nothing_but_the_gaps(tmp_path, caplog):
+    table = pd.DataFrame({"p": [1.5] * 12, "ok": [True, False] * 6, "k": 7})
+    model = beta.fit(table, iterations=1)
+    usual = Notation(decimal=",", symbols={"p": Symbols(after=" %")})
+    description = model.description.model_copy(update={"notation": usual})
+    lines = ["Survey;;;", ";p;ok;mine", "P1;{};True;+3", ";;;", "P2;{};False;{}", "Total;;;3"]
+    (tmp_path / "in.csv").write_text("\n".join(lines).format("", "NA", "=1"))
+    fill_file(tmp_path / "in.csv", tmp_path / "out.csv", description, model.impute, None)
+    for line, added in ((1, ";k"), (2, ";7"), (4, ";7")):
+        lines[line] += added
+    expected = "\n".join(lines).format("1,5 %", "1,5 %", "'=1")
+    assert (tmp_path / "out.csv").read_text().strip() == expected
+    assert "took cells with 'NA' for empty" in caplog.text
 
 
 def test_text_stays_text_in_a_spreadsheet(tmp_path):

@@ -1,5 +1,6 @@
 """The `beta` commands."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -82,16 +83,16 @@ def fill(
 ) -> None:
     """Draw a table's empty cells, given the rest of their rows."""
     from blobsmith import beta
-    from blobsmith.bounded.tables.files import check_output, read_table, write_table
+    from blobsmith.bounded.tables.files import check_output
+    from blobsmith.bounded.tables.filling import fill_file
 
     check_output(output, overwrite=overwrite)
     with report_progress() as progress:
         loaded = beta.load(model, device=device)
         if not isinstance(loaded, beta.TableModel):
             raise BlobsmithError(f"{model} is a model of images, not of a table")
-        rows, notation = read_table(table, decimal, loaded.description.table.is_text)
-        filled = loaded.impute(rows, steps=steps, seed=seed, progress=progress)
-        write_table(output, filled, notation)
+        impute = partial(loaded.impute, steps=steps, seed=seed, progress=progress)
+        fill_file(table, output, loaded.description, impute, decimal)
     say(f"Wrote {output}")
 
 
@@ -107,20 +108,22 @@ def score(
     require_libraries()
     from blobsmith.bounded.images import scoring
     from blobsmith.bounded.images.files import read_images
+    from blobsmith.bounded.images.pixels import MAX_SIDE
     from blobsmith.models.devices import pick_device
 
     if fid:
         require_extra("beta", "torch_fidelity", "--fid")
     place, name = pick_device(device), features_model or scoring.DINOV2
     with report_progress() as progress:
-        ours = read_images([generated], None, progress).images
+        ours = read_images([generated], None, progress, largest_kept=MAX_SIDE).images
         theirs = read_images(real, (ours.shape[1], ours.shape[2]), progress).images
         describe = scoring.inception(place) if fid else scoring.dinov2(name, place)
         distance = scoring.frechet_distance(
             *(scoring.features_of(images, describe, progress) for images in (ours, theirs))
         )
     measure = "FID" if fid else f"Fréchet distance on {name}"
-    print(f"{measure}, {len(ours)} against {len(theirs)} images: {distance:.2f}")
+    sets = f"{len(ours)} against {len(theirs)} images of {ours.shape[2]}×{ours.shape[1]}"
+    print(f"{measure}, {sets}: {distance:.2f}")
 
 
 @app.command()

@@ -1,11 +1,13 @@
 """Sets of images in folders and `.npz` files."""
 
 import io
+import logging
 import math
 import zipfile
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +17,15 @@ from blobsmith.bounded.images.pixels import MAX_SIDE, MAX_VALUES, Images, as_ima
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_writable, make_folder, write_atomically
 from blobsmith.photo import Photo, read_photo, write_photo
-from blobsmith.photo.formats import SUFFIXES, by_suffix
+from blobsmith.photo.folders import pictures_in
+from blobsmith.photo.formats import by_suffix
 from blobsmith.plan import Progress
 
+log = logging.getLogger(__name__)
+
 _MAX_UNPACKED = 5 * 2**30
-_USUAL_SIZE, _LARGEST_KEPT = (32, 32), 64
+_USUAL_SIZE, _SIZES_COMPARED = (32, 32), 15
+_NUMBERED = "[0-9]" * 6 + ".png"
 
 
 class Labelled(NamedTuple):
@@ -28,12 +34,15 @@ class Labelled(NamedTuple):
 
 
 def read_images(
-    paths: Sequence[Path], size: tuple[int, int] | None, progress: Progress
+    paths: Sequence[Path], size: tuple[int, int] | None, progress: Progress, largest_kept: int = 64
 ) -> Labelled:
     """Cropped and scaled to `size`, a height and a width. Without one, small images keep theirs."""
     parts: list[Labelled] = []
     for path in paths:
-        parts.append(_read_folder(path, size, progress) if path.is_dir() else _read_npz(path, size))
+        if path.is_dir():
+            parts.append(_read_folder(path, size, largest_kept, progress))
+        else:
+            parts.append(_read_npz(path, size))
         _check_amount(sum(part.images.size for part in parts))
         first, last = parts[0], parts[-1]
         if last.images.shape[1:] != first.images.shape[1:]:
@@ -53,7 +62,8 @@ def check_output(path: Path, *, overwrite: bool) -> None:
         if path.suffix.lower() != ".npz":
             by_suffix(path)
     else:
-        check_writable(path / "000001.png" if path.is_dir() else path, overwrite=overwrite)
+        first = min(path.glob(_NUMBERED), default=path / "000001.png")
+        check_writable(first if path.is_dir() else path, overwrite=overwrite)
 
 
 def write_images(path: Path, images: Images) -> None:
@@ -67,6 +77,8 @@ def write_images(path: Path, images: Images) -> None:
         make_folder(path)
         for number, image in enumerate(images, 1):
             write_photo(Photo(image), path / f"{number:06}.png", overwrite=True)
+        if older := len([*path.glob(_NUMBERED)]) - len(images):
+            log.warning("%s still holds %d earlier images", path, older)
 
 
 def _read_npz(path: Path, size: tuple[int, int] | None) -> Labelled:
@@ -84,13 +96,11 @@ def _read_npz(path: Path, size: tuple[int, int] | None) -> Labelled:
     return Labelled(cropped_to(images, size) if size else images, labels)
 
 
-def _read_folder(folder: Path, size: tuple[int, int] | None, progress: Progress) -> Labelled:
+def _read_folder(
+    folder: Path, size: tuple[int, int] | None, largest_kept: int, progress: Progress
+) -> Labelled:
     """A subfolder's name is the class of all the images in it."""
-    names = sorted(
-        name
-        for name in (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-        if name.suffix.lower() in SUFFIXES and not any(part.startswith(".") for part in name.parts)
-    )
+    names = [*pictures_in(folder)]
     if not names:
         raise BlobsmithError(f"{folder} holds no pictures; to use .npz files, name them")
     loose = [name for name in names if len(name.parts) == 1]
@@ -98,8 +108,11 @@ def _read_folder(folder: Path, size: tuple[int, int] | None, progress: Progress)
         raise BlobsmithError(f"{folder / loose[0]} is in no class's folder, but other pictures are")
 
     if size is None:
-        height, width = read_photo(folder / names[0]).box.shape
-        size = (height, width) if max(height, width) <= _LARGEST_KEPT else _USUAL_SIZE
+        some = names[:: max(len(names) // _SIZES_COMPARED, 1)]
+        shapes = [read_photo(folder / name).box.shape for name in some]
+        size = usual if max(usual := mode(shapes)) <= largest_kept else _USUAL_SIZE
+        if set(shapes) != {size}:
+            log.warning("the pictures in %s are cropped and scaled to %d×%d", folder, *size[::-1])
     _check_amount(len(names) * math.prod(size) * 3)
     images = np.empty((len(names), *size, 3), np.uint8)
     for index, name in enumerate(names):

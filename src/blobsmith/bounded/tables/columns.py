@@ -40,12 +40,14 @@ class Numbers(Request):
             raise BlobsmithError("it holds an infinite value")
         if cells.dtype.kind in "iu" and np.abs(data).max() >= 2**53:
             raise BlobsmithError("its integers are too long to model; drop it if they are ids")
+        if bounds and cells.dtype.kind in "mM":
+            raise BlobsmithError("only numbers can have bounds")
         low, high = bounds or (data.min(), data.max())
         if outside := data[(data < low) | (data > high)].tolist():
             raise BlobsmithError(f"{outside[0]:g} is outside its bounds, {low:g} to {high:g}")
         atoms = find_atoms(data, (0, low, high)) if not continuous or low == high else data[:0]
         return cls(
-            dtype=str(cells.dtype),
+            dtype=_type_name(cells),
             scale=Scale.of(data, low, high, atoms),
             decimals=None if continuous and cells.dtype.kind == "f" else _decimals(cells, data),
             tick=_tick(cells, data),
@@ -88,7 +90,7 @@ class Categories(Request):
                 f"for categories is {MAX_CATEGORIES}; drop it"
             )
         if not isinstance(cells.dtype, pd.CategoricalDtype):
-            return cls(dtype=str(cells.dtype), values=values)
+            return cls(dtype=_type_name(cells), values=values)
         declared, ordered = tuple(map(_plain, cells.dtype.categories)), bool(cells.dtype.ordered)
         return cls(dtype="category", values=values, declared=declared, ordered=ordered)
 
@@ -98,9 +100,9 @@ class Categories(Request):
         return len(self.values) - (len(self.values) <= 2)
 
     def encode(self, cells: pd.Series) -> Coordinates:
-        indices = pd.Index(self.values, dtype=object).get_indexer(
-            pd.Index(map(_plain, cells), dtype=object)
-        )
+        known: dict[Cell, int] = {str(value): index for index, value in enumerate(self.values)}
+        known |= {value: index for index, value in enumerate(self.values)}
+        indices = np.array([known.get(_plain(cell), -1) for cell in cells])
         if (indices < 0).any():
             raise BlobsmithError(f"the model has never seen {cells.iloc[indices.argmin()]!r} in it")
         return yes_or_no(
@@ -124,7 +126,18 @@ def as_floats(cells: pd.Series) -> np.ndarray:
 
 
 def _in_unit(cells: pd.Series, dtype: str) -> pd.Series:
-    return cells.astype(pandas_dtype(dtype)) if cells.dtype.kind in "mM" else cells
+    try:
+        return cells.astype(pandas_dtype(dtype)) if cells.dtype.kind in "mM" else cells
+    except TypeError:
+        raise BlobsmithError(f"it should hold {dtype}, but holds {cells.dtype}") from None
+
+
+def _type_name(cells: pd.Series) -> str:
+    try:
+        pandas_dtype(name := str(cells.dtype))
+    except (TypeError, NotImplementedError):
+        raise BlobsmithError(f"a model cannot store its type, {name}; convert it") from None
+    return name
 
 
 def _plain(cell: Any) -> Cell:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import get_args
 
+import numpy as np
 import pandas as pd
 
 from blobsmith.bounded.tables.notation import Separator
@@ -18,17 +19,21 @@ log = logging.getLogger(__name__)
 
 Row = tuple[int, list[str]]  # With its line number.
 
-_ROWS_TO_SNIFF = 200
+_ROWS_TO_SNIFF, _FOOTER_ROWS = 200, 5
+_END = "end"  # An open quote would swallow a line that is added after the text.
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?%?", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+_SUMMARY = r"(?i)(average|mean|median|min|max|count|grand total):?"
 
 
-def find_table(text: str) -> tuple[pd.DataFrame, Separator]:
-    """The cells are indexed by their line numbers."""
+def find_table(text: str) -> tuple[pd.DataFrame, Separator, int]:
+    """The cells, indexed by their line numbers; the separator; and the header's line."""
     separator: Separator = max(get_args(Separator), key=lambda one: _regularity(text, one))
     if not _regularity(text, separator) or _is_one_column_of_commas(text, separator):
         separator = ";" if "," in text else ","
-    rows = [*_rows(text, separator)]
+    *rows, (last_line, last) = _rows(f"{text}\n{_END}", separator)
+    if last != [_END]:
+        raise BlobsmithError(f"line {last_line} has a quote that is never closed")
     if not rows:
         raise BlobsmithError("it is empty")
 
@@ -45,20 +50,36 @@ def find_table(text: str) -> tuple[pd.DataFrame, Separator]:
             )
     lines, cells = [number for number, _ in body], [row[:width] for _, row in body]
     table = pd.DataFrame(cells, index=lines, columns=names[:width], dtype="str")
-    return _without_total(_without_unnamed(table)), separator
+    return _without_total(_without_unnamed(table)), separator, line
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
-    """Without the blank ones."""
+def all_rows(text: str, separator: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     first_line = 1
     try:
         for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
-                yield first_line, cells
+            yield first_line, row
             first_line = reader.line_num + 1
     except csv.Error as error:
         raise BlobsmithError(f"line {first_line} has a quote that is never closed") from error
+
+
+def without_sums(table: pd.DataFrame) -> pd.DataFrame:
+    """A total need not be labelled."""
+    numbers = table.select_dtypes("number").astype(float)
+    if len(table) > _FOOTER_ROWS and numbers.shape[1]:
+        last, above = numbers.iloc[-1], numbers.iloc[:-1]
+        is_sum = np.isclose(last, above.sum(), rtol=1e-3) & (last > above.max())
+        if is_sum.mean() > 0.5:
+            log.warning("ignored the total on line %d", table.index[-1])
+            return table.iloc[:-1]
+    return table
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    """Without the blank ones."""
+    stripped = ((line, [cell.strip() for cell in row]) for line, row in all_rows(text, separator))
+    return ((line, cells) for line, cells in stripped if any(cells))
 
 
 def _regularity(text: str, separator: str) -> int:
@@ -86,11 +107,12 @@ def _reach(row: list[str]) -> int:
 
 
 def _check_header(line: int, names: list[str]) -> None:
-    """Names may be numbers that count up evenly, as years do."""
+    """Names may be numbers that count up evenly, or rising years."""
     numbers = [name for name in names if _NUMBER.fullmatch(name)]
     if all(map(str.isdecimal, numbers)):
         steps = set(pd.Series([*map(float, numbers)]).diff()[1:])
-        if len(numbers) <= len(names) / 2 or (len(steps) <= 1 and min(steps, default=1) > 0):
+        are_regular = len(steps) <= 1 or all(1900 <= int(one) <= 2100 for one in numbers)
+        if len(numbers) <= len(names) / 2 or (are_regular and min(steps, default=1) > 0):
             return
     raise BlobsmithError(f"line {line} holds numbers such as {numbers[0]}; add a row of names")
 
@@ -100,13 +122,18 @@ def _without_unnamed(table: pd.DataFrame) -> pd.DataFrame:
         if not name and (cells != "").any():
             if index:
                 raise BlobsmithError(f"column {index + 1} has values but no name in the header")
-            log.warning("left out the first column, which has no name")
+            log.warning("ignored the first column, which has no name")
     return table.loc[:, table.columns != ""]
 
 
 def _without_total(table: pd.DataFrame) -> pd.DataFrame:
+    """Nor the averages and footnotes below it."""
     for _, cells in table.items():
-        if len(cells) and _TOTAL.fullmatch(last := cells.iloc[-1]) and (cells == last).sum() == 1:
-            log.warning("left out the total on line %d", table.index[-1])
-            return table.iloc[:-1]
+        for line, cell in cells.tail(_FOOTER_ROWS).items():
+            if _TOTAL.fullmatch(cell) and (cells == cell).sum() == 1:
+                below = table.loc[table.index > line]
+                is_note = (below != "").sum(axis=1) == 1
+                if (is_note | below[cells.name].str.fullmatch(_SUMMARY)).all():
+                    log.warning("ignored the total on line %d", line)
+                    return table.loc[table.index < line]
     return table

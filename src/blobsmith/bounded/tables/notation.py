@@ -1,5 +1,6 @@
 """How a CSV file was spelt, so that what is written for it opens in the same spreadsheet."""
 
+from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
@@ -25,3 +26,10 @@ class Notation(Request):
     decimal: DecimalMark = "."
     byte_order_mark: bool = False
     symbols: dict[str, Symbols] = Field(default_factory=dict)
+
+    @property
+    def encoding(self) -> str:
+        return "utf-8-sig" if self.byte_order_mark else "utf-8"
+
+    def separator_for(self, path: Path) -> str:
+        return "\t" if path.suffix.lower() == ".tsv" else self.separator

@@ -1,5 +1,6 @@
 """From the text of cells to numbers and dates. What could be read in two ways is refused."""
 
+import logging
 import re
 from collections.abc import Callable
 from typing import get_args
@@ -8,6 +9,8 @@ import pandas as pd
 
 from blobsmith.bounded.tables.notation import FORMULA_START, SYMBOL, DecimalMark, Symbols
 from blobsmith.errors import BlobsmithError, first_line
+
+log = logging.getLogger(__name__)
 
 _MISSING = r"(?i)n/?a|nan|null|none|[-–—?.]|#n/a|#[a-z/0]+[!?]"  # Outside columns of text.
 _DATE = r"\d{4}[-/]\d\d[-/]\d\d([ T].+)?"
@@ -24,7 +27,7 @@ def parse_cells(
     is_text: Callable[[str], bool],
     *,
     by_commas: bool,
-) -> tuple[pd.DataFrame, DecimalMark, dict[str, Symbols]]:
+) -> tuple[pd.DataFrame, DecimalMark | None, dict[str, Symbols]]:
     """`cells` is indexed by line. `by_commas` tells that commas separated them."""
     filled = {name: _filled(cells[name]) for name in cells.columns if not is_text(unguarded(name))}
     parts = {name: _taken_apart(column) for name, column in filled.items()}
@@ -36,7 +39,9 @@ def parse_cells(
     table, symbols = {}, {}
     for name in cells.columns:
         if name in parts and not parts[name]["number"].str.match(r"0\d+$").any():  # Not a code.
-            column, symbols[name] = _numbers(filled[name], parts[name], decimal)
+            column, symbols[name] = _numbers(filled[name], parts[name], decimal or ".")
+        elif name in filled and filled[name].empty:
+            column = filled[name]
         elif name in filled and filled[name].str.fullmatch(_DATE).mean() > 0.5:
             column = _dates(filled[name])
         else:
@@ -48,7 +53,7 @@ def parse_cells(
             cells.index
         )
     used = {unguarded(name): one for name, one in symbols.items() if one != Symbols()}
-    return pd.DataFrame(table).dropna(how="all").reset_index(drop=True), decimal, used
+    return pd.DataFrame(table), decimal, used
 
 
 def unguarded(text: str) -> str:
@@ -73,7 +78,7 @@ def _fits(numbers: pd.Series, decimal: DecimalMark) -> pd.Series:
     return numbers.str.fullmatch(rf"[-+]?({grouped}|\d*)([{decimal}]\d*)?([eE].+)?", na=False)
 
 
-def _decimal_mark(columns: list[pd.Series], by_commas: bool) -> DecimalMark:
+def _decimal_mark(columns: list[pd.Series], by_commas: bool) -> DecimalMark | None:
     """The one that more cells fit. If all fit both, none may depend on it."""
     points, commas = (
         sum(_fits(column, mark).sum() for column in columns) for mark in get_args(DecimalMark)
@@ -86,7 +91,7 @@ def _decimal_mark(columns: list[pd.Series], by_commas: bool) -> DecimalMark:
                 f"line {unclear.index[0]}: {unclear.iloc[0]} could have decimals or thousands; "
                 "name the decimal mark with --decimal"
             )
-    return "."
+    return "." if any(column.str.contains(".", regex=False).any() for column in columns) else None
 
 
 def _numbers(
@@ -116,8 +121,12 @@ def _dates(cells: pd.Series) -> pd.Series:
 
 def _check_is_text(cells: pd.Series) -> None:
     """As categories, measurements with units or dates in a local order would only be repeated."""
-    if cells.str.match(r"[-+]?\d").all() and cells.nunique() > min(_FEW_LABELS, len(cells) / 2):
+    if cells.nunique() <= min(_FEW_LABELS, len(cells) / 2):
+        return
+    if cells.str.match(r"[-+]?\d").all():
         _refuse(cells, "is neither a plain number nor a date such as 2024-03-31")
+    elif cells.nunique() > _FEW_LABELS and cells.str.contains(r"\d").all():
+        log.warning("took column %r for categories, such as %r", cells.name, cells.iloc[0])
 
 
 def _refuse(cells: pd.Series, fault: str) -> None:

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from blobsmith.bounded.figures import to_png
+from blobsmith.bounded.tables.schema import present
 
 _MOST_PANELS, _MOST_BARS, _BINS, _LONGEST_LABEL = 64, 12, 30, 28
 _REAL: dict[str, Any] = {"color": "0.75", "label": "real"}
@@ -22,7 +23,7 @@ def plot_columns(real: pd.DataFrame, generated: pd.DataFrame) -> bytes:
     figure = Figure(figsize=(max(2.8 * across, 4), 2 * down + 0.4), layout="constrained")
     for place, name in enumerate(names, 1):
         panel = figure.add_subplot(down, across, place)
-        theirs, ours = real[name].dropna(), generated[name].dropna()
+        theirs, ours = present(real[name]), generated[name].dropna()
         is_numeric = theirs.dtype.kind in "iufM" and ours.dtype.kind in "iufM"
         plot = _histograms if is_numeric and theirs.nunique() > _MOST_BARS else _bars
         plot(panel, theirs, ours)
@@ -54,7 +55,7 @@ def _bars(panel: Axes, real: pd.Series, generated: pd.Series) -> None:
     shown = theirs.index[:_MOST_BARS]
     shown = shown.sort_values() if real.dtype.kind in "iufM" else shown
     places = np.arange(len(shown))
-    panel.bar(places - 0.2, theirs.loc[shown], 0.4, **_REAL)
+    panel.bar(places - 0.2, theirs.reindex(shown), 0.4, **_REAL)
     panel.bar(places + 0.2, ours.reindex(shown, fill_value=0), 0.4, **_GENERATED)
     labels = [f"{value:g}" if isinstance(value, float) else _label(value) for value in shown]
     panel.set_xticks(places, labels, rotation=45 * (len("".join(labels)) > 24))

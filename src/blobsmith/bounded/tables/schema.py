@@ -41,7 +41,7 @@ class Schema(Request):
     ) -> Self:
         columns = []
         for name in table.columns.tolist():
-            cells = _present(table[name])
+            cells = present(table[name])
             codec: Codec | None = None
             is_numeric = cells.dtype.kind in "iufmM" and name not in categorical
             with _about(name):
@@ -75,7 +75,7 @@ class Schema(Request):
                 parts.append(np.full((len(table), column.codec.width), np.nan))
                 if filled.any():
                     with _about(column.name):
-                        parts[-1][filled] = column.codec.encode(_present(cells))
+                        parts[-1][filled] = column.codec.encode(present(cells))
                 if column.has_gaps:
                     parts.append(yes_or_no(filled | as_filled)[:, None])
         return np.hstack(parts)
@@ -104,7 +104,7 @@ def check_names(table: pd.DataFrame) -> None:
         raise BlobsmithError(f"two columns are called {twice!r}; rename one")
 
 
-def _present(cells: pd.Series) -> pd.Series:
+def present(cells: pd.Series) -> pd.Series:
     """The filled cells. Parquet's decimals and days arrive as Python objects."""
     cells = cells.dropna().infer_objects()
     native = {"decimal": "float64", "mixed-integer-float": "float64", "date": "datetime64[s]"}

@@ -1,6 +1,5 @@
 """Folders of photos, with masks beside them or with none."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from blobsmith.blobdata.curation.sources.entry import Entry, Outline
 from blobsmith.blobdata.curation.sources.labels import masks_in
 from blobsmith.blobdata.dataset import RULES
 from blobsmith.photo import Photo, read_photo
+from blobsmith.photo.folders import pictures_in
 from blobsmith.photo.formats import SUFFIXES
 from blobsmith.selection.masks import read_mask
 from blobsmith.selection.selector import Selector
@@ -66,12 +66,5 @@ def entries(source: Path) -> Iterator[Entry]:
 
 
 def _pictures(root: Path, without: Path | None = None) -> Iterator[Path]:
-    """In order, and from `root`. Hidden files and our own datasets are left out."""
-    for folder, subfolders, files in os.walk(root):
-        if RULES in files or Path(folder) == without:
-            subfolders.clear()
-            continue
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        for name in sorted(files):
-            if not name.startswith(".") and name.lower().endswith(SUFFIXES):
-                yield Path(folder, name).relative_to(root)
+    """Our own datasets are left out."""
+    return pictures_in(root, lambda folder: folder == without or (folder / RULES).exists())
