@@ -50,7 +50,7 @@ def find_table(text: str) -> tuple[pd.DataFrame, Separator, int]:
             )
     lines, cells = [number for number, _ in body], [row[:width] for _, row in body]
     table = pd.DataFrame(cells, index=lines, columns=names[:width], dtype="str")
-    return _without_total(_without_unnamed(table)), separator, line
+    return _without_unnamed(_without_total(table)), separator, line
 
 
 def all_rows(text: str, separator: str) -> Iterator[Row]:
@@ -133,7 +133,7 @@ def _without_total(table: pd.DataFrame) -> pd.DataFrame:
             if _TOTAL.fullmatch(cell) and (cells == cell).sum() == 1:
                 below = table.loc[table.index > line]
                 is_note = (below != "").sum(axis=1) == 1
-                if (is_note | below[cells.name].str.fullmatch(_SUMMARY)).all():
+                if (is_note | cells.loc[below.index].str.fullmatch(_SUMMARY)).all():
                     log.warning("ignored the total on line %d", line)
                     return table.loc[table.index < line]
     return table
