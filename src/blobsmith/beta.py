@@ -13,7 +13,6 @@ require_libraries()
 
 import numpy as np
 import pandas as pd
-from accelerate import PartialState
 from numpy.typing import ArrayLike
 from pydantic import Field, TypeAdapter
 
@@ -30,8 +29,9 @@ from blobsmith.bounded.tables.notation import Notation
 from blobsmith.bounded.tables.plot import plot_columns
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_writable, write_atomically
-from blobsmith.models.devices import pick_device
+from blobsmith.models.devices import pick_float64_device
 from blobsmith.plan import Progress, no_progress
+from blobsmith.training.loop import processes
 from blobsmith.validation import one_line_errors
 
 __all__ = ["ImageModel", "TableModel", "fit", "load"]
@@ -73,7 +73,7 @@ def fit(
 
 
 def load(folder: Place, *, device: str | None = None) -> TableModel | ImageModel:
-    stored, place = read_model(Path(folder)), pick_device(device)
+    stored, place = read_model(Path(folder)), pick_float64_device(device)
     try:
         with one_line_errors():
             description = _DESCRIPTION.validate_python(stored.description)
@@ -94,7 +94,7 @@ def _fit_table(
         table, notation = read_table(source[0], asked.decimal, lambda name: name in labels)
     with _or_temporary(folder) as place:
         model = fit_table(table, notation, asked, place, progress)
-    if folder and PartialState().is_main_process:
+    if folder and processes().is_main_process:
         model.save(folder, overwrite=True)
         generated = model.sample(_PLOTTED_ROWS, progress=progress)
         write_atomically(folder / "columns.png", plot_columns(table, generated))
@@ -118,7 +118,7 @@ def _fit_images(
     classes = classes if labels is None else np.array(np.asarray(labels).tolist())
     with _or_temporary(folder) as place:
         model = fit_images(images, classes, asked, place, progress)
-    if folder and PartialState().is_main_process:
+    if folder and processes().is_main_process:
         model.save(folder, overwrite=True)
         write_pictures(model, images, folder, progress)
     return model

@@ -7,10 +7,12 @@ from helpers import TINY, differs, in_two_processes
 from PIL import Image
 from safetensors.torch import load_file
 
+from blobsmith import BlobCtrl
 from blobsmith.blobdata.learning import run as running
 from blobsmith.blobdata.learning.settings import Training
 from blobsmith.engines.blobctrl.checkpoint import BRANCH, LORA
 from blobsmith.engines.blobctrl.description import Description
+from blobsmith.engines.blobctrl.loading import load_model
 from blobsmith.plan import no_progress
 from blobsmith.training.muon import orthogonalised
 
@@ -40,6 +42,14 @@ def test_the_engine_takes_a_compact_model_as_it_was_trained(workspace, run, data
     assert Description.read(Path("model")) == expected
     assert Path("model/validation/0000002.png").is_file()
     check_edits(run, "model")
+    assert run(f"train {dataset} -o next --start-from model --iterations 1 --batch-size 1")[0] == 0
+    assert Description.read(Path("next")) == expected
+
+
+def test_weights_that_are_there_are_not_replaced_unasked(workspace, run, dataset):
+    Path("model.safetensors").write_bytes(b"mine")
+    assert "--overwrite" in run(f"train {dataset} -o . --preset compact")[1][0]
+    assert Path("model.safetensors").read_bytes() == b"mine"
 
 
 def test_an_interrupted_run_ends_with_the_same_weights(tmp_path, dataset, monkeypatch):
@@ -53,6 +63,7 @@ def test_an_interrupted_run_ends_with_the_same_weights(tmp_path, dataset, monkey
     running.train_blobctrl(dataset, tmp_path / "whole", asked, no_progress)
     with pytest.raises(KeyboardInterrupt):
         running.train_blobctrl(dataset, tmp_path / "resumed", asked, interrupt)
+    assert load_model(BlobCtrl(model=tmp_path / "resumed")).side == 32
     seen = []
     running.train_blobctrl(dataset, tmp_path / "resumed", asked, lambda _, done: seen.append(done))
     assert seen == [1]

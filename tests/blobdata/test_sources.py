@@ -154,6 +154,9 @@ MASK_FILES = {
     "labels.png": (np.uint8(BOX + 2 * BALL), [BOX, BALL]),
     "deep.png": (np.uint16(26_001 * BOX + 26_002 * BALL), [BOX, BALL]),
     "colours.png": (np.uint8(128 * np.dstack([BALL, BOX, 0 * BOX])), [BOX, BALL]),
+    "blue.png": (np.uint8(255 * np.dstack([BALL, 0 * BOX, BOX])), [BOX, BALL]),
+    "greys.png": (np.uint8(128 * BOX + 255 * BALL), [BOX, BALL]),
+    "speck.png": (WHITE - rectangle(SHAPE, 55, 30, 56, 31), [BALL]),
     "pascal.png": (np.uint8(BALL + 255 * OUTLINE), [BALL]),
 }
 

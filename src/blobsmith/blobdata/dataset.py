@@ -130,7 +130,7 @@ class Dataset:
             index = read_json(index_path(folder, number))
             offsets = np.array(index["offsets"], np.int64)
             places.append(np.column_stack([np.full_like(offsets, number), offsets]))
-            self.digest = digest(self.digest, offsets, index["counts"])
+            self.digest = digest(self.digest, index["fingerprint"])
         self._places = np.concatenate(places)
 
     def __len__(self) -> int:

@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 import torch
-from accelerate import PartialState
 from pydantic import Field
 from torch import Tensor, nn
 
 from blobsmith.bounded.diffusion import Diffusion, Method
 from blobsmith.diffusion.preconditioning import Inner
 from blobsmith.plan import Progress
-from blobsmith.training.loop import Step, train
+from blobsmith.training.loop import Step, processes, train
 from blobsmith.training.settings import Optimisation
 from blobsmith.validation import Request, Seed
 
@@ -77,7 +76,7 @@ def fit_backbone(
         precision=asked.precision,
         seed=asked.seed,
     )
-    world = PartialState()
+    world = processes()
     diffusion.statistics.move_to(world.device)
 
     def draw(

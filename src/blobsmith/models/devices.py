@@ -24,6 +24,13 @@ def pick_device(name: str | None) -> torch.device:
     return torch.device(name)
 
 
+def pick_float64_device(name: str | None) -> torch.device:
+    """Our own processes keep their levels in float64, which Apple's GPUs lack."""
+    if (device := pick_device(name)).type == "mps" and name:
+        raise BlobsmithError("this model needs float64, which mps lacks; use --device cpu")
+    return torch.device("cpu") if device.type == "mps" else device
+
+
 def pick_dtype(precision: str, device: torch.device) -> torch.dtype:
     """Half precision on an accelerator. Most CPUs would only emulate it, slowly."""
     if precision == "auto":

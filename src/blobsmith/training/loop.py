@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, PartialState
 from torch import Tensor, nn
 from torch.utils.tensorboard import SummaryWriter
 
@@ -35,6 +35,11 @@ class Step:
 
 Objective: TypeAlias = Callable[[Callable[..., Tensor], Step], Tensor]
 Evaluation: TypeAlias = Callable[[nn.Module, int], Mapping[str, float | Srgb]]
+
+
+def processes() -> PartialState:
+    """This one among the others, and its device. Apple's GPUs lack the float64 that levels need."""
+    return PartialState(cpu=torch.backends.mps.is_available())
 
 
 @contextmanager
@@ -66,7 +71,7 @@ def train(
     It answers with figures and pictures.
     """
     # Accelerate fixes its own precision for the life of the process, so autocast is ours.
-    accelerator = Accelerator(mixed_precision="no")
+    accelerator = Accelerator(mixed_precision="no", cpu=torch.backends.mps.is_available())
     device, is_main = accelerator.device, accelerator.is_main_process
     make_folder(folder)
     state = TrainingState(

@@ -37,6 +37,8 @@ def curate(
     entries = entries_of(source, images)
     if not (first := next(entries, None)):
         raise BlobsmithError(f"{source} holds no photos")
+    if first.needs_models:
+        log.warning("found no masks, so models will make them; for COCO data, name its .json")
     uses_models = first.needs_models or bool(rules.caption_model)
     size = rules.shard_size or (_SHARD_SIZE_WITH_MODELS if uses_models else _SHARD_SIZE)
     folder, entries, shards = folder.absolute(), chain([first], entries), 0

@@ -22,7 +22,9 @@ from blobsmith.photo import Photo
 DROPOUT = 0.1
 _REMOVAL, _ADDITION = 0.1, 0.25  # Shares of the examples, and of the elements.
 _IN_PLACE = 0.3  # Of the sources, as in a resize or a replacement.
+_NEW = 0.4  # Of the references, which are sized as one from another picture is.
 _SOURCES_TRIED = 6
+_MARGIN = 0.15  # Of a side. Without it, the emptiest place for a source is mostly off the picture.
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,21 +58,19 @@ def make_example(sample: Sample, side: int, most: int, rng: np.random.Generator)
     count = rng.integers(min(most, len(sample.instances))) + 1
     chosen = [sample.instances[index] for index in rng.permutation(len(sample.instances))[:count]]
     chosen.sort(key=lambda one: one.ellipse.box.y1)  # What stands lower is usually nearer.
+    if rng.random() < _REMOVAL:
+        return _removal(sample, chosen[0].ellipse, side, rng)
     photo = Photo(sample.image)
     view = _random_view(bounding(one.ellipse.box for one in chosen), photo.box, side, rng)
     pixels = photo.rgba(photo.box)
     picture, targets = view.picture(pixels), [view.ellipse(one.ellipse) for one in chosen]
     masks = {one: view.mask(Region(photo.box, one.mask)) for one in sample.instances}
 
-    if rng.random() < _REMOVAL:
-        source = _random_source(targets[0], np.any([*masks.values()], axis=0), rng)
-        conditioning = Conditioning(picture, [source_hole(source, is_removal=True)])
-        return Example(conditioning, np.zeros((side, side), bool), sample.caption, strength=0)
-
     def reference(instance: Instance, target: Ellipse) -> Reference:
         box = Box.around(instance.mask)
         cutout = np.dstack([pixels[box.slices][..., :3], instance.mask[box.slices]])
         longest = min(max(box.shape) * view.zoom * random_scale(rng), side)
+        longest = view.as_new(longest) if rng.random() < _NEW else longest
         return Reference(view.centred(augmented(cutout, rng), longest), target)
 
     elements = np.any([masks[one] for one in chosen], axis=0)
@@ -82,6 +82,15 @@ def make_example(sample: Sample, side: int, most: int, rng: np.random.Generator)
     ]
     conditioning = Conditioning(picture, holes, [*map(reference, chosen, targets)])
     return Example(conditioning, elements, sample.caption)
+
+
+def _removal(sample: Sample, like: Ellipse, side: int, rng: np.random.Generator) -> Example:
+    """Of something that was never there, framed as the engine frames a removal."""
+    photo, objects = Photo(sample.image), np.any([one.mask for one in sample.instances], axis=0)
+    hole = source_hole(_random_source(like, objects, rng), is_removal=True)
+    view = Viewport(square_around(hole.box, photo.box, side), photo.box, side, None)
+    conditioning = Conditioning(view.picture(photo.rgba(photo.box)), [view.ellipse(hole)])
+    return Example(conditioning, np.zeros((side, side), bool), sample.caption, strength=0)
 
 
 def _random_view(work: Box, frame: Box, side: int, rng: np.random.Generator) -> Viewport:
@@ -98,7 +107,8 @@ def _random_source(
     """Clear of other objects if it can be, or the model would learn to fill holes with them."""
 
     def draw() -> Ellipse:
-        anywhere, near = rng.uniform(0, len(avoided), 2), rng.normal(like.centre, like.b / 3)
+        anywhere = rng.uniform(_MARGIN, 1 - _MARGIN, 2) * avoided.shape[::-1]
+        near = rng.normal(like.centre, like.b / 3)
         a, b = random_scale(rng) * np.array([like.a, like.b]) * rng.uniform(0.85, 1.15, 2)
         x, y = near if in_place else anywhere
         return Ellipse(x, y, a, b, rng.uniform(0, 180))

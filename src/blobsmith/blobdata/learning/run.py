@@ -4,24 +4,24 @@ from collections.abc import Callable
 from pathlib import Path
 
 import torch
-from accelerate import PartialState
-from torch import Tensor
+from torch import Tensor, nn
 
+from blobsmith.arrays import Srgb
 from blobsmith.blobdata.dataset import Dataset
 from blobsmith.blobdata.learning.batches import Batches, Examples
 from blobsmith.blobdata.learning.compact import CompactLearner
 from blobsmith.blobdata.learning.objective import Learner, Losses
 from blobsmith.blobdata.learning.settings import Training
 from blobsmith.blobdata.learning.validation import Validation
-from blobsmith.engines.blobctrl.checkpoint import BASE, FEATURES, Checkpoint
-from blobsmith.engines.blobctrl.compact.model import CompactModel
+from blobsmith.engines.blobctrl.checkpoint import BASE, BRANCH, FEATURES, LORA, Checkpoint
+from blobsmith.engines.blobctrl.compact.model import WEIGHTS, CompactModel
 from blobsmith.engines.blobctrl.compact.network import CompactNetwork
 from blobsmith.engines.blobctrl.description import DESCRIPTION, Description
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import check_writable, make_folder
 from blobsmith.models.devices import failures_explained
 from blobsmith.plan import Progress
-from blobsmith.training.loop import Step, seeded, train
+from blobsmith.training.loop import CHECKPOINT, Step, processes, seeded, train
 from blobsmith.training.settings import Optimisation
 from blobsmith.validation import one_line_errors
 
@@ -43,9 +43,12 @@ def train_blobctrl(
     if asked.start_from and Path(asked.start_from).resolve() == folder.resolve():
         raise BlobsmithError("write to another folder than the one to start from")
     make_folder(folder)
-    check_writable(folder / DESCRIPTION, overwrite=asked.overwrite)
+    if not (folder / CHECKPOINT).exists():  # Otherwise the loop tells whether it is this run's.
+        for name in (DESCRIPTION, WEIGHTS, BRANCH, LORA):
+            if (folder / name).exists():
+                check_writable(folder / name, overwrite=asked.overwrite)
 
-    world = PartialState()
+    world = processes()
     with seeded(asked.seed):
         learner = _learner(description, asked, folder, world.device)
     covers = learner.painter(learner.module).covers
@@ -59,7 +62,13 @@ def train_blobctrl(
         return losses.total(asked.identity_weight, step.index / asked.iterations)
 
     held_out = examples.for_validation(_VALIDATION_EXAMPLES[asked.preset])
-    config = asked.model_dump(exclude={"workers", "overwrite"})
+    validate = Validation(learner, held_out, size, folder / "validation")
+
+    def evaluate(module: nn.Module, iteration: int) -> dict[str, float | Srgb]:
+        learner.save(module, folder)  # So that a long run is of use before it ends.
+        return validate(module, iteration)
+
+    config = asked.model_dump(exclude={"at_once", "workers", "overwrite"})
     with failures_explained(_OUT_OF_MEMORY):
         state = train(
             learner.module,
@@ -68,7 +77,7 @@ def train_blobctrl(
             folder,
             config=config | {"dataset": photos.digest},
             overwrite=asked.overwrite,
-            evaluate=Validation(learner, held_out, size, folder / "validation"),
+            evaluate=evaluate,
             evaluations=min(max(asked.iterations // 100, 1), 10),
             log_every=10,
             checkpoint_seconds=60 if asked.preset == "compact" else 1800,  # That one is 12 GB.

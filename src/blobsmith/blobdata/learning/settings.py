@@ -1,10 +1,11 @@
 """What users can choose about a run, and what each preset chooses for them."""
 
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from blobsmith.engines.blobctrl.description import MAX_ELEMENTS
+from blobsmith.engines.blobctrl.description import MAX_ELEMENTS, Description
 from blobsmith.engines.blobctrl.settings import ModelName
 from blobsmith.validation import Request, Seed
 
@@ -47,6 +48,10 @@ class Training(Request):
     @model_validator(mode="before")
     @classmethod
     def _with_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if start := given.get("start_from"):
+            earlier = Description.read(Path(start).expanduser())
+            kept = earlier.model_dump(include={"preset", "process", "elements"})
+            given = kept | ({"size": earlier.side} if earlier.side else {}) | given
         return _PRESETS.get(given.get("preset", "paper"), _PRESETS["paper"]) | given
 
     @model_validator(mode="after")

@@ -15,7 +15,7 @@ from blobsmith.engines.blobctrl.model import Model
 from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
-from blobsmith.models.devices import Residence, pick_device, pick_dtype
+from blobsmith.models.devices import Residence, pick_device, pick_dtype, pick_float64_device
 from blobsmith.plan import Progress
 
 
@@ -46,7 +46,7 @@ def load_model(settings: BlobCtrl) -> Painter:
     if folder and Description.read(folder).preset == "compact":
         if settings.base_model:
             raise BlobsmithError(f"{folder} is a compact model, which has no base")
-        return CompactModel.load(folder, device)
+        return CompactModel.load(folder, pick_float64_device(settings.device))
     checkpoint = Checkpoint.find(settings.model, settings.base_model)
     residence = Residence(device, offload=settings.offload)
     return _load(checkpoint, residence, pick_dtype(settings.precision, device), settings.compile)

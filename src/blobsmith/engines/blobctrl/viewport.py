@@ -60,10 +60,14 @@ class Viewport:
         longest = max(box.shape) * self.zoom
         if placement.cutout.as_selected is None:
             scale = math.sqrt(np.linalg.det(placement.transform))
-            longest = self.side * np.clip(longest * scale / self.side, *_NEW_ELEMENT_SHARES)
+            longest = self.as_new(longest * scale)
         elif longest > self.side:
             longest = self.side * _NEW_ELEMENT_SHARES[1]
         return self.centred(rgba, longest)
+
+    def as_new(self, longest: float) -> float:
+        """The size at which to show an element that comes from another picture."""
+        return self.side * float(np.clip(longest / self.side, *_NEW_ELEMENT_SHARES))
 
     def centred(self, rgba: Rgba, longest: float) -> Srgb:
         """An element on white, with its longer side scaled to `longest`."""

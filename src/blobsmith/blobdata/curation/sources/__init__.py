@@ -16,7 +16,7 @@ def entries_of(source: Path, images: Path | None) -> Iterator[Entry]:
         return coco.entries(index, images)
     if images:
         raise BlobsmithError(f"--images is for COCO data, and {source} holds none")
-    if tars := brushdata.find_tars(source):
+    if not (source / "masks").is_dir() and (tars := brushdata.find_tars(source)):
         return brushdata.entries(tars)
     if not source.is_dir():
         raise BlobsmithError(f"{source} is neither a folder, a COCO .json nor a BrushData .tar")

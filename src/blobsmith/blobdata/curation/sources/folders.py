@@ -10,7 +10,6 @@ from blobsmith.blobdata.dataset import RULES
 from blobsmith.photo import Photo, read_photo
 from blobsmith.photo.folders import pictures_in
 from blobsmith.photo.formats import SUFFIXES
-from blobsmith.selection.masks import read_mask
 from blobsmith.selection.selector import Selector
 
 
@@ -48,7 +47,8 @@ class MaskedEntry(BareEntry):
         for path in self.whole:
             yield from map(Outline, masks_in(path, photo))
         for path in self.single:
-            yield Outline(read_mask(path, photo.box), path.stem.strip("0123456789-_ "))
+            name = path.stem.strip("0123456789-_ ")
+            yield from (Outline(mask, name) for mask in masks_in(path, photo))
 
 
 def entries(source: Path) -> Iterator[Entry]:

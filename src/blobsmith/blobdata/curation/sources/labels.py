@@ -12,7 +12,8 @@ from blobsmith.photo import Photo, read_photo
 from blobsmith.selection.masks import read_mask
 
 _PLACES = np.array([2**16, 2**8, 1], np.float32)
-_UNLABELLED = (255, 0xE0E0C0)  # Around each object in PASCAL VOC, as a value and as a colour.
+_VOID_VALUE, _VOID_COLOUR = 255, 0xE0E0C0  # Around each object in PASCAL VOC.
+_LARGEST_COUNTED = 50  # Beside larger labels, 255 is just the brightest.
 
 
 def masks_in(path: Path, photo: Photo) -> Iterator[Mask]:
@@ -25,7 +26,9 @@ def masks_in(path: Path, photo: Photo) -> Iterator[Mask]:
         yield read_mask(path, photo.box)
         return
     check_same_size(photo, *codes.shape)
-    yield from (codes == label for label in labels if label not in _UNLABELLED)
+    is_counted = picture.is_grey and labels[-2] <= _LARGEST_COUNTED
+    void = _VOID_VALUE if is_counted else _VOID_COLOUR
+    yield from (codes == label for label in labels if label != void)
 
 
 def _codes(picture: Photo) -> Plane:
@@ -39,4 +42,4 @@ def _are_shades(codes: Plane, count: int) -> bool:
     """A label covers an area. Most shades of a soft edge are only a line."""
     square = np.ones((3, 3), np.uint8)
     is_flat = cv2.erode(codes, square) == cv2.dilate(codes, square)
-    return codes.max() > count and 2 * len(np.unique(codes[is_flat & (codes > 0)])) < count
+    return codes.max() > count and 2 * len(np.unique(codes[is_flat & (codes > 0)])) <= count
