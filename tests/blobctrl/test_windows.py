@@ -22,7 +22,7 @@ class StandIn:
     of the target, and smudges a far corner.
     """
 
-    side = 128
+    side, covers = 128, False
 
     def __init__(self, elements):
         self.elements, self.passes = elements, []
