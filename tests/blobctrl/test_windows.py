@@ -24,7 +24,7 @@ class StandIn:
 
     side, covers = 128, False
 
-    def __init__(self, elements):
+    def __init__(self, elements=1):
         self.elements, self.passes = elements, []
 
     def round_trip(self, picture):

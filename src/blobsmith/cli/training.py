@@ -11,7 +11,6 @@ from blobsmith.cli.options import Overwrite, given
 from blobsmith.cli.reporting import report_progress, say
 from blobsmith.cli.training_options import ExecutionFlags, RuleFlags, TrainingFlags
 from blobsmith.errors import BlobsmithError
-from blobsmith.validation import one_line_errors
 
 Folder = Annotated[Path, Option("--output", "-o", help="A folder. A run in it is resumed.")]
 
@@ -30,6 +29,7 @@ def curate(
     """Turn photos into a dataset to train on."""
     require_libraries()
     from blobsmith.blobdata.curation import run, settings
+    from blobsmith.validation import one_line_errors
 
     with one_line_errors():
         chosen = settings.Rules(**given(rules, RuleFlags))
@@ -56,6 +56,7 @@ def train(
     require_libraries()
     from blobsmith.blobdata.learning.run import train_blobctrl
     from blobsmith.blobdata.learning.settings import Training
+    from blobsmith.validation import one_line_errors
 
     with one_line_errors():
         asked = Training(**given(settings, TrainingFlags), overwrite=overwrite)
