@@ -23,7 +23,7 @@ _HEAVY_NOISE = 0.9  # A time.
 class CompactLearner:
     def __init__(self, description: Description, network: CompactNetwork) -> None:
         self.description, self.diffusion = description, PixelDiffusion.named(description.process)
-        self.module: nn.Module = network
+        self.module: nn.Module = network.to(memory_format=torch.channels_last)  # Faster on CPUs.
 
     def errors(
         self, network: Callable[..., Tensor], batch: Sequence[Example], rng: torch.Generator
