@@ -18,7 +18,7 @@ def plot_distributions(samples: Mapping[str, np.ndarray], truth: np.ndarray) -> 
     for index, (panel, (method, values)) in enumerate(zip(panels, samples.items(), strict=True)):
         panel.stairs(frequencies(values), edges, fill=True, color=f"C{index}", label="generated")
         panel.stairs(frequencies(truth), edges, color="black", linewidth=0.7, label="true")
-        panel.set(title=method, xlabel="value", xlim=(0, 1))
+        panel.set(title=method, xlabel="value", xlim=(0, 1), ymargin=0.25)
     panels[0].set_ylabel("share of samples")
     panels[0].legend(frameon=False, loc="upper right", fontsize="small")
     return to_png(figure)
