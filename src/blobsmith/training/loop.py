@@ -38,8 +38,13 @@ Evaluation: TypeAlias = Callable[[nn.Module, int], Mapping[str, float | Srgb]]
 
 
 def processes() -> PartialState:
-    """This one among the others, and its device. Apple's GPUs lack the float64 that levels need."""
-    return PartialState(cpu=torch.backends.mps.is_available())
+    """This one among the others, and its device."""
+    return PartialState(cpu=_gpu_lacks_float64())
+
+
+def _gpu_lacks_float64() -> bool:
+    """Apple's does, and the levels of noise need it."""
+    return torch.backends.mps.is_available()
 
 
 @contextmanager
@@ -71,7 +76,7 @@ def train(
     It answers with figures and pictures.
     """
     # Accelerate fixes its own precision for the life of the process, so autocast is ours.
-    accelerator = Accelerator(mixed_precision="no", cpu=torch.backends.mps.is_available())
+    accelerator = Accelerator(mixed_precision="no", cpu=_gpu_lacks_float64())
     device, is_main = accelerator.device, accelerator.is_main_process
     make_folder(folder)
     state = TrainingState(
