@@ -12,7 +12,8 @@ import pytest
 
 DATA = Path(__file__).parent / "data"
 TINY = DATA / "blobctrl-tiny"
-COMPACT = DATA / "compact"
+RELEASED = Path(__file__).parent / "released/format-1"
+COMPACT = RELEASED / "compact"
 VECTORS = DATA / "blobctrl-vectors"
 SHARED = Path(os.environ.get("BLOBSMITH_TEST_DATA", Path(__file__).parents[2] / "shared"))
 AWKWARD = SHARED / "data/awkward"
