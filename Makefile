@@ -23,6 +23,8 @@ node_modules/.installed: package.json
 	touch $@
 
 $(BIN)/pip:
+	$(if $(shell $(PYTHON) -c 'import sys; sys.version_info < (3, 11) or print("new")'),,\
+	$(error Blobsmith needs Python 3.11 or newer; name one, as in make PYTHON=python3.12))
 	$(PYTHON) -m venv .venv
 
 .venv/.base: pyproject.toml | $(BIN)/pip

@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
-import coco
-
-from blobsmith.evaluation.building.build import build_bench, coco_entries
+from benchmarks import coco
+from blobsmith.bench.building.build import build_bench
 
 if __name__ == "__main__":
     parser = coco.argument_parser(__doc__)
     parser.add_argument("bench", type=Path, help="the folder to make")
     arguments = parser.parse_args()
-    names = {photo.path.name for photo in coco.load(arguments.coco, arguments.split)}
-    entries = (entry for entry in coco_entries(arguments.coco) if entry.name in names)
+    entries = [photo.entry for photo in coco.load(arguments.coco, arguments.split)]
     build_bench(entries, arguments.bench, count=arguments.photos)

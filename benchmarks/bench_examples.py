@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from blobsmith.evaluation import cases
-from blobsmith.evaluation.sprite import Sprite
+from blobsmith.bench import cases
+from blobsmith.bench.sprite import Sprite
 from blobsmith.photo import read_photo
 from blobsmith.selection.masks import read_mask
 from blobsmith.selection.selector import Selector

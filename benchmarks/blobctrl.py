@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import random_blobctrl
 import torch
 from torch import Tensor
 from torch.utils.flop_counter import FlopCounterMode
 
+from benchmarks import random_blobctrl
 from blobsmith import BlobCtrl, Scene
 from blobsmith.engines.blobctrl.branches import BackgroundBranch, ForegroundBranch, right_half
 from blobsmith.engines.blobctrl.conditioning import canvas

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from blobsmith import beta
-from blobsmith.bounded.images import scoring
-from blobsmith.bounded.images.files import read_images
-from blobsmith.bounded.storage import MODEL
+from blobsmith.beta.images import scoring
+from blobsmith.beta.images.files import read_images
+from blobsmith.beta.storage import MODEL
 from blobsmith.models.devices import pick_device
-from blobsmith.plan import no_progress
+from blobsmith.progress import no_progress
 
 METHODS = ("klub", "elbo", "gauss")
 STEPS = (5, 15, 50)

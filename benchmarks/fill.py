@@ -7,7 +7,6 @@ from itertools import islice
 from types import SimpleNamespace
 from unittest.mock import patch
 
-import coco
 import cv2
 import numpy as np
 import patchmatch
@@ -16,6 +15,7 @@ from rich.progress import track
 from transformers import Dinov2Model
 
 import blobsmith
+from benchmarks import coco
 from blobsmith.diffusion.schedules import geometric_grid
 from blobsmith.geometry import Box, Region
 
@@ -39,7 +39,7 @@ METHODS: dict[str, Method] = {
 
 def without(stage: str, stand_in: object) -> Method:
     def method(pixels: np.ndarray, hole: np.ndarray) -> np.ndarray:
-        with patch(f"blobsmith.engines.patch.fill.{stage}", stand_in):
+        with patch(f"blobsmith.filling.{stage}", stand_in):
             return blobsmith.fill(pixels, hole)
 
     return method

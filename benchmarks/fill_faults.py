@@ -2,11 +2,11 @@
 
 from itertools import islice
 
-import coco
 import cv2
 import numpy as np
-from fill import ABLATIONS, METHODS, Case, Method, cases
 
+from benchmarks import coco
+from benchmarks.fill import ABLATIONS, METHODS, Case, Method, cases
 from blobsmith.arrays import distance_to
 
 COLOURS = [(0, 0, 0), (255, 255, 255), (250, 30, 30), (30, 60, 250)]

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice
 
-import coco
 import numpy as np
 
+from benchmarks import coco
 from blobsmith import Scene
 
 STRENGTHS = (0, None, 1)  # None is the default.

@@ -13,7 +13,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from fill import METHODS
+
+from benchmarks.fill import METHODS
 
 PEER = """
 import sys, cv2, numpy as np, patchmatch

@@ -1,16 +1,12 @@
 """Whether compact models that were trained on `scenes.py` have learned to edit."""
 
 import argparse
-from collections.abc import Callable
-from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
-from known_edits import OPERATIONS, Case, blob_of, random_case, scores, swapped_pair
 from PIL import Image
-from scenes import drawn
 
 from blobsmith import BlobCtrl
 from blobsmith.arrays import sheet
@@ -20,8 +16,22 @@ from blobsmith.engines.blobctrl.conditioning import ellipse_mask
 from blobsmith.engines.blobctrl.description import Description
 from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
 from blobsmith.geometry import Box
+from testbed.known_edits import (
+    STEPS,
+    Case,
+    Editor,
+    blob_of,
+    by_engine,
+    double_edits,
+    follows_reference,
+    learned,
+    scores,
+    single_edits,
+    swapped_pair,
+)
+from testbed.scenes import drawn
 
-STEPS, SHOWN = 20, 15
+SHOWN = 15
 SWEEP = {
     "Default": {},
     "Strength 0.5": {"control_strength": 0.5},
@@ -34,21 +44,11 @@ SWEEP = {
     "Neither": {"drop_features": True, "drop_latent": True},
 }
 
-Editor = Callable[[Case, int], np.ndarray]
-
-
-def learned(model: Path, **settings: object) -> Editor:
-    return by_engine(BlobCtrlEngine(BlobCtrl(model=model, steps=STEPS, **settings)))
-
 
 def untrained() -> Editor:
     torch.manual_seed(0)
     model = CompactModel(Description(preset="compact"), CompactNetwork().eval())
     return by_engine(BlobCtrlEngine(BlobCtrl(steps=STEPS), model))
-
-
-def by_engine(engine: BlobCtrlEngine | str) -> Editor:
-    return lambda case, seed: case.scene.render(engine, seed=seed).pixels
 
 
 def mean_ellipse(case: Case, seed: int) -> np.ndarray:
@@ -58,15 +58,6 @@ def mean_ellipse(case: Case, seed: int) -> np.ndarray:
         inside = ellipse_mask(blob_of(thing), Box.of(result))
         result[inside] = thing.colours[thing.mask].mean(axis=0)
     return result
-
-
-def single_edits(count: int, rng: np.random.Generator) -> list[Case]:
-    return [random_case([one], rng) for one in islice(cycle(OPERATIONS.values()), count)]
-
-
-def double_edits(count: int, rng: np.random.Generator) -> list[Case]:
-    kinds = [OPERATIONS[name] for name in ("move", "resize", "replace")]
-    return [random_case([*rng.choice(kinds, 2)], rng) for _ in range(count)]
 
 
 def compare(editors: dict[str, Editor], cases: list[Case], picture: Path) -> None:
@@ -82,13 +73,6 @@ def compare(editors: dict[str, Editor], cases: list[Case], picture: Path) -> Non
     print(picture.stem, pd.DataFrame(table).T.round(3).to_string(), sep="\n", flush=True)
     enlarged = np.array(shown).repeat(3, axis=1).repeat(3, axis=2)
     Image.fromarray(sheet(enlarged, min(SHOWN, len(cases)))).save(picture)
-
-
-def follows_reference(edit: Editor, pair: tuple[Case, Case], seed: int) -> bool:
-    """With the same noise, each result must be nearer its own answer than the other's."""
-    results = [edit(case, seed).astype(int) for case in pair]
-    errors = np.array([[np.abs(one - case.answer).sum() for case in pair] for one in results])
-    return bool((errors.diagonal() < errors[::-1].diagonal()[::-1]).all())
 
 
 def main(models: list[Path], output: Path, parts: list[str], count: int, seed: int) -> None:

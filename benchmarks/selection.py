@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import astuple
 from itertools import islice
 
-import coco
 import numpy as np
 from rich.progress import track
 
+from benchmarks import coco
 from blobsmith.arrays import distance_to
 from blobsmith.geometry import Box
 from blobsmith.models.hub import locate

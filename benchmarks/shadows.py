@@ -7,9 +7,9 @@ from unittest.mock import patch
 import cv2
 import numpy as np
 import pandas as pd
-from rendered import GROUNDS, StillLife, still_life
 
 from blobsmith import Result, Scene
+from testbed.rendered import GROUNDS, StillLife, still_life
 
 VISIBLE = 0.02  # The least darkening that counts as shadow.
 
@@ -21,7 +21,7 @@ def removed(photo: np.ndarray, mask: np.ndarray, shadow: str = "auto") -> Result
 
 
 def dividing_only(case: StillLife) -> np.ndarray:
-    with patch("blobsmith.engines.shading.harsh_part", return_value=None):
+    with patch("blobsmith.shadows.shading.harsh_part", return_value=None):
         return removed(case.photo, case.mask).pixels
 
 

@@ -16,7 +16,8 @@ from pathlib import Path
 
 import httpx2
 import psutil
-from studio_driver import PATIENCE_MS, Driver, Point, chromium
+
+from testbed.studio_driver import PATIENCE_MS, Driver, Point, chromium
 
 _STOPWATCH = """() => {
     const stage = document.querySelector("#stage");

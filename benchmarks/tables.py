@@ -8,10 +8,10 @@ import pandas as pd
 from scipy import stats
 from sklearn import datasets
 from statsmodels import api as statsmodels
-from table_measures import measure
 
+from benchmarks.table_measures import measure
 from blobsmith import beta
-from blobsmith.bounded.tables.schema import Schema
+from blobsmith.beta.tables.schema import Schema
 
 
 def from_statsmodels(name: str) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import pandas as pd
 import torch
 
 from blobsmith import beta
-from blobsmith.bounded.toys.data import distances, five_atoms
+from blobsmith.beta.toys.data import distances, five_atoms
 
 COUNT, SEEDS = 100_000, 3
 

@@ -5,9 +5,12 @@ from helpers import RED, disc, ground, painted
 from PIL import Image
 
 from blobsmith.cli import main
+from blobsmith.datasets.curation.run import curate
+from blobsmith.datasets.curation.settings import Execution, Rules
 from blobsmith.errors import BlobsmithError
 from blobsmith.models.hub import locate
 from blobsmith.selection.selector import DETECTOR, SEGMENTER
+from testbed.scenes import write_scenes
 
 hypothesis.settings.register_profile(
     "quick", max_examples=60, deadline=None, derandomize=True, database=None
@@ -59,3 +62,12 @@ def run(capsys):
         return status, capsys.readouterr().err.splitlines()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def dataset(tmp_path_factory):
+    """24 procedural scenes, curated."""
+    folder = tmp_path_factory.mktemp("scenes")
+    write_scenes(folder / "source", 24)
+    curate(folder / "source", folder / "data", Rules(shorter_side=0), Execution(workers=1))
+    return folder / "data"

@@ -151,3 +151,12 @@ def test_the_blobctrl_engine_loads_once(run, monkeypatch):
     flags = f"--engine blobctrl --model {COMPACT} --steps 1"
     assert run(f"{APPLY} {flags}")[0] == 0
     assert len(loads) == 1
+
+
+def test_what_other_code_made_is_not_called_up_to_date(run, monkeypatch):
+    run(APPLY)
+    monkeypatch.setattr("blobsmith.cli.batch.ledger.code_digest", lambda: "a better fill")
+    status, lines = run(APPLY)
+    assert (status, sum("another version" in line for line in lines)) == (1, 4)
+    assert run(f"{APPLY} --overwrite")[1][-1] == "4 edited, 0 up to date, 0 failed"
+    assert run(APPLY)[1] == ["0 edited, 4 up to date, 0 failed"]

@@ -1,21 +1,23 @@
 """Soft edges, and new elements adapted to the scene."""
 
 import cv2
-import edges
 import numpy as np
 import pytest
 from helpers import RED, disc, ground, painted, sticker
 
 from blobsmith import Scene
-from blobsmith.engines.patch.harmony import edge_blur
+from blobsmith.harmony.matching import edge_blur
+from testbed import soft_edges
 
 INSIDE = np.s_[75:125, 75:125]
 
 
-@pytest.mark.parametrize("edge", edges.EDGES)
+@pytest.mark.parametrize("edge", soft_edges.EDGES)
 def test_an_edge_moves_without_its_old_background(edge):
-    case = edges.Composite.random(edge, np.random.default_rng(4))
-    ours, hard = (case.faults(method(case)) for method in (edges.blobsmith, edges.hard_mask))
+    case = soft_edges.Composite.random(edge, np.random.default_rng(4))
+    ours, hard = (
+        case.faults(method(case)) for method in (soft_edges.blobsmith, soft_edges.hard_mask)
+    )
     assert ours["Old colour"] < 0.3 * hard["Old colour"]
     assert ours["Error"] < 0.6 * hard["Error"]
     assert ours["Left behind"] <= 0.1 * hard["Left behind"]

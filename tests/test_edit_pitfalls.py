@@ -6,7 +6,7 @@ import pytest
 from helpers import BLUE, GREEN, RED, differs, disc, ground, looks, painted, rectangle, sticker
 
 from blobsmith import BlobsmithError, Scene
-from blobsmith.plan import Drawing
+from blobsmith.engines.contract import Drawing
 
 
 @pytest.mark.parametrize(("width", "height"), [(604, 644), (800, 561), (3000, 200), (32, 32)])

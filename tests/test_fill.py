@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 import blobsmith
-from blobsmith.engines.patch.fill import compiling, poisson
+from blobsmith.filling import compiling, poisson
 
 HOLE = disc((120, 160), 80, 60, 22)
 

@@ -2,10 +2,11 @@ import json
 
 import numpy as np
 import pytest
-from helpers import BLUE, RED, centroid, looks, sticker
+from helpers import BLUE, RED, centroid, disc, looks, sticker
 from PIL import Image
 
 from blobsmith import BlobsmithError, Recipe, Scene
+from blobsmith.arrays import from_unit
 
 BALL = {"mask": "mask.png"}
 FORMAT_1 = """{"format": 1, "engine": "patch", "seed": 2, "edits": [
@@ -69,3 +70,39 @@ def test_a_faulty_file_is_named(content, message, tmp_path):
     (tmp_path / "a.json").write_bytes(content)
     with pytest.raises(BlobsmithError, match=message):
         Recipe.load(tmp_path / "a.json")
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.uint16, np.float32, np.float64])
+def test_a_scenes_recipe_reads_back_to_the_same_pixels(workspace, run, ball, kind):
+    Image.fromarray(sticker(BLUE)).save("tile.png")
+    scene = Scene.open("photo.png")
+    thing = scene.select(mask=ball.astype(kind))
+    spot = scene.select(mask=disc(ball.shape, 120, 90, 9))
+    copy = scene.add(from_unit(scene.cut_out(thing), kind), to=(100, 30), scale=0.7)
+    scene.move(thing, by=(50.5, 20), rotate=20, behind=spot, seed=4)
+    scene.replace(spot, "tile.png", behind=copy, harmonize=0.3)
+    (workspace / "kept").mkdir()
+    scene.recipe(seed=5).save("kept/edit.json")
+
+    (moved := workspace.with_name(f"{workspace.name}-moved")).mkdir()
+    for name in ("kept", "tile.png"):  # Its paths must be relative.
+        (workspace / name).rename(moved / name)
+    assert run("apply", moved / "kept/edit.json", "photo.png", "-o", "out.png")[0] == 0
+    assert np.array_equal(np.array(Image.open("out.png")), scene.render(seed=5).pixels)
+
+
+def test_saving_replaces_no_recipe_unasked(workspace, table, ball):
+    scene = Scene(table)
+    scene.remove(scene.select(mask=ball))
+    (workspace / "edit.json").write_text("mine")
+    with pytest.raises(BlobsmithError, match="exists"):
+        scene.recipe().save("edit.json")
+    assert (workspace / "edit.json").read_text() == "mine"
+    assert not (workspace / "edit-files").exists()
+
+
+@pytest.mark.parametrize("array", [np.array([[{}]]), np.zeros(5), np.zeros((5, 5, 9))])
+def test_an_array_file_that_is_no_picture_is_refused(workspace, run, array):
+    np.save("thing.npy", array)
+    status, (error,) = run("add photo.png --element thing.npy --to 50,50 -o out.png")
+    assert (status, "cannot read thing.npy" in error) == (1, True)

@@ -7,9 +7,9 @@ from helpers import BLUE, RED, differs, disc, ground, looks, painted, rectangle,
 from PIL import Image
 
 from blobsmith import Scene
-from blobsmith.engines import shading
 from blobsmith.geometry import translation
-from blobsmith.plan import Shadow
+from blobsmith.shadows import shading
+from blobsmith.shadows.shadow import Shadow
 
 SHAPE = (200, 400)
 BALL = disc(SHAPE, 90, 90, 28)

@@ -6,17 +6,18 @@ Names are imported on first use, so that the command line starts without loading
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from blobsmith._moved import forward_old_paths
+
 if TYPE_CHECKING:
     from blobsmith import beta as beta  # Not in `__all__`, because it needs an extra.
     from blobsmith.blobs.ellipse import Ellipse
     from blobsmith.engines.blobctrl.settings import BlobCtrl
-    from blobsmith.engines.patch.fill import fill
     from blobsmith.errors import BlobsmithError
-    from blobsmith.scene.element import Element
+    from blobsmith.filling.pipeline import fill
     from blobsmith.scene.generation import generate
     from blobsmith.scene.recipe import Recipe
-    from blobsmith.scene.result import Result
-    from blobsmith.scene.scene import Scene
+    from blobsmith.scene.rendering import Result
+    from blobsmith.scene.scene import Element, Scene
 
 __all__ = [
     "BlobCtrl",
@@ -33,12 +34,12 @@ __all__ = [
 _HOMES = {
     "BlobCtrl": "engines.blobctrl.settings",
     "BlobsmithError": "errors",
-    "Element": "scene.element",
+    "Element": "scene.scene",
     "Ellipse": "blobs.ellipse",
     "Recipe": "scene.recipe",
-    "Result": "scene.result",
+    "Result": "scene.rendering",
     "Scene": "scene.scene",
-    "fill": "engines.patch.fill",
+    "fill": "filling.pipeline",
     "generate": "scene.generation",
 }
 
@@ -53,3 +54,6 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+forward_old_paths()

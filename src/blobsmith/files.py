@@ -62,6 +62,14 @@ def read_json(path: Path) -> dict[str, Any]:
         raise BlobsmithError(f"cannot read {path}: {first_line(error)}") from error
 
 
+def check_format(what: object, found: object, current: int) -> None:
+    """The one check of the version that every stored file carries."""
+    if found != current:
+        raise BlobsmithError(
+            f"{what} has format {found!r}, and this release reads format {current}"
+        )
+
+
 def make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -25,8 +26,9 @@ def for_each(
             work(item)
         return
     share = _own, "cores", max(cores // threads, 1)
+    caller = copy_context()  # So that notes made in the threads reach whoever takes them.
     with ThreadPoolExecutor(threads, initializer=setattr, initargs=share) as pool:
-        list(pool.map(work, items))
+        list(pool.map(lambda item: caller.copy().run(work, item), items))
 
 
 def strips(shape: tuple[int, ...]) -> list[slice]:

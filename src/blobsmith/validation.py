@@ -1,14 +1,15 @@
 """The base of everything that users write down, whether as flags, JSON or Python arguments."""
 
 import difflib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 import numpy as np
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PlainSerializer,
@@ -19,6 +20,8 @@ from pydantic import (
 )
 
 from blobsmith.errors import BlobsmithError
+
+Value = TypeVar("Value")
 
 
 def _path_or_array(value: Any, info: ValidationInfo) -> Path | np.ndarray:
@@ -35,6 +38,8 @@ def _path_or_array(value: Any, info: ValidationInfo) -> Path | np.ndarray:
 Number: TypeAlias = Annotated[float, Field(allow_inf_nan=False, ge=-1e6, le=1e6)]
 Pair: TypeAlias = tuple[Number, Number]
 Prompt: TypeAlias = Annotated[str, Field(max_length=2000)]
+Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+ModelName: TypeAlias = Annotated[str, BeforeValidator(str)]  # Also takes a path.
 Seed: TypeAlias = Annotated[int, Field(ge=0, lt=2**63)]
 ImageSource: TypeAlias = Annotated[
     Path | np.ndarray,
@@ -65,6 +70,23 @@ class Request(BaseModel):
 
     def given(self, *names: str) -> list[str]:
         return [name for name in names if getattr(self, name) is not None]
+
+
+def map_images(value: Value, change: Callable[[Any], Any]) -> Value:
+    """A request with `change` applied to each path and array in it, however deep it lies."""
+    if isinstance(value, Path | np.ndarray):
+        return change(value)
+    if isinstance(value, BaseModel):
+        return value.model_copy(update={name: map_images(one, change) for name, one in value})
+    if isinstance(value, tuple):
+        return tuple(map_images(item, change) for item in value)  # type: ignore[return-value]
+    return value
+
+
+def images_in(request: BaseModel) -> list[Any]:
+    found: list[Any] = []
+    map_images(request, found.append)
+    return found
 
 
 @contextmanager

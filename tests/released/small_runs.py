@@ -9,11 +9,11 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-
-from blobsmith import beta
 from blobsmith.blobdata.learning import run
 from blobsmith.blobdata.learning.settings import Training
 from blobsmith.bounded.tables.fitting import Architecture, TableFitting
+
+from blobsmith import beta
 
 
 def fit_table(folder, progress=lambda *_: None):

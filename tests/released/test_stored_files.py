@@ -14,7 +14,7 @@ from PIL import Image
 from small_runs import fit_table, train_blobctrl
 
 from blobsmith import BlobCtrl, Recipe, Scene, beta
-from blobsmith.blobdata.dataset import Dataset
+from blobsmith.datasets.dataset import Dataset
 from blobsmith.studio.app import make_app
 from blobsmith.studio.library import Library
 from blobsmith.studio.workspace import Models
@@ -87,17 +87,21 @@ def test_an_openraster_project(http):
 
 def test_a_ledger_still_protects_its_outputs(run):
     before = Path("batch/photo.png").read_bytes()
-    status, lines = run("apply recipe/recipe.json recipe/photo.png -o batch --seed 1")
-    assert (status, "--overwrite" in lines[0]) == (1, True)
+    status, lines = run("apply recipe/recipe.json recipe/photo.png -o batch")
+    assert status == 1
+    assert "another version of Blobsmith" in lines[0]  # So its line was read.
     assert Path("batch/photo.png").read_bytes() == before
+    assert run("apply recipe/recipe.json recipe/photo.png -o batch --overwrite")[0] == 0
 
 
 def test_a_benchmark_and_its_results(run):
     records = {path: path.read_bytes() for path in Path("report/results").glob("[nw]*/*")}
+    drawn = {path.name: path.read_bytes() for path in Path("report/results/patch").iterdir()}
     before = json.loads(Path("report/report.json").read_bytes())
     assert run("bench run bench -o report", *WITHOUT_MODELS)[0] == 0
     after = json.loads(Path("report/report.json").read_bytes())
     assert holds(after, {key: before[key] for key in ("bench", "cases")})
+    assert drawn == {one.name: one.read_bytes() for one in Path("report/earlier/patch-1").iterdir()}
     for path, data in records.items():  # The controls' scores by models can't have been redone.
         if path.suffix == ".json":
             assert holds(json.loads(path.read_bytes()), json.loads(data))

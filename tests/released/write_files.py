@@ -19,15 +19,15 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
+from blobsmith.blobdata.dataset import Dataset
+from blobsmith.bounded.images.network import Architecture
+from blobsmith.bounded.images.presets import PRESETS
 from fastapi.testclient import TestClient
 from PIL import Image
 from small_runs import fit_table, train_blobctrl
 
 import blobsmith
 from blobsmith import beta
-from blobsmith.blobdata.dataset import Dataset
-from blobsmith.bounded.images.network import Architecture
-from blobsmith.bounded.images.presets import PRESETS
 from blobsmith.cli import main
 from blobsmith.engines.blobctrl.compact.model import CompactModel
 from blobsmith.studio.app import make_app

@@ -181,3 +181,13 @@ def test_memory_is_bounded_after_50_photos(studio):
     finally:
         tracemalloc.stop()
     assert late - early < 5 * photo.nbytes  # Keeping them all would take 90 times it.
+
+
+def test_notes_reach_the_page_from_uploads_and_from_renders(studio, project, ball):
+    half = Image.fromarray(ball * np.uint8(255)).reduce(2)
+    half.save(file := io.BytesIO(), "PNG")
+    picked = studio.http.post(f"{project.path}/masks", content=file.getvalue()).json()
+    assert "the mask was scaled" in picked["notes"][0]
+    document = project.document([{"op": "remove", "select": {"mask": picked["file"]}}])
+    outcome = project.job("exports", {"document": document, "suffix": ".gif"})
+    assert any("GIF holds 256 colours" in text for text in outcome["notes"])

@@ -7,10 +7,10 @@ import pytest
 from helpers import BLUE, GREEN, RED, centroid, disc, ground, looks, painted, rectangle, sticker
 from PIL import Image
 from playwright.sync_api import expect
-from studio_driver import PATIENCE_MS, Driver, chromium, find_chromium
 
 from blobsmith.engines.patch.engine import PatchEngine
 from blobsmith.selection.selector import Selector
+from testbed.studio_driver import PATIENCE_MS, Driver, chromium, find_chromium
 
 pytestmark = pytest.mark.skipif(not find_chromium(), reason="Chromium is not installed")
 expect.set_options(timeout=PATIENCE_MS / 6)

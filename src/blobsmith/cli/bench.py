@@ -2,22 +2,18 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from blobsmith.bench import require_libraries
 from blobsmith.cli.groups import with_groups
 from blobsmith.cli.options import Diffusion, flag, given
 from blobsmith.cli.reporting import report_progress, say
 from blobsmith.errors import BlobsmithError
-from blobsmith.evaluation import require_libraries
-
-if TYPE_CHECKING:
-    from blobsmith.evaluation.methods import Method
 
 app = Typer(help="Score an engine, or any other tool, on a fixed set of edits.")
 
-_ENGINES = ("patch", "blobctrl", "cut-and-paste")
 _METRICS = "Metrics"
 
 
@@ -40,10 +36,11 @@ def build(
 ) -> None:
     """Make a set of edits from labelled photos."""
     require_libraries()
-    from blobsmith.evaluation.building.build import build_bench, coco_entries
+    from blobsmith.bench.building.build import build_bench
+    from blobsmith.datasets.sources.coco import read_coco
 
     with report_progress() as progress:
-        build_bench(coco_entries(source, images), output, count=cases, seed=seed, progress=progress)
+        build_bench(read_coco(source, images), output, count=cases, seed=seed, progress=progress)
     say(f"Wrote {cases} cases to {output}")
 
 
@@ -71,27 +68,35 @@ def run(
 ) -> None:
     """Score engines and other tools' results, and write a report."""
     require_libraries()
-    engines, folders = engine or ([] if results else ["patch"]), results or []
-    settings = given(diffusion, Diffusion)
-    _check_choices(engines, settings, folders, output)
-    from blobsmith.evaluation.cases import read_bench
+    from blobsmith.bench.methods import (
+        baseline_method,
+        choose_engines,
+        engine_method,
+        folder_method,
+    )
+    from blobsmith.bench.store import Store
+    from blobsmith.engines import DEFAULT_ENGINE
+
+    folders, store = results or [], Store(output)
+    names = engine or ([] if folders else [DEFAULT_ENGINE])
+    engines = choose_engines(names, given(diffusion, Diffusion))
+    store.check_apart(folders)
+    from blobsmith.bench.cases import read_bench
 
     cases = read_bench(bench)
-    from blobsmith.evaluation.controls import controls
-    from blobsmith.evaluation.methods import folder_method
-    from blobsmith.evaluation.metrics.panel import Panel
-    from blobsmith.evaluation.report.page import DATA, PAGE, write_report
-    from blobsmith.evaluation.report.summary import summarise
-    from blobsmith.evaluation.run import run_bench
-    from blobsmith.evaluation.store import Store
+    from blobsmith.bench.controls import controls
+    from blobsmith.bench.metrics.panel import Panel
+    from blobsmith.bench.report.page import DATA, PAGE, write_report
+    from blobsmith.bench.report.summary import summarise
+    from blobsmith.bench.run import run_bench
 
     with report_progress(always=True) as progress:
         methods = [
             *(folder_method(folder, cases) for folder in folders),
-            *(_engine_method(name, settings, seed, device) for name in engines),
+            *(engine_method(one, seed, device) if one else baseline_method() for one in engines),
             *controls(cases, control_cases),
         ]
-        panel, store = Panel.load(**given(judges, Judges), device=device), Store(output)
+        panel = Panel.load(**given(judges, Judges), device=device)
         store.admit(methods, overwrite=overwrite)
         rows = run_bench(cases, methods, panel, store, workers=workers, progress=progress)
         progress("Writing the report", 1)
@@ -100,24 +105,3 @@ def run(
     say(f"Wrote {output / PAGE} and {DATA}")
     if failed := sum(method["overall"]["failed"] for method in summary["methods"].values()):
         raise BlobsmithError(f"{failed} of the edits failed; the report counts them as failed")
-
-
-def _check_choices(
-    engines: list[str], settings: dict[str, Any], folders: list[Path], output: Path
-) -> None:
-    if unknown := [name for name in engines if name not in _ENGINES]:
-        raise BlobsmithError(f"there is no engine {unknown[0]!r}; use {', '.join(_ENGINES)}")
-    if settings and "blobctrl" not in engines:
-        raise BlobsmithError(f"--{next(iter(settings)).replace('_', '-')} needs --engine blobctrl")
-    for folder in folders:
-        if folder.resolve().is_relative_to(output.resolve()):
-            raise BlobsmithError(f"{folder} lies inside the report's folder; choose another -o")
-
-
-def _engine_method(name: str, settings: dict[str, Any], seed: int, device: str | None) -> "Method":
-    from blobsmith.engines.blobctrl.settings import BlobCtrl
-    from blobsmith.evaluation.methods import BASELINE, baseline_method, engine_method
-
-    if name == BASELINE:
-        return baseline_method()
-    return engine_method(BlobCtrl(**settings) if name == "blobctrl" else name, seed, device)

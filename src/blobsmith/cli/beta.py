@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from blobsmith.bounded import require_libraries
 from blobsmith.cli.beta_options import Decimal, Device, ModelPath, Settings, Steering, Steps
 from blobsmith.cli.groups import with_groups
 from blobsmith.cli.options import Overwrite, given
@@ -53,8 +52,8 @@ def sample(
 ) -> None:
     """Draw new rows or images."""
     from blobsmith import beta
-    from blobsmith.bounded.images import files as images
-    from blobsmith.bounded.tables import files as tables
+    from blobsmith.beta.images import files as images
+    from blobsmith.beta.tables import files as tables
 
     with report_progress() as progress:
         loaded, steered = beta.load(model, device=device), given(steering, Steering)
@@ -83,8 +82,8 @@ def fill(
 ) -> None:
     """Draw a table's empty cells, given the rest of their rows."""
     from blobsmith import beta
-    from blobsmith.bounded.tables.files import check_output
-    from blobsmith.bounded.tables.filling import fill_file
+    from blobsmith.beta.tables.files import check_output
+    from blobsmith.beta.tables.filling import fill_file
 
     check_output(output, overwrite=overwrite)
     with report_progress() as progress:
@@ -105,10 +104,9 @@ def score(
     device: Device = None,
 ) -> None:
     """Print the Fréchet distance between two sets of images."""
-    require_libraries()
-    from blobsmith.bounded.images import scoring
-    from blobsmith.bounded.images.files import read_images
-    from blobsmith.bounded.images.pixels import MAX_SIDE
+    from blobsmith.beta.images import scoring
+    from blobsmith.beta.images.files import read_images
+    from blobsmith.beta.images.pixels import MAX_SIDE
     from blobsmith.models.devices import pick_device
 
     if fid:
@@ -139,8 +137,7 @@ def reproduce(
     seed: int = 0,
 ) -> None:
     """Run one of the paper's toy experiments, with its settings."""
-    require_libraries()
-    from blobsmith.bounded.toys.reproduce import reproduce
+    from blobsmith.beta.toys.reproduce import reproduce
 
     methods = list(dict.fromkeys(method or ("gauss", "elbo", "klub")))
     with report_progress() as progress:

@@ -7,7 +7,9 @@ from contextlib import contextmanager, nullcontext
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-_log = logging.getLogger("blobsmith")
+from blobsmith import notes
+from blobsmith.progress import announcing_to
+
 _console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
@@ -23,17 +25,15 @@ def report_error(message: str, status: int) -> int:
 
 
 @contextmanager
-def report_notes() -> Iterator[None]:
-    """Print each of the library's warnings once."""
-    said: set[str] = set()
-
-    def note(message: str) -> None:
-        if message not in said:
-            said.add(message)
-            say(f"note: {message}", "yellow")
-
-    with _listening(logging.WARNING, note):
-        yield
+def report_notes(about: object = None) -> Iterator[None]:
+    """Print each note once, as soon as it is made. In a batch, say which photo it is `about`."""
+    prefix, silence = f"note: {about}:" if about else "note:", logging.NullHandler()
+    notes.log.addHandler(silence)  # Without any handler, logging would print each note again.
+    try:
+        with notes.taking_notes(lambda text: say(f"{prefix} {text}", "yellow")):
+            yield
+    finally:
+        notes.log.removeHandler(silence)
 
 
 @contextmanager
@@ -56,22 +56,5 @@ def report_progress(*, always: bool = False) -> Iterator[Callable[[str, float], 
             (bar.stop if stage.startswith("Downloading") else bar.start)()
         bar.update(task, description=stage, completed=done, total=None if done is None else 1.001)
 
-    with _listening(logging.INFO, update), nullcontext() if bar.disable else bar:
+    with announcing_to(update), nullcontext() if bar.disable else bar:
         yield update
-
-
-@contextmanager
-def _listening(level: int, listener: Callable[[str], None]) -> Iterator[None]:
-    class Relay(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            if record.levelno == level:
-                listener(record.getMessage())
-
-    relay, old_level = Relay(), _log.level
-    _log.addHandler(relay)
-    _log.setLevel(logging.INFO)
-    try:
-        yield
-    finally:
-        _log.removeHandler(relay)
-        _log.setLevel(old_level)

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -13,15 +11,15 @@ from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.cli.options import Blending, Diffusion, Models, Outputs, Rendering, What, given
 from blobsmith.cli.reporting import report_progress, say
 from blobsmith.cli.samples import Sample, check_masks, check_samples, list_samples, write_sample
-from blobsmith.engines import check_engine
+from blobsmith.engines import configure
 from blobsmith.engines.blobctrl.settings import BlobCtrl
-from blobsmith.errors import BlobsmithError
+from blobsmith.engines.contract import EngineSettings
 from blobsmith.photo import check_output, write_mask
-from blobsmith.plan import Progress, part_of
+from blobsmith.progress import Progress, part_of
 from blobsmith.scene.edits import Edit
 from blobsmith.scene.generation import frame_of, generate
 from blobsmith.scene.recipe import Recipe
-from blobsmith.scene.result import Result
+from blobsmith.scene.rendering import Result
 from blobsmith.scene.scene import Scene
 from blobsmith.validation import one_line_errors
 
@@ -52,9 +50,6 @@ def run_recipe(recipe: Recipe, photo: Path, rendering: Rendering, models: Models
         samples = list_samples(rendering, recipe.seed)
         check_samples(samples, scene.photo.box, photo, overwrite=rendering.overwrite)
         scene.apply(recipe)
-        if any(edit.op != "add" for edit in recipe.edits):
-            # The fill needs torch, which can load while the elements are being lifted.
-            Thread(target=import_module, args=["torch"]).start()
         _write_samples(partial(scene.render, engine), samples, progress, rendering.overwrite)
 
 
@@ -81,14 +76,8 @@ def run_generation(
         _write_samples(draw, samples, progress, outputs.overwrite)
 
 
-def choose_engine(recipe: Recipe, rendering: Rendering) -> str | BlobCtrl:
-    name, settings = rendering.engine or recipe.engine, given(rendering, Diffusion)
-    check_engine(name)
-    if name == "blobctrl":
-        return BlobCtrl(**settings)
-    if settings:
-        raise BlobsmithError(f"--{next(iter(settings)).replace('_', '-')} needs --engine blobctrl")
-    return name
+def choose_engine(recipe: Recipe, rendering: Rendering) -> EngineSettings:
+    return configure([rendering.engine or recipe.engine], given(rendering, Diffusion))[0]
 
 
 def _write_samples(

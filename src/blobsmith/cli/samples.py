@@ -8,7 +8,7 @@ from blobsmith.cli.reporting import say
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
 from blobsmith.photo import check_output, write_mask
-from blobsmith.scene.result import Result
+from blobsmith.scene.rendering import Result
 from blobsmith.validation import check_seed
 
 _COUNTS = range(1, 101)

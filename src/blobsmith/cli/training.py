@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from blobsmith.blobdata import require_libraries
+from blobsmith import datasets, finetuning
 from blobsmith.cli.groups import with_groups
 from blobsmith.cli.options import Overwrite, given
 from blobsmith.cli.reporting import report_progress, say
@@ -27,8 +27,8 @@ def curate(
     overwrite: Overwrite = False,
 ) -> None:
     """Turn photos into a dataset to train on."""
-    require_libraries()
-    from blobsmith.blobdata.curation import run, settings
+    datasets.require_libraries()
+    from blobsmith.datasets.curation import run, settings
     from blobsmith.validation import one_line_errors
 
     with one_line_errors():
@@ -53,9 +53,9 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train a model for the blobctrl engine."""
-    require_libraries()
-    from blobsmith.blobdata.learning.run import train_blobctrl
-    from blobsmith.blobdata.learning.settings import Training
+    finetuning.require_libraries()
+    from blobsmith.finetuning.run import train_blobctrl
+    from blobsmith.finetuning.settings import Training
     from blobsmith.validation import one_line_errors
 
     with one_line_errors():

@@ -1,4 +1,4 @@
-"""The flags of `curate` and `train`. Their defaults and limits are in `blobdata`."""
+"""The flags of `curate` and `train`. `datasets` and `finetuning` hold their defaults."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any

@@ -6,7 +6,7 @@ from pathlib import Path
 from blobsmith.demo.sheet import make_sheet
 from blobsmith.files import make_folder
 from blobsmith.photo import Photo, check_output, write_photo
-from blobsmith.plan import Progress
+from blobsmith.progress import Progress
 from blobsmith.scene.scene import Scene
 
 ROCKET, COFFEE = Path(__file__).with_name("rocket.jpg"), Path(__file__).with_name("coffee.png")

@@ -1,37 +1,70 @@
-"""The engines that draw a scene's windows. One that can't run says why; none stands in for it."""
+"""The table of engines. One that can't run says why, and no other stands in for it."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
 
 from blobsmith.engines.blobctrl.settings import BlobCtrl
+from blobsmith.engines.contract import Engine, EngineSettings
+from blobsmith.engines.patch.settings import Patch
 from blobsmith.errors import BlobsmithError, require_extra
-from blobsmith.plan import Engine
-
-if TYPE_CHECKING:
-    from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
-
-ENGINES = ("patch", "blobctrl")
 
 
-def check_engine(name: str) -> None:
-    if name not in ENGINES:
-        raise BlobsmithError(f"there is no engine {name!r}; choose from {', '.join(ENGINES)}")
-    if name == "blobctrl":
-        require_extra("blobctrl", "diffusers", "the blobctrl engine")
+@dataclass(frozen=True, kw_only=True)
+class EngineKind:
+    name: str
+    settings: type[EngineSettings]
+    home: str  # "module:Class", imported when first used. The class takes the settings.
+    extra: tuple[str, str] | None = None  # The extra that it needs, and a module from that.
+    # The weights to suggest. An engine with weights is loaded once, and draws one photo at a time.
+    weights: str | None = None
+
+    def own(self, offered: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the `offered` settings that this engine takes."""
+        return {key: offered[key] for key in offered if key in self.settings.model_fields}
 
 
-def make_engine(choice: str | BlobCtrl, device: str | None = None) -> Engine:
-    if isinstance(choice, BlobCtrl):
-        return make_blobctrl(choice.model_copy(update={"device": choice.device or device}))
-    check_engine(choice)
-    if choice == "blobctrl":
-        return make_blobctrl(BlobCtrl(device=device))
-    from blobsmith.engines.patch.engine import PatchEngine
+DEFAULT_ENGINE = "patch"
+ENGINES: Mapping[str, EngineKind] = {
+    kind.name: kind
+    for kind in (
+        EngineKind(name="patch", settings=Patch, home="blobsmith.engines.patch.engine:PatchEngine"),
+        EngineKind(
+            name="blobctrl",
+            settings=BlobCtrl,
+            home="blobsmith.engines.blobctrl.engine:BlobCtrlEngine",
+            extra=("blobctrl", "diffusers"),
+            weights="Yw22/BlobCtrl, whose licence excludes the EU",
+        ),
+    )
+}
 
-    return PatchEngine()
+
+def check_engine(choice: str | EngineSettings) -> EngineKind:
+    """The entry for a name or for settings, if that engine can run here."""
+    if not isinstance(choice, str):
+        choice = next(name for name, kind in ENGINES.items() if isinstance(choice, kind.settings))
+    if (kind := ENGINES.get(choice)) is None:
+        raise BlobsmithError(f"there is no engine {choice!r}; choose from {', '.join(ENGINES)}")
+    if kind.extra:
+        require_extra(*kind.extra, f"the {kind.name} engine")
+    return kind
 
 
-def make_blobctrl(settings: BlobCtrl) -> "BlobCtrlEngine":
-    check_engine("blobctrl")
-    from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
+def configure(names: Sequence[str], flags: Mapping[str, Any]) -> list[EngineSettings]:
+    """Each engine's settings. A flag that none of them takes is refused."""
+    kinds = [check_engine(name) for name in names]
+    for flag in flags:
+        takers = [kind.name for kind in ENGINES.values() if flag in kind.settings.model_fields]
+        if not set(takers) & set(names):
+            raise BlobsmithError(f"--{flag.replace('_', '-')} needs --engine {' or '.join(takers)}")
+    return [kind.settings(**kind.own(flags)) for kind in kinds]
 
-    return BlobCtrlEngine(settings)
+
+def make_engine(choice: str | EngineSettings, device: str | None = None) -> Engine:
+    """`device` counts only if the settings name none."""
+    kind = check_engine(choice)
+    settings = kind.settings() if isinstance(choice, str) else choice
+    settings = settings.model_copy(update={"device": settings.device or device})
+    return resolve_name(kind.home)(settings)

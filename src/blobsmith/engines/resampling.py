@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from blobsmith.arrays import Plane, Planes, Rgba, resize
+from blobsmith.engines.contract import Placement
 from blobsmith.geometry import Affine, Box, affine, translation
 from blobsmith.parallel import for_each, strips
-from blobsmith.plan import Placement
 
 _SUPPORT = 2  # Of the bicubic kernel, in pixels.
 _PIXEL_SIGMA = 0.5  # The blur that a sharp picture has, in its own pixels.

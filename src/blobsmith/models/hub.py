@@ -1,6 +1,6 @@
 """Finding a model's files, in a folder or on the Hugging Face hub, and loading them."""
 
-import logging
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -12,8 +12,7 @@ import huggingface_hub
 
 from blobsmith.arrays import digest
 from blobsmith.errors import BlobsmithError, first_line
-
-log = logging.getLogger(__name__)
+from blobsmith.progress import announce
 
 TRANSFORMERS_FILES = ("config.json", "model.safetensors")
 
@@ -36,7 +35,7 @@ def locate(
             return Path(cached[0]).parents[files[0].count("/")]
         # Downloads retry for minutes, so ask once whether the hub is there at all.
         huggingface_hub.model_info(model, timeout=10)
-        log.info("Downloading %s", model)
+        announce(f"Downloading {model}")
         folder = Path(huggingface_hub.snapshot_download(model, allow_patterns=[*files, *also]))
     except Exception as error:  # The hub's client passes on whatever its HTTP library raises.
         raise BlobsmithError(
@@ -49,6 +48,12 @@ def fingerprint(*folders: Path) -> str:
     """Changes when the weights in these folders do, without reading them."""
     files = sorted(file.resolve() for folder in folders for file in folder.rglob("*.safetensors"))
     return digest(*((file, file.stat().st_size, file.stat().st_mtime_ns) for file in files))
+
+
+def fingerprint_of_folders(*settings: object) -> str:
+    """Of those `settings` that name a folder. A model from the hub stays as it was downloaded."""
+    paths = [Path(one).expanduser() for one in settings if one and isinstance(one, str)]
+    return fingerprint(*filter(os.path.isdir, paths))
 
 
 def load_pretrained(model_class: Any, folder: Path, *, strict: bool = False) -> Any:

@@ -1,13 +1,12 @@
 """EXIF as an edited, upright photo should carry it."""
 
-import logging
 import struct
 from typing import Any
 
 from PIL import Image, TiffTags
 from PIL.ExifTags import IFD, Base
 
-log = logging.getLogger(__name__)
+from blobsmith.notes import note
 
 # The first directory's tags that describe the photo. Its others describe the old file's layout.
 _DESCRIPTIVE = {
@@ -72,7 +71,7 @@ def _writable(tags: dict[int, Any], group: int | None = None) -> dict[int, Any]:
         try:
             _serialise({group: {tag: raw}} if group else {tag: raw})
         except (struct.error, TypeError, ValueError, AttributeError, OverflowError):
-            log.warning("left out the malformed EXIF tag %#06x", tag)
+            note(f"left out the malformed EXIF tag {tag:#06x}")
         else:
             kept[tag] = raw
     return kept

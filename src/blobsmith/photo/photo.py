@@ -8,6 +8,7 @@ import numpy as np
 from blobsmith.arrays import Pixels, Rgba, Srgb, from_unit, to_unit
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
+from blobsmith.notes import Notes
 from blobsmith.parallel import for_each, strips
 from blobsmith.photo import colour
 from blobsmith.photo.metadata import Metadata
@@ -26,6 +27,7 @@ class Photo:
 
     pixels: Pixels
     metadata: Metadata = field(default_factory=Metadata)
+    notes: Notes = ()  # What reading it changed or left out.
 
     def __post_init__(self) -> None:
         shape, dtype = self.pixels.shape, self.pixels.dtype

@@ -1,6 +1,5 @@
 """From a file to an upright `Photo`."""
 
-import logging
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -10,13 +9,12 @@ from PIL import Image, UnidentifiedImageError
 
 from blobsmith.arrays import Pixels
 from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.notes import note, taking_notes
 from blobsmith.photo import colour, formats
 from blobsmith.photo.exif import clean_exif
 from blobsmith.photo.formats.decoded import Decoded
 from blobsmith.photo.photo import Photo
 from blobsmith.photo.xmp import clean_xmp
-
-log = logging.getLogger(__name__)
 
 _SIGNATURE_BYTES = 64
 
@@ -35,8 +33,9 @@ def decode_photo(data: bytes) -> Photo:
     """The format is told from the content, whatever a name says."""
     format = formats.by_content(data[:_SIGNATURE_BYTES])
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return _upright(format.decode(data), format.name)
+        with warnings.catch_warnings(action="ignore"), taking_notes() as notes:
+            photo = _upright(format.decode(data), format.name)
+        return replace(photo, notes=tuple(notes))
     except (BlobsmithError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
@@ -56,7 +55,7 @@ def _upright(decoded: Decoded, format: str) -> Photo:
         dpi = (down, across) if decoded.orientation in (5, 6, 7, 8) else (across, down)
     profile = metadata.profile
     if colour.space_of(profile) not in ("rgb", "gray" if Photo(pixels).is_grey else "rgb"):
-        log.warning("ignored a colour profile that does not match the pixels")
+        note("ignored a colour profile that does not match the pixels")
         profile = None
     dropped = metadata.dropped | in_exif | in_xmp
     return Photo(

@@ -1,6 +1,5 @@
 """From a `Photo` to a file, saying so whenever the format can't hold something."""
 
-import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,11 +9,10 @@ from blobsmith.arrays import Mask, from_unit, to_unit
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_writable, write_atomically
 from blobsmith.geometry import Box
+from blobsmith.notes import note
 from blobsmith.photo import colour, formats
 from blobsmith.photo.formats import Format, heic, png
 from blobsmith.photo.photo import Photo
-
-log = logging.getLogger(__name__)
 
 
 def check_output(path: Path, size: Box, *, overwrite: bool) -> Format:
@@ -38,7 +36,7 @@ def write_photo(photo: Photo, path: Path, *, overwrite: bool = False) -> None:
         raise BlobsmithError(f"cannot write {path}: {first_line(error)}") from error
     write_atomically(path, data)
     if dropped := photo.metadata.dropped:
-        log.warning("left out what would still show the original: %s", ", ".join(sorted(dropped)))
+        note(f"left out what would still show the original: {', '.join(sorted(dropped))}")
 
 
 def write_mask(mask: Mask, path: Path, *, overwrite: bool = False) -> None:
@@ -51,13 +49,13 @@ def _fit(photo: Photo, format: Format) -> Photo:
     pixels, metadata = photo.pixels, photo.metadata
     bits = metadata.bits or min(8 * pixels.itemsize, 16)
     if bits > format.bits:
-        log.warning("%s holds %d bits, not %d; PNG or TIFF would", format.name, format.bits, bits)
+        note(f"{format.name} holds {format.bits} bits, not {bits}; PNG or TIFF would")
     dtype = np.uint8 if min(bits, format.bits) == 8 else np.uint16
 
     if png.has_text(metadata) and format.name != "PNG":
-        log.warning("%s has no place for the PNG's text fields", format.name)
+        note(f"{format.name} has no place for the PNG's text fields")
     if metadata.iptc and not format.iptc:
-        log.warning("%s has no place for IPTC records; JPEG or TIFF would keep them", format.name)
+        note(f"{format.name} has no place for IPTC records; JPEG or TIFF would keep them")
 
     if photo.is_grey and not format.grey:
         rgba = photo.rgba(photo.box)
@@ -67,7 +65,7 @@ def _fit(photo: Photo, format: Format) -> Photo:
         pixels = rgba if photo.has_alpha else rgba[..., :3]
     if photo.has_alpha and not format.alpha:
         if photo.alpha is not None:
-            log.warning("%s has no transparency, so the photo was laid on white", format.name)
+            note(f"{format.name} has no transparency, so the photo was laid on white")
         pixels = colour.on_white(to_unit(pixels))
     if pixels.dtype != dtype:
         pixels = from_unit(to_unit(pixels), dtype)

@@ -1,10 +1,9 @@
 """XMP as an edited, upright photo should carry it."""
 
-import logging
 from xml.dom import minidom
 from xml.parsers.expat import ExpatError
 
-log = logging.getLogger(__name__)
+from blobsmith.notes import note
 
 # Namespaces whose properties hold, or point to, a second picture.
 _PICTURES = {
@@ -31,7 +30,7 @@ def clean_xmp(packet: bytes) -> tuple[bytes, set[str]]:
     try:
         document = minidom.parseString(packet.rstrip(b"\0"))
     except ExpatError as error:
-        log.warning("left out malformed XMP metadata (%s)", error)
+        note(f"left out malformed XMP metadata ({error})")
         return b"", set()
 
     found: set[str] = set()

@@ -10,14 +10,15 @@ from blobsmith.arrays import digest
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region
+from blobsmith.memo import Memo
 from blobsmith.photo import Photo
-from blobsmith.plan import Cutout
+from blobsmith.photo.cutout import Cutout
 from blobsmith.scene.edits import Add, Edit, Move, Remove, Replace, Resize, Rotate
 from blobsmith.scene.importing import import_element, read_element
 from blobsmith.scene.layers import Layer, Stack, Subject
 from blobsmith.selection.request import Selection
 from blobsmith.selection.selector import Selector
-from blobsmith.validation import ImageSource
+from blobsmith.validation import ImageSource, map_images
 
 
 class Editor:
@@ -25,19 +26,17 @@ class Editor:
 
     def __init__(self, photo: Photo, selector: Selector) -> None:
         self.photo, self.selector = photo, selector
-        self._selected: dict[str, Subject] = {}
-        self._subjects: dict[str, Subject] = {}
-        self._pictures: dict[str, Photo] = {}
-        self._cutouts: dict[Photo, Cutout] = {}
+        self._selected, self._subjects = Memo[Subject](math.inf), dict[str, Subject]()
+        self._pictures, self._cutouts = Memo[Photo](math.inf), Memo[Cutout](math.inf)
 
     def subject(self, selection: Selection) -> Subject:
         """Selections that give the same pixels give the same subject."""
-        key = digest(*selection.model_dump(exclude={"mask"}).values(), _identity(selection.mask))
-        if key not in self._selected:
-            region = Region.of(self.selector.select(self.photo, selection))
-            subject = Subject(self.photo, region)
-            self._selected[key] = self._subjects.setdefault(subject.id, subject)
-        return self._selected[key]
+
+        def select() -> Subject:
+            subject = Subject(self.photo, Region.of(self.selector.select(self.photo, selection)))
+            return self._subjects.setdefault(subject.id, subject)
+
+        return self._selected.get(map_images(selection, _identity), select)
 
     def apply_all(self, edits: Sequence[Edit], stack: Stack) -> Stack:
         """Whatever can be refused without a model is refused before the first one loads."""
@@ -121,16 +120,13 @@ class Editor:
                 return layer.moved(to, edit.scale, edit.rotate)
 
     def _picture(self, source: ImageSource) -> Photo:
-        key = _identity(source)
-        if key not in self._pictures:
-            self._pictures[key] = read_element(source)
-        return self._pictures[key]
+        return self._pictures.get(_identity(source), lambda: read_element(source))
 
     def _cutout(self, source: ImageSource) -> Cutout:
         picture = self._picture(source)
-        if picture not in self._cutouts:
-            self._cutouts[picture] = import_element(picture, self.photo, self.selector)
-        return self._cutouts[picture]
+        return self._cutouts.get(
+            picture, lambda: import_element(picture, self.photo, self.selector)
+        )
 
     def _farthest_reach(self, edit: Add | Move | Replace) -> Box:
         """A box that holds the element after the edit, whatever its shape turns out to be."""
@@ -162,7 +158,7 @@ def _blaming(number: int, count: int) -> Iterator[None]:
         raise BlobsmithError(f"edit {number}: {error}") from error
 
 
-def _identity(source: ImageSource | None) -> str:
+def _identity(source: ImageSource) -> str:
     """Changes when an array or a file does."""
     if isinstance(source, Path) and source.is_file():
         status = source.stat()

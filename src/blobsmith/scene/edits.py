@@ -8,7 +8,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, mod
 
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.selection.request import Selection
-from blobsmith.validation import ImageSource, Number, Pair, Prompt, Request, Seed
+from blobsmith.shadows.choosing import ShadowMode
+from blobsmith.validation import ImageSource, Number, Pair, Prompt, Request, Seed, Share
 
 
 def _sane_factor(factor: float) -> float:
@@ -47,9 +48,7 @@ EllipseNumbers: TypeAlias = Annotated[
     BeforeValidator(_five_numbers),
     AfterValidator(_real_ellipse),
 ]
-ShadowMode: TypeAlias = Literal["auto", "keep", "none", "contact"]
 NameOrSelection: TypeAlias = Annotated[str | Selection, BeforeValidator(_name_or_selection)]
-Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
 
 class _Edit(Request):

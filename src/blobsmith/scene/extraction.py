@@ -5,7 +5,7 @@ import numpy as np
 
 from blobsmith.arrays import premultiply, unpremultiply
 from blobsmith.photo import Photo
-from blobsmith.plan import Cutout
+from blobsmith.photo.cutout import Cutout
 from blobsmith.scene.outline import NOISE, Outline, nearby
 
 _MASK_ERROR = 0.6  # How far the mask's coverage may be off at its outline: a standard deviation.

@@ -1,23 +1,28 @@
 """A new picture from a prompt, with given elements in given places."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from blobsmith.engines import check_engine, make_blobctrl
+from blobsmith.engines import check_engine, make_engine
 from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
+from blobsmith.notes import taking_notes
 from blobsmith.photo import Photo
-from blobsmith.plan import Progress, no_progress, part_of
+from blobsmith.progress import Progress, no_progress, part_of
 from blobsmith.scene.editor import Editor
 from blobsmith.scene.edits import Add
 from blobsmith.scene.layers import Stack
-from blobsmith.scene.rendering import render
-from blobsmith.scene.result import Result
+from blobsmith.scene.rendering import Result, render
 from blobsmith.scene.scene import EllipseLike, ImageLike
 from blobsmith.selection.selector import Selector
 from blobsmith.validation import check_seed, one_line_errors
+
+if TYPE_CHECKING:
+    from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
 
 _SIDES, _MOST_OBLONG = range(64, 4097), 4
 
@@ -31,23 +36,27 @@ def generate(
     seed: int = 0,
     selector_model: str | None = None,
     detector_model: str | None = None,
-    progress: Progress = no_progress,
+    progress: Progress | None = None,
 ) -> Result:
     """Draw a background with the unmodified base model, then add the elements back to front.
 
     `size` is (width, height). The result's `changes` are where it differs from the background.
     """
-    check_engine("blobctrl")
-    settings, seed = BlobCtrl(**dict(engine or BlobCtrl()) | {"prompt": prompt}), check_seed(seed)
+    fields: dict[str, Any] = dict(engine or BlobCtrl()) | {"prompt": prompt}
+    settings, seed = BlobCtrl(**fields), check_seed(seed)
+    check_engine(settings)
     blank = Photo(np.zeros((*frame_of(size).shape, 3), np.uint8))
     with one_line_errors():
         edits = [Add.model_validate({"element": one, "ellipse": at}) for one, at in elements]
     selector = Selector(selector_model, detector_model, settings.device)
-    stack = Editor(blank, selector).apply_all(edits, Stack())
+    first, second = (part_of(progress or no_progress, index, 2) for index in range(2))
 
-    blobctrl = make_blobctrl(settings)
-    background = blobctrl.imagine(blank.box, seed, part_of(progress, 0, 2))
-    return render(Photo(background), stack, blobctrl, seed, part_of(progress, 1, 2))
+    with taking_notes() as notes:
+        stack = Editor(blank, selector).apply_all(edits, Stack())
+        blobctrl = cast("BlobCtrlEngine", make_engine(settings))
+        background = blobctrl.imagine(blank.box, seed, first)
+        result = render(Photo(background), stack, blobctrl, seed, second)
+    return replace(result, notes=tuple(notes))
 
 
 def frame_of(size: tuple[int, int]) -> Box:

@@ -8,7 +8,8 @@ from blobsmith.arrays import Rgba, to_unit
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region
 from blobsmith.photo import Photo, colour, read_photo
-from blobsmith.plan import Cutout
+from blobsmith.photo.array_files import array_of, is_picture_file
+from blobsmith.photo.cutout import Cutout
 from blobsmith.scene.extraction import extract
 from blobsmith.scene.outline import Outline
 from blobsmith.selection.selector import Selector
@@ -18,7 +19,7 @@ _STRAY_TRANSPARENCY = 0.002
 
 
 def read_element(source: Path | np.ndarray) -> Photo:
-    picture = read_photo(source) if isinstance(source, Path) else Photo(source)
+    picture = read_photo(source) if is_picture_file(source) else Photo(array_of(source))
     if picture.alpha is not None and not picture.alpha.any():
         name = source if isinstance(source, Path) else "array"
         raise BlobsmithError(f"the element {name} is wholly transparent")

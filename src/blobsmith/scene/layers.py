@@ -12,11 +12,12 @@ from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Affine, Box, Point, Region, affine, rotation
 from blobsmith.parallel import lazy
 from blobsmith.photo import Photo
-from blobsmith.plan import Cutout, Shadow
-from blobsmith.scene.edits import ShadowMode
+from blobsmith.photo.cutout import Cutout
 from blobsmith.scene.extraction import extract
 from blobsmith.scene.outline import Outline
-from blobsmith.scene.shadows.finding import find_shadow
+from blobsmith.shadows.choosing import ShadowMode
+from blobsmith.shadows.finding import find_shadow
+from blobsmith.shadows.shadow import Shadow
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +80,11 @@ class Layer:
     def box(self) -> Box:
         return self.content.region.box.mapped(self.transform) if self.content else Box(0, 0, 0, 0)
 
+    @property
+    def old_shadow(self) -> Shadow | None:
+        """The one to clear from where it was."""
+        return self.origin.shadow if self.origin and self.shadow != "keep" else None
+
     def mapped(self, transform: Affine) -> Self:
         return replace(self, transform=transform @ self.transform, blob=self.blob.mapped(transform))
 
@@ -102,6 +108,11 @@ class Stack:
 
     def __contains__(self, name: str) -> bool:
         return any(name in layer.names for layer in self.layers)
+
+    @property
+    def departed(self) -> list[Subject]:
+        """The things that have left their places in the photo."""
+        return [layer.origin for layer in self.layers if layer.origin and not layer.is_untouched]
 
     def named(self, name: str) -> Layer:
         return next(layer for layer in self.layers if name in layer.names)

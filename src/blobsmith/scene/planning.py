@@ -2,18 +2,22 @@
 
 import numpy as np
 
-from blobsmith.geometry import Affine, Box, bounding, cluster, translation
+from blobsmith.arrays import distance_to
+from blobsmith.engines.contract import Engine, Placement, Vacancy, Window, Work
+from blobsmith.geometry import Affine, Box, Region, bounding, cluster, translation
 from blobsmith.photo import Photo
-from blobsmith.plan import Cutout, Engine, Placement, Vacancy, Window, Work
-from blobsmith.scene.layers import Stack, Subject
-from blobsmith.scene.nesting import is_part_of, without
-from blobsmith.scene.shadows.choosing import new_shadow, old_shadow
+from blobsmith.photo.cutout import Cutout
+from blobsmith.scene.layers import Layer, Stack, Subject
+from blobsmith.shadows.choosing import Journey, new_shadow
+from blobsmith.shadows.shadow import Shadow
+
+_INSIDE, _SURROUNDED = 0.5, 0.9
 
 
 def list_work(photo: Photo, stack: Stack, seed: int) -> list[Work]:
     """Each layer's vacancy and placement, back to front."""
     work: list[Work] = []
-    departed = [layer.origin for layer in stack.layers if layer.origin and not layer.is_untouched]
+    departed = stack.departed
     for element, layer in enumerate(stack.layers):
         own_seed = seed if layer.seed is None else layer.seed
         if layer.is_untouched:
@@ -30,7 +34,7 @@ def list_work(photo: Photo, stack: Stack, seed: int) -> list[Work]:
                     blob=origin.blob,
                     seed=own_seed,
                     prompt=prompt,
-                    shadow=old_shadow(layer),
+                    shadow=layer.old_shadow,
                 )
             )
         if layer.content:
@@ -45,7 +49,7 @@ def list_work(photo: Photo, stack: Stack, seed: int) -> list[Work]:
                     blob=layer.blob,
                     seed=own_seed,
                     prompt=layer.prompt,
-                    shadow=new_shadow(layer, cutout, transform, photo),
+                    shadow=_cast_by(layer, cutout, transform, photo),
                     harmony=0 if layer.content is layer.origin else layer.harmonize,
                     stays=layer.is_untouched,
                 )
@@ -74,9 +78,22 @@ def cut_window(photo: Photo, frame: Box, work: list[Work]) -> Window:
     )
 
 
+def _cast_by(layer: Layer, cutout: Cutout, transform: Affine, photo: Photo) -> Shadow | None:
+    if layer.is_untouched:
+        return None
+    journey = Journey(
+        start=layer.origin.region.box if layer.origin else None,
+        end=layer.box,
+        motion=layer.transform if layer.content is layer.origin else None,
+        old_shadow=layer.old_shadow,
+    )
+    return new_shadow(layer.shadow, journey, cutout, transform, photo)
+
+
 def _cutout(
     content: Subject | Cutout, transform: Affine, departed: list[Subject], seed: int
 ) -> tuple[Cutout, Affine]:
+    """An element must not bring back a part of itself that has been moved or removed."""
     if isinstance(content, Cutout):
         return content, transform
     cutout, box = content.cutout, content.outline.box
@@ -84,6 +101,23 @@ def _cutout(
         if is_part_of(other.region, content.region):
             cutout = without(cutout, box, other.vacated, seed)
     return cutout, transform @ translation(box.x0, box.y0)
+
+
+def is_part_of(part: Region, whole: Region) -> bool:
+    return part.area < whole.area and whole.over(part.box)[part.mask].mean() > _INSIDE
+
+
+def without(cutout: Cutout, box: Box, gone: Region, seed: int) -> Cutout:
+    """A label on a box is filled over. A hat on a head is cut off."""
+    from blobsmith.filling.pipeline import fill
+
+    hole = gone.over(box)
+    rim = cutout.matte[~hole & (distance_to(hole) <= 2)]
+    if rim.size and rim.mean() > _SURROUNDED:
+        pixels, matte = fill(cutout.pixels, hole, seed=seed), cutout.matte
+    else:
+        pixels, matte = cutout.pixels, cutout.matte * (distance_to(hole) / 2).clip(max=1)
+    return Cutout(pixels, matte, Cutout(pixels, (matte >= 0.5).astype(np.float32)))
 
 
 def _snap(transform: Affine) -> Affine:

@@ -1,15 +1,20 @@
 """A list of edits, kept as JSON."""
 
 import json
+import os
 from collections import Counter
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from blobsmith.arrays import digest
+from blobsmith.engines import DEFAULT_ENGINE
 from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.files import check_format, check_writable, make_folder, write_atomically
+from blobsmith.photo.array_files import encode_array
 from blobsmith.scene.edits import Edit
-from blobsmith.validation import Request, Seed, one_line_errors
+from blobsmith.validation import ImageSource, Request, Seed, map_images, one_line_errors
 
 FORMAT = 1
 MAX_BYTES = 1_000_000
@@ -18,7 +23,7 @@ MAX_EDITS = 1000
 
 class Recipe(Request):
     format: int = FORMAT
-    engine: str = "patch"
+    engine: str = DEFAULT_ENGINE
     seed: Seed = 0
     edits: tuple[Edit, ...] = Field(max_length=MAX_EDITS)
 
@@ -26,11 +31,8 @@ class Recipe(Request):
     @classmethod
     def _known_format(cls, given: Any) -> Any:
         """Checked first, because a newer format's keys would only look like misspellings."""
-        if isinstance(given, dict) and (found := given.get("format", FORMAT)) not in (
-            FORMAT,
-            str(FORMAT),
-        ):
-            raise ValueError(f"it has format {found!r}, and this release reads format {FORMAT}")
+        if isinstance(given, dict) and given.get("format") != str(FORMAT):
+            check_format("it", given.get("format", FORMAT), FORMAT)
         return given
 
     def with_settings(self, **settings: Any) -> Self:
@@ -57,6 +59,39 @@ class Recipe(Request):
             raise BlobsmithError(f"the recipe {path} is not UTF-8 text; save it as that") from error
         except (OSError, ValueError, RecursionError) as error:
             raise BlobsmithError(f"the recipe {path}: {first_line(error)}") from error
+
+    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """Masks and elements that are arrays go into a folder beside it, NAME-files."""
+        path, arrays = Path(path), dict[Path, bytes]()
+        check_writable(path, overwrite=overwrite)
+
+        def name_of(image: ImageSource) -> Path:
+            if isinstance(image, Path):
+                return _seen_from(path.parent, image)
+            suffix, data = encode_array(image)
+            arrays[name := Path(f"{path.stem}-files", digest(image)[:16] + suffix)] = data
+            return name
+
+        if len(text := map_images(self, name_of).as_text().encode()) > MAX_BYTES:
+            raise BlobsmithError(f"cannot write {path}: it would be above the limit of 1 MB")
+        for name, data in arrays.items():
+            make_folder(path.parent / name.parent)
+            write_atomically(path.parent / name, data)
+        write_atomically(path, text)
+
+    def as_text(self) -> str:
+        """JSON with an edit to a line, as people write it."""
+        edits = [
+            json.dumps({"op": edit.op} | edit.model_dump(mode="json", exclude_defaults=True))
+            for edit in self.edits
+        ]
+        head = json.dumps(self.model_dump(exclude={"edits"})).removesuffix("}")
+        return head + ', "edits": [\n  ' + ",\n  ".join(edits) + "\n]}\n"
+
+
+def _seen_from(folder: Path, file: Path) -> Path:
+    file, folder = file.resolve(), folder.resolve()
+    return Path(os.path.relpath(file, folder)) if file.drive == folder.drive else file
 
 
 def _given(edit: Edit) -> dict[str, Any]:

@@ -1,18 +1,76 @@
 """Plan, let the engine draw each window, and paste back."""
 
-from blobsmith.photo import Photo
-from blobsmith.plan import Engine, Progress, part_of
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from blobsmith import filling
+from blobsmith.arrays import Mask, Pixels, overlay
+from blobsmith.engines.contract import Drawing, Engine
+from blobsmith.errors import BlobsmithError
+from blobsmith.geometry import Box
+from blobsmith.notes import Notes, taking_notes
+from blobsmith.parallel import for_each, strips
+from blobsmith.photo import Photo, write_photo
+from blobsmith.progress import Progress, part_of
 from blobsmith.scene.layers import Stack
 from blobsmith.scene.planning import cut_window, group_work, list_work
-from blobsmith.scene.result import Result, paste_back, unchanged
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """Outside the mask `changes`, `pixels` are the original's."""
+
+    photo: Photo
+    changes: Mask
+    notes: Notes = ()
+
+    @property
+    def pixels(self) -> Pixels:
+        """In the original's depth and channels."""
+        return self.photo.pixels
+
+    def save(self, path: str | Path, *, overwrite: bool = False) -> Notes:
+        """Write in the format that the suffix names, with the original's profile and metadata.
+
+        Returns a note on each thing that the file couldn't hold.
+        """
+        with taking_notes() as notes:
+            write_photo(self.photo, Path(path), overwrite=overwrite)
+        return tuple(notes)
 
 
 def render(photo: Photo, stack: Stack, engine: Engine, seed: int, progress: Progress) -> Result:
     progress("Lifting the elements", 0)
-    groups = group_work(list_work(photo, stack, seed), engine, photo.box)
-    result = unchanged(photo)
-    for index, (frame, work) in enumerate(groups):
-        window = cut_window(photo, frame, work)
-        paste_back(result, frame, engine.render(window, part_of(progress, index, len(groups))))
+    if stack.departed:
+        filling.preload()
+    with taking_notes() as notes:
+        groups = group_work(list_work(photo, stack, seed), engine, photo.box)
+        result = unchanged(photo)
+        for index, (frame, work) in enumerate(groups):
+            window = cut_window(photo, frame, work)
+            paste_back(result, frame, engine.render(window, part_of(progress, index, len(groups))))
     progress("Done", 1)
-    return result
+    return replace(result, notes=tuple(notes))
+
+
+def unchanged(original: Photo) -> Result:
+    copy = Photo(original.pixels.copy(), original.metadata)
+    return Result(copy, np.zeros(original.box.shape, bool))
+
+
+def paste_back(result: Result, frame: Box, drawing: Drawing) -> None:
+    """The only place where a photo's pixels are written."""
+    box = Box.around(drawing.drawn)
+    drawn, new = drawing.drawn[box.slices], drawing.pixels[box.slices]
+    old = result.pixels[frame.slices][box.slices]
+
+    def paste(rows: slice) -> None:
+        if not np.isfinite(new[rows]).all():
+            raise BlobsmithError("the engine returned NaN, so nothing was written")
+        stored = result.photo.stored(np.clip(new[rows], 0, 1, dtype=np.float32))
+        overlay(old[rows], stored, drawn[rows])
+
+    for_each(paste, strips(box.shape))
+    result.changes[frame.slices] |= drawing.drawn

@@ -1,35 +1,57 @@
 """The original photo plus a list of edits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from secrets import token_hex
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from blobsmith.arrays import Pixels, Rgba
+from blobsmith.arrays import Mask, Pixels, Rgba
 from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.engines import make_engine
-from blobsmith.engines.blobctrl.settings import BlobCtrl
+from blobsmith.engines import DEFAULT_ENGINE, make_engine
+from blobsmith.engines.contract import Engine, EngineSettings
 from blobsmith.errors import BlobsmithError
-from blobsmith.geometry import Point
+from blobsmith.geometry import Box, Point, Region
+from blobsmith.memo import Memo
+from blobsmith.notes import Notes, joined, taking_notes
 from blobsmith.photo import Photo, read_photo
-from blobsmith.plan import Engine, Progress, no_progress
+from blobsmith.progress import Progress, no_progress
 from blobsmith.scene.editor import Editor
-from blobsmith.scene.edits import Add, Edit, Move, Remove, Replace, Resize, Rotate, ShadowMode
-from blobsmith.scene.element import Element
+from blobsmith.scene.edits import Add, Edit, Move, Remove, Replace, Resize, Rotate
 from blobsmith.scene.importing import export_element
 from blobsmith.scene.layers import Stack
 from blobsmith.scene.recipe import Recipe
-from blobsmith.scene.rendering import render
-from blobsmith.scene.result import Result
+from blobsmith.scene.rendering import Result, render
 from blobsmith.selection.request import Selection
 from blobsmith.selection.selector import Selector
+from blobsmith.shadows.choosing import ShadowMode
 from blobsmith.validation import check_seed, one_line_errors
 
 ImageLike: TypeAlias = str | Path | np.ndarray
 EllipseLike: TypeAlias = Ellipse | Sequence[float]
+
+
+@dataclass(frozen=True, eq=False)
+class Element:
+    """Something selected or added. `blob` and `mask` tell where it was at that moment."""
+
+    id: str
+    blob: Ellipse
+    selection: Selection | None = field(default=None, repr=False)
+    _place: tuple[Region, Box] | None = field(default=None, repr=False)
+
+    @property
+    def mask(self) -> Mask:
+        """The selected pixels, at the photo's size."""
+        if self._place is None:
+            raise BlobsmithError("an added element has no mask in the original photo")
+        region, photo = self._place
+        return region.over(photo)
 
 
 class Scene:
@@ -49,11 +71,12 @@ class Scene:
     ) -> None:
         self.photo = photo if isinstance(photo, Photo) else Photo(np.array(photo))
         self.edits: tuple[Edit, ...] = ()
+        self.notes: Notes = self.photo.notes  # From reading, selecting and bringing in elements.
         self._stack = Stack()
         self._editor = Editor(
             self.photo, selector or Selector(selector_model, detector_model, device)
         )
-        self._engines: dict[str | BlobCtrl, Engine] = {}
+        self._engines = Memo[Engine]()
 
     @classmethod
     def open(
@@ -94,7 +117,8 @@ class Scene:
             selection = Selection.model_validate(
                 {"at": at, "not_at": not_at, "box": box, "find": find, "mask": mask}
             )
-        subject = self._editor.subject(selection)
+        with self._keeping_notes():
+            subject = self._editor.subject(selection)
         if isinstance(selection.mask, Path):  # The file may change before the element is used.
             selection = Selection(mask=subject.region.over(self.photo.box))
         return Element(subject.id, subject.blob, selection, (subject.region, self.photo.box))
@@ -199,20 +223,26 @@ class Scene:
         """Add all of a recipe's edits, or none. Its engine and seed are `render`'s to take."""
         self._extend((recipe if isinstance(recipe, Recipe) else Recipe.load(recipe)).edits)
 
+    def recipe(self, *, engine: str = DEFAULT_ENGINE, seed: int = 0) -> Recipe:
+        """The edits so far, to save or to apply to another photo."""
+        with one_line_errors():
+            return Recipe(engine=engine, seed=seed, edits=self.edits)
+
     def render(
         self,
-        engine: str | BlobCtrl | Engine = "patch",
+        engine: str | EngineSettings | Engine = DEFAULT_ENGINE,
         *,
         seed: int = 0,
-        progress: Progress = no_progress,
+        progress: Progress | None = None,
     ) -> Result:
         """The same scene and seed give the same pixels."""
         seed = check_seed(seed)
-        if isinstance(engine, str | BlobCtrl):  # Engines are kept, with the work they have done.
-            if engine not in self._engines:
-                self._engines[engine] = make_engine(engine, self._editor.selector.device)
-            engine = self._engines[engine]
-        return render(self.photo, self._stack, engine, seed, progress)
+        with taking_notes() as notes:
+            if isinstance(engine, str | EngineSettings):  # Kept, with the work that it has done.
+                device = self._editor.selector.device
+                engine = self._engines.get(engine, partial(make_engine, engine, device))
+            result = render(self.photo, self._stack, engine, seed, progress or no_progress)
+        return replace(result, notes=joined(self.notes, notes))
 
     def _edit(
         self,
@@ -244,5 +274,12 @@ class Scene:
         return {"select": element.selection, "id": element.id}
 
     def _extend(self, edits: Sequence[Edit]) -> None:
-        self._stack = self._editor.apply_all(edits, self._stack)
+        with self._keeping_notes():
+            self._stack = self._editor.apply_all(edits, self._stack)
         self.edits += tuple(edits)
+
+    @contextmanager
+    def _keeping_notes(self) -> Iterator[None]:
+        with taking_notes() as notes:
+            yield
+        self.notes = joined(self.notes, notes)

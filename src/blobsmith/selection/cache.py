@@ -1,6 +1,5 @@
 """What a model has computed for a photo, kept on disk so that the next command can skip it."""
 
-import logging
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -10,8 +9,6 @@ from torch import Tensor
 
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import cache_folder, write_atomically
-
-log = logging.getLogger(__name__)
 
 _FILES_KEPT = 64  # An embedding takes 8 MB.
 
@@ -26,12 +23,10 @@ def cached(key: str, compute: Callable[[], dict[str, Tensor]]) -> dict[str, Tens
         return tensors
 
     tensors = {name: tensor.cpu().contiguous() for name, tensor in compute().items()}
-    try:
+    with suppress(OSError, BlobsmithError):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, save(tensors))
         files = sorted(path.parent.glob("*.safetensors"), key=lambda file: file.stat().st_mtime)
         for old in files[:-_FILES_KEPT]:
             old.unlink(missing_ok=True)
-    except (OSError, BlobsmithError) as error:
-        log.debug("not cached: %s", error)
     return tensors

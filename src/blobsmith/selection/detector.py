@@ -1,6 +1,5 @@
 """DETR, which finds and names everyday objects."""
 
-import logging
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,11 +11,10 @@ from blobsmith.arrays import Srgb, digest
 from blobsmith.models.devices import check_finite, pick_device
 from blobsmith.models.hub import fingerprint, load_pretrained
 from blobsmith.models.inputs import imagenet_batch
+from blobsmith.progress import announce
 from blobsmith.selection.cache import cached
 from blobsmith.selection.proposal import Detection
 from blobsmith.selection.words import class_names
-
-log = logging.getLogger(__name__)
 
 _SHORT_SIDE, _LONG_SIDE = 800, 1333  # The sizes it was trained at.
 _LEAST_CONFIDENCE = 0.02
@@ -51,7 +49,7 @@ class Detector:
 
     @torch.inference_mode()
     def _run(self, picture: Srgb) -> dict[str, Tensor]:
-        log.info("Looking for objects")
+        announce("Looking for objects")
         height, width = picture.shape[:2]
         scale = min(_SHORT_SIDE / min(height, width), _LONG_SIDE / max(height, width))
         batch = imagenet_batch(

@@ -1,6 +1,5 @@
 """Masks that users bring, as files or arrays."""
 
-import logging
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +7,9 @@ import numpy as np
 from blobsmith.arrays import Mask, Pixels, resize
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
+from blobsmith.notes import note
 from blobsmith.photo import read_photo
-
-log = logging.getLogger(__name__)
+from blobsmith.photo.array_files import array_of, is_picture_file
 
 _LARGEST_LABEL = 15  # Masks of whole numbers this small are labels, not shades.
 _MOST_GREY, _STRAY_ALPHA = 0.25, 0.05  # Shares of the pixels.
@@ -19,7 +18,7 @@ _MOST_GREY, _STRAY_ALPHA = 0.25, 0.05  # Shares of the pixels.
 def read_mask(source: Path | np.ndarray, photo: Box) -> Mask:
     """Bright selects, or opaque if there is transparency. A scaled copy is scaled back."""
     name = f"the mask {source}" if isinstance(source, Path) else "the mask"
-    values = read_photo(source).pixels if isinstance(source, Path) else source
+    values = read_photo(source).pixels if is_picture_file(source) else array_of(source)
     if values.ndim not in (2, 3) or not values.size or values.dtype.kind not in "buif":
         raise BlobsmithError(f"{name} should be a height × width array of numbers")
 
@@ -56,5 +55,5 @@ def _rescale(mask: Mask, photo: Box, name: str) -> Mask:
     across, down = width / photo.width, height / photo.height
     if abs(across - down) > 1 / photo.width + 1 / photo.height:  # More than rounding explains.
         raise BlobsmithError(f"{sizes}; they must have the same shape")
-    log.warning("%s, so the mask was scaled", sizes)
+    note(f"{sizes}, so the mask was scaled")
     return resize(mask[..., None].astype(np.float32), photo.width, photo.height)[..., 0] >= 0.5

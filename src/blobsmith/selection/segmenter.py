@@ -1,6 +1,5 @@
 """SAM 2.1. Places are given as fractions of the photo's width and height."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,10 +12,9 @@ from blobsmith.geometry import Point
 from blobsmith.models.devices import check_finite, pick_device
 from blobsmith.models.hub import fingerprint, load_pretrained
 from blobsmith.models.inputs import imagenet_batch
+from blobsmith.progress import announce
 from blobsmith.selection.cache import cached
 from blobsmith.selection.proposal import Corners, Proposal
-
-log = logging.getLogger(__name__)
 
 
 class Segmenter:
@@ -56,7 +54,7 @@ class Segmenter:
 
     @torch.inference_mode()
     def _encode(self, picture: Srgb) -> dict[str, Tensor]:
-        log.info("Encoding the photo")
+        announce("Encoding the photo")
         batch = imagenet_batch(picture, self.side, self.side).to(self.device, self.model.dtype)
         # Rounded before first use, so that a cached embedding gives the very same mask.
         levels = [level.half() for level in self.model.get_image_embeddings(batch)]

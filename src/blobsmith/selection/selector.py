@@ -1,6 +1,5 @@
 """The way in to selection. Models, and torch with them, load only when one is needed."""
 
-import logging
 import math
 from collections.abc import Iterator, Sequence
 from copy import copy
@@ -14,7 +13,9 @@ from blobsmith.arrays import Mask
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Point
 from blobsmith.models.hub import locate
+from blobsmith.notes import note
 from blobsmith.photo import Photo
+from blobsmith.progress import announce
 from blobsmith.selection.masks import read_mask
 from blobsmith.selection.proposal import Corners, Detection, Proposal
 from blobsmith.selection.request import Selection
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from blobsmith.selection.detector import Detector
     from blobsmith.selection.segmenter import Segmenter
 
-log = logging.getLogger(__name__)
 
 SEGMENTER = "facebook/sam2.1-hiera-tiny"
 DETECTOR = "facebook/detr-resnet-50"
@@ -41,7 +41,7 @@ class _Models:
     @cached_property
     def segmenter(self) -> "Segmenter":
         folder = locate(self.segmenter_name)
-        log.info("Loading the selector")
+        announce("Loading the selector")
         from blobsmith.selection.segmenter import Segmenter
 
         return Segmenter(folder, self.device)
@@ -166,7 +166,7 @@ class Selector:
         try:
             return view.detections(self._models.detector)
         except BlobsmithError as error:
-            log.warning("without the detector, a click may pick a part of an object: %s", error)
+            note(f"without the detector, a click may pick a part of an object: {error}")
             return []
 
     def _only_match(self, view: View, name: str, at: Sequence[Point]) -> Detection:

@@ -4,5 +4,5 @@ from blobsmith.errors import require_extra
 
 
 def require_libraries() -> None:
-    for module in ("cachetools", "fastapi", "uvicorn"):
+    for module in ("fastapi", "uvicorn"):
         require_extra("studio", module, "the studio")

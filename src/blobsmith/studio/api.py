@@ -1,18 +1,20 @@
 """The HTTP API. It keeps no state for a tab: each request to draw brings its whole document."""
 
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, Callable
 from itertools import islice
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import FileResponse
 
+from blobsmith import filling
 from blobsmith.demo import ROCKET
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
+from blobsmith.notes import taking_notes
 from blobsmith.photo import Photo
 from blobsmith.photo.reading import decode_photo
-from blobsmith.plan import Progress
+from blobsmith.progress import Progress
 from blobsmith.selection.masks import read_mask
 from blobsmith.studio import limits, screen
 from blobsmith.studio.document import Document
@@ -36,7 +38,9 @@ from blobsmith.studio.messages import (
 )
 from blobsmith.studio.picking import keep_mask
 from blobsmith.studio.projects import Project
-from blobsmith.studio.workspace import Workspace, warm_up_the_fill
+from blobsmith.studio.workspace import Workspace
+
+Answer = TypeVar("Answer", Picked, Imported)
 
 _LISTED = 100
 _BRIEF: dict[str, Any] = {"response_model_exclude_none": True}
@@ -125,7 +129,7 @@ async def embed_photo(workspace: TheWorkspace) -> AsyncIterable[Event[bool]]:
     def work(progress: Progress) -> bool:
         workspace.embed()
         progress("Preparing the fill", 0)
-        warm_up_the_fill()
+        filling.warm_up()
         return True
 
     async for event in events_of(work):
@@ -135,20 +139,24 @@ async def embed_photo(workspace: TheWorkspace) -> AsyncIterable[Event[bool]]:
 @router.post("/{id}/selections")
 def select(workspace: TheWorkspace, pick: Pick) -> Picked:
     """Make a mask from clicks, a box, a word or brush strokes."""
-    return workspace.pick(pick)
+    return _with_notes(lambda: workspace.pick(pick))
 
 
 @router.post("/{id}/masks", **_TAKES_A_FILE)
 def upload_mask(workspace: TheWorkspace, data: Upload) -> Picked:
     """Bring a mask of your own: white or opaque on what it selects."""
-    mask = read_mask(_decoded(data).pixels, workspace.photo.box)
-    return keep_mask(mask, workspace.project)[0]
+
+    def work() -> Picked:
+        mask = read_mask(_decoded(data).pixels, workspace.photo.box)
+        return keep_mask(mask, workspace.project)[0]
+
+    return _with_notes(work)
 
 
 @router.post("/{id}/elements", **_TAKES_A_FILE)
 def upload_element(workspace: TheWorkspace, data: Upload) -> Imported:
     """Bring a picture to add. Without transparency, its main subject is cut out."""
-    return workspace.bring_in(_decoded(data))
+    return _with_notes(lambda: workspace.bring_in(_decoded(data)))
 
 
 @router.post("/{id}/sprites")
@@ -185,6 +193,11 @@ async def start_export(workspace: TheWorkspace, wanted: Export) -> AsyncIterable
 def download_export(project: TheProject, name: str) -> FileResponse:
     """A project keeps its last three exports."""
     return FileResponse(find_export(project, name), media_type="application/octet-stream")
+
+
+def _with_notes(work: Callable[[], Answer]) -> Answer:
+    with taking_notes() as notes:
+        return work().model_copy(update={"notes": notes})
 
 
 def _decoded(data: bytes) -> Photo:

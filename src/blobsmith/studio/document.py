@@ -1,17 +1,13 @@
 """The whole of a user's work on one photo: a recipe, and the engine's controls."""
 
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Self
 
 from pydantic import BaseModel, model_validator
 
 from blobsmith.engines import ENGINES
 from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.scene.recipe import Recipe
-from blobsmith.validation import Request
-
-Value = TypeVar("Value")
+from blobsmith.validation import Request, images_in
 
 _DEFAULT = BlobCtrl()
 
@@ -47,20 +43,7 @@ class Document(Request):
 
     @property
     def files(self) -> list[str]:
-        found: set[str] = set()
-        map_paths(self.recipe, lambda path: found.add(path.as_posix()))
-        return sorted(found)
-
-
-def map_paths(value: Value, change: Callable[[Path], Any]) -> Value:
-    """A request with `change` applied to every path in it, however deep and under whatever key."""
-    if isinstance(value, Path):
-        return change(value)
-    if isinstance(value, BaseModel):
-        return value.model_copy(update={name: map_paths(field, change) for name, field in value})
-    if isinstance(value, tuple):
-        return tuple(map_paths(item, change) for item in value)  # type: ignore[return-value]
-    return value
+        return sorted({path.as_posix() for path in images_in(self.recipe)})
 
 
 def as_json(model: BaseModel) -> bytes:

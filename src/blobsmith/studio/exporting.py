@@ -1,26 +1,23 @@
 """The three things that leave the studio: the photo, the recipe, and the project."""
 
-import json
-import logging
 import shlex
 from pathlib import Path, PurePath
 from secrets import token_hex
 from zipfile import ZipFile
 
+from blobsmith.engines import ENGINES
 from blobsmith.files import atomic_file, make_folder
+from blobsmith.notes import note
 from blobsmith.photo import check_output
-from blobsmith.plan import Progress, part_of
+from blobsmith.progress import Progress, part_of
 from blobsmith.scene.layers import Stack
-from blobsmith.scene.recipe import Recipe
-from blobsmith.scene.result import Result
+from blobsmith.scene.rendering import Result
 from blobsmith.studio import limits, openraster
 from blobsmith.studio.document import Controls, Document
 from blobsmith.studio.messages import Export, Exported
 from blobsmith.studio.peeling import peel
 from blobsmith.studio.projects import NotFoundError, Project
 from blobsmith.studio.workspace import Workspace
-
-log = logging.getLogger(__name__)
 
 
 def export(workspace: Workspace, request: Export, progress: Progress) -> Exported:
@@ -57,13 +54,11 @@ def _write_photo(workspace: Workspace, document: Document, path: Path, progress:
 def _write_recipe(workspace: Workspace, document: Document, path: Path, progress: Progress) -> None:
     workspace.stack(document)  # A recipe that can't be applied is refused here too.
     with atomic_file(path) as file, ZipFile(file, "w") as archive:
-        archive.writestr("recipe.json", _recipe_text(document.recipe))
+        archive.writestr("recipe.json", document.recipe.as_text())
         for name in document.files:
             archive.write(workspace.project.file(name), name)
-    if document.recipe.engine == "blobctrl":
-        log.warning(
-            "a recipe holds no engine settings; apply it with %s", _flags(document.controls)
-        )
+    if ENGINES[document.recipe.engine].own(dict(document.controls)):
+        note(f"a recipe holds no engine settings; apply it with {_flags(document.controls)}")
 
 
 def _write_project(
@@ -83,17 +78,7 @@ def _write_project(
     with atomic_file(path) as file:
         openraster.write(file, sheets, merged, contents)
     if path.stat().st_size > limits.UPLOAD_BYTES:
-        log.warning("the file is too large for the studio to open again; also export the recipe")
-
-
-def _recipe_text(recipe: Recipe) -> str:
-    """An edit to a line, as people write them."""
-    edits = [
-        json.dumps({"op": edit.op} | edit.model_dump(mode="json", exclude_defaults=True))
-        for edit in recipe.edits
-    ]
-    head = json.dumps(recipe.model_dump(exclude={"edits"})).removesuffix("}")
-    return head + ', "edits": [\n  ' + ",\n  ".join(edits) + "\n]}\n"
+        note("the file is too large for the studio to open again; also export the recipe")
 
 
 def _flags(controls: Controls) -> str:

@@ -7,9 +7,9 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any
 
 from blobsmith.errors import BlobsmithError, first_line
-from blobsmith.plan import Progress
+from blobsmith.notes import taking_notes
+from blobsmith.progress import Progress, announcing_to
 from blobsmith.studio.messages import Event
-from blobsmith.studio.notes import taking_notes
 
 _REPORT_SECONDS = 0.2
 _threads = ThreadPoolExecutor(16, "studio-job")
@@ -22,7 +22,7 @@ class _Job:
 
     def run(self) -> Event[Any]:
         try:
-            with taking_notes(self._begin) as notes:
+            with taking_notes() as notes, announcing_to(self._begin):
                 self._advance("Starting", 0)
                 return Event(result=self.work(self._advance), notes=notes)
         except CancelledError:

@@ -12,7 +12,6 @@ from blobsmith.photo import Photo, formats, read_photo
 from blobsmith.photo.reading import decode_photo
 from blobsmith.studio import limits, openraster
 from blobsmith.studio.document import Document
-from blobsmith.studio.notes import taking_notes
 from blobsmith.studio.projects import Project, Projects, Record
 from blobsmith.studio.screen import thumbnail
 from blobsmith.studio.workspace import Models, Workspace
@@ -61,8 +60,7 @@ class Library:
     def _start(
         self, name: str, original: bytes, document: Document, files: Mapping[str, bytes]
     ) -> Project:
-        with taking_notes() as notes:
-            photo = decode_photo(original)
+        photo = decode_photo(original)
         # A name from the command line may hold bytes that no encoding can store.
         name = name.encode(errors="replace").decode()[-_LONGEST_NAME:]
         suffixes = formats.by_content(original).suffixes
@@ -73,7 +71,7 @@ class Library:
             height=photo.box.height,
             bits=photo.metadata.bits or min(8 * photo.pixels.itemsize, 16),
             suffix=suffix if suffix in suffixes else suffixes[0],
-            notes=notes,
+            notes=list(photo.notes),
             document=document,
         )
         with self.projects.new() as project:

@@ -73,6 +73,7 @@ class Picked(Shape):
     file: str
     name: str | None = None
     alternative: int = 0
+    notes: list[str] = []
 
 
 class Imported(BaseModel):
@@ -81,6 +82,7 @@ class Imported(BaseModel):
     file: str
     width: int
     height: int
+    notes: list[str] = []
 
 
 class Sprite(Shape):

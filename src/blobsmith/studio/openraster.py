@@ -13,12 +13,13 @@ from xml.etree import ElementTree
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.files import check_format
 from blobsmith.photo import Metadata, Photo, colour
 from blobsmith.photo.formats import png
 from blobsmith.studio import limits
 from blobsmith.studio.document import Document, as_json
 from blobsmith.studio.peeling import Sheet
-from blobsmith.studio.projects import FORMAT, check_format
+from blobsmith.studio.projects import FORMAT
 from blobsmith.studio.screen import thumbnail
 from blobsmith.validation import Request, one_line_errors
 
@@ -112,7 +113,7 @@ def _member(archive: ZipFile, name: str, limit: int = limits.UPLOAD_BYTES) -> by
 
 def _manifest(text: bytes) -> Manifest:
     fields = dict(json.loads(text))
-    check_format(fields.get("format"))
+    check_format("the project", fields.get("format"), FORMAT)
     with one_line_errors():
         return Manifest.model_validate(fields)
 

@@ -1,21 +1,20 @@
 """A render as layers that a paint program stacks into the same picture."""
 
-import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from blobsmith.arrays import Plane, Rgba, from_unit, premultiply
+from blobsmith.engines.contract import Placement
 from blobsmith.engines.resampling import resample
 from blobsmith.geometry import Box
+from blobsmith.notes import note
 from blobsmith.photo import Photo
-from blobsmith.plan import Placement, Progress, part_of
+from blobsmith.progress import Progress, part_of
 from blobsmith.scene.layers import Stack
 from blobsmith.scene.planning import list_work
-from blobsmith.scene.result import Result
-
-log = logging.getLogger(__name__)
+from blobsmith.scene.rendering import Result
 
 _TINY, _VISIBLE = 1e-6, 0.02
 
@@ -66,7 +65,7 @@ def _between(below: Rgba, above: Rgba, matte: Plane) -> Rgba:
     # The least opacity at which some colour in [0, 1] makes that change.
     needed = np.maximum(change / (1 - below + _TINY), -change / (below + _TINY)).max(axis=2)
     if change[..., 3].min() < -_VISIBLE:
-        log.warning("a layer can't make the one below transparent, so the layers differ a little")
+        note("a layer can't make the one below transparent, so the layers differ a little")
     alpha = np.maximum(matte * above[..., 3], needed).clip(0, 1)[..., None]
     return np.dstack([(below + change / (alpha + _TINY))[..., :3].clip(0, 1), alpha])
 

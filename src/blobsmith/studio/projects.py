@@ -14,9 +14,9 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel
 
 from blobsmith.errors import BlobsmithError, first_line
-from blobsmith.files import make_folder, read_json, write_atomically
-from blobsmith.studio.document import Document, as_json, map_paths
-from blobsmith.validation import one_line_errors
+from blobsmith.files import check_format, make_folder, read_json, write_atomically
+from blobsmith.studio.document import Document, as_json
+from blobsmith.validation import map_images, one_line_errors
 
 Asked = TypeVar("Asked")
 
@@ -69,7 +69,7 @@ class Project:
 
     def read(self) -> Record:
         fields = read_json(self.folder / _RECORD)
-        check_format(fields.get("format"))
+        check_format("the project", fields.get("format"), FORMAT)
         with one_line_errors():
             return Record.model_validate(fields)
 
@@ -94,7 +94,7 @@ class Project:
 
     def resolved(self, request: Asked) -> Asked:
         """With each file's name replaced by its place. Any other path is refused."""
-        return map_paths(request, lambda name: self.file(name.as_posix()))
+        return map_images(request, lambda name: self.file(name.as_posix()))
 
     def _place_of(self, name: str) -> Path:
         if not FILE_NAME.fullmatch(name):
@@ -154,8 +154,3 @@ class Projects:
 
     def delete(self, project: Project) -> None:
         shutil.rmtree(project.folder)
-
-
-def check_format(found: object) -> None:
-    if found != FORMAT:
-        raise BlobsmithError(f"the project has format {found!r}; this release reads {FORMAT}")

@@ -12,7 +12,7 @@ from blobsmith.arrays import Pixels, from_unit, to_unit
 from blobsmith.geometry import Affine, Box, Region, affine, map_points, translation
 from blobsmith.photo import Photo, colour
 from blobsmith.scene.layers import Layer, Subject
-from blobsmith.scene.result import Result
+from blobsmith.scene.rendering import Result
 from blobsmith.studio.messages import Preview, Sprite
 
 _SCREEN, _SPRITE = 2048, 1280  # Longest sides.

@@ -3,26 +3,23 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
-from functools import cache
 from threading import Lock
 
-import numpy as np
-from cachetools import LRUCache
-
-from blobsmith.engines import make_engine
+from blobsmith.engines import ENGINES, make_engine
 from blobsmith.engines.blobctrl.settings import BlobCtrl
+from blobsmith.engines.contract import Engine
 from blobsmith.errors import BlobsmithError
+from blobsmith.memo import Memo
 from blobsmith.photo import Photo
 from blobsmith.photo.formats import png
-from blobsmith.plan import Engine, Progress
+from blobsmith.progress import Progress
 from blobsmith.scene.editor import Editor
 from blobsmith.scene.layers import Stack
-from blobsmith.scene.rendering import render
-from blobsmith.scene.result import Result
+from blobsmith.scene.rendering import Result, render
 from blobsmith.selection.request import Selection
 from blobsmith.selection.selector import Selector
 from blobsmith.studio.cutting import cut_out
-from blobsmith.studio.document import Controls, Document
+from blobsmith.studio.document import Document
 from blobsmith.studio.messages import Imported, Pick, Picked
 from blobsmith.studio.picking import pick
 from blobsmith.studio.projects import Project
@@ -41,15 +38,6 @@ class Models:
     diffusing: Lock = field(default_factory=Lock)
 
 
-@cache
-def warm_up_the_fill() -> None:
-    """Its loops are compiled, or loaded, when they first run."""
-    from blobsmith.engines.patch.fill import fill
-
-    noise = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
-    fill(noise, np.pad(np.ones((32, 32), bool), 32))
-
-
 class Workspace:
     """Safe to use from several threads. Selecting never waits for a render."""
 
@@ -57,10 +45,9 @@ class Workspace:
         self.project, self.photo, self._models = project, photo, models
         self._selector, self._is_embedded = models.selector.sibling(), False
         self._editor, self._remembered = Editor(photo, self._selector), set[object]()
-        self._patch = make_engine("patch")
-        self._blobctrl: LRUCache[Controls, Engine] = LRUCache(1)
-        self._results: LRUCache[Document, Result] = LRUCache(_RESULTS_KEPT)
-        self._state, self._patching = Lock(), Lock()
+        self._engines = {name: Memo[Engine](1) for name in ENGINES}
+        self._results = Memo[Result](_RESULTS_KEPT)
+        self._state, self._drawing = Lock(), Lock()
 
     def embed(self) -> None:
         if not self._is_embedded:
@@ -94,13 +81,9 @@ class Workspace:
 
     def render(self, document: Document, progress: Progress) -> Result:
         """At full size. Previews are shrunk from it, so they show the export's own fill."""
-        with self._state:
-            result = self._results.get(document)
-        if result is None:
-            result = self.draw(self.stack(document), document, progress)
-            with self._state:
-                self._results[document] = result
-        return result
+        return self._results.get(
+            document, lambda: self.draw(self.stack(document), document, progress)
+        )
 
     def draw(self, stack: Stack, document: Document, progress: Progress) -> Result:
         with self._engine(document, progress) as engine:
@@ -108,20 +91,21 @@ class Workspace:
 
     @contextmanager
     def _engine(self, document: Document, progress: Progress) -> Iterator[Engine]:
-        if document.recipe.engine == "patch":
-            with self._patching:
-                yield self._patch
-            return
-        if (settings := self._models.blobctrl).model is None:
+        kind = ENGINES[document.recipe.engine]
+        offered = dict(self._models.blobctrl) | dict(document.controls)
+        if kind.weights and offered["model"] is None:
             raise BlobsmithError(
-                "the blobctrl engine needs weights: start the studio with --model DIR, or with"
-                " --model Yw22/BlobCtrl, whose licence excludes the EU"
+                f"the {kind.name} engine needs weights: start the studio with --model DIR, or with"
+                f" --model {kind.weights}"
             )
-        with self._models.diffusing:
-            if (controls := document.controls) not in self._blobctrl:
-                progress("Loading the model", 0)
-                self._blobctrl[controls] = make_engine(settings.model_copy(update=dict(controls)))
-            yield self._blobctrl[controls]
+        settings = kind.settings(**kind.own(offered))
+
+        def load() -> Engine:
+            progress("Loading the engine", 0)
+            return make_engine(settings)
+
+        with self._models.diffusing if kind.weights else self._drawing:
+            yield self._engines[kind.name].get(settings, load)
 
     def _prepare_for(self, selection: Selection | None) -> None:
         if selection and selection.mask is None:

@@ -16,7 +16,7 @@ from torch.utils.tensorboard import SummaryWriter
 from blobsmith.arrays import Srgb
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import make_folder
-from blobsmith.plan import Progress, no_progress
+from blobsmith.progress import Progress, no_progress
 from blobsmith.training.settings import Optimisation
 from blobsmith.training.state import OtherRunError, TrainingState
 
@@ -67,7 +67,7 @@ def train(
     evaluations: int = 10,
     log_every: int = 100,
     checkpoint_seconds: float = 60,
-    progress: Progress = no_progress,
+    progress: Progress | None = None,
 ) -> TrainingState:
     """Go on from the checkpoint in `folder`, if there is one. `config` describes model and data.
 
@@ -78,6 +78,7 @@ def train(
     # Accelerate fixes its own precision for the life of the process, so autocast is ours.
     accelerator = Accelerator(mixed_precision="no", cpu=_gpu_lacks_float64())
     device, is_main = accelerator.device, accelerator.is_main_process
+    progress = progress or no_progress
     make_folder(folder)
     state = TrainingState(
         model, settings, config | {"processes": accelerator.num_processes}, device

@@ -12,7 +12,7 @@ from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from blobsmith.errors import BlobsmithError, first_line
-from blobsmith.files import write_atomically
+from blobsmith.files import check_format, write_atomically
 from blobsmith.training.muon import Muon
 from blobsmith.training.settings import Optimisation
 
@@ -103,8 +103,7 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, Tensor]]]:
         tensors = load(path.read_bytes())
     except (OSError, SafetensorError, KeyError, ValueError) as error:
         raise BlobsmithError(f"{path} is not a training checkpoint: {first_line(error)}") from error
-    if record["format"] != FORMAT:
-        raise BlobsmithError(f"{path} has format {record['format']}; this release reads {FORMAT}")
+    check_format(path, record.get("format"), FORMAT)
     parts: dict[str, dict[str, Tensor]] = {}
     for key, tensor in tensors.items():
         part, name = key.split("/", 1)

@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from blobsmith.errors import BlobsmithError, first_line
-from blobsmith.files import make_folder
+from blobsmith.files import check_format, make_folder
+from blobsmith.provenance import code_digest
 
 NAME = ".blobsmith-batch.jsonl"
 FORMAT = 1
@@ -17,30 +18,45 @@ class Ledger:
     """One line is appended for each file. A line that can't be read only costs a rerun."""
 
     def __init__(self, folder: Path) -> None:
+        mark_as_output(folder)
         self._path, self._lock = folder / NAME, threading.Lock()
-        self._made: set[tuple[str, str]] = set()
-        make_folder(folder)
-        self._append("")  # Its presence tells later batches that these are no originals.
+        self._made: set[tuple[str, str, str | None]] = set()  # Content, inputs and code.
         with suppress(OSError):
             for line in self._path.read_bytes().splitlines():
                 with suppress(ValueError, KeyError, TypeError):
-                    if (entry := json.loads(line))["format"] == FORMAT:
-                        self._made.add((entry["inputs"], entry["sha256"]))
+                    check_format(self._path, (entry := json.loads(line))["format"], FORMAT)
+                    self._made.add((entry["sha256"], entry["inputs"], entry.get("code")))
 
     def is_current(self, output: Path, inputs: str) -> bool:
-        """Whether it was made from these inputs, and has not been changed since."""
-        return output.is_file() and (inputs, content_of(output)) in self._made
+        """Whether this code made it from these inputs, and it has not been changed since."""
+        return output.is_file() and (content_of(output), inputs, code_digest()) in self._made
+
+    def why_stale(self, output: Path) -> str:
+        content = content_of(output)
+        makers = {code for made, _, code in self._made if made == content}
+        if makers and code_digest() not in makers:
+            return "was made by another version of Blobsmith or of its libraries"
+        return "is not the result of this photo, recipe and settings"
 
     def record(self, output: Path, inputs: str) -> None:
-        entry = {"format": FORMAT, "inputs": inputs, "sha256": content_of(output)}
-        self._append(f"\n{json.dumps(entry)}")  # A torn line can't spoil the next.
+        entry = {"format": FORMAT, "inputs": inputs, "code": code_digest()}
+        line = json.dumps(entry | {"sha256": content_of(output)})
+        with self._lock:
+            _append(self._path, f"\n{line}")  # A torn line can't spoil the next.
 
-    def _append(self, text: str) -> None:
-        try:
-            with self._lock, self._path.open("a") as file:
-                file.write(text)
-        except OSError as error:
-            raise BlobsmithError(f"cannot write {self._path}: {first_line(error)}") from error
+
+def mark_as_output(folder: Path) -> None:
+    """Even an empty ledger tells later batches that the pictures beside it are no originals."""
+    make_folder(folder)
+    _append(folder / NAME, "")
+
+
+def _append(path: Path, text: str) -> None:
+    try:
+        with path.open("a") as file:
+            file.write(text)
+    except OSError as error:
+        raise BlobsmithError(f"cannot write {path}: {first_line(error)}") from error
 
 
 def content_of(path: Path) -> str:

@@ -5,27 +5,26 @@ import warnings
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from blobsmith.arrays import digest
-from blobsmith.cli.batch.ledger import Ledger, content_of
+from blobsmith.cli.batch.ledger import Ledger, content_of, mark_as_output
 from blobsmith.cli.batch.listing import check_targets, list_photos
 from blobsmith.cli.options import Blending, Models, Outputs, Rendering, given
-from blobsmith.cli.reporting import report_error, report_progress, say
+from blobsmith.cli.reporting import report_error, report_notes, report_progress, say
 from blobsmith.cli.running import choose_engine
 from blobsmith.cli.samples import Sample, check_samples, list_samples, write_sample
-from blobsmith.engines import make_engine
+from blobsmith.engines import check_engine, make_engine
+from blobsmith.engines.contract import Engine
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import make_folder
-from blobsmith.models.hub import fingerprint
+from blobsmith.models.hub import fingerprint_of_folders
 from blobsmith.parallel import for_each
 from blobsmith.photo import read_photo
-from blobsmith.plan import Engine
 from blobsmith.scene.recipe import Recipe
 from blobsmith.scene.scene import Scene
 from blobsmith.selection.selector import Selector
+from blobsmith.validation import images_in, map_images
 
 
 def run_batch(
@@ -39,7 +38,8 @@ def run_batch(
 
         def work(name: Path) -> None:
             try:
-                outcome = batch.edit(photos[name], batch.samples[name])
+                with report_notes(photos[name]):
+                    outcome = batch.edit(photos[name], batch.samples[name])
             except Exception as error:  # Whatever one file sets off, the others must not suffer.
                 cause = str(error) if isinstance(error, BlobsmithError) else repr(error)
                 report_error(f"{photos[name]}: {cause}", 1)
@@ -48,7 +48,7 @@ def run_batch(
                 outcomes[outcome] += 1
                 progress(f"{outcomes.total()} of {len(photos)}", outcomes.total() / len(photos))
 
-        for_each(work, photos, threads=workers if batch.engine == "patch" else 1)
+        for_each(work, photos, threads=1 if batch.has_weights else workers)
     summary = ", ".join(f"{outcomes[one]} {one}" for one in ("edited", "up to date", "failed"))
     if outcomes["failed"]:
         raise BlobsmithError(summary)
@@ -63,20 +63,19 @@ class _Batch:
     ) -> None:
         self.recipe = recipe.with_settings(**given(rendering, Blending))
         self.engine, self.overwrite = choose_engine(recipe, rendering), rendering.overwrite
+        self.has_weights = bool(check_engine(self.engine).weights)
         self.selector = Selector(models.selector_model, models.detector_model, models.device)
         self.selecting = threading.Lock()
         self.samples = {name: list_samples(_for(name, rendering), recipe.seed) for name in photos}
 
-        used: list[Path] = []
-        edits = [_by_content(edit.model_dump(), used) for edit in self.recipe.edits]
+        edits = map_images(self.recipe.edits, content_of)  # Files count by what they hold.
         targets = (file for own in self.samples.values() for one in own for file in one.files)
-        check_targets(targets, [*photos.values(), *used])
-        names = [*vars(models).values(), rendering.model, rendering.base_model]
-        weights = fingerprint(*(Path(name) for name in names if name and Path(name).is_dir()))
-        self.settings = digest(version("blobsmith"), edits, self.engine, models, weights)
+        check_targets(targets, [*photos.values(), *images_in(self.recipe)])
+        weights = fingerprint_of_folders(*vars(models).values(), *dict(self.engine).values())
+        self.settings = digest(edits, self.engine, models, weights)
         self.ledger = Ledger(rendering.output)
         if rendering.changes:
-            Ledger(rendering.changes)
+            mark_as_output(rendering.changes)
 
     def edit(self, path: Path, samples: list[Sample]) -> str:
         photo = content_of(path)
@@ -90,10 +89,8 @@ class _Batch:
             return "up to date"
         for file in sorted(stale):
             if file.exists() and not self.overwrite:
-                raise BlobsmithError(
-                    f"{file} is not the result of this photo, recipe and settings;"
-                    " pass --overwrite to replace it"
-                )
+                reason = self.ledger.why_stale(file)
+                raise BlobsmithError(f"{file} {reason}; pass --overwrite to replace it")
             make_folder(file.parent)
 
         samples = [sample for sample in samples if stale.intersection(sample.files)]
@@ -101,7 +98,7 @@ class _Batch:
         check_samples(samples, scene.photo.box, path, overwrite=True)
         with self.selecting:  # A model uses all cores by itself.
             scene.apply(self.recipe)
-        engine = "patch" if self.engine == "patch" else self._loaded_engine
+        engine = self._loaded_engine if self.has_weights else self.engine
         for sample in samples:
             write_sample(scene.render(engine, seed=sample.seed), sample, overwrite=True)
             for file in sample.files:
@@ -116,13 +113,3 @@ class _Batch:
 def _for(name: Path, folders: Outputs) -> Outputs:
     changes = folders.changes and folders.changes / f"{name}.png"
     return replace(folders, output=folders.output / name, changes=changes)
-
-
-def _by_content(value: Any, files: list[Path]) -> Any:
-    """A recipe's files count by what they hold, wherever they are. They are noted in `files`."""
-    if isinstance(value, Path):
-        files.append(value)
-        return content_of(value)
-    if isinstance(value, dict):
-        return {key: _by_content(inner, files) for key, inner in value.items()}
-    return value

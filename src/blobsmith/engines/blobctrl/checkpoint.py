@@ -1,6 +1,5 @@
 """Finding and reading the weights, in the released layout. Safetensors only."""
 
-import logging
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,8 +17,8 @@ from blobsmith.engines.blobctrl.weights import load_exactly, read_tensors
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import cache_folder, read_json
 from blobsmith.models.hub import fingerprint, load_pretrained, locate
-
-log = logging.getLogger(__name__)
+from blobsmith.notes import note
+from blobsmith.progress import announce
 
 RELEASED = "Yw22/BlobCtrl"
 BASE = "stable-diffusion-v1-5/stable-diffusion-v1-5"
@@ -112,7 +111,7 @@ class Checkpoint:
         return load_pretrained(UNet2DConditionModel, self.base / "unet", strict=True)
 
     def load_branches(self, dtype: torch.dtype) -> Branches:
-        log.info("Loading BlobCtrl")
+        announce("Loading BlobCtrl")
         return Branches(self.load_foreground().to(dtype), self.load_background().to(dtype))
 
     def read_lora(self) -> dict[str, Tensor]:
@@ -146,7 +145,7 @@ def _full_name(model: str) -> str:
 def _mention_licence_once() -> None:
     marker = cache_folder() / "blobctrl-licence-shown"
     if not marker.exists():
-        log.warning(LICENCE)
+        note(LICENCE)
         with suppress(OSError):
             marker.parent.mkdir(parents=True, exist_ok=True)
             marker.touch()

@@ -7,7 +7,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from blobsmith.errors import BlobsmithError
-from blobsmith.files import read_json, write_atomically
+from blobsmith.files import check_format, read_json, write_atomically
 from blobsmith.validation import Request, one_line_errors
 
 FORMAT = 1
@@ -36,8 +36,7 @@ class Description(Request):
         if not (path := folder / DESCRIPTION).is_file():
             return cls()
         fields = read_json(path)
-        if (format := fields.pop("format", None)) != FORMAT:
-            raise BlobsmithError(f"{path} has format {format}; this release reads {FORMAT}")
+        check_format(path, fields.pop("format", None), FORMAT)
         try:
             with one_line_errors():
                 return cls.model_validate(fields)

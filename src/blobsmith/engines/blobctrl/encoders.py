@@ -1,6 +1,5 @@
 """The frozen parts of the base model. They stay in float32, where a VAE can't overflow."""
 
-import logging
 from pathlib import Path
 
 import torch
@@ -13,8 +12,7 @@ from blobsmith.engines.blobctrl.unet import Grid, Text
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.models.devices import Residence, check_finite
 from blobsmith.models.hub import load_pretrained
-
-log = logging.getLogger(__name__)
+from blobsmith.notes import note
 
 
 class Autoencoder:
@@ -56,7 +54,7 @@ class TextEncoder:
     def tokenise(self, prompts: list[str]) -> Tensor:
         length = self.model.config.max_position_embeddings
         if any(len(ids) > length for ids in self.tokenizer(prompts, verbose=False).input_ids):
-            log.warning("the model reads only the first %d tokens of a prompt", length - 2)
+            note(f"the model reads only the first {length - 2} tokens of a prompt")
         return self.tokenizer(
             prompts, padding="max_length", max_length=length, truncation=True, return_tensors="pt"
         ).input_ids

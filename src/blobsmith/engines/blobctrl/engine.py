@@ -1,6 +1,5 @@
 """Redraw elements with the model, one square at a time."""
 
-import logging
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,21 +10,21 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from blobsmith.arrays import Mask, Planes, Rgba, Srgb, digest, from_unit, to_unit
-from blobsmith.engines import shading
 from blobsmith.engines.blobctrl.blending import blend
 from blobsmith.engines.blobctrl.conditioning import Conditioning, Reference
 from blobsmith.engines.blobctrl.loading import Painter, load_model
 from blobsmith.engines.blobctrl.passes import Pass, covered, plan_passes
 from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.engines.blobctrl.viewport import Viewport
-from blobsmith.engines.memo import Memo
+from blobsmith.engines.contract import Drawing, Vacancy, Window, Work
 from blobsmith.engines.patch.engine import PatchEngine
 from blobsmith.geometry import Box
+from blobsmith.memo import Memo
 from blobsmith.models.devices import failures_explained
+from blobsmith.notes import note
 from blobsmith.photo.colour import Profile
-from blobsmith.plan import Drawing, Progress, Vacancy, Window, Work, no_progress, part_of
-
-log = logging.getLogger(__name__)
+from blobsmith.progress import Progress, no_progress, part_of
+from blobsmith.shadows import shading
 
 _SIDE_MULTIPLE = 64  # The VAE and the UNet each halve a side three times.
 
@@ -36,7 +35,7 @@ class BlobCtrlEngine:
             self.settings, self.model = settings, model or load_model(settings)
         self._patch, self._paintings = PatchEngine(), Memo[Planes]()
         if settings.head_start:
-            log.warning("the head start has not been checked on the released weights")
+            note("the head start has not been checked on the released weights")
 
     def contexts(self, work: Sequence[Work], photo: Box) -> list[Box]:
         work = self._with_its_blobs(work)

@@ -16,7 +16,7 @@ from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
 from blobsmith.models.devices import Residence, pick_device, pick_dtype, pick_float64_device
-from blobsmith.plan import Progress
+from blobsmith.progress import Progress
 
 
 class Painter(Protocol):

@@ -1,6 +1,5 @@
 """A loaded BlobCtrl on Stable Diffusion: from conditioning pictures to a picture."""
 
-import logging
 import time
 from collections.abc import Sequence
 
@@ -18,9 +17,8 @@ from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
 from blobsmith.models.devices import Residence, check_finite
 from blobsmith.models.dinov2 import Dinov2
-from blobsmith.plan import Progress
-
-log = logging.getLogger(__name__)
+from blobsmith.notes import note
+from blobsmith.progress import Progress
 
 
 class Model:
@@ -133,4 +131,4 @@ class Model:
     def _estimate(self, seconds: float) -> None:
         if self.residence.device.type == "cpu":
             duration = f"about {seconds / 60:.0f} minutes" if seconds > 90 else "a minute or less"
-            log.warning("on this CPU, this pass of the model will take %s", duration)
+            note(f"on this CPU, this pass of the model will take {duration}")

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.blobs.fitting import covering
 from blobsmith.engines.blobctrl.conditioning import source_hole
+from blobsmith.engines.contract import Placement, Vacancy, Work
 from blobsmith.geometry import Box, bounding
-from blobsmith.plan import Placement, Vacancy, Work
 
 _CONTEXT, _LEAST_CONTEXT = 2, 1.25  # A square's side over the extent of the work in it.
 _SHARING_LOSS = 2  # How much resolution two pieces of work may give up to share a square.

@@ -1,21 +1,18 @@
 """What users can set. Importing this loads no model library."""
 
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from blobsmith.validation import Prompt, Request, one_line_errors
-
-Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
-ModelName: TypeAlias = Annotated[str, BeforeValidator(str)]  # Also takes a path.
+from blobsmith.engines.contract import EngineSettings
+from blobsmith.validation import ModelName, Prompt, Share
 
 
-class BlobCtrl(Request):
+class BlobCtrl(EngineSettings):
     """The engine's settings, to pass as `engine`. The defaults are the paper's."""
 
     model: ModelName | None = None
     base_model: ModelName | None = None
-    device: str | None = None
     precision: Literal["auto", "float16", "bfloat16", "float32"] = "auto"
     offload: bool = False
     compile: bool = False
@@ -29,10 +26,6 @@ class BlobCtrl(Request):
     drop_features: bool = False
     drop_latent: bool = False
     head_start: Annotated[float, Field(ge=0, lt=1)] = 0.0
-
-    def __init__(self, **settings: Any) -> None:
-        with one_line_errors():
-            super().__init__(**settings)
 
     @model_validator(mode="after")
     def _interval_runs_forwards(self) -> Self:

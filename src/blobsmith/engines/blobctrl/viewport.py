@@ -9,9 +9,9 @@ import numpy as np
 from blobsmith.arrays import Mask, Plane, Planes, Rgba, Srgb, from_unit, resize
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.engines.blobctrl.conditioning import centre_on_white
+from blobsmith.engines.contract import Placement
 from blobsmith.geometry import Box, Region
 from blobsmith.photo import colour
-from blobsmith.plan import Placement
 
 # A new element's size in the foreground picture. DINOv2 sees only the middle seven eighths.
 _NEW_ELEMENT_SHARES = (0.5, 0.875)

@@ -9,15 +9,17 @@ import cv2
 import numpy as np
 
 from blobsmith.arrays import Mask, Rgba, digest, overlay, premultiply, unpremultiply
-from blobsmith.engines import shading
-from blobsmith.engines.memo import Memo
-from blobsmith.engines.patch.fill import context_of, fill_planes
-from blobsmith.engines.patch.harmony import harmonized
+from blobsmith.engines.contract import Drawing, Placement, Vacancy, Window, Work
+from blobsmith.engines.patch.settings import Patch
 from blobsmith.engines.resampling import footprint, resample
 from blobsmith.errors import BlobsmithError
+from blobsmith.filling import fill_named
 from blobsmith.geometry import Box, Region, bounding, cluster
+from blobsmith.harmony.matching import harmonized
+from blobsmith.memo import Memo
 from blobsmith.parallel import for_each, strips
-from blobsmith.plan import Drawing, Placement, Progress, Vacancy, Window, Work
+from blobsmith.progress import Progress
+from blobsmith.shadows import shading
 
 
 class _Hole(NamedTuple):
@@ -26,13 +28,13 @@ class _Hole(NamedTuple):
 
 
 class PatchEngine:
-    def __init__(self) -> None:
-        self._fills = Memo[Rgba]()
+    def __init__(self, settings: Patch | None = None) -> None:
+        self._method, self._fills = fill_named((settings or Patch()).fill), Memo[Rgba]()
 
     def contexts(self, work: Sequence[Work], photo: Box) -> list[Box]:
         def needed(item: Work) -> Box:
             return (
-                context_of(_hole(item, photo).region.box)
+                self._method.context_of(_hole(item, photo).region.box)
                 if isinstance(item, Vacancy)
                 else _surroundings(item)
             )
@@ -68,7 +70,7 @@ class PatchEngine:
         self, canvas: Rgba, vacated: Mask, holes: list[_Hole], is_opaque: bool
     ) -> tuple[Region, Rgba]:
         """Every vacancy nearby counts as unknown, so no fill copies an element that has left."""
-        box = bounding(context_of(hole.region.box) for hole in holes) & Box.of(canvas)
+        box = bounding(self._method.context_of(hole.region.box) for hole in holes) & Box.of(canvas)
         own = reduce(Region.__or__, (hole.region for hole in holes))
         unknown, seeds = vacated[box.slices], sorted({hole.seed for hole in holes})
         if unknown.all():
@@ -77,7 +79,7 @@ class PatchEngine:
 
         def compute() -> Rgba:
             planes = cv2.cvtColor(crop, cv2.COLOR_RGBA2RGB) if is_opaque else crop.copy()
-            fill_planes(planes, unknown, np.random.default_rng(seeds))
+            self._method.fill_planes(planes, unknown, np.random.default_rng(seeds))
             filled = planes[own.box.within(box).slices]
             return (
                 np.asarray(cv2.cvtColor(filled, cv2.COLOR_RGB2RGBA)) if is_opaque else filled.copy()

@@ -1,7 +1,6 @@
 """What each format's decoder hands to `read_photo`, and Pillow as the common decoder."""
 
 import io
-import logging
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +8,10 @@ from PIL import Image, ImageFile
 from PIL.ExifTags import Base
 
 from blobsmith.arrays import Pixels
+from blobsmith.notes import note
 from blobsmith.photo import colour
 from blobsmith.photo.metadata import Metadata
 from blobsmith.photo.photo import MAX_PIXELS, check_size
-
-log = logging.getLogger(__name__)
 
 # Pillow's own limit lies below what a 100-megapixel camera makes.
 Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
@@ -39,7 +37,7 @@ def open_image(data: bytes, format: str) -> ImageFile.ImageFile:
 def decode_image(image: ImageFile.ImageFile) -> Decoded:
     """Decode the first frame at 8 bits."""
     if image.format != "MPO" and (frames := getattr(image, "n_frames", 1)) > 1:
-        log.warning("the file has %d frames; only the first is used", frames)
+        note(f"the file has {frames} frames; only the first is used")
     image.load()
     profile = image.info.get("icc_profile") or None
     if image.mode == "CMYK":
@@ -55,7 +53,7 @@ def decode_image(image: ImageFile.ImageFile) -> Decoded:
 
 def _from_cmyk(image: Image.Image, profile: colour.Profile) -> Pixels:
     if colour.space_of(profile) != "cmyk":
-        log.warning("converted CMYK to RGB without a profile, so colours are approximate")
+        note("converted CMYK to RGB without a profile, so colours are approximate")
         return np.asarray(image.convert("RGB"))
-    log.warning("converted CMYK to sRGB through the photo's profile")
+    note("converted CMYK to sRGB through the photo's profile")
     return colour.transform(np.asarray(image), profile, None)

@@ -1,12 +1,9 @@
 """GIF: the first frame in, one frame out."""
 
-import logging
-
+from blobsmith.notes import note
 from blobsmith.photo.formats.decoded import Decoded, decode_image, open_image
 from blobsmith.photo.formats.encoded import encode_image
 from blobsmith.photo.photo import Photo
-
-log = logging.getLogger(__name__)
 
 
 def decode(data: bytes) -> Decoded:
@@ -14,5 +11,5 @@ def decode(data: bytes) -> Decoded:
 
 
 def encode(photo: Photo) -> bytes:
-    log.warning("GIF holds 256 colours and no metadata; PNG would keep everything")
+    note("GIF holds 256 colours and no metadata; PNG would keep everything")
     return encode_image(photo.pixels, "GIF", photo.metadata, {})

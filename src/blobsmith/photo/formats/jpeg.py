@@ -1,17 +1,15 @@
 """JPEG, saved again with its own quantisation tables and subsampling so that it loses least."""
 
-import logging
 import struct
 from dataclasses import replace
 from typing import Any, cast
 
 from PIL import JpegImagePlugin
 
+from blobsmith.notes import note
 from blobsmith.photo.formats.decoded import Decoded, decode_image, open_image
 from blobsmith.photo.formats.encoded import encode_image
 from blobsmith.photo.photo import Photo
-
-log = logging.getLogger(__name__)
 
 _IPTC_RESOURCE = 0x0404
 _SEGMENT_BYTES = 65500  # What fits in one marker segment beside its header.
@@ -50,5 +48,5 @@ def encode(photo: Photo) -> bytes:
 def _fitting(name: str, block: bytes) -> bytes:
     if len(block) <= _SEGMENT_BYTES:
         return block
-    log.warning("left out the %s metadata, which is too long for a JPEG; TIFF would keep it", name)
+    note(f"left out the {name} metadata, which is too long for a JPEG; TIFF would keep it")
     return b""

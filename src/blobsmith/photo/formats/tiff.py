@@ -14,12 +14,12 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC, RESUNIT, SAMPLEFORMAT
 
 from blobsmith.arrays import Pixels, from_unit, to_unit, unpremultiply
 from blobsmith.errors import BlobsmithError
+from blobsmith.notes import note
 from blobsmith.photo.exif import directories
 from blobsmith.photo.formats.decoded import Decoded, decode_image, open_image
 from blobsmith.photo.metadata import Metadata
 from blobsmith.photo.photo import Photo, check_size
 
-log = logging.getLogger(__name__)
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # We report damage ourselves.
 
 _ROWS_PER_STRIP = 64
@@ -41,15 +41,15 @@ def decode(data: bytes) -> Decoded:
             if page.photometric == PHOTOMETRIC.SEPARATED and page.samplesperpixel != 4:
                 raise BlobsmithError("CMYK with extra channels is not supported; export it as RGB")
             if page.bitspersample > 8:
-                log.warning("only RGB and grey keep 16 bits, so this TIFF was read at 8")
+                note("only RGB and grey keep 16 bits, so this TIFF was read at 8")
             decoded = decode_image(open_image(data, "TIFF"))  # Pillow turns it upright.
         else:
             if len(file.pages) > 1:
-                log.warning("the file has %d frames; only the first is used", len(file.pages))
+                note(f"the file has {len(file.pages)} frames; only the first is used")
             exif = Image.Exif()
             exif.bigtiff, exif.endian = file.is_bigtiff, file.byteorder
             if file.is_bigtiff and file.byteorder == ">":  # Pillow can't parse its directories.
-                log.warning("the EXIF of a big-endian BigTIFF is not read")
+                note("the EXIF of a big-endian BigTIFF is not read")
             else:
                 exif.load_from_fp(io.BytesIO(data), page.offset)
             metadata = Metadata(profile=page.iccprofile, xmp=_raw_tag(data, page, Base.XMLPacket))
@@ -124,7 +124,7 @@ def _pixels(page: tifffile.TiffPage) -> Pixels:
     extra = page.extrasamples[0] if Base.ExtraSamples in page.tags else EXTRASAMPLE.UNASSALPHA
     kept = min(colours + (extra != EXTRASAMPLE.UNSPECIFIED), planes.shape[2])
     if planes.shape[2] > kept:
-        log.warning("left out %d extra channels that are not transparency", planes.shape[2] - kept)
+        note(f"left out {planes.shape[2] - kept} extra channels that are not transparency")
     planes = planes[..., :kept]
     if extra == EXTRASAMPLE.ASSOCALPHA:
         planes = from_unit(unpremultiply(to_unit(planes)), planes.dtype)

@@ -1,6 +1,5 @@
 """A loaded compact model: from conditioning pictures to a picture."""
 
-import logging
 from pathlib import Path
 from typing import Self
 
@@ -19,9 +18,8 @@ from blobsmith.engines.blobctrl.weights import load_exactly, read_tensors, write
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
 from blobsmith.models.devices import check_finite
-from blobsmith.plan import Progress
-
-log = logging.getLogger(__name__)
+from blobsmith.notes import note
+from blobsmith.progress import Progress
 
 WEIGHTS = "model.safetensors"
 USUAL_SIDE = 32
@@ -65,7 +63,7 @@ class CompactModel:
         draft: Srgb | None = None,
     ) -> Planes:
         if settings.prompt or settings.negative_prompt:
-            log.warning("a compact model reads no prompt")
+            note("a compact model reads no prompt")
         pictures = Pictures.of([conditioning], self.device)
         skipped = 0 if draft is None else settings.skipped_steps
         weights = enumerate(settings.control_weights[skipped:], skipped)

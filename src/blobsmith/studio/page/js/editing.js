@@ -4,7 +4,7 @@ import { call } from "./api.js";
 import { clamp, posedBlob, round, shifted } from "./geometry.js";
 import { AT_REST, freeName, newThing, withoutThing, withThing } from "./recipe.js";
 import { spriteOf } from "./sprites.js";
-import { dismiss, during, fail } from "./status.js";
+import { dismiss, during, fail, note } from "./status.js";
 import { allThings, amend, commit, state, update } from "./store.js";
 
 /** @import { Options, Point, Pose, Thing } from "./types.js" */
@@ -130,7 +130,9 @@ async function bringIn(file, place) {
   update({ requests: state.requests + 1 });
   try {
     const upload = () => call("POST", `/${state.project.id}/elements`, file);
-    place(await during(`Cutting out ${file.name}`, upload));
+    const imported = await during(`Cutting out ${file.name}`, upload);
+    imported.notes.forEach(note);
+    place(imported);
     update({ tool: "select" });
   } catch (error) {
     fail(FAILURE, error);

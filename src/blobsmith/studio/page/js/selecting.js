@@ -28,7 +28,11 @@ function inTurn(task) {
 }
 
 /** @param {Pick} pick @returns {Promise<Picked>} */
-const ask = (pick) => call("POST", `/${state.project.id}/selections`, pick);
+async function ask(pick) {
+  const picked = await call("POST", `/${state.project.id}/selections`, pick);
+  picked.notes.forEach(note);
+  return picked;
+}
 
 /** @param {Picked} picked */
 const owner = (picked) => state.work.things.find((thing) => thing.select?.mask === picked.file);

@@ -1,0 +1,112 @@
+"""From COCO entries to a benchmark's folder, which appears whole or not at all."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from blobsmith.arrays import Pixels
+from blobsmith.bench import cases
+from blobsmith.bench.building.proposals import Proposal, propose
+from blobsmith.bench.building.stage import Stage
+from blobsmith.bench.cases import OPERATIONS, Brief, Operation
+from blobsmith.bench.ellipses import rounded
+from blobsmith.datasets.sources import coco
+from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.files import make_folder
+from blobsmith.notes import note
+from blobsmith.progress import Progress, no_progress
+from blobsmith.validation import check_seed
+
+MAX_CASES = 1000
+_HARDEST_FIRST: tuple[Operation, ...] = ("move", "resize", "replace", "remove", "add")
+
+
+def build_bench(
+    entries: Iterable[coco.CocoEntry],
+    output: Path,
+    *,
+    count: int = 100,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> None:
+    """Equally many cases of each operation, each on a photo of its own."""
+    step, progress = len(OPERATIONS), progress or no_progress
+    if count % step or not 0 < count <= MAX_CASES:
+        raise BlobsmithError(f"--cases takes a multiple of {step} up to {MAX_CASES}, got {count}")
+    random = np.random.default_rng(check_seed(seed))
+    try:
+        if output.exists() and (not output.is_dir() or any(output.iterdir())):
+            raise BlobsmithError(f"{output} exists; choose a new or empty folder")
+        output = output.resolve()
+        make_folder(output.parent)
+        with TemporaryDirectory(prefix=".", suffix=".partial", dir=output.parent) as scratch:
+            draft = Path(scratch, "bench")
+            _fill(draft, sorted(entries, key=lambda entry: entry.name), count, random, progress)
+            draft.replace(output)
+    except OSError as error:
+        raise BlobsmithError(f"cannot write {output}: {first_line(error)}") from error
+
+
+def _fill(
+    folder: Path,
+    entries: list[coco.CocoEntry],
+    count: int,
+    random: np.random.Generator,
+    progress: Progress,
+) -> None:
+    progress("Choosing new elements", 0)
+    things = (stage.things[0] for stage in _stages(entries, random) if stage.things)
+    donors, quota = list(islice(things, max(count // 2, 10))), count // len(OPERATIONS)
+    made = Counter[Operation]()
+    for stage in _stages(entries, random):
+        for op in (op for op in _HARDEST_FIRST if made[op] < quota):
+            if proposal := propose(op, stage, donors, random):
+                made[op] += 1
+                _write(folder / f"{op}-{made[op]:03}", op, stage, proposal)
+                break
+        progress("Making cases", made.total() / count)
+        if made.total() == count:
+            return
+    scarcest = min(OPERATIONS, key=made.__getitem__)
+    raise BlobsmithError(
+        f"{len(entries)} photos gave only {made[scarcest]} of {quota} cases for {scarcest}; "
+        "ask for fewer --cases"
+    )
+
+
+def _stages(entries: list[coco.CocoEntry], random: np.random.Generator) -> Iterator[Stage]:
+    for index in random.permutation(len(entries)):
+        try:
+            yield Stage.read(entries[index])
+        except BlobsmithError as error:
+            note(f"skipped {entries[index].name}: {error}")
+
+
+def _write(folder: Path, op: Operation, stage: Stage, proposal: Proposal) -> None:
+    old, new, target = proposal.old, proposal.new, proposal.target
+    things = [thing for thing in (old, new) if thing]
+    edit = {"op": op, **proposal.place}
+    pictures: dict[str, Pixels] = {cases.PHOTO: stage.photo}
+    if old:
+        edit["select"], pictures[cases.MASK] = {"mask": cases.MASK}, old.region.over(stage.frame)
+    if new:
+        edit["element"], pictures[cases.ELEMENT] = cases.ELEMENT, new.sprite.rgba
+    if target:  # The caption tells of the photo as it was, so it suits no new element.
+        edit["prompt"] = new.kind if new else stage.caption[:2000] or things[0].kind
+        pictures["target.png"] = things[-1].sprite.laid(target, stage.frame).mask
+    brief = Brief.model_validate(
+        {
+            "format": cases.FORMAT,
+            "op": op,
+            "description": proposal.description,
+            "kind": things[-1].kind,
+            "origin": stage.name + (f", with an element of {new.origin}" if new else ""),
+            "source": old and rounded(old.blob),
+            "target": target and rounded(target),
+        }
+    )
+    cases.write_case(folder, brief, edit, pictures)

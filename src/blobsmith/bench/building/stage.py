@@ -1,0 +1,84 @@
+"""A labelled photo: which of its things can be edited, and where there is room."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from blobsmith.arrays import Mask, Srgb, border, resize
+from blobsmith.bench.cases import SIDES
+from blobsmith.bench.sprite import Sprite
+from blobsmith.blobs.ellipse import Ellipse
+from blobsmith.blobs.fitting import fit_blob
+from blobsmith.datasets.sources.coco import CocoEntry
+from blobsmith.errors import BlobsmithError
+from blobsmith.geometry import Box, Region
+
+_LONGEST_SIDE = 1024
+_SMALLEST, _LARGEST = 0.01, 0.25  # Shares of the photo.
+_LEAST_FILL = 0.45  # Of its blob. Less is mostly a thing half hidden.
+_LEAST_CONTRAST = 20  # Levels. A thing lost in shadow gives the metrics nothing to recognise.
+_MOST_SHARED = 0.1  # Of its pixels, with other things.
+
+
+@dataclass(frozen=True, eq=False)
+class Thing:
+    kind: str
+    origin: str  # The photo's name.
+    region: Region
+    blob: Ellipse
+    sprite: Sprite
+    level: float  # Its centre's height in the photo, from 0 at the top to 1.
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    name: str
+    caption: str
+    photo: Srgb
+    crowding: np.ndarray  # How many labelled things cover each pixel, crowds included.
+    things: list[Thing]  # Those that can be edited.
+
+    @classmethod
+    def read(cls, entry: CocoEntry) -> Self:
+        photo = entry.photo().srgb(_LONGEST_SIDE)
+        frame = Box.of(photo)
+        if min(frame.shape) < SIDES[0]:
+            raise BlobsmithError(f"it is less than {SIDES[0]} pixels across")
+        crowding, singles = np.zeros(frame.shape, np.int32), []
+        for kind, is_crowd, whole in entry.labels():
+            mask = resize(whole[..., None].astype(np.float32), *frame.shape[::-1])[..., 0] > 0.5
+            crowding += mask
+            if not is_crowd and _is_whole(mask):
+                singles.append((kind or "object", mask))
+        things = []
+        for kind, mask in singles:
+            blob = fit_blob(region := Region.of(mask))
+            is_compact = region.area >= _LEAST_FILL * np.pi * blob.a * blob.b
+            is_distinct = photo[mask].std(axis=0).max() >= _LEAST_CONTRAST
+            if is_compact and is_distinct and (crowding[mask] > 1).mean() <= _MOST_SHARED:
+                sprite, level = Sprite.cut(photo, mask, blob), blob.cy / frame.height
+                things.append(Thing(kind, entry.name, region, blob, sprite, level))
+        return cls(entry.name, entry.caption(), photo, crowding, things)
+
+    @property
+    def frame(self) -> Box:
+        return Box.of(self.photo)
+
+    def has_room(self, target: Ellipse, instead_of: Thing | None = None) -> bool:
+        """Whether `target` lies inside the photo, and clear of every other labelled thing."""
+        box = target.box
+        if box & self.frame != box:
+            return False
+        own = instead_of.region.over(box) if instead_of else 0
+        rows, columns = np.nonzero(self.crowding[box.slices] > own)
+        return bool((target.distance(np.stack([columns + box.x0, rows + box.y0], 1)) > 1).all())
+
+
+def _is_whole(mask: Mask) -> bool:
+    """Of a fair size, in one piece, and not cut by the frame."""
+    if not _SMALLEST <= mask.mean() <= _LARGEST or border(mask).any():
+        return False
+    _, _, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    return bool(stats[1:, cv2.CC_STAT_AREA].max() >= 0.95 * mask.sum())

@@ -1,0 +1,143 @@
+"""A benchmark on disk: a folder for each case. docs/bench.md describes the format."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from blobsmith.arrays import Mask, Pixels, Srgb, digest, from_unit
+from blobsmith.bench.sprite import Overlay, Sprite
+from blobsmith.blobs.ellipse import Ellipse
+from blobsmith.blobs.fitting import fit_blob
+from blobsmith.errors import BlobsmithError
+from blobsmith.files import check_format, make_folder, read_json, write_atomically
+from blobsmith.geometry import Box, Region
+from blobsmith.parallel import lazy
+from blobsmith.photo import Photo, read_photo, write_photo
+from blobsmith.scene.edits import EllipseNumbers
+from blobsmith.scene.importing import read_element
+from blobsmith.scene.recipe import Recipe
+from blobsmith.selection.masks import read_mask
+from blobsmith.validation import Request, one_line_errors
+
+Operation: TypeAlias = Literal["move", "resize", "remove", "replace", "add"]
+Text: TypeAlias = Annotated[str, Field(max_length=2000)]
+
+FORMAT = 1
+OPERATIONS: tuple[Operation, ...] = get_args(Operation)
+VACATING: tuple[Operation, ...] = ("move", "remove", "replace")  # Nothing of the old may stay.
+SIDES = range(64, 2048 + 1)
+BRIEF, RECIPE = "case.json", "recipe.json"
+PHOTO, MASK, ELEMENT = "photo.png", "mask.png", "element.png"
+
+
+class Brief(Request):
+    """What a case asks for."""
+
+    format: int
+    op: Operation
+    description: Text
+    kind: Text = ""  # Of the element, such as "cup".
+    origin: Text = ""  # Where the pictures came from.
+    source: EllipseNumbers | None = None
+    target: EllipseNumbers | None = None
+
+    @model_validator(mode="after")
+    def _has_its_ellipses(self) -> Self:
+        needed = {"add": ["target"], "remove": ["source"]}.get(self.op, ["source", "target"])
+        if self.given("source", "target") != needed:
+            raise ValueError(f"{self.op} takes exactly these ellipses: {' and '.join(needed)}")
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A case's pixels. `element` belongs on `target`; in a removal it only has to go."""
+
+    op: Operation
+    photo: Srgb
+    mask: Mask  # Empty when something is added.
+    element: Sprite
+    target: Ellipse | None
+
+    @property
+    def frame(self) -> Box:
+        return Box.of(self.photo)
+
+    @lazy
+    def expected(self) -> Overlay | None:
+        return self.element.laid(self.target, self.frame) if self.target else None
+
+
+@dataclass(frozen=True)
+class Case:
+    folder: Path
+    brief: Brief
+    recipe: Recipe
+    content: str  # A digest of its files.
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    def open(self) -> Task:
+        brief, picture = self.brief, read_photo(self.folder / PHOTO)
+        if any(side not in SIDES for side in picture.box.shape):
+            raise BlobsmithError(f"a photo's sides must be {SIDES[0]} to {SIDES[-1]} pixels")
+        photo, mask = picture.srgb(), np.zeros(picture.box.shape, bool)
+        if brief.source:
+            mask = read_mask(self.folder / MASK, picture.box)
+        if brief.source and brief.op != "replace":
+            element = Sprite.cut(photo, mask, Ellipse(*brief.source))
+        else:
+            element = _read_sprite(self.folder / ELEMENT)
+        task = Task(brief.op, photo, mask, element, brief.target and Ellipse(*brief.target))
+        if task.expected and not task.expected.mask.any():
+            raise BlobsmithError("on its target, nothing of the element shows in the photo")
+        return task
+
+
+def read_bench(folder: Path) -> list[Case]:
+    """Every case is opened once, so that a faulty one is found before hours of work."""
+    if not (briefs := sorted(folder.glob(f"[!.]*/{BRIEF}"))):
+        raise BlobsmithError(f"{folder} holds no cases; make some with blobsmith bench build")
+    return [_read_case(path.parent) for path in briefs]
+
+
+def write_case(
+    folder: Path, brief: Brief, edit: dict[str, Any], pictures: dict[str, Pixels]
+) -> None:
+    make_folder(folder)
+    for name, pixels in pictures.items():
+        stored = pixels * np.uint8(255) if pixels.dtype == bool else pixels
+        write_photo(Photo(stored), folder / name)
+    write_atomically(folder / RECIPE, json.dumps({"format": 1, "edits": [edit]}).encode())
+    write_atomically(folder / BRIEF, brief.model_dump_json(indent=1, exclude_none=True).encode())
+
+
+def _read_case(folder: Path) -> Case:
+    try:
+        fields = read_json(folder / BRIEF)
+        check_format("it", fields.get("format"), FORMAT)
+        with one_line_errors():
+            brief = Brief.model_validate(fields)
+        files = sorted(file for file in folder.glob("[!.]*") if file.is_file())
+        content = digest(*(np.fromfile(file, np.uint8) for file in files))
+        case = Case(folder, brief, Recipe.load(folder / RECIPE), content)
+        case.open()
+    except (BlobsmithError, OSError) as error:
+        raise BlobsmithError(f"the case {folder.name}: {error}") from error
+    return case
+
+
+def _read_sprite(path: Path) -> Sprite:
+    picture = read_element(path)
+    if picture.alpha is None:
+        raise BlobsmithError(f"{path} needs transparency around the element")
+    if max(picture.box.shape) > SIDES[-1]:
+        raise BlobsmithError(f"{path} is above the limit of {SIDES[-1]} pixels a side")
+    rgba = from_unit(picture.rgba(picture.box), np.uint8)
+    return Sprite(rgba, fit_blob(Region.of(rgba[..., 3] > 127)))

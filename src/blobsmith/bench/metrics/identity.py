@@ -1,0 +1,91 @@
+"""Whether the element is on its target, and whether anything like it is left at its source."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import torch
+from jaxtyping import Float
+from torch import Tensor
+
+from blobsmith.arrays import Mask, Srgb, digest
+from blobsmith.bench.cases import VACATING, Task
+from blobsmith.bench.metrics.card import Card, Scores
+from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.geometry import Box
+
+Describer: TypeAlias = Callable[[Srgb], Float[Tensor, "width"]]
+
+_GREY = 128
+_PADDING = 256 / 224  # What DINOv2's centre crop takes off again.
+_AGAINST = (
+    "Cosine × 100 between the element alone on grey and its bounding box in the result: on the "
+    "target for identity, at the source for leftover."
+)
+_SQUARE = "Both are centred in a grey square 8/7 their size"
+
+DINO = Card(
+    name="dino",
+    model="facebook/dinov2-small",
+    against=_AGAINST,
+    preprocessing=f"{_SQUARE}; bicubic to 256, the middle 224, ImageNet's statistics; class token.",
+)
+CLIP = Card(
+    name="clip",
+    model="openai/clip-vit-base-patch32",
+    against=_AGAINST,
+    preprocessing=f"{_SQUARE}; bicubic to 224, CLIP's statistics; projected image embedding.",
+)
+
+
+class Identity:
+    """The result is never cut to the element's outline, which alone would look like the element."""
+
+    def __init__(self, name: str, describe: Describer) -> None:
+        self._name, self._describe = name, describe
+        self._described: dict[str, Tensor] = {}  # All methods share each reference.
+
+    def __call__(self, task: Task, result: Srgb) -> Scores:
+        grey, scores = np.full_like(result, _GREY), {}
+        if task.expected:
+            scores[self._name] = self._likeness(task.expected.on(grey), result, task.expected.mask)
+        if task.op in VACATING:
+            old = np.where(task.mask[..., None], task.photo, grey)
+            scores[f"{self._name}_leftover"] = self._likeness(old, result, task.mask)
+        return scores
+
+    def _likeness(self, reference: Srgb, result: Srgb, where: Mask) -> float:
+        box = Box.around(where)
+        first, second = (self._features(_squared(one[box.slices])) for one in (reference, result))
+        return 100 * torch.cosine_similarity(first, second, dim=0).item()
+
+    @torch.inference_mode()
+    def _features(self, square: Srgb) -> Tensor:
+        if (key := digest(square)) not in self._described:
+            self._described[key] = self._describe(square).cpu().clone()
+        return self._described[key]
+
+
+def clip_describer(folder: Path, device: torch.device) -> Describer:
+    from transformers import CLIPImageProcessor, CLIPModel
+
+    try:  # Not our own loader, which reads only safetensors: OpenAI published none.
+        model = CLIPModel.from_pretrained(folder, weights_only=True)
+    except Exception as error:  # A damaged model fails in many different libraries.
+        raise BlobsmithError(f"cannot load the model in {folder}: {first_line(error)}") from error
+    vision, project = model.vision_model.to(device), model.visual_projection.to(device)
+    prepare = CLIPImageProcessor()
+
+    def describe(square: Srgb) -> Tensor:
+        batch = prepare(square, input_data_format="channels_last", return_tensors="pt")
+        return project(vision(batch["pixel_values"].to(device)).pooler_output)[0]
+
+    return describe
+
+
+def _squared(crop: Srgb) -> Srgb:
+    side = math.ceil(max(crop.shape[:2]) * _PADDING)
+    margins = [((side - size) // 2, (side - size + 1) // 2) for size in crop.shape[:2]]
+    return np.pad(crop, [*margins, (0, 0)], constant_values=_GREY)

@@ -1,0 +1,100 @@
+"""Loading the metrics. One whose weights can't be had is reported so, and nothing stands in."""
+
+import socket
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Self
+
+from blobsmith.bench.metrics import quality
+from blobsmith.bench.metrics.card import Card, Measure, revision_of
+from blobsmith.bench.metrics.grounding import GROUNDING, ground
+from blobsmith.bench.metrics.identity import CLIP, DINO, Identity, clip_describer
+from blobsmith.bench.metrics.locality import LOCALITY, far_changes
+from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.models.devices import Residence, pick_device
+from blobsmith.models.dinov2 import Dinov2
+from blobsmith.models.hub import locate
+from blobsmith.notes import note
+from blobsmith.progress import announce
+from blobsmith.selection.segmenter import Segmenter
+
+_PATIENCE = 10  # Seconds.
+
+
+@dataclass
+class Panel:
+    cards: list[Card] = field(default_factory=list)  # Also of those that are not computed.
+    measures: dict[Card, Measure] = field(default_factory=dict)
+    fid: quality.Fid | None = None
+
+    @classmethod
+    def load(
+        cls,
+        *,
+        dino_model: str | None = None,
+        selector_model: str | None = None,
+        device: str | None = None,
+        skip: Collection[str] = (),
+    ) -> Self:
+        panel, where = cls(), pick_device(device)
+
+        def dino(card: Card) -> None:
+            folder = locate(card.model)
+            measure = Identity(card.name, Dinov2(folder, Residence(where)).describe)
+            panel.add(replace(card, revision=revision_of(folder)), measure)
+
+        def clip(card: Card) -> None:
+            folder = locate(card.model, ["config.json", "pytorch_model.bin"])
+            measure = Identity(card.name, clip_describer(folder, where))
+            panel.add(replace(card, revision=folder.name), measure)
+
+        def grounding(card: Card) -> None:
+            folder = locate(card.model)
+            measure = partial(ground, Segmenter(folder, device))
+            panel.add(replace(card, revision=revision_of(folder)), measure)
+
+        def fid(card: Card) -> None:
+            panel.fid = quality.Fid()
+            panel.cards.append(card)
+
+        loaders = {
+            replace(DINO, model=dino_model or DINO.model): dino,
+            CLIP: clip,
+            replace(GROUNDING, model=selector_model or GROUNDING.model): grounding,
+            LOCALITY: lambda card: panel.add(card, far_changes),
+            quality.PIXELS: lambda card: panel.add(card, quality.psnr_and_ssim),
+            quality.LPIPS: lambda card: panel.add(card, quality.Lpips(where)),
+            quality.FID: fid,
+        }
+        names = [card.name for card in loaders]
+        if unknown := set(skip) - set(names):
+            raise BlobsmithError(f"there is no metric {min(unknown)!r}; use {', '.join(names)}")
+        announce("Loading the metrics")
+        for card, load in loaders.items():
+            if card.name in skip:
+                panel.cards.append(replace(card, not_computed="it was skipped"))
+                continue
+            try:
+                with _impatient():
+                    load(card)
+            except (BlobsmithError, OSError, RuntimeError) as error:
+                note(f"{card.name} is not computed: {first_line(error)}")
+                panel.cards.append(replace(card, not_computed=first_line(error)))
+        return panel
+
+    def add(self, card: Card, measure: Measure) -> None:
+        self.cards.append(card)
+        self.measures[card] = measure
+
+
+@contextmanager
+def _impatient() -> Iterator[None]:
+    """torch.hub's downloads have no timeout of their own."""
+    usual = socket.getdefaulttimeout()
+    socket.setdefaulttimeout(_PATIENCE)
+    try:
+        yield
+    finally:
+        socket.setdefaulttimeout(usual)

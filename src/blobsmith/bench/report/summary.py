@@ -1,0 +1,76 @@
+"""The report as plain data. The page shows nothing that is not in here, but for the pictures."""
+
+import os
+import platform
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+from blobsmith.arrays import digest
+from blobsmith.bench.cases import OPERATIONS, Case, Operation
+from blobsmith.bench.metrics.card import Card, Scores
+from blobsmith.bench.metrics.panel import Panel
+from blobsmith.bench.report.columns import COLUMNS, VERDICTS
+from blobsmith.bench.run import Row
+from blobsmith.bench.store import Record
+
+FORMAT = 1
+NOT_COMPUTED = "not computed"
+
+
+def summarise(cases: list[Case], rows: list[Row], panel: Panel) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "blobsmith": version("blobsmith"),
+        "machine": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
+        "bench": digest(*(case.content for case in cases)),
+        "metrics": [asdict(card) for card in panel.cards],
+        "verdicts": {verdict.key: verdict.rule for verdict in VERDICTS},
+        "methods": {row.method.name: _method(row, cases, panel) for row in rows},
+        "cases": {case.name: case.brief.model_dump(exclude={"format"}) for case in cases},
+    }
+
+
+def _method(row: Row, cases: list[Case], panel: Panel) -> dict[str, Any]:
+    absent = {card.name for card in panel.cards if card.not_computed}
+    cards = [card for card in panel.measures if card.name not in row.method.skips]
+    ops = {case.name: case.brief.op for case in cases}
+    outcomes = {name: _outcome(record, ops[name], cards) for name, record in row.records.items()}
+    groups = {op: [one for name, one in outcomes.items() if ops[name] == op] for op in OPERATIONS}
+    overall = _figures(list(outcomes.values()), absent)
+    return {
+        "control": row.method.is_control,
+        "settings": row.method.settings,
+        "overall": overall if row.fid is None else overall | {"fid": row.fid},
+        "operations": {op: _figures(group, absent) for op, group in groups.items() if group},
+        "cases": outcomes,
+    }
+
+
+def _outcome(record: Record, op: Operation, cards: list[Card]) -> Scores:
+    computed = {card.name for card in cards}
+    verdicts = [one for one in VERDICTS if one.metric in computed and op in one.operations]
+    if record.error:
+        return {"error": record.error} | {verdict.key: False for verdict in verdicts}
+    scores = record.model_dump(include={"seconds", "cpu_seconds"}, exclude_none=True)
+    for card in cards:
+        scores |= record.measured[card.key]
+    return scores | {verdict.key: verdict.holds(scores) for verdict in verdicts}
+
+
+def _figures(outcomes: list[Scores], absent: set[str]) -> dict[str, Any]:
+    def values_of(key: str) -> list[Any]:
+        return [outcome[key] for outcome in outcomes if key in outcome]
+
+    figures: dict[str, Any] = {"cases": len(outcomes), "failed": len(values_of("error"))}
+    for verdict in VERDICTS:
+        if verdict.metric in absent:
+            figures[verdict.key] = NOT_COMPUTED
+        elif passes := values_of(verdict.key):
+            figures[verdict.key] = {"passed": sum(passes), "of": len(passes)}
+    for column in COLUMNS:
+        if column.metric in absent:
+            figures[column.key] = NOT_COMPUTED
+        elif values := values_of(column.key):
+            figures[column.key] = column.average(values)
+    return figures

@@ -1,0 +1,157 @@
+"""A process, a schedule and a preconditioning, put together to train and sample any backbone."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, TypeAlias
+
+import torch
+from torch import Tensor
+
+from blobsmith.beta.statistics import Statistics
+from blobsmith.diffusion import schedules
+from blobsmith.diffusion.beta import BetaProcess
+from blobsmith.diffusion.gaussian import GaussianProcess
+from blobsmith.diffusion.given import Given
+from blobsmith.diffusion.preconditioning import Inner, preconditioned, residual
+from blobsmith.diffusion.process import Denoiser, Network, Process, denoiser_of
+from blobsmith.diffusion.sampling import Spread, calibrate_spread, sample
+from blobsmith.training.loop import Step
+
+Method: TypeAlias = Literal["klub", "elbo", "gauss"]
+
+_MOST_NOISE = 1.5  # ηα is about 2. Below that, a beta state gets no less informative.
+_CALIBRATED_STEPS = 32
+
+
+@dataclass(frozen=True)
+class Diffusion(ABC):
+    process: Process
+    statistics: Statistics
+    views: ClassVar[int]  # Of the state, which the backbone gets joined along axis 1.
+    usual_steps: ClassVar[int]
+
+    @property
+    @abstractmethod
+    def schedule(self) -> schedules.Schedule: ...
+
+    @abstractmethod
+    def network(self, inner: Inner) -> Network: ...
+
+    @abstractmethod
+    def levels(self, steps: int) -> schedules.Levels: ...
+
+    @abstractmethod
+    def start(self, count: int, rng: torch.Generator) -> Tensor: ...
+
+    def spread(self, steps: int) -> Spread | None:
+        return None
+
+    def calibrate(self, network: Network, data: Tensor, rng: torch.Generator) -> None:
+        """Learn what sampling needs to know about the trained network, if anything."""
+        return
+
+    def objective(self, inner: Inner, data: Tensor, step: Step) -> Tensor:
+        """The loss, summed over an example and averaged over the batch."""
+        alpha, next_alpha = (
+            levels.reshape(-1, *[1] * (data.ndim - 1))
+            for levels in schedules.training_levels(self.schedule, len(data), step.rng)
+        )
+        state = self.process.corrupt(data, alpha, step.rng)
+        estimate = denoiser_of(self.process, self.network(inner))(state, alpha)
+        if step.is_logged:
+            return self.process.loss(estimate, data, alpha, next_alpha).sum() / len(data)
+        gradient = self.process.loss_gradient(estimate, data, alpha, next_alpha)
+        return (estimate * gradient).sum() / len(data)
+
+    def denoiser(self, network: Network) -> Denoiser:
+        """Clipped, which only a Gaussian estimate needs."""
+        unclipped = denoiser_of(self.process, network)
+        return lambda state, alpha: unclipped(state, alpha).clamp(0, 1)
+
+    @torch.no_grad()
+    def draw(
+        self,
+        network: Network,
+        count: int,
+        steps: int,
+        rng: torch.Generator,
+        given: Given | None = None,
+    ) -> Tensor:
+        start, levels, spread = self.start(count, rng), self.levels(steps), self.spread(steps)
+        denoiser, levels = self.denoiser(network), levels.to(rng.device)
+        return sample(
+            self.process, denoiser, start, levels, rng, spread=spread, given=given
+        ).estimate
+
+
+@dataclass(frozen=True)
+class FewStepDiffusion(Diffusion):
+    """Ours, for short training and few steps: it leaves to the network only what is not linear."""
+
+    least_noise: float
+    views = 2
+    usual_steps = 50
+
+    @classmethod
+    def of(cls, method: Method, statistics: Statistics, least_noise: float) -> "FewStepDiffusion":
+        return cls(_process(method, BetaProcess(eta=1e6)), statistics, least_noise)
+
+    @property
+    def schedule(self) -> schedules.Schedule:
+        return schedules.geometric_noise(self.process, self.least_noise, _MOST_NOISE)
+
+    def network(self, inner: Inner) -> Network:
+        return residual(self.process, inner, self.statistics.normal)
+
+    def levels(self, steps: int) -> schedules.Levels:
+        return schedules.time_grid(self.schedule, steps)
+
+    def start(self, count: int, rng: torch.Generator) -> Tensor:
+        # The first state still shows much of a whole example, so the mean is a biased start.
+        return self.statistics.normal.draw(count, rng).clamp(-1, 2)  # Keeps x above 0.
+
+    def spread(self, steps: int) -> Spread:
+        """Interpolated between the calibrated levels, in logarithms."""
+        known = self.statistics.spread.clamp_min(1e-12).log()
+        places = torch.linspace(0, len(known) - 1, steps)[:-1].tolist()
+        return Spread(None, [known[int(p)].lerp(known[int(p) + 1], p % 1).exp() for p in places])
+
+    def calibrate(self, network: Network, data: Tensor, rng: torch.Generator) -> None:
+        levels = self.levels(_CALIBRATED_STEPS).to(rng.device)
+        levels = torch.cat([levels, levels[-1:]])  # Calibration leaves out the last two.
+        spread = calibrate_spread(self.process, self.denoiser(network), data, levels, rng)
+        self.statistics.spread = torch.stack([*spread.steps])
+
+
+class PaperDiffusion(Diffusion):
+    """The paper's choices for CIFAR-10."""
+
+    views = 1
+    usual_steps = 200
+
+    @classmethod
+    def of(cls, method: Method, statistics: Statistics) -> "PaperDiffusion":
+        return cls(_process(method, BetaProcess()), statistics)
+
+    @property
+    def schedule(self) -> schedules.Schedule:
+        return schedules.sigmoid
+
+    def network(self, inner: Inner) -> Network:
+        if isinstance(self.process, BetaProcess):
+            return preconditioned(self.process, inner)
+        return lambda state, alpha: inner(state, (-alpha.logit() / 8).to(state))
+
+    def levels(self, steps: int) -> schedules.Levels:
+        evenly_timed = schedules.time_grid(self.schedule, steps)
+        if steps > 350 or isinstance(self.process, GaussianProcess):
+            return evenly_timed
+        return schedules.geometric_grid(evenly_timed[0].item(), 1, steps)
+
+    def start(self, count: int, rng: torch.Generator) -> Tensor:
+        mean = self.statistics.normal.mean
+        return mean.expand(count, *mean.shape)
+
+
+def _process(method: Method, beta: BetaProcess) -> Process:
+    return GaussianProcess() if method == "gauss" else replace(beta, swapped=method == "elbo")

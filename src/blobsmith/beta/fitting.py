@@ -1,0 +1,107 @@
+"""Training a model of either kind on examples held in memory."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from blobsmith.beta.diffusion import Diffusion, Method
+from blobsmith.diffusion.preconditioning import Inner
+from blobsmith.progress import Progress
+from blobsmith.training.loop import Step, processes, train
+from blobsmith.training.settings import Optimisation
+from blobsmith.validation import Request, Seed
+
+# Given the backbone and the indices of some examples: those examples, and the backbone for them.
+Batches: TypeAlias = Callable[
+    [Callable[..., Tensor], Tensor, torch.Generator], tuple[Tensor, Inner]
+]
+
+
+class Fitting(Request):
+    """What users may choose for any model. What they leave out comes from its `Regimen`."""
+
+    method: Method = "klub"
+    iterations: int | None = Field(default=None, ge=1, le=10**9)
+    batch_size: int | None = Field(default=None, ge=1, le=65_536)
+    learning_rate: float | None = Field(default=None, gt=0, le=1)
+    precision: Literal["float32", "bfloat16", "float16"] = "float32"
+    seed: Seed = 0
+    overwrite: bool = False  # The checkpoint of a different run.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Regimen:
+    iterations: int
+    batch_size: int  # Over all processes.
+    learning_rate: float
+    cosine_decay: bool = True
+    weight_decay: float = 0
+    averaged_examples: float = 0  # The half-life of the weights' average.
+    calibration_examples: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Examples:
+    count: int
+    batches: Batches
+    digest: str  # Of the data and the model's description. Only the same run is resumed.
+
+
+def fit_backbone(
+    backbone: nn.Module,
+    diffusion: Diffusion,
+    examples: Examples,
+    regimen: Regimen,
+    asked: Fitting,
+    folder: Path,
+    progress: Progress,
+) -> None:
+    """Leaves the averaged weights in `backbone`, and `diffusion` calibrated to them."""
+    iterations, batch = (
+        asked.iterations or regimen.iterations,
+        asked.batch_size or regimen.batch_size,
+    )
+    settings = Optimisation(
+        iterations=iterations,
+        learning_rate=asked.learning_rate or regimen.learning_rate,
+        warm_up=iterations // 20,  # The paper's 10M images of 200M.
+        cosine_decay=regimen.cosine_decay,
+        weight_decay=regimen.weight_decay,
+        average_half_life=regimen.averaged_examples / batch,
+        precision=asked.precision,
+        seed=asked.seed,
+    )
+    world = processes()
+    diffusion.statistics.move_to(world.device)
+
+    def draw(
+        network: Callable[..., Tensor], count: int, rng: torch.Generator
+    ) -> tuple[Tensor, Inner]:
+        indices = torch.randint(examples.count, (count,), generator=rng, device=rng.device)
+        return examples.batches(network, indices.cpu(), rng)
+
+    def objective(network: Callable[..., Tensor], step: Step) -> Tensor:
+        data, inner = draw(network, -(-batch // world.num_processes), step.rng)
+        return diffusion.objective(inner, data, step)
+
+    config = {"method": asked.method, "batch size": batch, "data or description": examples.digest}
+    state = train(
+        backbone,
+        objective,
+        settings,
+        folder,
+        config=config,
+        overwrite=asked.overwrite,
+        progress=progress,
+    )
+    backbone.eval().load_state_dict(state.average.state_dict())
+    if regimen.calibration_examples:
+        progress("Calibrating", 1)
+        rng = torch.Generator(world.device).manual_seed(asked.seed)
+        data, inner = draw(backbone, regimen.calibration_examples, rng)
+        diffusion.calibrate(diffusion.network(inner), data, rng)

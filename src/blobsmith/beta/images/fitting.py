@@ -1,0 +1,85 @@
+"""Training a model of images."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from blobsmith.arrays import digest
+from blobsmith.beta.fitting import Examples, Fitting, fit_backbone
+from blobsmith.beta.images import augmentation
+from blobsmith.beta.images.model import ImageDescription, ImageModel
+from blobsmith.beta.images.pixels import MAX_SIDE, Images, to_tensor
+from blobsmith.beta.images.presets import PRESETS
+from blobsmith.beta.statistics import Statistics
+from blobsmith.diffusion.preconditioning import Inner
+from blobsmith.errors import BlobsmithError
+from blobsmith.progress import Progress
+from blobsmith.training.loop import seeded
+
+_MAX_CLASSES = 1000
+_UNLABELLED_SHARE = 0.15  # Teaches the model "any class", which guidance steers away from.
+_VALUES_FOR_STATISTICS = 2**26
+
+
+class ImageFitting(Fitting):
+    preset: Literal["small", "paper"] = "small"
+    size: int | None = Field(default=None, ge=1, le=MAX_SIDE)
+    augment: float | None = Field(default=None, ge=0, le=1)
+
+
+def fit_images(
+    images: Images, labels: np.ndarray | None, asked: ImageFitting, folder: Path, progress: Progress
+) -> ImageModel:
+    if max(images.shape[1:3]) > MAX_SIDE:
+        raise BlobsmithError(
+            f"a side may have {MAX_SIDE} pixels, got {images.shape[1:3]}; use --size"
+        )
+    preset = PRESETS[asked.preset]
+    augment = preset.augment if asked.augment is None else asked.augment
+    names, classes = _classes(labels, len(images))
+    description = ImageDescription(
+        method=asked.method,
+        preset=asked.preset,
+        architecture=preset.architecture,
+        shape=images.shape[1:],
+        classes=names,
+    )
+    stride = -(-images.size // _VALUES_FOR_STATISTICS)
+    with seeded(asked.seed):
+        model = ImageModel(description, Statistics.of(to_tensor(images[::stride])))
+
+    def batches(
+        backbone: Callable[..., Tensor], indices: Tensor, rng: torch.Generator
+    ) -> tuple[Tensor, Inner]:
+        data = to_tensor(images[indices.numpy()]).to(rng.device)
+        changes = data.new_zeros(len(data), augmentation.LABELS)
+        if augment:
+            changes = augmentation.draw_labels(len(data), augment, rng)
+            data = augmentation.transform(data, changes)
+        told = torch.rand(len(data), generator=rng, device=rng.device) >= _UNLABELLED_SHARE
+        conditions = model.conditions(classes[indices].to(rng.device) * told, changes)
+        return data, lambda *inputs: backbone(*inputs, conditions)
+
+    run = digest(images, classes.numpy(), description.model_dump_json(), augment)
+    examples = Examples(count=len(images), batches=batches, digest=run)
+    fit_backbone(model.backbone, model.diffusion, examples, preset.regimen, asked, folder, progress)
+    return model
+
+
+def _classes(labels: np.ndarray | None, count: int) -> tuple[tuple[str, ...], Tensor]:
+    """The classes' names, and each image's index among them, from 1."""
+    if labels is None:
+        return (), torch.zeros(count, dtype=torch.long)
+    if labels.shape not in ((count,), (count, 1)) or labels.dtype.kind not in "iuU":
+        raise BlobsmithError(
+            f"expected {count} labels, as integers or text; got {labels.dtype} of {labels.shape}"
+        )
+    names, indices = np.unique(labels.ravel(), return_inverse=True)
+    if len(names) > _MAX_CLASSES:
+        raise BlobsmithError(f"{len(names):,} classes are above the limit of {_MAX_CLASSES:,}")
+    return tuple(map(str, names)), torch.from_numpy(indices) + 1

@@ -1,0 +1,148 @@
+"""A trained model of images."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from blobsmith.beta.diffusion import Diffusion, FewStepDiffusion, Method, PaperDiffusion
+from blobsmith.beta.images import augmentation
+from blobsmith.beta.images.network import Architecture, ImageNetwork
+from blobsmith.beta.images.pixels import (
+    MAX_SIDE,
+    MAX_VALUES,
+    Images,
+    as_images,
+    to_images,
+    to_tensor,
+)
+from blobsmith.beta.model import Model, Sampling
+from blobsmith.beta.statistics import Statistics
+from blobsmith.diffusion.given import Given
+from blobsmith.diffusion.process import Network, guided
+from blobsmith.errors import BlobsmithError
+from blobsmith.progress import Progress, no_progress
+from blobsmith.validation import Request, one_line_errors
+
+_LEAST_NOISE = 0.008  # Two levels of 255.
+_PIXELS_AT_ONCE = 2**16
+
+Label = str | int
+Side = Annotated[int, Field(ge=1, le=MAX_SIDE)]
+
+
+class ImageDescription(Request):
+    kind: Literal["images"] = "images"
+    method: Method
+    preset: Literal["small", "paper"]
+    architecture: Architecture
+    shape: tuple[Side, Side, Literal[1, 2, 3, 4]]  # Height, width, channels.
+    classes: tuple[str, ...]
+
+
+class ImageModel(Model[ImageDescription]):
+    """Images go in and come out as uint8 arrays: count × height × width × channels."""
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.description.classes
+
+    def sample(
+        self,
+        count: int,
+        *,
+        label: Label | Sequence[Label] | None = None,
+        guidance: float = 1,
+        steps: int | None = None,
+        seed: int = 0,
+        progress: Progress | None = None,
+    ) -> Images:
+        """Of any class, of one, or of one each. Guidance above 1 makes a class more marked."""
+        with one_line_errors():
+            sampling = Sampling(count=count, steps=self._steps(steps), guidance=guidance, seed=seed)
+        return self._images(sampling, label, None, progress or no_progress)
+
+    def inpaint(
+        self,
+        images: np.ndarray,
+        hole: np.ndarray,
+        *,
+        label: Label | Sequence[Label] | None = None,
+        guidance: float = 1,
+        steps: int | None = None,
+        seed: int = 0,
+        progress: Progress | None = None,
+    ) -> Images:
+        """Redraw where `hole` is true. It is one mask for all the images, or one for each."""
+        images, hole = as_images(np.asarray(images)), np.asarray(hole, bool)
+        if images.shape[1:] != self.description.shape:
+            raise BlobsmithError(
+                f"the model's images are {self.description.shape}, but these are {images.shape[1:]}"
+            )
+        if hole.shape not in (images.shape[:3], images.shape[1:3]):
+            raise BlobsmithError(f"the hole is {hole.shape}, but the images are {images.shape[:3]}")
+        with one_line_errors():
+            sampling = Sampling(
+                count=len(images), steps=self._steps(steps), guidance=guidance, seed=seed
+            )
+        known = torch.from_numpy(~np.broadcast_to(hole, images.shape[:3]))[:, None]
+        given = Given(to_tensor(images), known)
+        return self._images(sampling, label, given, progress or no_progress)
+
+    def _images(
+        self,
+        sampling: Sampling,
+        label: Label | Sequence[Label] | None,
+        given: Given | None,
+        progress: Progress,
+    ) -> Images:
+        height, width, channels = self.description.shape
+        if sampling.count > (most := MAX_VALUES // (height * width * channels)):
+            raise BlobsmithError(f"this model draws at most {most:,} images at a time")
+        if label is None and sampling.guidance != 1:
+            raise BlobsmithError("guidance needs a label to steer towards")
+        classes = self._class_indices(label, sampling.count)
+
+        def network_for(rows: slice) -> Network:
+            network = self.network(classes[rows])
+            if sampling.guidance == 1:
+                return network
+            return guided(network, self.network(0 * classes[rows]), sampling.guidance)
+
+        pixels = _PIXELS_AT_ONCE // 8 if given else _PIXELS_AT_ONCE  # Gradients need room.
+        batch = max(pixels // (height * width), 1)
+        return to_images(self._draw(network_for, sampling, batch, given, progress))
+
+    def _class_indices(self, label: Label | Sequence[Label] | None, count: int) -> Tensor:
+        """From 1. Class 0 is "any"."""
+        if label is None:
+            return torch.zeros(count, dtype=torch.long)
+        names = np.asarray(label).astype(str).ravel().tolist()
+        if len(names) not in (1, count):
+            raise BlobsmithError(f"give one label, or one for each of the {count} images")
+        index = {name: number for number, name in enumerate(self.classes, 1)}
+        if unknown := sorted(set(names) - index.keys()):
+            known = f"choose from {', '.join(index)}" if index else "it was fitted without labels"
+            raise BlobsmithError(f"the model has no class {unknown[0]!r}; {known}")
+        return torch.tensor([index[name] for name in names]).expand(count)
+
+    def conditions(self, classes: Tensor, augmentations: Tensor) -> Tensor:
+        one_hot = nn.functional.one_hot(classes, 1 + len(self.classes))[:, 1:]
+        return torch.cat([augmentations, one_hot.to(augmentations)], dim=1)
+
+    def network(self, classes: Tensor) -> Network:
+        untouched = torch.zeros(len(classes), augmentation.LABELS, device=self.device)
+        conditions = self.conditions(classes, untouched)
+        return self.diffusion.network(lambda *inputs: self.backbone(*inputs, conditions))
+
+    def _build_backbone(self) -> nn.Module:
+        channels, views = self.description.shape[2], self.diffusion.views
+        return ImageNetwork(self.description.architecture, channels, views, len(self.classes))
+
+    def _build_diffusion(self, statistics: Statistics) -> Diffusion:
+        if self.description.preset == "paper":
+            return PaperDiffusion.of(self.description.method, statistics)
+        return FewStepDiffusion.of(self.description.method, statistics, _LEAST_NOISE)

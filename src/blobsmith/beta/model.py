@@ -1,0 +1,93 @@
+"""What models of tables and of images have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import Generic, Self, TypeVar
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from blobsmith.beta.diffusion import Diffusion
+from blobsmith.beta.statistics import Statistics
+from blobsmith.beta.storage import MODEL, Stored, write_model
+from blobsmith.diffusion.given import Given
+from blobsmith.diffusion.process import Network
+from blobsmith.files import check_writable, make_folder
+from blobsmith.models.devices import check_finite
+from blobsmith.progress import Progress
+from blobsmith.validation import Request, Seed
+
+Description = TypeVar("Description", bound=Request)
+
+
+class Sampling(Request):
+    count: int = Field(ge=1)
+    steps: int = Field(ge=2, le=10_000)
+    guidance: float = Field(default=1, ge=0, le=100)
+    seed: Seed
+
+
+class Model(ABC, Generic[Description]):
+    def __init__(self, description: Description, statistics: Statistics) -> None:
+        self.description = description
+        self.diffusion = self._build_diffusion(statistics)
+        self.backbone = self._build_backbone()
+
+    @property
+    def device(self) -> torch.device:
+        return self.diffusion.statistics.normal.mean.device
+
+    @property
+    def usual_steps(self) -> int:
+        return self.diffusion.usual_steps
+
+    @abstractmethod
+    def _build_backbone(self) -> nn.Module: ...
+
+    @abstractmethod
+    def _build_diffusion(self, statistics: Statistics) -> Diffusion: ...
+
+    @classmethod
+    def restored(cls, description: Description, stored: Stored, device: torch.device) -> Self:
+        statistics = Statistics.from_tensors(stored.statistics)
+        statistics.move_to(device)
+        with torch.device("meta"):  # So only the stored weights take memory, whatever is described.
+            model = cls(description, statistics)
+        model.backbone.load_state_dict(stored.weights, assign=True)
+        model.backbone.to(device).eval()
+        return model
+
+    def _steps(self, steps: int | None) -> int:
+        return self.usual_steps if steps is None else steps
+
+    def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
+        folder = Path(folder)
+        make_folder(folder)
+        check_writable(folder / MODEL, overwrite=overwrite)
+        description = self.description.model_dump(mode="json")
+        statistics = self.diffusion.statistics.tensors()
+        write_model(folder, Stored(description, self.backbone.state_dict(), statistics))
+
+    def _draw(
+        self,
+        network_for: Callable[[slice], Network],
+        sampling: Sampling,
+        batch: int,
+        given: Given | None,
+        progress: Progress,
+    ) -> Tensor:
+        """`network_for` is told which examples make up the batch, so that it can condition them."""
+        device = self.device
+        rng = torch.Generator(device).manual_seed(sampling.seed)
+        batches = []
+        for first in range(0, sampling.count, batch):
+            progress("Sampling", first / sampling.count)
+            rows = slice(first, last := min(first + batch, sampling.count))
+            held = given and Given(*(part[rows].to(device) for part in given))
+            drawn = self.diffusion.draw(network_for(rows), last - first, sampling.steps, rng, held)
+            check_finite("the model", drawn)
+            batches.append(drawn.cpu())
+        return torch.cat(batches)

@@ -1,0 +1,137 @@
+"""Finding the table in a CSV file: its separator, its header and its rows, all still as text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from blobsmith.beta.tables.notation import Separator
+from blobsmith.errors import BlobsmithError
+from blobsmith.notes import note
+
+Row = tuple[int, list[str]]  # With its line number.
+
+_ROWS_TO_SNIFF, _FOOTER_ROWS = 200, 5
+_END = "end"  # An open quote would swallow a line that is added after the text.
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?%?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+_SUMMARY = r"(?i)(average|mean|median|min|max|count|grand total):?"
+
+
+def find_table(text: str) -> tuple[pd.DataFrame, Separator, int]:
+    """The cells, indexed by their line numbers; the separator; and the header's line."""
+    separator: Separator = max(get_args(Separator), key=lambda one: _regularity(text, one))
+    if not _regularity(text, separator) or _is_one_column_of_commas(text, separator):
+        separator = ";" if "," in text else ","
+    *rows, (last_line, last) = _rows(f"{text}\n{_END}", separator)
+    if last != [_END]:
+        raise BlobsmithError(f"line {last_line} has a quote that is never closed")
+    if not rows:
+        raise BlobsmithError("it is empty")
+
+    start = _header_index(rows)
+    (line, names), body = rows[start], rows[start + 1 :]
+    if any(not row[0].startswith("sep=") for _, row in rows[:start]):
+        note(f"skipped the text above the header on line {line}")
+    _check_header(line, names)
+    width = _reach(names)
+    for number, row in body:
+        if len(row) < width or _reach(row) > width:
+            raise BlobsmithError(
+                f"line {number} has {len(row)} cells, but the header on line {line} has {width}"
+            )
+    lines, cells = [number for number, _ in body], [row[:width] for _, row in body]
+    table = pd.DataFrame(cells, index=lines, columns=names[:width], dtype="str")
+    return _without_unnamed(_without_total(table)), separator, line
+
+
+def all_rows(text: str, separator: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    first_line = 1
+    try:
+        for row in reader:
+            yield first_line, row
+            first_line = reader.line_num + 1
+    except csv.Error as error:
+        raise BlobsmithError(f"line {first_line} has a quote that is never closed") from error
+
+
+def without_sums(table: pd.DataFrame) -> pd.DataFrame:
+    """A total need not be labelled."""
+    numbers = table.select_dtypes("number").astype(float)
+    if len(table) > _FOOTER_ROWS and numbers.shape[1]:
+        last, above = numbers.iloc[-1], numbers.iloc[:-1]
+        is_sum = np.isclose(last, above.sum(), rtol=1e-3) & (last > above.max())
+        if is_sum.mean() > 0.5:
+            note(f"ignored the total on line {table.index[-1]}")
+            return table.iloc[:-1]
+    return table
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    """Without the blank ones."""
+    stripped = ((line, [cell.strip() for cell in row]) for line, row in all_rows(text, separator))
+    return ((line, cells) for line, cells in stripped if any(cells))
+
+
+def _regularity(text: str, separator: str) -> int:
+    """How many rows this separator cuts into the usual number of cells, if that is above one."""
+    widths = Counter(len(row) for _, row in islice(_rows(text, separator), _ROWS_TO_SNIFF))
+    return sum(count for width, count in widths.most_common(1) if width > 1)
+
+
+def _is_one_column_of_commas(text: str, separator: str) -> bool:
+    header, *body = (row for _, row in islice(_rows(text, separator), _ROWS_TO_SNIFF))
+    are_numbers = all(_NUMBER.fullmatch(",".join(row)) and len(row) <= 2 for row in body)
+    return separator == "," and len(header) == 1 and are_numbers
+
+
+def _header_index(rows: list[Row]) -> int:
+    """A title, or a label with its value, is short and stops before the rows below it do."""
+    reaches = sorted(_reach(row) for _, row in rows[:_ROWS_TO_SNIFF])
+    usual = reaches[len(reaches) * 3 // 4]
+    return next(i for i, (_, row) in enumerate(rows) if _reach(row) >= min(usual, 3))
+
+
+def _reach(row: list[str]) -> int:
+    """How many cells there are up to the last filled one."""
+    return next(count for count in range(len(row), 0, -1) if row[count - 1])
+
+
+def _check_header(line: int, names: list[str]) -> None:
+    """Names may be numbers that count up evenly, or rising years."""
+    numbers = [name for name in names if _NUMBER.fullmatch(name)]
+    if all(map(str.isdecimal, numbers)):
+        steps = set(pd.Series([*map(float, numbers)]).diff()[1:])
+        are_regular = len(steps) <= 1 or all(1900 <= int(one) <= 2100 for one in numbers)
+        if len(numbers) <= len(names) / 2 or (are_regular and min(steps, default=1) > 0):
+            return
+    raise BlobsmithError(f"line {line} holds numbers such as {numbers[0]}; add a row of names")
+
+
+def _without_unnamed(table: pd.DataFrame) -> pd.DataFrame:
+    for index, (name, cells) in enumerate(table.items()):
+        if not name and (cells != "").any():
+            if index:
+                raise BlobsmithError(f"column {index + 1} has values but no name in the header")
+            note("ignored the first column, which has no name")
+    return table.loc[:, table.columns != ""]
+
+
+def _without_total(table: pd.DataFrame) -> pd.DataFrame:
+    """Nor the averages and footnotes below it."""
+    for _, cells in table.items():
+        for line, cell in cells.tail(_FOOTER_ROWS).items():
+            if _TOTAL.fullmatch(cell) and (cells == cell).sum() == 1:
+                below = table.loc[table.index > line]
+                is_note = (below != "").sum(axis=1) == 1
+                if (is_note | cells.loc[below.index].str.fullmatch(_SUMMARY)).all():
+                    note(f"ignored the total on line {line}")
+                    return table.loc[table.index < line]
+    return table

@@ -1,0 +1,114 @@
+"""The picture around a hole at several sizes, described for matching."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from blobsmith.arrays import Mask, Plane, Planes, resize
+from blobsmith.filling import poisson
+from blobsmith.filling.foreign import foreign_parts
+
+RADIUS = 2  # Of a patch.
+SIDE = 2 * RADIUS + 1
+COLOURS = 4  # Fewer are padded with zeros, so that the kernels compile once.
+FEATURES = COLOURS + 2  # Then the local mean |gradient| across and down.
+
+_COARSEST_SIDE = 42  # Of a square with the same area. Every pair of patches is compared there.
+_FINEST_HOLE = 150_000  # Pixels. A larger hole is matched at this size and copied at its own.
+_FEWEST_SOURCES = 100
+_TEXTURE_WEIGHT, _TEXTURE_WINDOW = 5.0, (7, 7)
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """`features` start out as the mean of each pixel's known part; the fill writes the rest."""
+
+    features: Planes
+    missing: Plane  # The share of each pixel that lies in the hole.
+    foreign: Mask | None = None  # What belongs to other objects, and must not be copied.
+
+    @cached_property
+    def hole(self) -> Mask:
+        return self.missing > 0.5
+
+    @cached_property
+    def inside(self) -> Mask:
+        """The centres of the patches that lie wholly within the picture."""
+        inside = np.zeros(self.missing.shape, bool)
+        inside[RADIUS:-RADIUS, RADIUS:-RADIUS] = True
+        return inside
+
+    @cached_property
+    def targets(self) -> Mask:
+        """The centres of the patches that touch the hole."""
+        return _touching(self.missing > 0) & self.inside
+
+    @cached_property
+    def allowed(self) -> Mask:
+        """The centres of the patches that hold nothing foreign, unless that leaves too few."""
+        if self.foreign is None:
+            return self.inside
+        allowed = self.inside & ~_touching(self.foreign)
+        return (
+            allowed if np.count_nonzero(allowed & ~self.targets) > _FEWEST_SOURCES else self.inside
+        )
+
+    @cached_property
+    def sources(self) -> Mask:
+        """The centres of the patches that may be copied."""
+        return self.allowed & ~self.targets
+
+    def smooth_guess(self) -> Planes:
+        """The features, with the hole interpolated from its rim."""
+        known = (1 - self.missing)[..., None]
+        mean = (self.features * known).sum(axis=(0, 1)) / max(known.sum(), 1e-6)
+        return poisson.solve(np.where(self.hole[..., None], mean, self.features), self.hole)
+
+
+def build_pyramid(planes: Planes, hole: Mask) -> list[Level]:
+    """Coarsest first. The hole must hold zeros."""
+    height, width = hole.shape
+    coarsest = min(1.0, max(_COARSEST_SIDE / math.sqrt(hole.size), 2 * SIDE / min(height, width)))
+    finest = min(1.0, max(math.sqrt(_FINEST_HOLE / np.count_nonzero(hole)), coarsest))
+    count = math.ceil(math.log2(finest / coarsest)) + 1
+    sizes = [(round(width * s), round(height * s)) for s in np.geomspace(finest, coarsest, count)]
+
+    # Sums over known pixels, and the share that is missing: shrinking these can't leak the hole.
+    missing = resize(hole[..., None].astype(np.float32), *sizes[0])
+    sums = np.zeros((*missing.shape[:2], FEATURES), np.float32)
+    sums[..., : planes.shape[2]] = resize(planes, *sizes[0])
+    sums[..., COLOURS:] = _texture(_level(sums, missing), planes.shape[2]) * (1 - missing)
+
+    levels = []
+    for size in sizes:
+        sums, missing = resize(sums, *size), resize(missing, *size)
+        levels.append(_level(sums, missing))
+    judged = levels[max(len(levels) - 2, 0)]
+    foreign = foreign_parts(judged.features[..., :COLOURS], judged.missing)[..., None].astype(
+        np.float32
+    )
+    return [
+        replace(level, foreign=resize(foreign, *size)[..., 0] > 0.25)
+        for level, size in zip(levels[::-1], sizes[::-1], strict=True)
+    ]
+
+
+def _touching(mask: Mask) -> Mask:
+    return cv2.dilate(mask.view(np.uint8), np.ones((SIDE, SIDE), np.uint8)).view(bool)
+
+
+def _level(sums: Planes, missing: Planes) -> Level:
+    return Level(sums / np.maximum(1 - missing, 1e-6), np.ascontiguousarray(missing[..., 0]))
+
+
+def _texture(level: Level, channels: int) -> Planes:
+    """Mean |gradient| nearby. Without it, flat patches would win over textured ones."""
+    grey = level.features[..., :channels].mean(axis=2)
+    known = cv2.erode((~level.hole).view(np.uint8), np.ones((3, 3), np.uint8)).astype(np.float32)
+    across = np.abs(np.diff(grey, axis=1, append=grey[:, -1:]))
+    down = np.abs(np.diff(grey, axis=0, append=grey[-1:]))
+    sums = cv2.blur(np.dstack([across * known, down * known]), _TEXTURE_WINDOW)
+    return _TEXTURE_WEIGHT * sums / np.maximum(cv2.blur(known, _TEXTURE_WINDOW), 1e-3)[..., None]

@@ -1,0 +1,1 @@
+"""Making a new element look as if it had been photographed with the rest."""

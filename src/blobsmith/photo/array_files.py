@@ -1,0 +1,39 @@
+"""A mask or an element that was an array, as a file that gives the very same array back."""
+
+import io
+from pathlib import Path
+from typing import TypeGuard
+
+import imagecodecs
+import numpy as np
+
+from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.photo.photo import check_size
+
+_NUMPY = ".npy"
+
+
+def encode_array(array: np.ndarray) -> tuple[str, bytes]:
+    """A suffix and the file's content: PNG if that holds it, or else NumPy's own format."""
+    array = array * np.uint8(255) if array.dtype == bool else array
+    if array.dtype in (np.uint8, np.uint16):
+        return ".png", bytes(imagecodecs.png_encode(np.ascontiguousarray(array)))
+    np.save(file := io.BytesIO(), array, allow_pickle=False)
+    return _NUMPY, file.getvalue()
+
+
+def is_picture_file(source: Path | np.ndarray) -> TypeGuard[Path]:
+    return isinstance(source, Path) and source.suffix.lower() != _NUMPY
+
+
+def array_of(source: Path | np.ndarray) -> np.ndarray:
+    if isinstance(source, np.ndarray):
+        return source
+    try:  # Mapped, so that its size is known before it is read. That also rules out pickles.
+        mapped = np.lib.format.open_memmap(source, "r")
+        if mapped.ndim not in (2, 3) or np.atleast_3d(mapped).shape[2] > 4:
+            raise BlobsmithError(f"expected height × width × 1 to 4 channels, got {mapped.shape}")
+        check_size(mapped.shape[1], mapped.shape[0])
+        return np.array(mapped)
+    except (OSError, ValueError) as error:
+        raise BlobsmithError(f"cannot read {source}: {first_line(error)}") from error

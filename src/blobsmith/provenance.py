@@ -1,0 +1,32 @@
+"""What decides an edit's pixels besides its inputs, so that stale results are known as such.
+
+The version number won't do: it stays the same from one commit to the next.
+"""
+
+import hashlib
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from blobsmith.arrays import digest
+
+PACKAGE = Path(__file__).parent
+# What is not named here counts, so a new package can't be forgotten.
+_DRAWS_NOTHING = {"bench", "beta", "cli", "datasets", "demo", "finetuning", "studio", "training"}
+_LIBRARIES = ("numba", "numpy", "opencv-python-headless", "pillow", "torch", "transformers")
+
+
+@cache
+def code_digest() -> str:
+    """Of the code and the packaged weights that edits run on, and of the libraries' versions."""
+    files = sorted(
+        file.relative_to(PACKAGE)
+        for pattern in ("*.py", "*.safetensors")
+        for file in PACKAGE.rglob(pattern)
+    )
+    contents = [
+        (file.as_posix(), hashlib.sha256((PACKAGE / file).read_bytes()).digest())
+        for file in files
+        if file.parts[0] not in _DRAWS_NOTHING
+    ]
+    return digest(contents, *map(version, _LIBRARIES))

@@ -1,0 +1,71 @@
+import json
+import shutil
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from blobsmith import Scene
+from blobsmith.bench.cases import read_bench
+from blobsmith.errors import BlobsmithError
+
+
+def test_cases_are_even_seeded_and_plausible(run, coco, crowd, tmp_path):
+    for name, seed in [("one", 0), ("same", 0), ("other", 1)]:
+        assert run("bench build --cases 10 --seed", seed, coco, "-o", tmp_path / name)[0] == 0
+    one, same, other = (read_bench(tmp_path / name) for name in ("one", "same", "other"))
+    assert [case.content for case in one] == [case.content for case in same]
+    assert [case.content for case in one] != [case.content for case in other]
+    ops = Counter(case.brief.op for case in one)
+    assert ops == {"move": 2, "resize": 2, "remove": 2, "replace": 2, "add": 2}
+    assert len({case.brief.origin.partition(",")[0] for case in one}) == 10
+
+    ys, xs = np.mgrid[-200:320, -200:360]
+    for case in (case for case in one + other if case.brief.target):
+        cx, cy, a, b, degrees = case.brief.target
+        turned = (xs - cx + 1j * (ys - cy)) * np.exp(-1j * np.radians(degrees))
+        inside = (turned.real / a) ** 2 + (turned.imag / b) ** 2 < 0.999
+        in_photo = inside[200:-200, 200:-200]
+        assert in_photo.sum() == inside.sum() > 0
+        assert not (in_photo & crowd).any()
+        if case.brief.op in ("move", "add"):
+            assert not (in_photo & (case.open().photo.std(axis=2) > 40)).any()
+
+
+def test_each_recipe_leads_to_its_target(bench):
+    for case in (case for case in read_bench(bench) if case.brief.target):
+        scene, task = Scene.open(case.folder / "photo.png"), case.open()
+        scene.apply(case.recipe.with_settings(shadow="none", harmonize=0))
+        coloured = scene.render().pixels.std(axis=2) > 40
+        if case.brief.op == "add":
+            coloured &= task.photo.std(axis=2) <= 40
+        expected = task.expected.mask
+        assert (coloured & expected).sum() > 0.8 * (coloured | expected).sum(), case.name
+
+
+@pytest.mark.parametrize(("count", "complaint"), [(7, "multiple of 5"), (25, "ask for fewer")])
+def test_a_refused_build_leaves_nothing(run, coco, tmp_path, count, complaint):
+    status, [line] = run("bench build --cases", count, coco, "-o", tmp_path / "bench")
+    assert status == 1
+    assert complaint in line
+    assert not list(tmp_path.iterdir())
+
+
+def test_building_never_replaces_cases(run, coco, bench):
+    assert "choose a new or empty folder" in run("bench build --cases 5", coco, "-o", bench)[1][0]
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"format": 2, "novelty": 1}, "it has format 2"),
+        ({"target": None}, "source and target"),
+        ({"target": [900, 900, 10, 10, 0]}, "nothing of the element shows"),
+        ({"descripton": ""}, "did you mean 'description'"),
+    ],
+)
+def test_a_faulty_case_is_named(bench, tmp_path, change, complaint):
+    brief = shutil.copytree(bench / "move-001", tmp_path / "mine") / "case.json"
+    brief.write_text(json.dumps(json.loads(brief.read_text()) | change))
+    with pytest.raises(BlobsmithError, match=f"the case mine: .*{complaint}"):
+        read_bench(tmp_path)

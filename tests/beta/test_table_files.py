@@ -1,0 +1,145 @@
+"""CSV as spreadsheets save it, and the table commands."""
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+from blobsmith import BlobsmithError, beta
+from blobsmith.beta.tables.files import read_table, write_table
+from blobsmith.beta.tables.filling import fill_file
+from blobsmith.beta.tables.notation import Notation, Symbols
+
+CLEAN = pd.DataFrame({"town": ["Köln", "Oslo"], "share": [12.5, -3.0], "count": [1200, 7]})
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, encoding="utf-8", **how):
+        (tmp_path / "t.csv").write_bytes(text.encode(encoding))
+        return read_table(tmp_path / "t.csv", **how)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "town,share,count\nKöln,12.5,1200\nOslo,-3.0,7",
+        "\ufefftown;share;count\r\nKöln;12,5;1200\r\nOslo;-3;7\r\n",
+        "town\tshare\tcount\rKöln\t12.5\t1200\rOslo\t−3\t7\r",
+        "sep=;\ntown;share;count\nKöln;12,5 %;1.200\nOslo;-3 %;7\n",
+        'town,share,count\nKöln,12.5%,"1,200"\nOslo,-3%,7\n',
+        'town,share,count\nKöln,"12,5",1200\nOslo,"-3,0",7\n',
+        "town, share, count\n\nKöln , $12.50, 1200\n,,\nOslo, ($3.00), 7\n,,\n",
+        "Report,,,\n\ntown,share,count,\nKöln,12.5,1200,\nOslo,-3,7,\nTotal,9.5,1207,\n",
+        "town,share,count\nKöln,12.5,1200\nOslo,-3,7\nTotal,9.5,1207\nMean,4.7,603\nSource: us,,",
+        ",town,share,count\n0,Köln,1.25E+01,1200\n1,Oslo,-3,7\n",
+    ],
+)
+def test_a_saved_table_reads_like_a_clean_one(read, text):
+    pd.testing.assert_frame_equal(read(text)[0], CLEAN)
+
+
+def test_gaps_codes_and_dates(read):
+    table, _ = read("n,land,zip,day\n1,NA,01067,2024-03-31\n#N/A,DE,01067,\n3,,01067,2024-04-02")
+    assert table.n.equals(pd.Series([1, None, 3], dtype="Int64"))
+    assert table.land[:2].tolist() == ["NA", "DE"]
+    assert table.zip[0] == "01067"
+    assert table.day[2] == pd.Timestamp(2024, 4, 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("a;b\n1.200;2\n3.400;5", "decimals or thousands"),
+        ("a,b\n1,2\n3,4\nx,6", "line 4: 'x' in column 'a'"),
+        ("a,b\n1%,2\n3%,4\n0.5,6", "lacks the others' %"),
+        ("a,b,c\n1,2,3\n4,5,6\n7,8", "line 4 has 2 cells"),
+        ("0.5,2.5\n1,2", "add a row of names"),
+        ("a,a\n1,2", "two columns"),
+        ("a,b\n03/04/2024,1\n05/06/2024,2", "2024-03-31"),
+    ],
+)
+def test_an_unclear_table_names_the_cause(read, text, message):
+    with pytest.raises(BlobsmithError, match=message):
+        read(text)
+
+
+def test_the_user_settles_the_decimal_mark(read):
+    assert [read("a;b\n1.200;2", decimal=mark)[0].a[0] for mark in ".,"] == [1.2, 1200]
+
+
+def test_another_encoding_is_named(read):
+    with pytest.raises(BlobsmithError, match="CSV UTF-8"):
+        read("town\nKöln", "cp1252")
+
+
+def test_a_table_is_written_as_it_was_spelt(read, tmp_path):
+    text = "\ufeffa;b\r\n1,5 %;€2\r\n-0,25 %;€3\r\n"
+    write_table(tmp_path / "out.csv", *read(text))
+    assert (tmp_path / "out.csv").read_bytes() == text.encode()
+
+
+def test_an_unlabelled_total_is_left_out(read):
+    rows = [f"{n},{2 * n}" for n in (*range(1, 10), 45)]
+    assert read("\n".join(["a,b", *rows]))[0].a.max() == 9
+
+
+def test_a_quote_that_is_never_closed_is_refused(read):
+    with pytest.raises(BlobsmithError, match="line 3 has a quote"):
+        read('a,note\n1,x\n2,"big\n3,y\n4,z\n')
+
+
+def test_filling_changes_nothing_but_the_gaps(tmp_path, caplog):
+    table = pd.DataFrame({"p": [1.5] * 12, "ok": [True, False] * 6, "k": 7})
+    model = beta.fit(table, iterations=1)
+    usual = Notation(decimal=",", symbols={"p": Symbols(after=" %")})
+    description = model.description.model_copy(update={"notation": usual})
+    lines = ["Survey;;;", ";p;ok;mine", "P1;{};True;+3", ";;;", "P2;{};False;{}", "Total;;;3"]
+    (tmp_path / "in.csv").write_text("\n".join(lines).format("", "NA", "=1"))
+    fill_file(tmp_path / "in.csv", tmp_path / "out.csv", description, model.impute, None)
+    for line, added in ((1, ";k"), (2, ";7"), (4, ";7")):
+        lines[line] += added
+    expected = "\n".join(lines).format("1,5 %", "1,5 %", "'=1")
+    assert (tmp_path / "out.csv").read_text().strip() == expected
+    assert "took cells with 'NA' for empty" in caplog.text
+
+
+def test_text_stays_text_in_a_spreadsheet(tmp_path):
+    table = pd.DataFrame({"=a": ["=1+1", "@x", "+x", "-x", "'=y", "fine"], "n": -1})
+    write_table(tmp_path / "out.csv", table, Notation())
+    written = pd.read_csv(tmp_path / "out.csv")
+    assert written["'=a"].tolist() == ["'=1+1", "'@x", "'+x", "'-x", "''=y", "fine"]
+    assert read_table(tmp_path / "out.csv")[0].equals(table)
+
+
+def test_fit_sample_and_fill_from_the_command_line(run, workspace):
+    rows = [f"{n},{n % 10} %;{'ab'[n % 2]};{n}" for n in range(40)]
+    (workspace / "t.csv").write_text("\n".join(["share;kind;id", *rows]))
+    assert run("beta fit t.csv -o m --iterations 5 --drop id --bounds share=0,100")[0] == 0
+    assert Image.open("m/columns.png").width > 300
+
+    for name in ("new.csv", "new.parquet"):
+        assert run("beta sample m -n 30 --steps 5 -o", name)[0] == 0
+    drawn, notation = read_table(workspace / "new.csv")
+    assert drawn.equals(pd.read_parquet("new.parquet"))
+    assert (drawn.shape, notation.separator, notation.decimal) == ((30, 2), ";", ",")
+
+    (workspace / "gaps.csv").write_text("share;kind;note\n1,5 %;;007\n;b;x\n")
+    assert run("beta fill m gaps.csv -o full.csv --steps 5")[0] == 0
+    _, first, second = (workspace / "full.csv").read_text().splitlines()
+    assert first in ("1,5 %;a;007", "1,5 %;b;007")
+    assert second.endswith(" %;b;x")
+
+    for line, message in [
+        ("beta fit t.csv -o m", "--overwrite"),
+        ("beta sample m -n 3 -o new.csv", "--overwrite"),
+        ("beta sample m -n 3 -o new.xlsx", ".parquet"),
+        ("beta sample m -n 3 -o a.csv --label cat", "for images"),
+        ("beta sample . -n 3 -o a.csv", "no model.safetensors"),
+    ]:
+        status, errors = run(line)
+        assert status != 0
+        assert message in errors[-1]
+    assert run("beta fit t.csv -o m --iterations 2 --overwrite")[0] == 0
