@@ -12,19 +12,20 @@ import numpy as np
 import patchmatch
 import torch
 from rich.progress import track
-from transformers import Dinov2Model
 
 import blobsmith
 from benchmarks import coco
+from blobsmith.bench.metrics.truth import DISTANCE, Tokeniser, distance, psnr, texture
 from blobsmith.diffusion.schedules import geometric_grid
-from blobsmith.geometry import Box, Region
+from blobsmith.geometry import Region
+from blobsmith.models.devices import Residence
+from blobsmith.models.dinov2 import Dinov2
+from blobsmith.models.hub import locate
 
 Method = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 HOLE_SHARE = 0.04
 MAGENTA = (255, 0, 255)
-CROP_SIDE, TOKENS_A_SIDE = 224, 16
-IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 METHODS: dict[str, Method] = {
     "Blobsmith": blobsmith.fill,
@@ -90,48 +91,14 @@ def cases(photos: list[coco.LabelledPhoto]) -> Iterator[Case]:
             yield Case(photo.pixels(), hole)
 
 
-class Judge:
-    def __init__(self) -> None:
-        self.model = Dinov2Model.from_pretrained("facebook/dinov2-small").eval()
-        self.truths: dict[Case, torch.Tensor] = {}
-
-    def distance(self, case: Case, answer: np.ndarray) -> float:
-        """1 − cosine between DINOv2's patch tokens of the answer and the truth, over the hole."""
-        box = Box.around(case.hole)
-        dx, dy = box.width // 4, box.height // 4
-        crop = (Box(box.x0 - dx, box.y0 - dy, box.x1 + dx, box.y1 + dy) & Box.of(answer)).slices
-        if case not in self.truths:
-            self.truths = {case: self.tokens(case.truth[crop])}
-        cosines = torch.cosine_similarity(self.tokens(answer[crop]), self.truths[case])
-        hole = case.hole[crop].astype(np.float32)
-        shares = cv2.resize(hole, (TOKENS_A_SIDE, TOKENS_A_SIDE), interpolation=cv2.INTER_AREA)
-        return 1 - np.average(cosines.numpy(), weights=shares.ravel())
-
-    @torch.inference_mode()
-    def tokens(self, pixels: np.ndarray) -> torch.Tensor:
-        batch = torch.from_numpy((pixels / 255 - IMAGENET_MEAN) / IMAGENET_STD).float()
-        batch = torch.nn.functional.interpolate(
-            batch.permute(2, 0, 1)[None], (CROP_SIDE, CROP_SIDE), mode="bicubic", antialias=True
-        )
-        return self.model(batch).last_hidden_state[0, 1:]
-
-
-def roughness(pixels: np.ndarray, hole: np.ndarray) -> float:
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    return np.abs(cv2.Laplacian(grey, cv2.CV_32F))[hole].mean()
-
-
-def measure(method: Method, case: Case, judge: Judge) -> tuple[float, float, float, float]:
+def measure(method: Method, case: Case, tokenise: Tokeniser) -> tuple[float, float, float, float]:
     """Distance, texture, PSNR and CPU seconds."""
     question = case.question()
     start = time.process_time()
     answer = method(question, case.hole)
     seconds = time.process_time() - start
-    answer = np.where(case.hole[..., None], answer, case.truth)
-    # A tenth of a grey level keeps both figures finite on a blank wall.
-    texture = (roughness(answer, case.hole) + 0.1) / (roughness(case.truth, case.hole) + 0.1)
-    error = np.square(answer[case.hole] - case.truth[case.hole].astype(float)).mean() + 0.1**2
-    return judge.distance(case, answer), texture, 10 * np.log10(255**2 / error), seconds
+    pair = np.where(case.hole[..., None], answer, case.truth), case.truth, case.hole
+    return distance(*pair, tokenise), texture(*pair), psnr(*pair), seconds
 
 
 def main() -> None:
@@ -142,12 +109,12 @@ def main() -> None:
     cv2.setNumThreads(1)
     methods = METHODS | (ABLATIONS if arguments.ablations else {})
     chosen = list(islice(cases(coco.load(arguments.coco, arguments.split)), arguments.photos))
-    judge = Judge()
+    tokenise = Dinov2(locate(DISTANCE.model), Residence(torch.device("cpu"))).tokens
     for method in methods.values():  # Compiling and loading are not timed.
         method(chosen[0].question(), chosen[0].hole)
 
     scores = np.array(
-        [[measure(method, case, judge) for method in methods.values()] for case in track(chosen)]
+        [[measure(method, case, tokenise) for method in methods.values()] for case in track(chosen)]
     )
     print(f"{len(chosen)} {arguments.split} photos; means, ± one standard error\n")
     print(
@@ -160,8 +127,8 @@ def main() -> None:
     for name, mean, above, error in zip(
         methods, scores.mean(axis=0), excess.mean(axis=0), errors, strict=True
     ):
-        distance, texture, psnr, seconds = mean
-        quality = f"{distance:.3f} | {above:+.3f} ± {error:.3f} | {texture:.2f} | {psnr:.1f}"
+        gap, detail, decibels, seconds = mean
+        quality = f"{gap:.3f} | {above:+.3f} ± {error:.3f} | {detail:.2f} | {decibels:.1f}"
         print(f"| {name} | {quality} | {seconds:.3f} |")
     ours, peer = scores[:, :2].mean(axis=0)
     ratios, paired = ours / peer, errors[1] / peer[0]

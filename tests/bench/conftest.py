@@ -2,6 +2,7 @@
 
 import json
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -47,6 +48,10 @@ class ColourDescriber:
 
     def describe(self, square):
         return torch.tensor([*(part.mean() for part in parts_of(square)), 0.01])
+
+    def tokens(self, picture):
+        """Each of 8 × 8 patches as its mean colour's departure from a dark grey."""
+        return cv2.resize(picture.astype(np.float32), (8, 8), interpolation=cv2.INTER_AREA) - 90.5
 
 
 @pytest.fixture

@@ -58,7 +58,8 @@ def test_building_never_replaces_cases(run, coco, bench):
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [
-        ({"format": 2, "novelty": 1}, "it has format 2"),
+        ({"format": 3, "novelty": 1}, "it has format 3"),
+        ({"format": 2}, "a removal with truth.png or shadow.png"),
         ({"target": None}, "source and target"),
         ({"target": [900, 900, 10, 10, 0]}, "nothing of the element shows"),
         ({"descripton": ""}, "did you mean 'description'"),

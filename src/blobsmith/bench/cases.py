@@ -1,7 +1,7 @@
 """A benchmark on disk: a folder for each case. docs/bench.md describes the format."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
@@ -27,11 +27,14 @@ Operation: TypeAlias = Literal["move", "resize", "remove", "replace", "add"]
 Text: TypeAlias = Annotated[str, Field(max_length=2000)]
 
 FORMAT = 1
+ANSWERED_FORMAT = 2  # A release that knows no answers must refuse these, not score them as edits.
 OPERATIONS: tuple[Operation, ...] = get_args(Operation)
 VACATING: tuple[Operation, ...] = ("move", "remove", "replace")  # Nothing of the old may stay.
 SIDES = range(64, 2048 + 1)
 BRIEF, RECIPE = "case.json", "recipe.json"
 PHOTO, MASK, ELEMENT = "photo.png", "mask.png", "element.png"
+TRUTH, SHADOW, IGNORE = "truth.png", "shadow.png", "ignore.png"
+ANSWERS = TRUTH, SHADOW
 
 
 class Brief(Request):
@@ -42,6 +45,7 @@ class Brief(Request):
     description: Text
     kind: Text = ""  # Of the element, such as "cup".
     origin: Text = ""  # Where the pictures came from.
+    scene: Text | None = None  # Shared by cases that are alike.
     source: EllipseNumbers | None = None
     target: EllipseNumbers | None = None
 
@@ -62,6 +66,9 @@ class Task:
     mask: Mask  # Empty when something is added.
     element: Sprite
     target: Ellipse | None
+    truth: Srgb | None = None  # The same view without the element.
+    shadow: Mask | None = None  # The element's own.
+    ignored: Mask | None = None  # Where those two can't be trusted.
 
     @property
     def frame(self) -> Box:
@@ -78,10 +85,15 @@ class Case:
     brief: Brief
     recipe: Recipe
     content: str  # A digest of its files.
+    answers: frozenset[str] = frozenset()  # Which of `ANSWERS` it has.
 
     @property
     def name(self) -> str:
         return self.folder.name
+
+    @property
+    def scene(self) -> str:
+        return self.brief.scene or self.name
 
     def open(self) -> Task:
         brief, picture = self.brief, read_photo(self.folder / PHOTO)
@@ -97,6 +109,20 @@ class Case:
         task = Task(brief.op, photo, mask, element, brief.target and Ellipse(*brief.target))
         if task.expected and not task.expected.mask.any():
             raise BlobsmithError("on its target, nothing of the element shows in the photo")
+        return self._with_answers(task) if self.answers else task
+
+    def _with_answers(self, task: Task) -> Task:
+        if TRUTH in self.answers:
+            truth = read_photo(self.folder / TRUTH)
+            check_size(self.folder / TRUTH, truth.box, task.frame)
+            task = replace(task, truth=truth.srgb())
+        if SHADOW in self.answers:
+            task = replace(task, shadow=read_mask(self.folder / SHADOW, task.frame))
+        if (self.folder / IGNORE).exists():
+            ignored = read_mask(self.folder / IGNORE, task.frame)
+            if ignored[task.mask].all():
+                raise BlobsmithError(f"{IGNORE} covers the whole thing, so nothing can be scored")
+            task = replace(task, ignored=ignored)
         return task
 
 
@@ -105,6 +131,27 @@ def read_bench(folder: Path) -> list[Case]:
     if not (briefs := sorted(folder.glob(f"[!.]*/{BRIEF}"))):
         raise BlobsmithError(f"{folder} holds no cases; make some with blobsmith bench build")
     return [_read_case(path.parent) for path in briefs]
+
+
+def open_case(folder: Path) -> Case:
+    fields = read_json(folder / BRIEF)
+    if fields.get("format") != FORMAT:
+        check_format("it", fields.get("format"), ANSWERED_FORMAT)
+    with one_line_errors():
+        brief = Brief.model_validate(fields)
+    files = sorted(file for file in folder.glob("[!.]*") if file.is_file())
+    content = digest(*(np.fromfile(file, np.uint8) for file in files))
+    case = Case(folder, brief, Recipe.load(folder / RECIPE), content, _answers_in(folder, brief))
+    case.open()
+    return case
+
+
+def check_size(path: Path, found: Box, photo: Box) -> None:
+    if found != photo:
+        raise BlobsmithError(
+            f"{path.name} is {found.width}×{found.height} and the photo "
+            f"{photo.width}×{photo.height}; they must have the same size"
+        )
 
 
 def write_case(
@@ -120,17 +167,18 @@ def write_case(
 
 def _read_case(folder: Path) -> Case:
     try:
-        fields = read_json(folder / BRIEF)
-        check_format("it", fields.get("format"), FORMAT)
-        with one_line_errors():
-            brief = Brief.model_validate(fields)
-        files = sorted(file for file in folder.glob("[!.]*") if file.is_file())
-        content = digest(*(np.fromfile(file, np.uint8) for file in files))
-        case = Case(folder, brief, Recipe.load(folder / RECIPE), content)
-        case.open()
+        return open_case(folder)
     except (BlobsmithError, OSError) as error:
         raise BlobsmithError(f"the case {folder.name}: {error}") from error
-    return case
+
+
+def _answers_in(folder: Path, brief: Brief) -> frozenset[str]:
+    if brief.format == FORMAT:
+        return frozenset()
+    answers = frozenset(name for name in ANSWERS if (folder / name).exists())
+    if brief.op != "remove" or not answers:
+        raise BlobsmithError(f"format {ANSWERED_FORMAT} is for a removal with {TRUTH} or {SHADOW}")
+    return answers
 
 
 def _read_sprite(path: Path) -> Sprite:

@@ -8,7 +8,8 @@ from blobsmith.bench.pasting import cut_and_paste, misplaced
 
 
 def controls(cases: list[Case], per_operation: int | None = None) -> list[Method]:
-    """On the first cases of each operation, or on all."""
+    """On the first cases of each operation, or on all. One that suits no case is left out."""
+    edits = [case for case in cases if not case.answers]
     chosen = {
         case.name
         for op in OPERATIONS
@@ -20,14 +21,14 @@ def controls(cases: list[Case], per_operation: int | None = None) -> list[Method
 
     def decoy(case: Case) -> Case:
         """The next case whose element is of another kind, or failing that simply the next."""
-        after = cases.index(case) + 1
-        others = cases[after:] + cases[: after - 1]
+        after = edits.index(case) + 1
+        others = edits[after:] + edits[: after - 1]
         return min(others, key=lambda other: other.brief.kind == case.brief.kind)
 
     def swapped(case: Case) -> Attempt:
         return Attempt(cut_and_paste(replace(case.open(), element=decoy(case).open().element)))
 
-    return [
+    methods = [
         Method(
             name="nothing",
             settings={"control": "the photo as it was; it should not count as placed or gone"},
@@ -47,8 +48,9 @@ def controls(cases: list[Case], per_operation: int | None = None) -> list[Method
             settings={"control": "another case's element on the target; it should not be the same"},
             attempt=swapped,
             inputs=lambda case: decoy(case).content,
-            covers=lambda case: is_placed(case) and len(cases) > 1,
+            covers=lambda case: is_placed(case) and len(edits) > 1,
             is_control=True,
             skips=("grounding",),  # The slowest metric, and the place is right.
         ),
     ]
+    return [method for method in methods if any(map(method.covers, cases))]

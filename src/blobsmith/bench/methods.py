@@ -46,6 +46,7 @@ class Method:
     inputs: Callable[[Case], object] = lambda _: None  # What it reads besides the case.
     covers: Callable[[Case], bool] = lambda _: True
     is_control: bool = False
+    is_engine: bool = False
     skips: tuple[str, ...] = ()  # Metrics that would say nothing about it.
 
 
@@ -71,7 +72,7 @@ def engine_method(choice: EngineSettings, seed: int, device: str | None) -> Meth
         scene.apply(case.recipe)
         return scene.render(engine, seed=seed).photo.srgb()
 
-    return Method(name=kind.name, settings=settings, attempt=_timed(render))
+    return Method(name=kind.name, settings=settings, attempt=_timed(render), is_engine=True)
 
 
 def baseline_method() -> Method:

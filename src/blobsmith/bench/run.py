@@ -76,7 +76,7 @@ def _measure(case: Case, rows: list[Row], panel: Panel, store: Store) -> None:
     for row in rows:
         if (record := row.records.get(case.name)) is None or record.error:
             continue
-        cards = [card for card in panel.measures if card.name not in row.method.skips]
+        cards = panel.cards_for(case, without=row.method.skips)
         if not (missing := [card for card in cards if card.key not in record.measured]):
             continue
         try:
@@ -89,7 +89,10 @@ def _measure(case: Case, rows: list[Row], panel: Panel, store: Store) -> None:
 
 
 def _fid(row: Row, cases: list[Case], panel: Panel, store: Store) -> float | None:
-    done = {name: record.inputs for name, record in row.records.items() if not record.error}
+    edits = {case.name for case in cases if not case.answers}
+    done = {
+        name: one.inputs for name, one in row.records.items() if name in edits and not one.error
+    }
     if panel.fid is None or len(done) < 2:
         return None
     inputs = digest(done, FID.key)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from typer import Argument, Option, Typer
+from typer import Argument, Context, Option, Typer
 
 from blobsmith.bench import require_libraries
 from blobsmith.cli.groups import with_groups
@@ -28,20 +28,50 @@ class Judges:
 
 @app.command()
 def build(
-    source: Annotated[Path, Argument(metavar="SOURCE", help="COCO data: a folder or its .json.")],
+    context: Context,
+    source: Annotated[
+        Path, Argument(metavar="SOURCE", help="A folder of pairs, or COCO's folder or .json.")
+    ],
     output: Annotated[Path, Option("--output", "-o", help="A new folder.")],
+    split: Annotated[
+        Literal["tuning", "held-out", "all"],
+        Option(help="Take the third of the scenes to tune on, or the rest to report on."),
+    ] = "all",
+    holes: Annotated[
+        bool, Option("--holes", help="Paint holes to fill in COCO's photos, instead of edits.")
+    ] = False,
     cases: Annotated[int, Option(metavar="N", help="A fifth for each operation.")] = 100,
     seed: Annotated[int, Option(metavar="N", help="Another seed gives other cases.")] = 0,
     images: Annotated[Path | None, Option(metavar="DIR", help="A COCO file's photos.")] = None,
 ) -> None:
-    """Make a set of edits from labelled photos."""
+    """Make a set of edits from labelled photos, or from photos whose answer is known."""
     require_libraries()
     from blobsmith.bench.building.build import build_bench
-    from blobsmith.datasets.sources.coco import read_coco
+    from blobsmith.bench.building.holes import build_holes
+    from blobsmith.bench.building.pairs import build_pairs, holds_pairs
+    from blobsmith.bench.scenes import in_split
+    from blobsmith.datasets.sources.coco import find_index, read_coco
 
     with report_progress() as progress:
-        build_bench(read_coco(source, images), output, count=cases, seed=seed, progress=progress)
+        if find_index(source):
+            entries = (entry for entry in read_coco(source, images) if in_split(entry.name, split))
+            builder = build_holes if holes else build_bench
+            builder(entries, output, count=cases, seed=seed, progress=progress)
+        elif holds_pairs(source):
+            _refuse_coco_flags(context)
+            cases = build_pairs(source, output, split=split, progress=progress)
+        else:
+            raise BlobsmithError(
+                f"{source} holds no COCO data and no pairs; name an instances .json, "
+                "or a folder whose folders each have a picture named photo"
+            )
     say(f"Wrote {cases} cases to {output}")
+
+
+def _refuse_coco_flags(context: Context) -> None:
+    for name in ("holes", "cases", "seed", "images"):
+        if (source := context.get_parameter_source(name)) and source.name == "COMMANDLINE":
+            raise BlobsmithError(f"--{name} is for COCO data; each pair makes one case as it is")
 
 
 @app.command()
@@ -96,7 +126,7 @@ def run(
             *(engine_method(one, seed, device) if one else baseline_method() for one in engines),
             *controls(cases, control_cases),
         ]
-        panel = Panel.load(**given(judges, Judges), device=device)
+        panel = Panel.load(cases, **given(judges, Judges), device=device)
         store.admit(methods, overwrite=overwrite)
         rows = run_bench(cases, methods, panel, store, workers=workers, progress=progress)
         progress("Writing the report", 1)

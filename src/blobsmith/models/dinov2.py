@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+import torch
 from jaxtyping import Float
 from PIL import Image
 from torch import Tensor
@@ -26,3 +28,11 @@ class Dinov2:
         middle = batch[..., _MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
         with self.residence.using(self.model) as device:
             return self.model(middle.to(device)).pooler_output[0]
+
+    @torch.inference_mode()
+    def tokens(self, picture: Srgb, side: int = 224) -> Float[np.ndarray, "rows columns width"]:
+        """The patch tokens after the last norm, of the whole picture stretched to a square."""
+        batch = imagenet_batch(picture, side, side, Image.Resampling.BICUBIC)
+        with self.residence.using(self.model) as device:
+            patches = self.model(batch.to(device)).last_hidden_state[0, 1:]
+        return patches.unflatten(0, (side // self.model.config.patch_size, -1)).cpu().numpy()

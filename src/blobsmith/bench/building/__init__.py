@@ -1,1 +1,1 @@
-"""Making cases from COCO-format data."""
+"""Making cases: from COCO-format data, or from photos whose answer is known."""

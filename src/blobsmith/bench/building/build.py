@@ -1,27 +1,24 @@
-"""From COCO entries to a benchmark's folder, which appears whole or not at all."""
+"""From COCO entries to cases of every operation."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from blobsmith.arrays import Pixels
 from blobsmith.bench import cases
 from blobsmith.bench.building.proposals import Proposal, propose
-from blobsmith.bench.building.stage import Stage
+from blobsmith.bench.building.stage import Stage, shuffled_stages
+from blobsmith.bench.building.writing import MAX_CASES, drafting
 from blobsmith.bench.cases import OPERATIONS, Brief, Operation
 from blobsmith.bench.ellipses import rounded
 from blobsmith.datasets.sources import coco
-from blobsmith.errors import BlobsmithError, first_line
-from blobsmith.files import make_folder
-from blobsmith.notes import note
+from blobsmith.errors import BlobsmithError
 from blobsmith.progress import Progress, no_progress
 from blobsmith.validation import check_seed
 
-MAX_CASES = 1000
 _HARDEST_FIRST: tuple[Operation, ...] = ("move", "resize", "replace", "remove", "add")
 
 
@@ -38,17 +35,8 @@ def build_bench(
     if count % step or not 0 < count <= MAX_CASES:
         raise BlobsmithError(f"--cases takes a multiple of {step} up to {MAX_CASES}, got {count}")
     random = np.random.default_rng(check_seed(seed))
-    try:
-        if output.exists() and (not output.is_dir() or any(output.iterdir())):
-            raise BlobsmithError(f"{output} exists; choose a new or empty folder")
-        output = output.resolve()
-        make_folder(output.parent)
-        with TemporaryDirectory(prefix=".", suffix=".partial", dir=output.parent) as scratch:
-            draft = Path(scratch, "bench")
-            _fill(draft, sorted(entries, key=lambda entry: entry.name), count, random, progress)
-            draft.replace(output)
-    except OSError as error:
-        raise BlobsmithError(f"cannot write {output}: {first_line(error)}") from error
+    with drafting(output) as draft:
+        _fill(draft, list(entries), count, random, progress)
 
 
 def _fill(
@@ -59,10 +47,10 @@ def _fill(
     progress: Progress,
 ) -> None:
     progress("Choosing new elements", 0)
-    things = (stage.things[0] for stage in _stages(entries, random) if stage.things)
+    things = (stage.things[0] for stage in shuffled_stages(entries, random) if stage.things)
     donors, quota = list(islice(things, max(count // 2, 10))), count // len(OPERATIONS)
     made = Counter[Operation]()
-    for stage in _stages(entries, random):
+    for stage in shuffled_stages(entries, random):
         for op in (op for op in _HARDEST_FIRST if made[op] < quota):
             if proposal := propose(op, stage, donors, random):
                 made[op] += 1
@@ -76,14 +64,6 @@ def _fill(
         f"{len(entries)} photos gave only {made[scarcest]} of {quota} cases for {scarcest}; "
         "ask for fewer --cases"
     )
-
-
-def _stages(entries: list[coco.CocoEntry], random: np.random.Generator) -> Iterator[Stage]:
-    for index in random.permutation(len(entries)):
-        try:
-            yield Stage.read(entries[index])
-        except BlobsmithError as error:
-            note(f"skipped {entries[index].name}: {error}")
 
 
 def _write(folder: Path, op: Operation, stage: Stage, proposal: Proposal) -> None:

@@ -1,5 +1,6 @@
 """A labelled photo: which of its things can be edited, and where there is room."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,6 +15,7 @@ from blobsmith.blobs.fitting import fit_blob
 from blobsmith.datasets.sources.coco import CocoEntry
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region
+from blobsmith.notes import note
 
 _LONGEST_SIDE = 1024
 _SMALLEST, _LARGEST = 0.01, 0.25  # Shares of the photo.
@@ -38,6 +40,7 @@ class Stage:
     caption: str
     photo: Srgb
     crowding: np.ndarray  # How many labelled things cover each pixel, crowds included.
+    singles: list[Region]  # Every labelled thing but the crowds.
     things: list[Thing]  # Those that can be edited.
 
     @classmethod
@@ -50,17 +53,21 @@ class Stage:
         for kind, is_crowd, whole in entry.labels():
             mask = resize(whole[..., None].astype(np.float32), *frame.shape[::-1])[..., 0] > 0.5
             crowding += mask
-            if not is_crowd and _is_whole(mask):
-                singles.append((kind or "object", mask))
+            if not is_crowd and mask.any():
+                singles.append((kind or "object", Region.of(mask)))
         things = []
-        for kind, mask in singles:
-            blob = fit_blob(region := Region.of(mask))
+        for kind, region in singles:
+            if not _is_whole(mask := region.over(frame)):
+                continue
+            blob = fit_blob(region)
             is_compact = region.area >= _LEAST_FILL * np.pi * blob.a * blob.b
             is_distinct = photo[mask].std(axis=0).max() >= _LEAST_CONTRAST
             if is_compact and is_distinct and (crowding[mask] > 1).mean() <= _MOST_SHARED:
                 sprite, level = Sprite.cut(photo, mask, blob), blob.cy / frame.height
                 things.append(Thing(kind, entry.name, region, blob, sprite, level))
-        return cls(entry.name, entry.caption(), photo, crowding, things)
+        return cls(
+            entry.name, entry.caption(), photo, crowding, [one for _, one in singles], things
+        )
 
     @property
     def frame(self) -> Box:
@@ -74,6 +81,16 @@ class Stage:
         own = instead_of.region.over(box) if instead_of else 0
         rows, columns = np.nonzero(self.crowding[box.slices] > own)
         return bool((target.distance(np.stack([columns + box.x0, rows + box.y0], 1)) > 1).all())
+
+
+def shuffled_stages(entries: Sequence[CocoEntry], random: np.random.Generator) -> Iterator[Stage]:
+    """In an order that the seed and the names decide. An unreadable photo is named and skipped."""
+    by_name = sorted(entries, key=lambda entry: entry.name)
+    for index in random.permutation(len(by_name)):
+        try:
+            yield Stage.read(by_name[index])
+        except BlobsmithError as error:
+            note(f"skipped {by_name[index].name}: {error}")
 
 
 def _is_whole(mask: Mask) -> bool:

@@ -4,15 +4,19 @@ import socket
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Self
 
-from blobsmith.bench.metrics import quality
+from blobsmith.arrays import digest
+from blobsmith.bench.cases import SHADOW, TRUTH, Case
+from blobsmith.bench.metrics import quality, shadow, truth
 from blobsmith.bench.metrics.card import Card, Measure, revision_of
 from blobsmith.bench.metrics.grounding import GROUNDING, ground
 from blobsmith.bench.metrics.identity import CLIP, DINO, Identity, clip_describer
 from blobsmith.bench.metrics.locality import LOCALITY, far_changes
 from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.memo import Memo
 from blobsmith.models.devices import Residence, pick_device
 from blobsmith.models.dinov2 import Dinov2
 from blobsmith.models.hub import locate
@@ -21,6 +25,12 @@ from blobsmith.progress import announce
 from blobsmith.selection.segmenter import Segmenter
 
 _PATIENCE = 10  # Seconds.
+_REMEMBERED = 64  # Pictures.
+_ANSWER_NEEDED = {
+    truth.DISTANCE.name: TRUTH,
+    truth.FIDELITY.name: TRUTH,
+    shadow.SHADOW.name: SHADOW,
+}
 
 
 @dataclass
@@ -32,17 +42,28 @@ class Panel:
     @classmethod
     def load(
         cls,
+        cases: Collection[Case],
         *,
         dino_model: str | None = None,
         selector_model: str | None = None,
         device: str | None = None,
         skip: Collection[str] = (),
     ) -> Self:
+        """Only the metrics that have something to measure in `cases`."""
         panel, where = cls(), pick_device(device)
+
+        @cache
+        def dinov2(folder: Path) -> Dinov2:
+            return Dinov2(folder, Residence(where))
 
         def dino(card: Card) -> None:
             folder = locate(card.model)
-            measure = Identity(card.name, Dinov2(folder, Residence(where)).describe)
+            measure = Identity(card.name, dinov2(folder).describe)
+            panel.add(replace(card, revision=revision_of(folder)), measure)
+
+        def distance(card: Card) -> None:
+            folder = locate(card.model)
+            measure = partial(truth.score_distance, _remembering(dinov2(folder).tokens))
             panel.add(replace(card, revision=revision_of(folder)), measure)
 
         def clip(card: Card) -> None:
@@ -67,12 +88,17 @@ class Panel:
             quality.PIXELS: lambda card: panel.add(card, quality.psnr_and_ssim),
             quality.LPIPS: lambda card: panel.add(card, quality.Lpips(where)),
             quality.FID: fid,
+            replace(truth.DISTANCE, model=dino_model or truth.DISTANCE.model): distance,
+            truth.FIDELITY: lambda card: panel.add(card, truth.score_fidelity),
+            shadow.SHADOW: lambda card: panel.add(card, shadow.score_shadow),
         }
         names = [card.name for card in loaders]
         if unknown := set(skip) - set(names):
             raise BlobsmithError(f"there is no metric {min(unknown)!r}; use {', '.join(names)}")
         announce("Loading the metrics")
         for card, load in loaders.items():
+            if not any(_suits(card, case) for case in cases):
+                continue
             if card.name in skip:
                 panel.cards.append(replace(card, not_computed="it was skipped"))
                 continue
@@ -87,6 +113,21 @@ class Panel:
     def add(self, card: Card, measure: Measure) -> None:
         self.cards.append(card)
         self.measures[card] = measure
+
+    def cards_for(self, case: Case, *, without: Collection[str] = ()) -> list[Card]:
+        return [card for card in self.measures if _suits(card, case) and card.name not in without]
+
+
+def _suits(card: Card, case: Case) -> bool:
+    """A case with an answer is judged by that alone. The other metrics make do without one."""
+    needed = _ANSWER_NEEDED.get(card.name)
+    return needed in case.answers if needed else not case.answers
+
+
+def _remembering(tokenise: truth.Tokeniser) -> truth.Tokeniser:
+    """All methods are compared with the same truth."""
+    recent = Memo[truth.Tokens](_REMEMBERED)
+    return lambda picture: recent.get(digest(picture), lambda: tokenise(picture))
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from statistics import fmean, median
 from blobsmith.bench.cases import OPERATIONS, VACATING, Operation
 from blobsmith.bench.metrics.card import Scores
 
+NOT_COMPUTED = "not computed"
 ALIKE = 40  # DINO's score from which two pictures count as the same thing.
 PLACED = 0.6  # IoU.
 _PLACING = tuple(op for op in OPERATIONS if op != "remove")
@@ -56,4 +57,11 @@ COLUMNS = (
     # The median ignores the first case's warm-up.
     Column("seconds", "Seconds ↓", "time", 2, median),
     Column("cpu_seconds", "CPU seconds ↓", "time", 2, median),
+)
+KNOWN_COLUMNS = (  # For the cases whose answer is known.
+    Column("distance", "Distance ↓", "distance", 3),
+    Column("true_psnr", "PSNR ↑", "psnr-texture"),
+    Column("texture", "Texture → 1", "psnr-texture", 2),
+    Column("cleared", "Cleared ↑", "shadow", 2),
+    Column("harm", "Harm ↓", "shadow", 3),
 )

@@ -10,32 +10,59 @@ from blobsmith.arrays import digest
 from blobsmith.bench.cases import OPERATIONS, Case, Operation
 from blobsmith.bench.metrics.card import Card, Scores
 from blobsmith.bench.metrics.panel import Panel
-from blobsmith.bench.report.columns import COLUMNS, VERDICTS
+from blobsmith.bench.report.columns import COLUMNS, NOT_COMPUTED, VERDICTS
+from blobsmith.bench.report.known import known_figures, worst_first
 from blobsmith.bench.run import Row
 from blobsmith.bench.store import Record
 
 FORMAT = 1
-NOT_COMPUTED = "not computed"
 
 
 def summarise(cases: list[Case], rows: list[Row], panel: Panel) -> dict[str, Any]:
-    return {
+    absent = {card.name for card in panel.cards if card.not_computed}
+    outcomes = {row.method.name: _outcomes(row, cases, panel) for row in rows}
+    methods = {
+        row.method.name: _method(row, cases, outcomes[row.method.name], absent) for row in rows
+    }
+    summary: dict[str, Any] = {
         "format": FORMAT,
         "blobsmith": version("blobsmith"),
         "machine": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
         "bench": digest(*(case.content for case in cases)),
         "metrics": [asdict(card) for card in panel.cards],
         "verdicts": {verdict.key: verdict.rule for verdict in VERDICTS},
-        "methods": {row.method.name: _method(row, cases, panel) for row in rows},
+        "methods": methods,
         "cases": {case.name: case.brief.model_dump(exclude={"format"}) for case in cases},
+    }
+    if scene_of := {case.name: case.scene for case in cases if case.answers}:
+        first = rows[0].method.name
+        for name, own in outcomes.items():
+            if own.keys() & scene_of.keys():
+                reference = None if name == first else outcomes[first]
+                methods[name]["known"] = known_figures(own, reference, scene_of, absent)
+        # Its faults are the ones that can be mended here.
+        ranked_by = next((row.method.name for row in rows if row.method.is_engine), first)
+        summary["known"] = {
+            "scenes": len(set(scene_of.values())),
+            "reference": first,
+            "ranked_by": ranked_by,
+            "worst_first": worst_first({name: outcomes[ranked_by][name] for name in scene_of}),
+        }
+    return summary
+
+
+def _outcomes(row: Row, cases: list[Case], panel: Panel) -> dict[str, Scores]:
+    return {
+        case.name: _outcome(record, case.brief.op, panel.cards_for(case, without=row.method.skips))
+        for case in cases
+        if (record := row.records.get(case.name))
     }
 
 
-def _method(row: Row, cases: list[Case], panel: Panel) -> dict[str, Any]:
-    absent = {card.name for card in panel.cards if card.not_computed}
-    cards = [card for card in panel.measures if card.name not in row.method.skips]
+def _method(
+    row: Row, cases: list[Case], outcomes: dict[str, Scores], absent: set[str]
+) -> dict[str, Any]:
     ops = {case.name: case.brief.op for case in cases}
-    outcomes = {name: _outcome(record, ops[name], cards) for name, record in row.records.items()}
     groups = {op: [one for name, one in outcomes.items() if ops[name] == op] for op in OPERATIONS}
     overall = _figures(list(outcomes.values()), absent)
     return {
