@@ -10,7 +10,7 @@ from PIL import Image
 
 import blobsmith
 from blobsmith.cli import main
-from blobsmith.demo import ROCKET
+from blobsmith.demo import OSPREY, OTTERS, WREN
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -142,13 +142,28 @@ def test_every_public_name_exists():
     assert [getattr(blobsmith, name).__name__ for name in blobsmith.__all__] == blobsmith.__all__
 
 
-def test_the_demo_shows_five_different_edits(run, selection_models):
+def test_each_edit_of_the_demo_lands_where_it_should(run, selection_models):
     status, lines = run("demo -o shown")
     assert status == 0
     assert "Editing: replace" in lines
-    assert pixels("shown/sheet.jpg").shape[1] > 3 * 640
-    places = {"move": (150, 359), "resize": (110, 322), "remove": (150, 447), "add": (62, 215)}
-    for name, place in (places | {"replace": (330, 452)}).items():
-        result = pixels(f"shown/{name}.png")
-        assert np.abs(result[place].astype(int) - pixels(ROCKET)[place]).max() > 30, name
-        assert 0.005 < differs(result, pixels(ROCKET)).mean() < 0.1
+    assert pixels("shown/sheet.jpg").shape[1] > 1500
+    white, brown, water = (235, 235, 240), (45, 35, 40), (25, 58, 58)
+    # The photo, the box that holds every change, and the colours that points in it must take.
+    edits = {
+        "remove": (OTTERS, (120, 30, 400, 200), {(270, 90): water}),
+        "move": (OSPREY, (340, 100, 820, 680), {(715, 300): white, (660, 280): brown}),
+        "add": (OSPREY, (630, 130, 920, 660), {(722, 320): white, (765, 295): brown}),
+        "resize": (WREN, (370, 50, 700, 380), {(510, 170): (110, 90, 80)}),
+        "replace": (WREN, (350, 50, 650, 380), {(535, 230): white, (480, 240): brown}),
+    }
+    for name, (photo, (x0, y0, x1, y1), colours) in edits.items():
+        before, after = pixels(photo), pixels(f"shown/{name}.png")
+        changed = differs(before, after)
+        assert changed[y0:y1, x0:x1].sum() == changed.sum(), name
+        for (x, y), colour in colours.items():
+            was, now = (p[y - 5 : y + 5, x - 5 : x + 5].mean(axis=(0, 1)) for p in (before, after))
+            assert np.abs(now - colour).max() < 35 < np.abs(was - colour).max(), name
+    # The osprey's white breast has left its old place, and the birds stay behind the rock.
+    assert pixels("shown/move.png")[280:320, 510:540].mean() < 170
+    for name in ("resize", "replace"):
+        assert not differs(pixels(f"shown/{name}.png"), pixels(WREN))[345:, 400:560].any(), name

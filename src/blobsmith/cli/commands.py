@@ -34,7 +34,7 @@ def demo(
     models: Models,
     output: Annotated[Path, Option("--output", "-o", help="A folder.")] = Path("blobsmith-demo"),
 ) -> None:
-    """Show the five operations on a photo that comes with Blobsmith."""
+    """Show the five edits, before and after, on photos that come with Blobsmith."""
     from blobsmith.demo import run_demo
     from blobsmith.scene.scene import Scene
 

@@ -1,47 +1,68 @@
-"""The five operations on a real photo, with everything selected by click."""
+"""Five edits that a person might want, on real photos, with everything selected by box or click."""
 
 from collections.abc import Callable
 from pathlib import Path
 
-from blobsmith.demo.sheet import make_sheet
+from blobsmith.demo.sheet import Pair, make_sheet
 from blobsmith.files import make_folder
 from blobsmith.photo import Photo, check_output, write_photo
 from blobsmith.progress import Progress
 from blobsmith.scene.scene import Scene
 
-ROCKET, COFFEE = Path(__file__).with_name("rocket.jpg"), Path(__file__).with_name("coffee.png")
+_HERE = Path(__file__).parent
+OTTERS, OSPREY, WREN = _HERE / "otters.jpg", _HERE / "osprey.jpg", _HERE / "wren.jpg"
+ROCKET, COFFEE = _HERE / "rocket.jpg", _HERE / "coffee.png"  # For the studio and the tests.
 
-_ON_THE_ROCKET, _ON_A_MAST = (322, 260), (452, 270)
-_ON_THE_CUP_AND_SAUCER = [(290, 140), (290, 240), (150, 260), (360, 285)]
-_ON_THE_TABLE = (70, 310)
+# What each edit is for, and the part of its photo that the sheet shows.
+_SHOWN = {
+    "remove": ("Get the blue toy out of the water", (0, 0, 1280, 720)),
+    "move": ("Bring the osprey clear of the pine", (280, 80, 880, 680)),
+    "add": ("Give it a mate", (310, 80, 910, 680)),
+    "resize": ("Make the little wren stand out", (270, 20, 770, 520)),
+    "replace": ("Put the osprey there instead", (270, 20, 770, 520)),
+}
 
 
 def run_demo(open_scene: Callable[[Path], Scene], folder: Path, progress: Progress) -> Path:
     """Write each result and a sheet of them all into `folder`. Returns the sheet's path."""
-    scene, sheet = open_scene(ROCKET), folder / "sheet.jpg"
+    pool, tree, cliff = open_scene(OTTERS), open_scene(OSPREY), open_scene(WREN)
+    sheet = folder / "sheet.jpg"
     make_folder(folder)
-    check_output(sheet, scene.photo.box, overwrite=True)
+    check_output(sheet, pool.photo.box, overwrite=True)
 
-    progress("Selecting by click", 0)
-    rocket, mast = scene.select(at=_ON_THE_ROCKET), scene.select(at=_ON_A_MAST)
-    table = open_scene(COFFEE)
-    cup = table.cut_out(table.select(at=_ON_THE_CUP_AND_SAUCER, not_at=_ON_THE_TABLE))
-    second_rocket = scene.cut_out(rocket)
+    progress("Selecting", 0)
+    toy = pool.select(box=(155, 58, 365, 145))
+    osprey = tree.select(box=(378, 148, 582, 610))
+    branch = tree.select(box=(490, 455, 1000, 530), at=[(640, 483), (810, 514)])
+    wren = cliff.select(box=(448, 165, 606, 322))
+    rock = cliff.select(box=(175, 285, 1075, 720), not_at=(500, 285))  # The click is on the wren.
+    bird = tree.cut_out(osprey)
+    mate = bird[:, ::-1]  # Mirrored, so that the two face each other.
 
-    edits: dict[str, Callable[[Scene], object]] = {
-        "move": lambda copy: copy.move(rocket, by=(35, -105), rotate=10),
-        "resize": lambda copy: copy.move(rocket, by=(0, -49), scale=1.38),
-        "remove": lambda copy: copy.remove(mast),
-        "replace": lambda copy: copy.replace(mast, second_rocket),
-        "add": lambda copy: copy.add(cup, ellipse=(215, 62, 54, 54, 0), rotate=-12),
+    # The osprey's light already fits. Harmonizing would tint it like the leaves, or blur it.
+    edits: dict[str, tuple[Scene, Callable[[Scene], object]]] = {
+        "remove": (pool, lambda scene: scene.remove(toy)),
+        "move": (tree, lambda scene: scene.move(osprey, by=(190, -12), behind=branch)),
+        "add": (
+            tree,
+            lambda scene: scene.add(mate, to=(770, 377), scale=0.9, behind=branch, harmonize=0),
+        ),
+        "resize": (cliff, lambda scene: scene.move(wren, by=(15, -36), scale=1.7, behind=rock)),
+        "replace": (
+            cliff,
+            lambda scene: scene.replace(
+                wren, bird, ellipse=(470, 320, 100, 270, 17), behind=rock, harmonize=0
+            ),
+        ),
     }
-    panels = {"original": scene.photo.srgb()}
-    for index, (name, edit) in enumerate(edits.items()):
+    pairs = []
+    for index, (name, (original, edit)) in enumerate(edits.items()):
         progress(f"Editing: {name}", (index + 1) / (len(edits) + 1))
-        copy = scene.copy()
-        edit(copy)
-        result = copy.render()
+        scene = original.copy()
+        edit(scene)
+        result = scene.render()
         result.save(folder / f"{name}.png", overwrite=True)
-        panels[name] = result.photo.srgb()
-    write_photo(Photo(make_sheet(panels)), sheet, overwrite=True)
+        wish, crop = _SHOWN[name]
+        pairs.append(Pair(name, wish, original.photo.srgb(), result.photo.srgb(), crop))
+    write_photo(Photo(make_sheet([pairs[:1], pairs[1:3], pairs[3:]])), sheet, overwrite=True)
     return sheet
