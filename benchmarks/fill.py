@@ -15,7 +15,8 @@ from rich.progress import track
 
 import blobsmith
 from benchmarks import coco
-from blobsmith.bench.metrics.truth import DISTANCE, Tokeniser, distance, psnr, texture
+from blobsmith.bench.metrics.truth import DISTANCE, distance, psnr, texture
+from blobsmith.bench.tokens import Tokeniser
 from blobsmith.diffusion.schedules import geometric_grid
 from blobsmith.geometry import Region
 from blobsmith.models.devices import Residence

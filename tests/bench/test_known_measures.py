@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from helpers import RED, ground, painted, rectangle
+from helpers import RED, ground, iou, painted, rectangle
 from scipy import stats
 
 from blobsmith.bench.metrics.shadow import cleared, harm
@@ -21,11 +21,13 @@ THING, SHADE = box(20, 20, 40, 60), box(40, 40, 84, 60)
 
 
 def test_the_scored_area_is_the_thing_and_what_differs_beside_it():
-    faint, apart, ignored = box(10, 20, 20, 60), box(150, 20, 160, 30), box(60, 0, 64, 100)
-    photo = painted(GREY, (THING, 100), (SHADE, (100, 100, 89)), (faint, 90), (apart, RED))
-    assert (scored_area(photo, GREY, THING) == THING | SHADE).all()
+    faint, apart, ignored = box(0, 20, 20, 60), box(150, 20, 160, 30), box(60, 0, 64, 100)
+    photo = painted(GREY, (SHADE, 79), (faint, 91), (apart, RED))
+    assert iou(scored_area(photo, GREY, THING), THING | SHADE) > 0.97
     # What is reached only through the ignored strip does not touch the thing.
-    assert (scored_area(photo, GREY, THING, ignored) == THING | box(40, 40, 60, 60)).all()
+    assert iou(scored_area(photo, GREY, THING, ignored), THING | box(40, 40, 60, 60)) > 0.97
+    grainy = GREY + np.uint8(30) * (np.indices(GREY.shape).sum(axis=0) % 2).astype(np.uint8) - 15
+    assert (scored_area(grainy, GREY, THING) == THING).all()
 
 
 def test_distance_weighs_the_tokens_of_a_crop_by_their_share_of_the_area():

@@ -8,15 +8,14 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Self
 
-from blobsmith.arrays import digest
 from blobsmith.bench.cases import SHADOW, TRUTH, Case
 from blobsmith.bench.metrics import quality, shadow, truth
 from blobsmith.bench.metrics.card import Card, Measure, revision_of
 from blobsmith.bench.metrics.grounding import GROUNDING, ground
 from blobsmith.bench.metrics.identity import CLIP, DINO, Identity, clip_describer
 from blobsmith.bench.metrics.locality import LOCALITY, far_changes
+from blobsmith.bench.tokens import remembering
 from blobsmith.errors import BlobsmithError, first_line
-from blobsmith.memo import Memo
 from blobsmith.models.devices import Residence, pick_device
 from blobsmith.models.dinov2 import Dinov2
 from blobsmith.models.hub import locate
@@ -25,7 +24,7 @@ from blobsmith.progress import announce
 from blobsmith.selection.segmenter import Segmenter
 
 _PATIENCE = 10  # Seconds.
-_REMEMBERED = 64  # Pictures.
+_REMEMBERED = 64  # Pictures. All methods are compared with the same truth.
 _ANSWER_NEEDED = {
     truth.DISTANCE.name: TRUTH,
     truth.FIDELITY.name: TRUTH,
@@ -63,7 +62,7 @@ class Panel:
 
         def distance(card: Card) -> None:
             folder = locate(card.model)
-            measure = partial(truth.score_distance, _remembering(dinov2(folder).tokens))
+            measure = partial(truth.score_distance, remembering(dinov2(folder).tokens, _REMEMBERED))
             panel.add(replace(card, revision=revision_of(folder)), measure)
 
         def clip(card: Card) -> None:
@@ -122,12 +121,6 @@ def _suits(card: Card, case: Case) -> bool:
     """A case with an answer is judged by that alone. The other metrics make do without one."""
     needed = _ANSWER_NEEDED.get(card.name)
     return needed in case.answers if needed else not case.answers
-
-
-def _remembering(tokenise: truth.Tokeniser) -> truth.Tokeniser:
-    """All methods are compared with the same truth."""
-    recent = Memo[truth.Tokens](_REMEMBERED)
-    return lambda picture: recent.get(digest(picture), lambda: tokenise(picture))
 
 
 @contextmanager

@@ -1,26 +1,23 @@
 """A result against the true one. Distance misses blur and PSNR rewards it: read all three."""
 
 import math
-from collections.abc import Callable
-from typing import TypeAlias
 
 import cv2
 import numpy as np
-from jaxtyping import Float
 
 from blobsmith.arrays import Mask, Srgb, resize
 from blobsmith.bench.cases import Task
 from blobsmith.bench.metrics.card import Card, Scores
+from blobsmith.bench.tokens import Tokeniser, normalised
 from blobsmith.geometry import Box
 
-Tokens: TypeAlias = Float[np.ndarray, "rows columns width"]
-Tokeniser: TypeAlias = Callable[[Srgb], Tokens]  # Such as `Dinov2.tokens`.
-
 _DIFFERENT = 10  # Levels of 255.
+_DENOISING = 2  # Pixels, as σ. Grain would otherwise lead the area across the photo.
 _FLOOR = 0.1  # Levels. It keeps PSNR and texture finite on a blank wall.
 _AREA = (
     f"The scored area is the thing and whatever touches it and differs from the truth by over "
-    f"{_DIFFERENT} levels, less what the case says to ignore."
+    f"{_DIFFERENT} levels (blurred with σ = {_DENOISING}, the channels' mean), less what the "
+    "case says to ignore."
 )
 
 DISTANCE = Card(
@@ -45,7 +42,8 @@ FIDELITY = Card(
 def scored_area(photo: Srgb, truth: Srgb, thing: Mask, ignored: Mask | None = None) -> Mask:
     """The thing, and what goes with it, such as its shadow or its reflection."""
     counted = np.ones_like(thing) if ignored is None else ~ignored
-    differs = (cv2.absdiff(photo, truth).max(axis=2) > _DIFFERENT) & counted
+    difference = cv2.GaussianBlur(photo.astype(np.float32) - truth, (0, 0), _DENOISING)
+    differs = (np.abs(difference).mean(axis=2) > _DIFFERENT) & counted
     _, parts = cv2.connectedComponents((thing | differs).view(np.uint8))
     return np.isin(parts, np.unique(parts[thing])) & counted
 
@@ -55,9 +53,7 @@ def distance(result: Srgb, truth: Srgb, area: Mask, tokenise: Tokeniser) -> floa
     box = Box.around(area)
     dx, dy = box.width // 4, box.height // 4
     crop = (Box(box.x0 - dx, box.y0 - dy, box.x1 + dx, box.y1 + dy) & Box.of(area)).slices
-    found, true = tokenise(result[crop]), tokenise(truth[crop])
-    lengths = np.linalg.norm(found, axis=2) * np.linalg.norm(true, axis=2)
-    cosines = np.vecdot(found, true) / lengths
+    cosines = np.vecdot(normalised(tokenise(result[crop])), normalised(tokenise(truth[crop])))
     shares = resize(area[crop][..., None].astype(np.float32), *cosines.shape[::-1])[..., 0]
     return 1 - float(np.average(cosines, weights=shares))
 
