@@ -18,7 +18,7 @@ from PIL import Image
 from scipy import ndimage
 
 from blobsmith import BlobsmithError, Ellipse, Recipe, Scene
-from blobsmith.engines.patch import engine as patch_engine
+from blobsmith.filling import pipeline
 
 OPERATIONS = {
     "move": lambda scene, ball: scene.move(ball, by=(70, 10)),
@@ -128,8 +128,8 @@ def test_a_fill_copies_from_no_element_that_has_left(ball):
 
 def test_one_edit_neither_recomputes_nor_reseeds_another(monkeypatch):
     left, right = disc((120, 400), 50, 60, 14), disc((120, 400), 340, 60, 14)
-    fills, real = [], patch_engine.fill_planes
-    monkeypatch.setattr(patch_engine, "fill_planes", lambda *a: fills.append(1) or real(*a))
+    fills, real = [], pipeline.fill_planes
+    monkeypatch.setattr(pipeline, "fill_planes", lambda *a: fills.append(1) or real(*a))
     scene = Scene(ground(120, 400))
     scene.remove(scene.select(mask=left))
     alone = scene.render(seed=3).pixels

@@ -5,7 +5,7 @@ The version number won't do: it stays the same from one commit to the next.
 
 import hashlib
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 
 from blobsmith.arrays import digest
@@ -13,7 +13,10 @@ from blobsmith.arrays import digest
 PACKAGE = Path(__file__).parent
 # What is not named here counts, so a new package can't be forgotten.
 _DRAWS_NOTHING = {"bench", "beta", "cli", "datasets", "demo", "finetuning", "studio", "training"}
-_LIBRARIES = ("numba", "numpy", "opencv-python-headless", "pillow", "torch", "transformers")
+_LIBRARIES = (
+    *("imagecodecs", "numba", "numpy", "opencv-python-headless", "pillow", "pillow-heif"),
+    *("diffusers", "tifffile", "timm", "torch", "transformers"),
+)
 
 
 @cache
@@ -29,4 +32,4 @@ def code_digest() -> str:
         for file in files
         if file.parts[0] not in _DRAWS_NOTHING
     ]
-    return digest(contents, *map(version, _LIBRARIES))
+    return digest(contents, [one.version for name in _LIBRARIES for one in distributions(name=name)])

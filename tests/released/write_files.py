@@ -137,6 +137,7 @@ def write_bench(coco):
     run(f"bench build {coco} -o bench --cases 5")
     skipped = "--skip clip --skip lpips --skip fid"
     run(f"bench run bench -o report --engine patch --engine cut-and-paste {skipped}")
+    Path("report/report.html").unlink()  # Every run writes it anew, and nothing reads it.
 
 
 def write_dataset(coco):

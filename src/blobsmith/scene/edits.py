@@ -73,13 +73,16 @@ class _Change(_Edit):
         return self
 
 
-class Move(_Change):
-    op: Literal["move"] = "move"
-    by: Pair | None = None
+class _Placing(Request):
     to: Pair | None = None
     ellipse: EllipseNumbers | None = None
     scale: Scale | None = None
     rotate: Number | None = None
+
+
+class Move(_Placing, _Change):
+    op: Literal["move"] = "move"
+    by: Pair | None = None
 
     @model_validator(mode="after")
     def _one_destination(self) -> Self:
@@ -110,13 +113,9 @@ class Replace(_Change):
     rotate: Number | None = None
 
 
-class Add(_Edit):
+class Add(_Placing, _Edit):
     op: Literal["add"] = "add"
     element: ImageSource
-    to: Pair | None = None
-    ellipse: EllipseNumbers | None = None
-    scale: Scale | None = None
-    rotate: Number | None = None
 
     @model_validator(mode="after")
     def _one_destination(self) -> Self:
