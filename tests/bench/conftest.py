@@ -10,6 +10,7 @@ from helpers import BLUE, GREEN, RED, disc, ground, looks, painted, rectangle
 from PIL import Image
 from pycocotools import mask as run_lengths
 
+from blobsmith.bench.building import surfaces
 from blobsmith.bench.metrics import panel
 from blobsmith.cli import main
 from blobsmith.errors import BlobsmithError
@@ -76,6 +77,39 @@ def segmenter(monkeypatch, tmp_path):
     return ColourSegmenter
 
 
+@pytest.fixture(scope="session", autouse=True)
+def surfaces_without_a_model():
+    def locate(model):
+        raise BlobsmithError(f"no {model} here")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(surfaces, "locate", locate)
+        yield
+
+
+@pytest.fixture(scope="session")
+def write_coco(tmp_path_factory):
+    """Takes photos, each with its labels as kind, mask and whether it is a crowd."""
+
+    def write(labelled_photos):
+        folder, images, annotations = tmp_path_factory.mktemp("coco"), [], []
+        for number, (photo, labels) in enumerate(labelled_photos):
+            Image.fromarray(photo).save(folder / f"{number}.png")
+            images.append({"id": number, "file_name": f"{number}.png", "height": 120, "width": 160})
+            for kind, mask, is_crowd in labels:
+                code = run_lengths.encode(np.asfortranarray(mask, np.uint8))
+                code["counts"] = code["counts"].decode()
+                about = {"image_id": number, "category_id": kind, "iscrowd": is_crowd}
+                annotations.append(about | {"segmentation": code})
+        kinds = sorted({one["category_id"] for one in annotations})
+        categories = [{"id": kind, "name": kind} for kind in kinds]
+        index = {"images": images, "annotations": annotations, "categories": categories}
+        (folder / "instances.json").write_text(json.dumps(index))
+        return folder
+
+    return write
+
+
 @pytest.fixture(scope="session")
 def crowd():
     """Labelled in every photo, and so never free."""
@@ -83,25 +117,16 @@ def crowd():
 
 
 @pytest.fixture(scope="session")
-def coco(tmp_path_factory, crowd):
-    folder, images, annotations = tmp_path_factory.mktemp("coco"), [], []
-    for number in range(18):
-        kind = number % 3
+def coco(write_coco, crowd):
+    def labelled(number):
+        kind, colour = ("red", "green", "blue")[number % 3], COLOURS[number % 3]
         shape = [disc(SHAPE, 35, 60, 17), rectangle(SHAPE, 28, 40, 42, 80)][number % 2]
         stripes = shape & (np.arange(SHAPE[0]) % 4 < 2)[:, None]
-        pale = np.clip(np.add(COLOURS[kind], 50), 0, 255)
-        photo = painted(ground(seed=number), (shape, COLOURS[kind]), (stripes, pale))
-        Image.fromarray(photo).save(folder / f"{number}.png")
-        images.append({"id": number, "file_name": f"{number}.png", "height": 120, "width": 160})
-        for mask in (shape, crowd):
-            code = run_lengths.encode(np.asfortranarray(mask, np.uint8))
-            code["counts"] = code["counts"].decode()
-            about = {"image_id": number, "category_id": kind, "iscrowd": mask is crowd}
-            annotations.append(about | {"segmentation": code})
-    categories = [{"id": n, "name": name} for n, name in enumerate(["red", "green", "blue"])]
-    index = {"images": images, "annotations": annotations, "categories": categories}
-    (folder / "instances.json").write_text(json.dumps(index))
-    return folder
+        pale = np.clip(np.add(colour, 50), 0, 255)
+        photo = painted(ground(seed=number), (shape, colour), (stripes, pale))
+        return photo, [(kind, shape, False), (kind, crowd, True)]
+
+    return write_coco(map(labelled, range(18)))
 
 
 @pytest.fixture(scope="session")

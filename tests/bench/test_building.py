@@ -4,10 +4,13 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from helpers import BLUE, GREEN, RED, looks, painted, rectangle
 
 from blobsmith import Scene
 from blobsmith.bench.cases import read_bench
+from blobsmith.bench.scenes import in_split
 from blobsmith.errors import BlobsmithError
+from blobsmith.geometry import Box
 
 
 def test_cases_are_even_seeded_and_plausible(run, coco, crowd, tmp_path):
@@ -32,6 +35,37 @@ def test_cases_are_even_seeded_and_plausible(run, coco, crowd, tmp_path):
             assert not (in_photo & (case.open().photo.std(axis=2) > 40)).any()
 
 
+def test_things_stand_only_on_their_own_kind_of_surface(run, write_coco, tmp_path):
+    shape, homes = (120, 160), {"cow": GREEN, "hen": GREEN, "boat": BLUE, "duck": BLUE}
+
+    def shore(number):
+        """Below a white sky, the thing's own surface on the left and the other on the right."""
+        kind = [*homes][number % 4]
+        thing = rectangle(shape, 10, 50, 22, 86) if number % 2 else rectangle(shape, 8, 66, 30, 86)
+        photo = painted(
+            np.full((*shape, 3), 255, np.uint8),
+            (rectangle(shape, 0, 74, 160, 120), BLUE if homes[kind] == GREEN else GREEN),
+            (rectangle(shape, 0, 74, 64, 120), homes[kind]),
+            (thing, RED),
+            (thing & (np.arange(160) % 2 == 0), 0),
+        )
+        return photo, [(kind, thing, False)]
+
+    source = write_coco(map(shore, range(45)))
+    status, lines = run("bench build --cases 20 --split held-out", source, "-o", tmp_path)
+    assert status == 0
+    assert "by colour alone" in lines[0]
+    for case in (case for case in read_bench(tmp_path) if case.brief.target):
+        task = case.open()
+        assert in_split(case.brief.origin.partition(",")[0], "held-out")
+        box = Box.around(task.expected.mask)
+        below = task.photo[box.y1 + 1, box.x0 : box.x1]
+        assert looks(below, homes[case.brief.kind]).mean() > 0.6, case.name
+        if case.brief.op in ("resize", "replace"):
+            old = Box.around(task.mask)
+            assert (box.y1, box.x0 + box.x1) == pytest.approx((old.y1, old.x0 + old.x1), abs=1)
+
+
 def test_each_recipe_leads_to_its_target(bench):
     for case in (case for case in read_bench(bench) if case.brief.target):
         scene, task = Scene.open(case.folder / "photo.png"), case.open()
@@ -45,7 +79,7 @@ def test_each_recipe_leads_to_its_target(bench):
 
 @pytest.mark.parametrize(("count", "complaint"), [(7, "multiple of 5"), (25, "ask for fewer")])
 def test_a_refused_build_leaves_nothing(run, coco, tmp_path, count, complaint):
-    status, [line] = run("bench build --cases", count, coco, "-o", tmp_path / "bench")
+    status, [*_, line] = run("bench build --cases", count, coco, "-o", tmp_path / "bench")
     assert status == 1
     assert complaint in line
     assert not list(tmp_path.iterdir())

@@ -11,6 +11,7 @@ from blobsmith.arrays import Pixels
 from blobsmith.bench import cases
 from blobsmith.bench.building.proposals import Proposal, propose
 from blobsmith.bench.building.stage import Stage, shuffled_stages
+from blobsmith.bench.building.surfaces import surface_tokeniser
 from blobsmith.bench.building.writing import MAX_CASES, drafting
 from blobsmith.bench.cases import OPERATIONS, Brief, Operation
 from blobsmith.bench.ellipses import rounded
@@ -19,7 +20,8 @@ from blobsmith.errors import BlobsmithError
 from blobsmith.progress import Progress, no_progress
 from blobsmith.validation import check_seed
 
-_HARDEST_FIRST: tuple[Operation, ...] = ("move", "resize", "replace", "remove", "add")
+_HARDEST_FIRST: tuple[Operation, ...] = ("replace", "move", "add", "resize", "remove")
+_DONORS_A_CASE, _MOST_DONORS = 5, 150  # Each new element suits only a few surfaces.
 
 
 def build_bench(
@@ -47,10 +49,13 @@ def _fill(
     progress: Progress,
 ) -> None:
     progress("Choosing new elements", 0)
-    things = (stage.things[0] for stage in shuffled_stages(entries, random) if stage.things)
-    donors, quota = list(islice(things, max(count // 2, 10))), count // len(OPERATIONS)
+    tokenise, quota = surface_tokeniser(), count // len(OPERATIONS)
+    standing = (
+        one for stage in shuffled_stages(entries, random, tokenise) for one in stage.standing
+    )
+    donors = list(islice(standing, min(_DONORS_A_CASE * count, _MOST_DONORS)))
     made = Counter[Operation]()
-    for stage in shuffled_stages(entries, random):
+    for stage in shuffled_stages(entries, random, tokenise):
         for op in (op for op in _HARDEST_FIRST if made[op] < quota):
             if proposal := propose(op, stage, donors, random):
                 made[op] += 1
@@ -69,7 +74,8 @@ def _fill(
 def _write(folder: Path, op: Operation, stage: Stage, proposal: Proposal) -> None:
     old, new, target = proposal.old, proposal.new, proposal.target
     things = [thing for thing in (old, new) if thing]
-    edit = {"op": op, **proposal.place}
+    # A recipe's resize keeps the centre, so one that keeps the foot is written as a move.
+    edit = {"op": "move" if op == "resize" else op, **proposal.place}
     pictures: dict[str, Pixels] = {cases.PHOTO: stage.photo}
     if old:
         edit["select"], pictures[cases.MASK] = {"mask": cases.MASK}, old.region.over(stage.frame)

@@ -1,23 +1,27 @@
-"""Random edits of a stage, of which the first plausible one is kept."""
+"""Random edits that keep things on their kind of surface. The first plausible one is kept."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
-from blobsmith.bench.building.stage import Stage, Thing
+from blobsmith.bench.building.stage import Stage, Standing, Thing
+from blobsmith.bench.building.surfaces import Foot
 from blobsmith.bench.cases import Operation
 from blobsmith.bench.ellipses import overlap, rounded
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.blobs.fitting import fit_inside
+from blobsmith.geometry import affine
 
-_TRIES = 30
-_DRIFT = 0.15  # Of the photo's height. Things that keep their level tend to keep their ground.
+Item = TypeVar("Item")
+
+_MOVES_TRIED, _ADDITIONS_TRIED = 200, 10  # For each thing.
+_DRIFT = 0.1  # Of the photo's height. Further up or down, perspective would change a thing's size.
 _SCALES = (0.55, 0.65), (1.5, 1.7)
-_ADDED_SHARE = 0.03, 0.1  # Of the photo, for the blob.
+_SAME_SURFACE, _LIKE_SURFACE = 0.65, 0.5  # Cosines: within one photo, and between two.
 _MOST_ENLARGED = 1.5  # A new element would look blurred beyond this.
 _LEAST_RADIUS = 0.02  # Of the photo's longer side.
 _MOST_OVERLAP = 0.45  # IoU of source and target. With more, doing nothing could count as placed.
@@ -32,14 +36,14 @@ class Proposal:
     place: dict[str, Any]  # The recipe's keys that lead to the target.
 
 
-Proposer: TypeAlias = Callable[[Stage, Sequence[Thing], Generator], Iterator[Proposal]]
+Proposer: TypeAlias = Callable[[Stage, Sequence[Standing], Generator], Iterator[Proposal]]
 
 
 def propose(
-    op: Operation, stage: Stage, donors: Sequence[Thing], random: Generator
+    op: Operation, stage: Stage, donors: Sequence[Standing], random: Generator
 ) -> Proposal | None:
-    strangers = [donor for donor in donors if donor.origin != stage.name]
-    proposals = _PROPOSERS[op](stage, _shuffled(strangers, random)[:_TRIES], random)
+    strangers = [donor for donor in donors if donor.thing.origin != stage.name]
+    proposals = _PROPOSERS[op](stage, _shuffled(strangers, random), random)
     return next((one for one in proposals if _is_plausible(one, op, stage)), None)
 
 
@@ -53,68 +57,92 @@ def _is_plausible(proposal: Proposal, op: Operation, stage: Stage) -> bool:
     )
 
 
-def _moves(stage: Stage, donors: Sequence[Thing], random: Generator) -> Iterator[Proposal]:
-    for old in _shuffled(stage.things, random):
-        for _ in range(_TRIES):
-            dx = round(random.uniform(0, stage.frame.width) - old.blob.cx)
-            dy = round(random.uniform(-_DRIFT, _DRIFT) * stage.frame.height)
-            yield Proposal(
-                description=f"Move the {old.kind} to the {'right' if dx > 0 else 'left'}.",
-                old=old,
-                target=old.blob.shifted(dx, dy),
-                place={"by": [dx, dy]},
-            )
+def _moves(stage: Stage, donors: Sequence[Standing], random: Generator) -> Iterator[Proposal]:
+    for standing in _shuffled(stage.standing, random):
+        old = standing.thing
+        for _ in range(_MOVES_TRIED):
+            foot = _at_its_level(old, stage, random)
+            if stage.terrain.has(standing.surface, foot, likeness=_SAME_SURFACE):
+                dx, dy = round(foot.x - old.foot.x), round(foot.y - old.foot.y)
+                yield Proposal(
+                    description=f"Move the {old.kind} to the {'right' if dx > 0 else 'left'}.",
+                    old=old,
+                    target=old.blob.shifted(dx, dy),
+                    place={"by": [dx, dy]},
+                )
 
 
-def _resizes(stage: Stage, donors: Sequence[Thing], random: Generator) -> Iterator[Proposal]:
-    scale = round(random.uniform(*_SCALES[random.integers(2)]), 2)
-    for old in _shuffled(stage.things, random):
+def _resizes(stage: Stage, donors: Sequence[Standing], random: Generator) -> Iterator[Proposal]:
+    scales = [round(random.uniform(*bounds), 2) for bounds in _shuffled(_SCALES, random)]
+    for scale, standing in product(scales, _shuffled(stage.standing, random)):
+        old = standing.thing
+        target = _stood_on(old.foot, old, scale)
         yield Proposal(
             description=f"Make the {old.kind} {scale} times as large.",
             old=old,
-            target=old.blob.scaled(scale),
-            place={"scale": scale},
+            target=target,
+            place={"to": rounded(target)[:2], "scale": scale},
         )
 
 
-def _removals(stage: Stage, donors: Sequence[Thing], random: Generator) -> Iterator[Proposal]:
+def _removals(stage: Stage, donors: Sequence[Standing], random: Generator) -> Iterator[Proposal]:
     for old in _shuffled(stage.things, random):
         yield Proposal(description=f"Remove the {old.kind}.", old=old, place={})
 
 
-def _replacements(stage: Stage, donors: Sequence[Thing], random: Generator) -> Iterator[Proposal]:
-    for old in _shuffled(stage.things, random):
-        for new in (donor for donor in donors if donor.kind != old.kind):
-            region, blob = new.sprite.region, new.sprite.blob
-            placing = fit_inside(region, old.blob, angle=0)
-            # A recipe's ellipse must hold the element's corners, which its blob need not.
-            holding = blob.mapped(placing @ np.linalg.inv(fit_inside(region, blob, angle=0)))
-            yield Proposal(
-                description=f"Replace the {old.kind} with the given {new.kind}.",
-                old=old,
-                new=new,
-                target=blob.mapped(placing),
-                place={"ellipse": rounded(holding), "rotate": 0},
-            )
-
-
-def _additions(stage: Stage, donors: Sequence[Thing], random: Generator) -> Iterator[Proposal]:
-    height, width = stage.frame.shape
-    for new in donors:
-        area = random.uniform(*_ADDED_SHARE) * height * width
-        scale = round(math.sqrt(area / (math.pi * new.blob.a * new.blob.b)), 3)
-        x = round(random.uniform(0, width))
-        y = round((new.level + random.uniform(-_DRIFT, _DRIFT)) * height)
+def _replacements(
+    stage: Stage, donors: Sequence[Standing], random: Generator
+) -> Iterator[Proposal]:
+    for standing, donor in product(_shuffled(stage.standing, random), donors):
+        old, new = standing.thing, donor.thing
+        if new.kind == old.kind or donor.surface @ standing.surface < _LIKE_SURFACE:
+            continue
+        region, blob = new.sprite.region, new.sprite.blob
+        scale = fit_inside(region, old.blob, angle=0)[0, 0]
+        target = _stood_on(old.foot, new, scale)
+        # A recipe's ellipse must hold the element's corners, which its blob need not.
+        placing = affine(scale * np.eye(2), blob.centre, target.centre)
+        holding = blob.mapped(placing @ np.linalg.inv(fit_inside(region, blob, angle=0)))
         yield Proposal(
-            description=f"Add the given {new.kind}.",
+            description=f"Replace the {old.kind} with the given {new.kind}.",
+            old=old,
             new=new,
-            target=new.blob.scaled(scale).shifted(x - new.blob.cx, y - new.blob.cy),
-            place={"to": [x, y], "scale": scale},
+            target=target,
+            place={"ellipse": rounded(holding), "rotate": 0},
         )
 
 
-def _shuffled(things: Sequence[Thing], random: Generator) -> list[Thing]:
-    return [things[index] for index in random.permutation(len(things))]
+def _additions(stage: Stage, donors: Sequence[Standing], random: Generator) -> Iterator[Proposal]:
+    for donor in donors:
+        new = donor.thing
+        scale = round(stage.frame.height / new.frame.height, 3)  # As large as it looked at home.
+        for _ in range(_ADDITIONS_TRIED):
+            foot = _at_its_level(new, stage, random)
+            if stage.terrain.has(donor.surface, foot, likeness=_LIKE_SURFACE):
+                target = _stood_on(foot, new, scale)
+                yield Proposal(
+                    description=f"Add the given {new.kind}.",
+                    new=new,
+                    target=target,
+                    place={"to": rounded(target)[:2], "scale": scale},
+                )
+
+
+def _at_its_level(thing: Thing, stage: Stage, random: Generator) -> Foot:
+    """Anywhere across the stage, and about as far down it as the thing stood in its own photo."""
+    height, width = stage.frame.shape
+    zoom, drift = height / thing.frame.height, random.uniform(-_DRIFT, _DRIFT) * height
+    return Foot(random.uniform(0, width), zoom * thing.foot.y + drift, zoom * thing.foot.width)
+
+
+def _stood_on(foot: Foot, thing: Thing, scale: float) -> Ellipse:
+    """The thing's blob once it is scaled, and its own foot is put on `foot`."""
+    x, y = (foot.x, foot.y) + scale * np.subtract(thing.blob.centre, (thing.foot.x, thing.foot.y))
+    return replace(thing.blob.scaled(scale), cx=float(x), cy=float(y))
+
+
+def _shuffled(items: Sequence[Item], random: Generator) -> list[Item]:
+    return [items[index] for index in random.permutation(len(items))]
 
 
 _PROPOSERS: dict[Operation, Proposer] = {
