@@ -159,3 +159,25 @@ def test_refusals(score, tmp_path, flags, complaint):
     assert status == 1
     assert complaint in line
     assert not (tmp_path / "report").exists()
+
+
+def test_another_opencv_sets_the_baseline_aside(score, monkeypatch):
+    score("--engine cut-and-paste")
+    monkeypatch.setattr("cv2.__version__", "99.0")
+    assert score("--engine cut-and-paste")[0] == 0
+    assert Path("report/earlier/cut-and-paste-1/add-001.png").exists()
+
+
+def test_other_pasting_code_is_scored_again_only_where_a_control_changes(
+    score, segmenter, monkeypatch
+):
+    sets = []
+    monkeypatch.setattr(quality, "Fid", lambda: lambda pairs: sets.append(len([*pairs])) or 7.0)
+    score("--engine cut-and-paste", skip="--skip psnr-ssim")
+    for module in ("methods", "controls"):
+        monkeypatch.setattr(f"blobsmith.bench.{module}.pasting_digest", lambda: "other code")
+    monkeypatch.setattr("blobsmith.bench.controls.misplaced", lambda task: task)
+    report = score("--engine cut-and-paste", skip="--skip psnr-ssim")[1]
+    assert report["methods"]["wrong-place"]["overall"]["placed"] == {"passed": 4, "of": 4}
+    assert (segmenter.embedded, sets[4:]) == (12 + 4 + 4, [5, 4])  # The baseline and wrong-place.
+    assert [path.name for path in Path("report/earlier").iterdir()] == ["cut-and-paste-1"]

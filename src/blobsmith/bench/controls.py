@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from blobsmith.bench.cases import OPERATIONS, Case
 from blobsmith.bench.methods import Attempt, Method
-from blobsmith.bench.pasting import cut_and_paste, misplaced
+from blobsmith.bench.pasting import cut_and_paste, misplaced, pasting_digest
 
 
 def controls(cases: list[Case], per_operation: int | None = None) -> list[Method]:
@@ -53,4 +53,5 @@ def controls(cases: list[Case], per_operation: int | None = None) -> list[Method
             skips=("grounding",),  # The slowest metric, and the place is right.
         ),
     ]
-    return [method for method in methods if any(map(method.covers, cases))]
+    code = pasting_digest()
+    return [replace(method, code=code) for method in methods if any(map(method.covers, cases))]

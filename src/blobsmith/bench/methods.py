@@ -15,7 +15,7 @@ from PIL import Image
 
 from blobsmith.arrays import Srgb, digest
 from blobsmith.bench.cases import PHOTO, Case
-from blobsmith.bench.pasting import cut_and_paste
+from blobsmith.bench.pasting import cut_and_paste, pasting_digest
 from blobsmith.engines import ENGINES, check_engine, configure, make_engine
 from blobsmith.engines.contract import EngineSettings
 from blobsmith.errors import BlobsmithError
@@ -46,6 +46,7 @@ class Method:
     inputs: Callable[[Case], object] = lambda _: None  # What it reads besides the case.
     covers: Callable[[Case], bool] = lambda _: True
     is_control: bool = False
+    code: str | None = None  # A control's. If it changes, only changed pictures are scored again.
     is_engine: bool = False
     skips: tuple[str, ...] = ()  # Metrics that would say nothing about it.
 
@@ -76,7 +77,7 @@ def engine_method(choice: EngineSettings, seed: int, device: str | None) -> Meth
 
 
 def baseline_method() -> Method:
-    settings = {"inpainting": "Telea", "opencv": cv2.__version__}
+    settings = {"inpainting": "Telea", "opencv": cv2.__version__, "code": pasting_digest()}
     attempt = _timed(lambda case: cut_and_paste(case.open()))
     return Method(name=BASELINE, settings=settings, attempt=attempt)
 

@@ -5,10 +5,21 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Srgb, distance_to
+from blobsmith.arrays import Srgb, digest, distance_to
 from blobsmith.bench.cases import Task
+from blobsmith.provenance import PACKAGE
 
 _MARGIN, _RADIUS = 3, 3  # Pixels: around the mask, and of Telea's neighbourhood.
+_CODE = (  # Far less than an engine's, so that a new fill leaves the baseline's scores standing.
+    *("bench/cases.py", "bench/controls.py", "bench/pasting.py", "bench/sprite.py"),
+    *("arrays.py", "blobs/ellipse.py", "blobs/fitting.py", "geometry.py"),
+)
+
+
+def pasting_digest() -> str:
+    """Of the code and the libraries that draw the baseline and the controls."""
+    files = [(PACKAGE / name).read_bytes() for name in _CODE]
+    return digest(files, cv2.__version__, np.__version__)
 
 
 def cut_and_paste(task: Task) -> Srgb:

@@ -4,7 +4,9 @@ import json
 import math
 from dataclasses import dataclass, field
 
-from blobsmith.arrays import digest
+import numpy as np
+
+from blobsmith.arrays import Srgb, digest
 from blobsmith.bench.cases import Case
 from blobsmith.bench.methods import Method
 from blobsmith.bench.metrics.card import Scores
@@ -59,16 +61,29 @@ def run_bench(
 
 def _draw(method: Method, case: Case, store: Store) -> Record:
     inputs = digest(case.content, json.dumps(method.settings), method.inputs(case))
-    if (record := store.recall(method, case.name, inputs)) and store.has_picture(method, case.name):
-        return record
+    old = store.recall(method, case.name, inputs) if store.has_picture(method, case.name) else None
+    if old and old.code == method.code:
+        return old
     try:
         attempt = method.attempt(case)
     except Exception as error:  # However a method fails, that is its result.
         return _failed(Record(inputs=inputs), method, case, error)
-    record = Record.model_validate({"inputs": inputs, **attempt.times})
-    store.keep_picture(method, case.name, attempt.picture)
+    record = Record.model_validate({"inputs": inputs, "code": method.code, **attempt.times})
+    if old and _is_stored(attempt.picture, method, case, store):
+        record.measured = old.measured
+    else:
+        store.forget(method, case.name)  # Or an interruption would leave its scores in force.
+        store.forget(method, _WHOLE_SET)
+        store.keep_picture(method, case.name, attempt.picture)
     store.keep(method, case.name, record)
     return record
+
+
+def _is_stored(picture: Srgb, method: Method, case: Case, store: Store) -> bool:
+    try:
+        return np.array_equal(picture, store.picture(method, case.name))
+    except BlobsmithError:
+        return False
 
 
 def _measure(case: Case, rows: list[Row], panel: Panel, store: Store) -> None:

@@ -24,6 +24,7 @@ class Record(BaseModel):
     """What is known of one method on one case."""
 
     inputs: str  # A digest of all that it was made from.
+    code: str | None = None  # Of a control: the last that drew this picture.
     error: str | None = None
     seconds: float | None = None
     cpu_seconds: float | None = None
@@ -80,6 +81,9 @@ class Store:
     def keep(self, method: Method, name: str, record: Record) -> None:
         write_atomically(self._path(method, name, "json"), record.model_dump_json().encode())
 
+    def forget(self, method: Method, name: str) -> None:
+        self._path(method, name, "json").unlink(missing_ok=True)
+
     def has_picture(self, method: Method, name: str) -> bool:
         return self._path(method, name, "png").is_file()
 
@@ -120,5 +124,5 @@ def _only_the_code_differs(old: Any, new: dict[str, Any]) -> bool:
     """Other code may have had other settings too, so only those that both know are compared."""
     if not isinstance(old, dict) or old.get("code") == new.get("code"):
         return False
-    shared = (old.keys() & new.keys()) - {"blobsmith", "code"}
+    shared = (old.keys() & new.keys()) - {"blobsmith", "code", "opencv"}
     return all(old[key] == new[key] for key in shared)
