@@ -51,6 +51,13 @@ def test_pairs_are_split_by_scene(run, pairs):
     assert scenes_in("all") == {"a1": "a1", "a2": "a2", "d": "d"}
 
 
+def test_an_index_from_notepad_is_read_and_a_lost_pair_is_named(run, pairs):
+    listed = [{"id": name, "scene": "a "} for name in ("a1", "a2", "d", "lost")]
+    Path("pairs/cases.json").write_text(json.dumps(listed), "utf-8-sig")
+    assert "lists lost, with no pictures" in run("bench build pairs -o bench")[1][0]
+    assert set(scenes_in("bench").values()) == {"a"}
+
+
 def test_a_large_pair_is_shrunk_as_one(run, pairs, monkeypatch):
     monkeypatch.setattr(cases, "SIDES", range(32, 81))
     run("bench build pairs -o bench")
@@ -69,6 +76,7 @@ def test_a_large_pair_is_shrunk_as_one(run, pairs, monkeypatch):
         (lambda: save("pairs/d/clean.png", ground(90)), "", "is 160×90 and the photo 160×120"),
         (lambda: save("pairs/d/ignore.png", THING), "", "covers the whole thing"),
         (lambda: Path("pairs/cases.json").write_text("[{}]"), "", "cases.json: id: is missing"),
+        (lambda: Path("pairs/cases.json").write_text('[{"id":1},{"id":1}]'), "", "lists 1 twice"),
         (lambda: shutil.rmtree("pairs/d"), "--split tuning", "no pair for --split tuning"),
         (lambda: None, "--cases 100", "--cases is for COCO data"),
     ],

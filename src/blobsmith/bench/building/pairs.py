@@ -1,6 +1,7 @@
 """Cases from a folder of pairs: photos with a clean plate, or with a labelled shadow."""
 
-from collections import defaultdict
+import json
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,7 @@ _ROLES = {  # What a pair's picture is called, without its suffix, and what the 
 }
 
 
-class _Listing(BaseModel, coerce_numbers_to_str=True):
+class _Listing(BaseModel, coerce_numbers_to_str=True, str_strip_whitespace=True):
     """A pair's entry in the index. Any other keys are its owner's business."""
 
     id: str
@@ -67,15 +68,19 @@ def _listings(source: Path) -> list[_Listing]:
     listed = _read_index(source / _INDEX) if (source / _INDEX).exists() else {}
     if listed and (unlisted := [name for name in names if name not in listed]):
         note(f"{_INDEX} does not list {', '.join(unlisted)}, so each is a scene of its own")
+    if absent := [name for name in listed if name not in names]:
+        note(f"{_INDEX} lists {', '.join(absent)}, with no pictures, so the set is smaller")
     return [listed.get(name) or _Listing(id=name) for name in names]
 
 
 def _read_index(path: Path) -> dict[str, _Listing]:
     try:
         with one_line_errors():
-            listings = TypeAdapter(list[_Listing]).validate_json(path.read_bytes())
-    except (BlobsmithError, OSError) as error:
+            listings = TypeAdapter(list[_Listing]).validate_python(json.loads(path.read_bytes()))
+    except (OSError, ValueError, RecursionError) as error:
         raise BlobsmithError(f"cannot read {path}: {first_line(error)}") from error
+    if twice := [name for name, count in Counter(one.id for one in listings).items() if count > 1]:
+        raise BlobsmithError(f"{path} lists {twice[0]} twice; keep one entry")
     return {listing.id: listing for listing in listings}
 
 
