@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import numpy as np
 import pytest
 from helpers import (
@@ -279,3 +281,13 @@ def test_what_was_removed_cannot_be_moved(scene, ball):
     scene.remove(element := scene.select(mask=ball))
     with pytest.raises(BlobsmithError, match="was removed"):
         scene.move(element, by=(5, 5))
+
+
+def test_a_deep_copy_of_a_scene_goes_on_where_it_was(table, ball):
+    scene = Scene(table)
+    thing = scene.move(scene.select(mask=ball), by=(30, 0))
+    scene.render()
+    for one in (other := deepcopy(scene), scene):
+        one.move(one.select(mask=thing.mask), by=(30, 0))
+    assert len(other.blobs) == 1
+    assert np.array_equal(other.render().pixels, scene.render().pixels)

@@ -18,6 +18,10 @@ class Memo(Generic[Value]):
         self._entries: LRUCache[Hashable, tuple[Value, list[str]]] = LRUCache(kept)
         self._lock = Lock()
 
+    def __reduce__(self) -> tuple[type, tuple[float]]:
+        """A lock can't be copied or sent to another process, so a copy starts empty."""
+        return Memo, (self._entries.maxsize,)
+
     def get(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         with self._lock:
             entry = self._entries.get(key)

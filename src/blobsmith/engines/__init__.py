@@ -44,7 +44,8 @@ ENGINES: Mapping[str, EngineKind] = {
 def check_engine(choice: str | EngineSettings) -> EngineKind:
     """The entry for a name or for settings, if that engine can run here."""
     if not isinstance(choice, str):
-        choice = next(name for name, kind in ENGINES.items() if isinstance(choice, kind.settings))
+        names = (name for name, kind in ENGINES.items() if isinstance(choice, kind.settings))
+        choice = next(names, type(choice).__name__)
     if (kind := ENGINES.get(choice)) is None:
         raise BlobsmithError(f"there is no engine {choice!r}; choose from {', '.join(ENGINES)}")
     if kind.extra:

@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from tokenize import TokenError
 from typing import TypeGuard
 
 import imagecodecs
@@ -16,7 +17,7 @@ _NUMPY = ".npy"
 def encode_array(array: np.ndarray) -> tuple[str, bytes]:
     """A suffix and the file's content: PNG if that holds it, or else NumPy's own format."""
     array = array * np.uint8(255) if array.dtype == bool else array
-    if array.dtype in (np.uint8, np.uint16):
+    if array.dtype in (np.uint8, np.uint16) and _is_picture(array):
         return ".png", bytes(imagecodecs.png_encode(np.ascontiguousarray(array)))
     np.save(file := io.BytesIO(), array, allow_pickle=False)
     return _NUMPY, file.getvalue()
@@ -31,9 +32,13 @@ def array_of(source: Path | np.ndarray) -> np.ndarray:
         return source
     try:  # Mapped, so that its size is known before it is read. That also rules out pickles.
         mapped = np.lib.format.open_memmap(source, "r")
-        if mapped.ndim not in (2, 3) or np.atleast_3d(mapped).shape[2] > 4:
+        if not _is_picture(mapped):
             raise BlobsmithError(f"expected height × width × 1 to 4 channels, got {mapped.shape}")
         check_size(mapped.shape[1], mapped.shape[0])
         return np.array(mapped)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, SyntaxError, TokenError) as error:
         raise BlobsmithError(f"cannot read {source}: {first_line(error)}") from error
+
+
+def _is_picture(array: np.ndarray) -> bool:
+    return array.ndim in (2, 3) and array.size > 0 and np.atleast_3d(array).shape[2] <= 4

@@ -90,6 +90,8 @@ class Recipe(Request):
 
 
 def _seen_from(folder: Path, file: Path) -> Path:
+    if not file.is_file():
+        raise BlobsmithError(f"cannot save the recipe: its file {file} is not there")
     file, folder = file.resolve(), folder.resolve()
     return Path(os.path.relpath(file, folder)) if file.drive == folder.drive else file
 
