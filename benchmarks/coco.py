@@ -8,6 +8,11 @@ import numpy as np
 
 from blobsmith.datasets.sources.coco import CocoEntry, read_coco
 
+# Our own networks learn from two hands, so only the third can judge them.
+_HANDS = {"tuning": (0,), "held-out": (1, 2), "learning": (0, 1), "unseen": (2,)}
+# The classes that other things stand or lie on, so that their shadows fall there.
+SURFACES = frozenset({"bed", "bench", "chair", "couch", "dining table"})
+
 
 @dataclass(frozen=True)
 class LabelledPhoto:
@@ -40,14 +45,14 @@ class LabelledPhoto:
 
 
 def load(folder: Path, split: str) -> list[LabelledPhoto]:
-    """In order of id, every third photo is for tuning and the others are held out."""
+    """In order of id, the photos are dealt into three hands, of which a split takes some."""
     photos = sorted(map(LabelledPhoto, read_coco(folder)), key=lambda photo: photo.id)
-    return [one for place, one in enumerate(photos) if (place % 3 == 0) == (split == "tuning")]
+    return [one for place, one in enumerate(photos) if place % 3 in _HANDS[split]]
 
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("coco", type=Path, help="holds images/ and annotations/instances.json")
-    parser.add_argument("--split", choices=["held-out", "tuning"], default="held-out")
+    parser.add_argument("--split", choices=_HANDS, default="held-out")
     parser.add_argument("--photos", type=int, default=100)
     return parser

@@ -1,6 +1,7 @@
 """How much of a shadow a removal clears, on rendered scenes with a known clean plate."""
 
 import argparse
+import logging
 from collections.abc import Callable
 from unittest.mock import patch
 
@@ -20,14 +21,14 @@ def removed(photo: np.ndarray, mask: np.ndarray, shadow: str = "auto") -> Result
     return scene.render()
 
 
-def dividing_only(case: StillLife) -> np.ndarray:
-    with patch("blobsmith.shadows.shading.harsh_part", return_value=None):
+def by_rules(case: StillLife) -> np.ndarray:
+    with patch("blobsmith.shadows.finding.load_finder", return_value=None):
         return removed(case.photo, case.mask).pixels
 
 
 METHODS: dict[str, Callable[[StillLife], np.ndarray]] = {
     "Blobsmith": lambda case: removed(case.photo, case.mask).pixels,
-    "Without filling rims": dividing_only,
+    "The rules alone": by_rules,
     "--shadow keep": lambda case: removed(case.photo, case.mask, "keep").pixels,
 }
 
@@ -51,6 +52,7 @@ def _grown(mask: np.ndarray) -> np.ndarray:
 
 
 def main(count: int, seed: int) -> None:
+    logging.disable(logging.WARNING)
     rows, left_alone = [], 0
     for number in range(count):
         ground = GROUNDS[number % len(GROUNDS)]

@@ -10,6 +10,7 @@ from blobsmith.datasets.curation.settings import Execution, Rules
 from blobsmith.errors import BlobsmithError
 from blobsmith.models.hub import locate
 from blobsmith.selection.selector import DETECTOR, SEGMENTER
+from blobsmith.shadows.finding import DINOV2
 from testbed.scenes import write_scenes
 
 hypothesis.settings.register_profile(
@@ -29,6 +30,14 @@ def own_cache(tmp_path_factory):
 def selection_models():
     try:
         return locate(SEGMENTER), locate(DETECTOR)
+    except BlobsmithError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def shadow_finder():
+    try:
+        return locate(DINOV2)
     except BlobsmithError as error:
         pytest.skip(str(error))
 

@@ -106,3 +106,15 @@ def test_an_array_file_that_is_no_picture_is_refused(workspace, run, array):
     np.save("thing.npy", array)
     status, (error,) = run("add photo.png --element thing.npy --to 50,50 -o out.png")
     assert (status, "cannot read thing.npy" in error) == (1, True)
+
+
+def test_a_recipe_that_could_not_be_applied_is_not_saved(workspace, table):
+    Image.fromarray(sticker(BLUE)).save("tile.png")
+    scene = Scene(table)
+    scene.add("tile.png", to=(50, 50))
+    with pytest.raises(BlobsmithError, match="no engine 'gimp'"):
+        scene.recipe(engine="gimp")
+    (workspace / "tile.png").unlink()
+    with pytest.raises(BlobsmithError, match=r"tile\.png is not there"):
+        scene.recipe().save("edit.json")
+    assert not (workspace / "edit.json").exists()

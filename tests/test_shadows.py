@@ -1,14 +1,31 @@
+import json
+import os
+import subprocess
+import sys
 from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from helpers import BLUE, RED, differs, disc, ground, looks, painted, rectangle, sticker
+from helpers import (
+    BLUE,
+    RED,
+    SHARED,
+    differs,
+    disc,
+    ground,
+    looks,
+    painted,
+    rectangle,
+    sticker,
+)
 from PIL import Image
 
-from blobsmith import Scene
+from blobsmith import BlobsmithError, Scene
+from blobsmith.datasets.sources.coco import read_coco
 from blobsmith.geometry import translation
-from blobsmith.shadows import shading
+from blobsmith.shadows import finding, shading
 from blobsmith.shadows.shadow import Shadow
 
 SHAPE = (200, 400)
@@ -33,9 +50,25 @@ def plate():
     return ground(*SHAPE) // 2 + 90
 
 
+@pytest.fixture
+def offline(monkeypatch):
+    monkeypatch.setattr(finding, "_dinov2", lambda: "there is no network")
+
+
+@pytest.fixture(params=["finder", "rules"])
+def either_way(request):
+    request.getfixturevalue("offline" if request.param == "rules" else "shadow_finder")
+
+
+def removed(photo, mask=BALL, **settings):
+    scene = Scene(photo)
+    scene.remove(scene.select(mask=mask), **settings)
+    return scene.render()
+
+
 @pytest.mark.parametrize("softness", [0.7, 6], ids=["cast", "soft"])
 @pytest.mark.parametrize("size", [1, 3])
-def test_removal_clears_the_shadow(plate, softness, size):
+def test_removal_clears_the_shadow(either_way, plate, softness, size):
     gain = shade(softness=softness)
     photo, mask = (
         cv2.resize(one, None, fx=size, fy=size) for one in (lit(plate, gain), BALL * 1.0)
@@ -49,7 +82,7 @@ def test_removal_clears_the_shadow(plate, softness, size):
     assert not differs(result.pixels, photo)[~result.changes].any()
 
 
-def test_a_moved_shadow_darkens_the_new_ground_and_keeps_its_pattern(plate):
+def test_a_moved_shadow_darkens_the_new_ground_and_keeps_its_pattern(either_way, plate):
     plate[:, 260:] = np.where(np.arange(200)[:, None, None] % 8 < 4, (60, 90, 200), (90, 120, 240))
     scene = Scene(lit(plate, shade()))
     scene.move(scene.select(mask=BALL), by=(220, 0))
@@ -59,7 +92,7 @@ def test_a_moved_shadow_darkens_the_new_ground_and_keeps_its_pattern(plate):
     assert np.abs(pixels.astype(int) - expected)[shadow].mean() < 6
 
 
-def test_a_shadow_is_resized_with_its_element(plate):
+def test_a_shadow_is_resized_with_its_element(either_way, plate):
     scene = Scene(lit(plate, shade()))
     scene.move(scene.select(mask=BALL), to=(290, 90), scale=1.5)
     gain = gain_of(scene.render().pixels, plate)
@@ -87,7 +120,7 @@ NOT_SHADOWS = {
 
 
 @pytest.mark.parametrize("name", NOT_SHADOWS)
-def test_what_is_no_shadow_is_left_alone(plate, name):
+def test_what_is_no_shadow_is_left_alone(either_way, plate, name):
     scene = Scene(painted(plate, NOT_SHADOWS[name], (BALL, RED)))
     scene.remove(scene.select(mask=BALL))
     assert not scene.render().changes[~disc(SHAPE, 90, 90, 34)].any()
@@ -126,7 +159,7 @@ def test_an_element_in_front_is_not_shaded_by_one_behind(workspace, run, plate):
     assert (pixels[:, :70] == photo[:, :70]).all()
 
 
-def test_a_thing_that_stands_in_the_shadow_keeps_its_outline(plate):
+def test_a_thing_that_stands_in_the_shadow_keeps_its_outline(either_way, plate):
     other = disc(SHAPE, 140, 100, 16)
     scene = Scene(painted(lit(plate, shade()), (other, (240, 210, 30))))
     scene.remove(scene.select(mask=BALL))
@@ -152,3 +185,159 @@ def test_the_number_of_threads_changes_nothing(plate, request):
         scene.move(scene.select(mask=mask > 0.5), by=(700, 0))
         results.append(scene.render().pixels)
     assert np.array_equal(*results)
+
+
+def cast(start, end, width=22, softness=0.8):
+    """How much a sunlit post's shadow covers."""
+    stroke = cv2.line(np.zeros(SHAPE, np.float32), start, end, 1, width)
+    return cv2.GaussianBlur(stroke, (0, 0), softness)
+
+
+def in_the_sun(plate, cover, *things):
+    """Shade is lit by the sky alone, so it is blue."""
+    gain = 1 - cover[..., None] * np.array([0.6, 0.52, 0.38])
+    return painted(np.rint(plate * gain).astype(np.uint8), *things)
+
+
+def post(x):
+    return rectangle(SHAPE, x - 11, 50, x + 11, 140)
+
+
+def test_the_ground_keeps_its_own_texture_and_each_surface_its_colour(shadow_finder, plate):
+    plate[:, 190:] = plate[:, 190:] * (1.2, 0.9, 0.6)
+    cover = cast((120, 135), (250, 165), 34)
+    result = removed(in_the_sun(plate, cover, (post(120), RED)), post(120)).pixels.astype(float)
+    inner = (cv2.erode(cover, np.ones((13, 13))) > 0.99) & ~rectangle(SHAPE, 90, 0, 150, 200)
+    for side in (np.arange(400) < 180, np.arange(400) > 200):
+        ours, true = result[inner & side], plate[inner & side]
+        assert ours.mean(axis=0) == pytest.approx(true.mean(axis=0), abs=4)
+        assert np.corrcoef(ours[:, 1], true[:, 1])[0, 1] > 0.8
+    rim = (cover > 0.02) & (cover < 0.98) & (np.abs(np.arange(400) - 190) > 10)
+    assert np.abs(cv2.GaussianBlur(result - plate, (0, 0), 1.5))[rim].max() < 14
+
+
+@pytest.mark.parametrize("way", [-1, 1], ids=["leftwards", "rightwards"])
+def test_a_neighbours_shadow_stays_though_it_reaches_the_elements_foot(shadow_finder, plate, way):
+    own, other = (cast((x, 132), (x + way * 72, 142), 15) for x in (200, 200 - way * 95))
+    photo = in_the_sun(
+        plate, np.maximum(own, other), (post(200), RED), (post(200 - way * 95), BLUE)
+    )
+    gain, apart = gain_of(removed(photo, post(200)).pixels, plate), np.abs(np.arange(400) - 200)
+    assert gain[(own > 0.9) & (apart > 20)].mean() > 0.95
+    assert gain[(other > 0.9) & (apart > 25) & (apart < 75)].mean() < 0.65
+
+
+@pytest.mark.parametrize(
+    ("cover", "thing"),
+    [
+        (cast((130, 138), (260, 160), 3), rectangle(SHAPE, 127, 30, 133, 140)),
+        (cast((85, 138), (115, 138), 16), BALL),
+    ],
+    ids=["thin", "detached"],
+)
+def test_thin_and_detached_shadows_go_too(shadow_finder, plate, cover, thing):
+    result = removed(in_the_sun(plate, cover, (thing, RED)), thing).pixels
+    assert (result.mean(axis=2) / plate.mean(axis=2))[cover > 0.8].mean() > 0.95
+
+
+def test_a_carried_shadow_is_as_sharp_as_it_was_in_a_large_photo():
+    shape = 1500, 3000
+    thing, shadow = rectangle(shape, 300, 200, 500, 700), disc(shape, 750, 900, 380)
+    photo = painted(np.full((*shape, 3), 200, np.uint8), (shadow, 100), (thing, RED))
+    scene = Scene(photo)
+    scene.move(scene.select(mask=thing), by=(1500, 0), shadow_mask=shadow)
+    row = scene.render().pixels[900, :, 1].astype(int)
+    assert np.abs(row[:1500] - 200).max() <= 3
+    assert np.abs(row[1500:] - photo[900, :1500, 1]).mean() < 1
+    assert ((row > 115) & (row < 185)).sum() <= 5  # Over both edges. Cells are 3 pixels wide.
+
+
+STAIN = cast((230, 150), (290, 150), 26)  # Too far off for anyone to take it for the ball's.
+
+
+def test_a_click_says_which_shadow_it_is(either_way, workspace, run, plate):
+    photo = in_the_sun(plate, STAIN, (BALL, RED))
+    Image.fromarray(photo).save("photo.png")
+    Image.fromarray(BALL).save("mask.png")
+    lines = run("remove photo.png --mask mask.png -o unaided.png")[1]
+    assert any(
+        "no shadow for the element at 90,90" in line and "--shadow-at" in line for line in lines
+    )
+    assert (np.array(Image.open("unaided.png"))[STAIN > 0] == photo[STAIN > 0]).all()
+
+    status, lines = run("remove photo.png --mask mask.png --shadow-at 260,150 -o out.png")
+    assert (status, any("no shadow" in line for line in lines)) == (0, False)
+    assert np.abs(gain_of(np.array(Image.open("out.png")), plate) - 1).max() < 0.1
+
+
+def test_a_roughly_brushed_mask_is_enough_and_the_shadow_travels(offline, workspace, run, plate):
+    Image.fromarray(in_the_sun(plate, STAIN, (BALL, RED))).save("photo.png")
+    Image.fromarray(BALL).save("mask.png")
+    Image.fromarray(rectangle(SHAPE, 205, 125, 318, 178)).save("shadow.png")
+    edit = {
+        "op": "move",
+        "select": {"mask": "mask.png"},
+        "by": [70, -60],
+        "shadow_mask": "shadow.png",
+    }
+    Path("recipe.json").write_text(json.dumps({"edits": [edit]}))
+    assert run("apply recipe.json photo.png -o out.png") == (0, ["Wrote out.png"])
+    result = np.array(Image.open("out.png")).astype(float)
+    expected = in_the_sun(plate, np.roll(STAIN, (-60, 70), (0, 1)))
+    assert np.abs(cv2.GaussianBlur(result - expected, (0, 0), 2))[:, 200:].max() < 12
+    middle = np.s_[145:156, 235:285, 1]  # It was divided out, not painted over.
+    assert np.corrcoef(result[middle].ravel(), plate[middle].ravel())[0, 1] > 0.8
+
+
+@pytest.mark.parametrize("colours", [[(250, 150, 150)], [(120, 40, 40), (60, 60, 110)]])
+def test_a_mask_takes_a_reflection_away(offline, plate, colours):
+    reflection, rows = disc(SHAPE, 90, 148, 28), np.arange(200)[:, None] // 9 % len(colours)
+    photo = painted(plate, *((reflection & (rows == n), one) for n, one in enumerate(colours)))
+    result = removed(painted(photo, (BALL, RED)), shadow_mask=reflection).pixels
+    assert np.abs(cv2.GaussianBlur(result - plate.astype(float), (0, 0), 2)).max() < 12
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"shadow_at": (900, 10)}, "lies outside the photo"),
+        ({"shadow_at": (150, 30)}, "at 150,30 there is no shadow"),
+        ({"shadow_at": (9, 9), "shadow_mask": BALL}, "cannot be combined"),
+        ({"shadow_mask": BALL, "shadow": "keep"}, "cannot also be kept"),
+        ({"shadow_mask": np.zeros(SHAPE, bool)}, "is empty"),
+        ({"shadow_mask": "absent.png"}, "cannot read absent.png"),
+    ],
+)
+def test_a_shadow_that_cannot_be_meant_is_refused(offline, plate, settings, cause):
+    with pytest.raises(BlobsmithError, match=cause):
+        removed(painted(plate, (BALL, RED)), **settings)
+
+
+def test_a_thing_in_the_sky_gets_no_note_about_its_shadow(shadow_finder, plate):
+    plate[:140] = (110, 160, 230)
+    assert (
+        removed(painted(plate, (disc(SHAPE, 90, 50, 20), RED)), disc(SHAPE, 90, 50, 20)).notes == ()
+    )
+
+
+def test_with_no_network_and_no_models_a_mask_still_works(workspace, plate):
+    Image.fromarray(lit(plate, shade())).save("photo.png")
+    Image.fromarray(BALL).save("mask.png")
+    bare = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(workspace / "no-models")}
+    command = [
+        sys.executable,
+        "-m",
+        "blobsmith",
+        "remove",
+        "photo.png",
+        "--mask=mask.png",
+        "-oout.png",
+    ]
+    ran = subprocess.run(command, env=bare, capture_output=True, text=True, check=True)
+    assert ran.stderr.startswith("note: shadows are found by simple rules")
+    assert gain_of(np.array(Image.open("out.png")), plate)[116, 128] > 0.9
+
+
+def coco_photo(number):
+    [entry] = [one for one in read_coco(SHARED / "data/coco") if int(one.name[:-4]) == number]
+    return entry.photo().pixels, {name: mask for name, _, mask in entry.labels()}

@@ -23,6 +23,8 @@ _HOMES = {
     "scene.nesting": ["scene.planning"],
     "scene.result": ["scene.rendering"],
     "scene.shadows": ["shadows"],
+    "scene.shadows.basins": ["shadows.rules.basins"],
+    "scene.shadows.measuring": ["shadows.rules.measuring"],
     "studio.notes": ["notes"],
 }
 

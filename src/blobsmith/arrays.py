@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Iterator
 from typing import TypeAlias
 
 import cv2
@@ -15,6 +16,8 @@ Rgba: TypeAlias = Float32[np.ndarray, "height width 4"]  # In [0, 1], in the pho
 Planes: TypeAlias = Float32[np.ndarray, "height width channels"]
 Plane: TypeAlias = Float32[np.ndarray, "height width"]
 Mask: TypeAlias = Bool[np.ndarray, "height width"]
+
+BLACK_OFFSET = 0.02
 
 
 def to_unit(pixels: Pixels) -> Planes:
@@ -32,7 +35,7 @@ def from_unit(planes: Planes, dtype: DTypeLike) -> Pixels:
 
 def logarithm(values: np.ndarray) -> np.ndarray:
     """Of values in [0, 1], offset so that the noise in blacks isn't blown up."""
-    return np.log(values + 0.02)
+    return np.log(values + BLACK_OFFSET)
 
 
 def premultiply(planes: Planes) -> Planes:
@@ -77,6 +80,12 @@ def nearest_values(values: Pixels, known: Mask) -> Pixels:
         (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )  # Numbers the known pixels from 1, in raster order.
     return values[known][nearest - 1]
+
+
+def parts_of(mask: Mask) -> Iterator[Mask]:
+    """Each connected piece."""
+    count, labels = cv2.connectedComponents(mask.view(np.uint8))
+    return (labels == label for label in range(1, count))
 
 
 def border(pixels: Pixels) -> np.ndarray:

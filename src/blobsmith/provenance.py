@@ -32,4 +32,6 @@ def code_digest() -> str:
         for file in files
         if file.parts[0] not in _DRAWS_NOTHING
     ]
-    return digest(contents, [one.version for name in _LIBRARIES for one in distributions(name=name)])
+    return digest(
+        contents, [one.version for name in _LIBRARIES for one in distributions(name=name)]
+    )

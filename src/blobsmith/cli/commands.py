@@ -17,6 +17,7 @@ from blobsmith.cli.options import (
     OutputPath,
     Outputs,
     Overwrite,
+    OwnShadow,
     PhotoPath,
     Rendering,
     Rotate,
@@ -55,6 +56,7 @@ def select(
 def move(
     photo: PhotoPath,
     what: What,
+    own: OwnShadow,
     rendering: Rendering,
     models: Models,
     behind: Behind,
@@ -66,26 +68,33 @@ def move(
 ) -> None:
     """Move something; it can be scaled and turned on the way."""
     place = {"by": by, "to": to, "ellipse": ellipse, "scale": scale, "rotate": rotate}
-    _edit(photo, {"op": "move", "select": what.fields()} | place, rendering, models, behind)
+    _edit(photo, _change("move", what, own) | place, rendering, models, behind)
 
 
 def resize(
-    photo: PhotoPath, what: What, rendering: Rendering, models: Models, behind: Behind, scale: Scale
+    photo: PhotoPath,
+    what: What,
+    own: OwnShadow,
+    rendering: Rendering,
+    models: Models,
+    behind: Behind,
+    scale: Scale,
 ) -> None:
     """Make something larger or smaller where it is."""
-    _edit(
-        photo, {"op": "resize", "select": what.fields(), "scale": scale}, rendering, models, behind
-    )
+    _edit(photo, _change("resize", what, own) | {"scale": scale}, rendering, models, behind)
 
 
-def remove(photo: PhotoPath, what: What, rendering: Rendering, models: Models) -> None:
+def remove(
+    photo: PhotoPath, what: What, own: OwnShadow, rendering: Rendering, models: Models
+) -> None:
     """Remove something, and fill its place."""
-    _edit(photo, {"op": "remove", "select": what.fields()}, rendering, models)
+    _edit(photo, _change("remove", what, own), rendering, models)
 
 
 def replace(
     photo: PhotoPath,
     what: What,
+    own: OwnShadow,
     rendering: Rendering,
     models: Models,
     behind: Behind,
@@ -95,7 +104,7 @@ def replace(
 ) -> None:
     """Put something new in the place of something in the photo."""
     new = {"element": element, "ellipse": ellipse, "rotate": rotate}
-    _edit(photo, {"op": "replace", "select": what.fields()} | new, rendering, models, behind)
+    _edit(photo, _change("replace", what, own) | new, rendering, models, behind)
 
 
 def add(
@@ -152,6 +161,10 @@ def generate(
 
     elements = list(zip(element or (), ellipse or (), strict=True))
     run_generation(elements, size, outputs, diffusion, models)
+
+
+def _change(op: str, what: What, own: OwnShadow) -> dict[str, Any]:
+    return {"op": op, "select": what.fields()} | vars(own)
 
 
 def _edit(

@@ -52,7 +52,7 @@ Target = Annotated[
 ]
 
 _WHAT, _MODELS, _RENDER, _BLOBCTRL = "What to select", "Models", "Rendering", "The blobctrl engine"
-_BEHIND = "What it goes behind"
+_BEHIND, _SHADOW = "What it goes behind", "Which shadow is its own"
 
 
 def flag(panel: str, metavar: str, help: str) -> Any:
@@ -99,6 +99,16 @@ class Behind:
     def fields(self) -> dict[str, Any] | None:
         typed = given(self, Behind).items()
         return {name.removeprefix("behind_"): value for name, value in typed} or None
+
+
+@dataclass(frozen=True)
+class OwnShadow:
+    shadow_at: Annotated[
+        list[str] | None, numbers("--shadow-at", "X,Y", "A point on it. Repeatable.", panel=_SHADOW)
+    ] = None
+    shadow_mask: Annotated[Path | None, flag(_SHADOW, "FILE", "Its mask, or a reflection's.")] = (
+        None
+    )
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,10 @@ from blobsmith.photo.cutout import Cutout
 from blobsmith.scene.edits import Add, Edit, Move, Remove, Replace, Resize, Rotate
 from blobsmith.scene.importing import import_element, read_element
 from blobsmith.scene.layers import Layer, Stack, Subject
+from blobsmith.selection.masks import read_mask
 from blobsmith.selection.request import Selection
 from blobsmith.selection.selector import Selector
+from blobsmith.shadows.pointing import Pointer
 from blobsmith.validation import ImageSource, map_images
 
 
@@ -28,12 +30,14 @@ class Editor:
         self.photo, self.selector = photo, selector
         self._selected, self._subjects = Memo[Subject](math.inf), dict[str, Subject]()
         self._pictures, self._cutouts = Memo[Photo](math.inf), Memo[Cutout](math.inf)
+        self._pointers = Memo[Pointer](math.inf)
 
     def subject(self, selection: Selection) -> Subject:
         """Selections that give the same pixels give the same subject."""
 
         def select() -> Subject:
-            subject = Subject(self.photo, Region.of(self.selector.select(self.photo, selection)))
+            region = Region.of(self.selector.select(self.photo, selection))
+            subject = Subject(self.photo, region, self.selector.device)
             return self._subjects.setdefault(subject.id, subject)
 
         return self._selected.get(map_images(selection, _identity), select)
@@ -62,6 +66,7 @@ class Editor:
             and not self._farthest_reach(edit) & self.photo.box
         ):
             raise self._off_the_photo()
+        self._pointer(edit)
         for selection in (getattr(edit, "select", None), edit.behind):
             if isinstance(selection, Selection):
                 self.selector.check(self.photo, selection)
@@ -88,6 +93,12 @@ class Editor:
             new = replace(new, names=new.names | {edit.id})
         settings = edit.given("seed", "prompt", "shadow", "harmonize")
         new = replace(new, **{name: getattr(edit, name) for name in settings})
+        if pointer := self._pointer(edit):
+            if new.origin is None:
+                raise BlobsmithError("an added element has no shadow in the photo to point at")
+            new = replace(new, pointer=pointer)
+        if new.pointer and new.shadow == "keep":
+            raise BlobsmithError("a shadow that is pointed at cannot also be kept")
         return stack.updated(old, new, front)
 
     def _layer_of(self, selection: Selection, stack: Stack) -> Layer:
@@ -118,6 +129,19 @@ class Editor:
                     layer = layer.mapped(layer.blob.onto(Ellipse(*edit.ellipse)))
                 to = layer.blob.shifted(*edit.by).centre if edit.by else edit.to
                 return layer.moved(to, edit.scale, edit.rotate)
+
+    def _pointer(self, edit: Edit) -> Pointer | None:
+        """The same clicks or mask give the same pointer, so their shadow is measured once."""
+        if isinstance(edit, Add) or not (pointing := edit.pointing):
+            return None
+
+        def read() -> Pointer:
+            pointing.check_inside(self.photo.box)
+            if pointing.mask is None:
+                return Pointer(at=pointing.at)
+            return Pointer(mask=Region.of(read_mask(pointing.mask, self.photo.box)))
+
+        return self._pointers.get(map_images(pointing, _identity), read)
 
     def _picture(self, source: ImageSource) -> Photo:
         return self._pictures.get(_identity(source), lambda: read_element(source))

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.selection.request import Selection
+from blobsmith.selection.request import Clicks, Selection
 from blobsmith.shadows.choosing import ShadowMode
 from blobsmith.validation import ImageSource, Number, Pair, Prompt, Request, Seed, Share
 
@@ -65,12 +65,22 @@ class _Change(_Edit):
 
     select: Selection | None = None
     target: str | None = None
+    shadow_at: Clicks | None = None  # These two say which shadow in the photo is its own.
+    shadow_mask: ImageSource | None = None
 
     @model_validator(mode="after")
     def _one_subject(self) -> Self:
         if len(self.given("select", "target")) != 1:
             raise ValueError("give exactly one of select and target")
+        if self.shadow_at and self.shadow_mask is not None:
+            raise ValueError("shadow_at and shadow_mask cannot be combined")
         return self
+
+    @property
+    def pointing(self) -> Selection | None:
+        if not self.shadow_at and self.shadow_mask is None:
+            return None
+        return Selection(at=self.shadow_at or (), mask=self.shadow_mask)
 
 
 class _Placing(Request):

@@ -1,6 +1,7 @@
 """What the edits amount to: a stack of layers, each one element under one transform."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.blobs.fitting import fit_blob, fit_inside
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Affine, Box, Point, Region, affine, rotation
+from blobsmith.memo import Memo
 from blobsmith.parallel import lazy
 from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
@@ -17,6 +19,7 @@ from blobsmith.scene.extraction import extract
 from blobsmith.scene.outline import Outline
 from blobsmith.shadows.choosing import ShadowMode
 from blobsmith.shadows.finding import find_shadow
+from blobsmith.shadows.pointing import Pointer
 from blobsmith.shadows.shadow import Shadow
 
 
@@ -26,6 +29,8 @@ class Subject:
 
     picture: Photo
     region: Region
+    device: str | None = None  # Where its shadow is looked for.
+    _shadows: Memo[Shadow | None] = field(default_factory=lambda: Memo(2), init=False)
 
     @lazy
     def id(self) -> str:
@@ -47,9 +52,9 @@ class Subject:
     def cutout(self) -> Cutout:
         return extract(self.picture, self.outline)
 
-    @lazy
-    def shadow(self) -> Shadow | None:
-        return find_shadow(self.picture, self.region)
+    def shadow(self, pointer: Pointer | None = None) -> Shadow | None:
+        find = partial(find_shadow, self.picture, self.region, pointer, self.device)
+        return self._shadows.get(pointer, find)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -62,6 +67,7 @@ class Layer:
     seed: int | None = None
     prompt: str | None = None
     shadow: ShadowMode = "auto"
+    pointer: Pointer | None = None  # To its origin's shadow.
     harmonize: float = 0.8  # For a new picture.
 
     @classmethod
@@ -83,7 +89,7 @@ class Layer:
     @property
     def old_shadow(self) -> Shadow | None:
         """The one to clear from where it was."""
-        return self.origin.shadow if self.origin and self.shadow != "keep" else None
+        return self.origin.shadow(self.pointer) if self.origin and self.shadow != "keep" else None
 
     def mapped(self, transform: Affine) -> Self:
         return replace(self, transform=transform @ self.transform, blob=self.blob.mapped(transform))

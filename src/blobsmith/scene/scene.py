@@ -13,7 +13,7 @@ import numpy as np
 
 from blobsmith.arrays import Mask, Pixels, Rgba
 from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.engines import DEFAULT_ENGINE, make_engine
+from blobsmith.engines import DEFAULT_ENGINE, check_engine, make_engine
 from blobsmith.engines.contract import Engine, EngineSettings
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Point, Region
@@ -33,6 +33,7 @@ from blobsmith.shadows.choosing import ShadowMode
 from blobsmith.validation import check_seed, one_line_errors
 
 ImageLike: TypeAlias = str | Path | np.ndarray
+ClicksLike: TypeAlias = Sequence[Point] | Point
 EllipseLike: TypeAlias = Ellipse | Sequence[float]
 
 
@@ -106,8 +107,8 @@ class Scene:
     def select(
         self,
         *,
-        at: Sequence[Point] | Point = (),
-        not_at: Sequence[Point] | Point = (),
+        at: ClicksLike = (),
+        not_at: ClicksLike = (),
         box: Sequence[float] | None = None,
         find: str | None = None,
         mask: ImageLike | None = None,
@@ -142,10 +143,14 @@ class Scene:
         seed: int | None = None,
         prompt: str | None = None,
         shadow: ShadowMode | None = None,
+        shadow_at: ClicksLike | None = None,
+        shadow_mask: ImageLike | None = None,
     ) -> Element:
         """Shift `by` an offset, put the blob's centre at `to`, or map the blob onto `ellipse`."""
         place = {"by": by, "to": to, "ellipse": ellipse, "scale": scale, "rotate": rotate}
-        return self._edit(Move, element, place, behind, seed, prompt, shadow)
+        return self._edit(
+            Move, element, place, behind, seed, prompt, _shadow(shadow, shadow_at, shadow_mask)
+        )
 
     def resize(
         self,
@@ -156,8 +161,18 @@ class Scene:
         seed: int | None = None,
         prompt: str | None = None,
         shadow: ShadowMode | None = None,
+        shadow_at: ClicksLike | None = None,
+        shadow_mask: ImageLike | None = None,
     ) -> Element:
-        return self._edit(Resize, element, {"scale": scale}, behind, seed, prompt, shadow)
+        return self._edit(
+            Resize,
+            element,
+            {"scale": scale},
+            behind,
+            seed,
+            prompt,
+            _shadow(shadow, shadow_at, shadow_mask),
+        )
 
     def rotate(
         self,
@@ -167,9 +182,19 @@ class Scene:
         seed: int | None = None,
         prompt: str | None = None,
         shadow: ShadowMode | None = None,
+        shadow_at: ClicksLike | None = None,
+        shadow_mask: ImageLike | None = None,
     ) -> Element:
         """Turn clockwise about the blob's centre."""
-        return self._edit(Rotate, element, {"rotate": degrees}, None, seed, prompt, shadow)
+        return self._edit(
+            Rotate,
+            element,
+            {"rotate": degrees},
+            None,
+            seed,
+            prompt,
+            _shadow(shadow, shadow_at, shadow_mask),
+        )
 
     def remove(
         self,
@@ -178,8 +203,10 @@ class Scene:
         seed: int | None = None,
         prompt: str | None = None,
         shadow: ShadowMode | None = None,
+        shadow_at: ClicksLike | None = None,
+        shadow_mask: ImageLike | None = None,
     ) -> None:
-        self._edit(Remove, element, {}, None, seed, prompt, shadow)
+        self._edit(Remove, element, {}, None, seed, prompt, _shadow(shadow, shadow_at, shadow_mask))
 
     def replace(
         self,
@@ -192,11 +219,15 @@ class Scene:
         seed: int | None = None,
         prompt: str | None = None,
         shadow: ShadowMode | None = None,
+        shadow_at: ClicksLike | None = None,
+        shadow_mask: ImageLike | None = None,
         harmonize: float | None = None,
     ) -> Element:
         """Fit a picture of a new `element` inside `ellipse`: by default, the old one's blob."""
         place = {"element": element, "ellipse": ellipse, "rotate": rotate, "harmonize": harmonize}
-        return self._edit(Replace, old, place, behind, seed, prompt, shadow)
+        return self._edit(
+            Replace, old, place, behind, seed, prompt, _shadow(shadow, shadow_at, shadow_mask)
+        )
 
     def add(
         self,
@@ -224,7 +255,8 @@ class Scene:
         self._extend((recipe if isinstance(recipe, Recipe) else Recipe.load(recipe)).edits)
 
     def recipe(self, *, engine: str = DEFAULT_ENGINE, seed: int = 0) -> Recipe:
-        """The edits so far, to save or to apply to another photo."""
+        """The edits so far, to save or to apply to another photo. It holds no engine settings."""
+        check_engine(engine)
         with one_line_errors():
             return Recipe(engine=engine, seed=seed, edits=self.edits)
 
@@ -252,9 +284,9 @@ class Scene:
         behind: Element | None,
         seed: int | None,
         prompt: str | None,
-        shadow: ShadowMode | None,
+        shadow: dict[str, Any],
     ) -> Element:
-        settings = {"seed": seed, "prompt": prompt, "shadow": shadow}
+        settings = {"seed": seed, "prompt": prompt} | shadow
         self._record(kind, fields | self._reference(element) | settings, behind)
         return element
 
@@ -283,3 +315,9 @@ class Scene:
         with taking_notes() as notes:
             yield
         self.notes = joined(self.notes, notes)
+
+
+def _shadow(
+    mode: ShadowMode | None, at: ClicksLike | None, mask: ImageLike | None
+) -> dict[str, Any]:
+    return {"shadow": mode, "shadow_at": at, "shadow_mask": mask}

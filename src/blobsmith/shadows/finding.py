@@ -1,87 +1,97 @@
-"""An element's shadow is a dark basin that touches it, on ground that is otherwise even."""
+"""An element's own shadow: by the user's word, or else by the finder, or else by simple rules."""
 
 import math
+from functools import cache
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING
 
-import cv2
-import numpy as np
+from cachetools.func import ttl_cache
 
-from blobsmith.arrays import Mask, Plane, Planes, distance_to, logarithm, nearest_values
-from blobsmith.geometry import Affine, Box, Region, affine, translation
+from blobsmith.errors import BlobsmithError
+from blobsmith.geometry import Box, Region, bounding
+from blobsmith.models.hub import locate
+from blobsmith.notes import note
 from blobsmith.photo import Photo
-from blobsmith.shadows.basins import Basin, Surroundings
-from blobsmith.shadows.measuring import depth_of
+from blobsmith.progress import announce
+from blobsmith.shadows.contact import stands_on_ground
+from blobsmith.shadows.measuring import measure_shadow
+from blobsmith.shadows.pointing import Pointer, trace_of_clicks, trace_of_mask
+from blobsmith.shadows.rules.finding import find_by_rules
 from blobsmith.shadows.shadow import Shadow
+from blobsmith.shadows.trace import Grid, Trace
+from blobsmith.shadows.tracing import look, surroundings, trace_shadow
 
-_SIZE = 56  # In cells, of a square with the element's area.
-_SMALLEST = 12  # In pixels. Beside a smaller element, a shadow can't be told from its fringe.
-_REACH = 1.25  # Of the element's longer side.
-_MOST_CELLS = 400  # To a side. It binds only for long, thin elements.
-_FADE = 10  # Cells.
-_STEEP, _DEEP = 0.045, 0.7  # Dividing would leave a rim, or bring up noise.
+if TYPE_CHECKING:
+    from blobsmith.shadows.finder import Finder
+
+DINOV2 = "facebook/dinov2-small"
+_SMALLEST = 12  # Pixels. Beside a smaller element, a shadow can't be told from its fringe.
+_RETRY_SECONDS = 300
+_loading = Lock()
 
 
-def find_shadow(picture: Photo, region: Region) -> Shadow | None:
-    side = math.sqrt(region.area)
-    box = region.box.grown(round(_REACH * max(region.box.shape))) & picture.box
-    scale = min(_SIZE / side, _MOST_CELLS / max(box.shape), 1)
-    size = max(round(box.width * scale), 1), max(round(box.height * scale), 1)
-    covered = cv2.resize(region.over(box) * np.uint8(255), size, interpolation=cv2.INTER_AREA)
-    element = distance_to(covered > 32) <= 1
-    if side < _SMALLEST or element.all() or not element.any():
+def find_shadow(
+    picture: Photo, element: Region, pointer: Pointer | None = None, device: str | None = None
+) -> Shadow | None:
+    if pointer:
+        return measure_shadow(picture, element, _pointed_at(pointer, picture, element, device))
+    if math.sqrt(element.area) < _SMALLEST or _lies_on_nothing(picture, element):
         return None
-    small = picture.shrunk(box, *size)
-    if small[~element, 3].min() < 0.99:
-        return None
+    if finder := load_finder(device):
+        trace = trace_shadow(finder, picture, element)
+        shadow = measure_shadow(picture, element, trace) if trace else None
+    else:
+        shadow = find_by_rules(picture, element)
+    if shadow is None and stands_on_ground(picture, box := element.box):
+        note(
+            f"found no shadow for the element at {(box.x0 + box.x1) // 2},{(box.y0 + box.y1) // 2};"
+            " if it has one, point at it with --shadow-at X,Y or --shadow-mask FILE"
+        )
+    return shadow
 
-    colours = logarithm(nearest_values(small[..., :3], ~element))
-    basins = Surroundings(colours, element, side * scale).basins()
-    if not (shadows := [*filter(is_shadow, basins)]):
-        return None
-    depth = np.max([*map(depth_of, shadows)], axis=0)
-    cell = np.diag([box.width / size[0], box.height / size[1]])
-    to_picture = affine(cell, (-0.5, -0.5), (box.x0 - 0.5, box.y0 - 0.5))
-    return _as_shadow(depth, shadows, to_picture)
+
+def load_finder(device: str | None) -> "Finder | None":
+    """None, with a note, if DINOv2 can't be had."""
+    with _loading:
+        found = _dinov2()
+        if isinstance(found, Path):
+            return _finder(found, device)
+    note(f"shadows are found by simple rules, which miss most real ones, because {found}")
+    return None
 
 
-def is_shadow(basin: Basin) -> bool:
-    """A dark thing nearby makes a basin too, and erasing that is worse than leaving a shadow."""
-    if basin.area < 0.015 or basin.ring.sum() < 30 or basin.lowest_contact < 0.75:
+@ttl_cache(ttl=_RETRY_SECONDS)  # So that a batch doesn't wait for the network at every photo.
+def _dinov2() -> Path | str:
+    try:
+        return locate(DINOV2)
+    except BlobsmithError as error:
+        return str(error)
+
+
+@cache
+def _finder(dinov2: Path, device: str | None) -> "Finder":
+    announce("Loading the shadow finder")
+    from blobsmith.shadows.finder import Finder
+
+    return Finder(dinov2, device)
+
+
+def _pointed_at(pointer: Pointer, picture: Photo, element: Region, device: str | None) -> Trace:
+    if pointer.mask:
+        return trace_of_mask(picture, element, pointer.mask)
+    reach = max(element.box.shape)
+    clicks = [Box.holding((x, y, x + 1, y + 1)).grown(reach) for x, y in pointer.at]
+    box = bounding([surroundings(picture, element), *clicks]) & picture.box
+    finder = load_finder(device)
+    seen = look(finder, picture, element, box) if finder else Trace.blank(Grid.over(box, 90_000))
+    return trace_of_clicks(picture, element, pointer.at, seen)
+
+
+def _lies_on_nothing(picture: Photo, element: Region) -> bool:
+    """On an empty canvas there is no ground to darken."""
+    if not picture.has_alpha:
         return False
-    contrast = basin.deepest / (basin.unevenness + 0.005)
-    stands_out = contrast > (3.5 if basin.follows_outline else 4.5)
-    discolouring = np.percentile(basin.discolouring[basin.core], 80)
-    if not stands_out or basin.lit_share_of_rim < 0.7:
-        return False
-    runs_on_behind = basin.dark_share_of_foot > 0.3 and basin.share_underneath < 0.8
-    if runs_on_behind and contrast < 10:
-        return False
-    # Right under a car or a cup it may be black, or tinted.
-    if basin.follows_outline or basin.share_underneath >= 0.8:
-        return bool(discolouring < 0.16)
-    is_like_the_ground = discolouring < 0.1 and basin.extra_detail < 3 and basin.deepest < 1.3
-    return bool(is_like_the_ground and basin.area < 2 and basin.depth_at_contact > 0.9)
-
-
-def _as_shadow(depth: Planes, basins: list[Basin], transform: Affine) -> Shadow:
-    """Continued under the element's edge, so that no light gap opens when the two move."""
-    depth = nearest_values(depth, ~basins[0].around.element)
-    harsh = _harsh(depth.mean(axis=2), basins)
-
-    # Where the frame cut it, it fades out instead.
-    depth = np.pad(depth, ((_FADE, _FADE), (_FADE, _FADE), (0, 0)), "linear_ramp")
-    harsh = np.pad(harsh, _FADE)
-    box = Box.around(depth.any(axis=2) | harsh)
-    corner = translation(box.x0 - _FADE, box.y0 - _FADE)
-    return Shadow(depth[box.slices], transform @ corner, harsh[box.slices])
-
-
-def _harsh(level: Plane, basins: list[Basin]) -> Mask:
-    """What is to be filled over. That must not bite into a thing that stands in the shadow."""
-    around = basins[0].around
-    from_neighbours = distance_to(np.all([basin.neighbours for basin in basins], axis=0))
-    is_close = np.min([around.from_element, *(basin.from_core for basin in basins)], axis=0) <= 3
-    is_contact = (around.from_element <= 1) & (level > 1.5 * _STEEP)  # Finer than the cells.
-    harsh = (np.hypot(*np.gradient(level)) > _STEEP) | (level > _DEEP) | is_contact
-    harsh &= is_close & ~around.element & (from_neighbours > 2)
-    closed = cv2.morphologyEx(harsh.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
-    return (distance_to(closed > 0) <= 1.5) & (from_neighbours > 1)
+    grid = Grid.over(element.box.grown(max(element.box.shape) // 2) & picture.box, 4096)
+    around = picture.shrunk(grid.box, *grid.size)[grid.cover(element) == 0, 3]
+    return bool(around.size and around.min() < 0.99)

@@ -1,85 +1,68 @@
-"""How dark a shadow is at each place, out to where it has faded away."""
+"""From a rough trace to a shadow at the photo's own resolution."""
 
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, Planes, distance_to, nearest_values
-from blobsmith.shadows.basins import Basin
-from blobsmith.shadows.surfaces import blurred, flooded, robust_fit, slopes
+from blobsmith.arrays import BLACK_OFFSET, Plane, distance_to, logarithm
+from blobsmith.geometry import Box, Region, translation
+from blobsmith.parallel import for_each, strips
+from blobsmith.photo import Photo
+from blobsmith.shadows.relighting import Shade
+from blobsmith.shadows.shading import harsh_part
+from blobsmith.shadows.shadow import Shadow
+from blobsmith.shadows.trace import Grid, Trace
 
-_NEAR, _FAR, _REACH = 0.5, 1.0, 1.1  # Of the element's size.
-_CORE_BLURS, _FOOT_BLURS = (2, 5, 12), (8, 24)
-_ROUGH = 0.07  # Ground that strays this far from the fit shows no tail.
-_INVISIBLE = 0.004
-
-
-def depth_of(basin: Basin) -> Planes:
-    """The core is read off the picture. Its faint tail would drown in the ground's own pattern.
-
-    So the tail is fitted, with the ground's slope, as blurred copies of the core and of the
-    element's foot. What that leaves over counts near the element, if it stands out.
-    """
-    around = basin.around
-    reach = distance_to(basin.core | around.element) / around.size
-    is_ground = _same_ground(basin, reach)
-    used = is_ground & ~basin.core & (reach < 1.3 * _REACH)
-    used = used if used.any() else basin.ring
-    is_open = (used & (reach > _FAR)).sum() > 100  # If not, slope and tail are hard to tell apart.
-    far = used & (reach > _FAR) if is_open else used
-
-    darkening, halo = _fitted(basin, used)
-    darkening -= blurred(darkening - halo, far, around.size / 3)  # No light is an exact slope.
-    rest = blurred(darkening - halo, used | basin.core, 1.2)
-    level = rest.mean(axis=2)
-    noise = 1.5 * np.median(np.abs(level[far])) + 1e-3
-    share = _ramp(reach, _NEAR, _NEAR / 2) * level**2 / (level**2 + (3 * noise) ** 2)
-    roughness = max(noise, basin.unevenness * (0.5 if is_open else 3))
-    trust = 1 / (1 + (roughness / _ROUGH) ** 4)
-    # Among walls and other things, only the ground beside the core is known to be ground.
-    openness = _ramp(is_ground[(reach > 0) & (reach < _NEAR)].mean(), 0.45, 0.6)
-    spread = np.maximum(_ramp(basin.from_core, around.size / 3, 0), openness)
-    tail = (trust * spread)[..., None] * (halo + rest * share[..., None])
-    if not is_open:
-        darkening = trust * darkening + (1 - trust) * (basin.ground - around.smooth)
-
-    depth = darkening + _ramp(basin.from_core, 1, 4)[..., None] * (tail - darkening)
-    depth *= cv2.blur((is_ground | around.element).astype(np.float32), (3, 3))[..., None]
-    return _fading_from(basin.core | (around.from_element == 1), depth)
+_MOST_CELLS = 80_000
+_LEAST_DOUBT = 2.5  # Cells.
+_COARSE = 1.5  # Pixels. With smaller cells than this, the edge is fine enough as it is.
+_FADE = 10  # Cells.
 
 
-def _fitted(basin: Basin, used: Mask) -> tuple[Planes, Planes]:
-    """The darkening below the fitted ground, and the fitted tail."""
-    plane, halos, colours = slopes(used), _halos(basin), basin.around.smooth
-    fit = robust_fit(np.dstack([plane, halos])[used], colours[used], tolerance=0.05)
-    darkening, halo = plane @ fit[:3] - colours, (halos @ -fit[3:].mean(axis=1)).clip(0)
-    tint = darkening[basin.core].sum(axis=0).clip(1e-6)
-    return darkening, halo[..., None] * (tint / tint.mean())
+def measure_shadow(picture: Photo, element: Region, trace: Trace) -> Shadow | None:
+    grid = Grid.over(trace.box.grown(max(trace.box.shape) // 8 + 16) & picture.box, _MOST_CELLS)
+    shade = Shade(
+        colours=logarithm(picture.shrunk(grid.box, *grid.size)[..., :3]),
+        element=distance_to(grid.cover(element) > 0.12) <= 1,
+        trace=trace.on(grid),
+        doubt=max(1.5 * trace.grid.cell / grid.cell, _LEAST_DOUBT),
+    )
+    if shade.element.all() or not (shade.edge.any() and shade.ring.any()):
+        return None
+    if trace.is_certain and not shade.is_only_darker:
+        depth, lost = shade.difference, shade.trace.halo > 0.1
+    else:
+        depth, lost = shade.depth, shade.lost
+    seen = np.exp(shade.smooth)
+    lit, dark = ((one - BLACK_OFFSET).clip(0.01) for one in (seen * np.exp(depth), seen))
+    shadow = Shadow.faded(np.log(lit / dark), lost, grid.to_photo, _FADE)
+    if shadow and grid.cell > _COARSE and shade.steep.any():
+        return _sharpened(shadow, shade, picture)
+    return shadow
 
 
-def _fading_from(sources: Mask, depth: Planes) -> Planes:
-    """On the way out it never deepens again, as it would towards a neighbour's shadow."""
-    level = depth.mean(axis=2)
-    fading = -flooded(-level, sources)
-    return (depth * np.where(fading < _INVISIBLE, 0, fading / level.clip(1e-6))[..., None]).clip(0)
+def _sharpened(shadow: Shadow, shade: Shade, picture: Photo) -> Shadow:
+    """On a sharp edge, what the pixels add to their cell's brightness is light, not pattern."""
+    grid, box = shade.trace.grid, shadow.box
+    cells = np.dstack([shade.smooth.mean(axis=2), cv2.blur(shade.steep.astype(np.float32), (3, 3))])
+    deepest = cv2.dilate(shadow.depth, np.ones((3, 3), np.uint8))
+    depth = np.empty((*box.shape, 3), np.float32)
+
+    def sharpen(rows: slice) -> None:
+        strip = Box(box.x0, box.y0 + rows.start, box.x1, box.y0 + rows.stop)
+        depth[rows] = shadow.over(strip)
+        coarse, on_edge = cv2.split(grid.enlarged(cells, strip))
+        if edge := Box.around(on_edge > 0).shifted(strip.x0, strip.y0) & picture.box:
+            part = edge.within(strip).slices
+            excess = on_edge[part] * (coarse[part] - _brightness(picture, edge, grid.cell / 4))
+            sharp = depth[rows][part] + excess[..., None] * shade.tint
+            depth[rows][part] = np.minimum(sharp.clip(0), shadow.over(edge, deepest))
+
+    for_each(sharpen, strips(box.shape))
+    harsh = harsh_part(shadow, box)
+    return Shadow(depth, translation(box.x0, box.y0), harsh.over(box) if harsh else None)
 
 
-def _halos(basin: Basin) -> Planes:
-    around = basin.around
-    core = nearest_values(basin.darkening * basin.core, ~around.element)
-    sources = [(core, _CORE_BLURS), (around.lower_half.astype(np.float32), _FOOT_BLURS)]
-    blurs = [cv2.GaussianBlur(one, (0, 0), sigma) for one, sigmas in sources for sigma in sigmas]
-    reach = distance_to(basin.core | around.lower_half) / around.size
-    return np.dstack(blurs) * _ramp(reach, _REACH, 0.6 * _REACH)[..., None]
-
-
-def _same_ground(basin: Basin, reach: Plane) -> Mask:
-    """Not a wall or another object: the colour is the ground's, in light or in fading shade."""
-    slack = 0.1 + 3 * basin.unevenness
-    shade = min(basin.deepest, 0.7) * _ramp(reach, _REACH, 0) ** 3
-    is_in_range = (basin.darkening > -slack) & (basin.darkening < slack + shade)
-    is_alike = (basin.discolouring < 0.07) & is_in_range
-    return (is_alike | (basin.from_core <= 2)) & ~basin.around.element & ~basin.neighbours
-
-
-def _ramp(values: Plane, at_zero: float, at_one: float) -> Plane:
-    return ((values - at_zero) / (at_one - at_zero)).clip(0, 1)
+def _brightness(picture: Photo, box: Box, blur: float) -> Plane:
+    wide = box.grown(round(3 * blur) + 1) & picture.box
+    logs = cv2.transform(logarithm(picture.rgba(wide)), np.array([[1, 1, 1, 0]]) / 3)
+    return cv2.GaussianBlur(logs, (0, 0), blur)[box.within(wide).slices]

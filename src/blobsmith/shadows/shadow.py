@@ -3,17 +3,30 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import cv2
+import numpy as np
+
 from blobsmith.arrays import Mask, Planes
-from blobsmith.geometry import Affine, Box
+from blobsmith.geometry import Affine, Box, translation
 
 
 @dataclass(frozen=True, eq=False)
 class Shadow:
-    """A darkening of whatever lies beneath, on a coarse grid of cells."""
+    """A darkening of whatever lies beneath, on a grid of cells that may be coarser than pixels."""
 
     depth: Planes  # Red, green and blue are each multiplied by exp(−depth).
     transform: Affine  # From the cells.
     harsh: Mask | None = None  # Cells too dark or sharp-edged for dividing to restore the ground.
+
+    @classmethod
+    def faded(cls, depth: Planes, harsh: Mask, transform: Affine, cells: int) -> Self | None:
+        """Cropped to where it is. Where its grid cut it off, it fades out over more `cells`."""
+        depth = np.pad(depth, ((cells, cells), (cells, cells), (0, 0)), "linear_ramp")
+        harsh = np.pad(harsh, cells)
+        if not (box := Box.around(depth.any(axis=2) | harsh)):
+            return None
+        corner = translation(box.x0 - cells, box.y0 - cells)
+        return cls(depth[box.slices], transform @ corner, harsh[box.slices])
 
     @property
     def box(self) -> Box:
@@ -21,3 +34,9 @@ class Shadow:
 
     def mapped(self, transform: Affine) -> Self:
         return replace(self, transform=transform @ self.transform)
+
+    def over(self, box: Box, cells: np.ndarray | None = None) -> Planes:
+        """Its depth, or other values on its cells, at each pixel of `box`."""
+        transform = translation(-box.x0, -box.y0) @ self.transform
+        values = self.depth if cells is None else cells
+        return np.asarray(cv2.warpAffine(values, transform[:2], box.shape[::-1]))

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from jaxtyping import Float32
 
-from blobsmith.arrays import Mask, Plane, Planes
+from blobsmith.arrays import Mask, Plane, Planes, nearest_values
 
 
 def flooded(heights: Plane, outlets: Mask) -> Plane:
@@ -17,7 +17,7 @@ def flooded(heights: Plane, outlets: Mask) -> Plane:
         water = lower
 
 
-def blurred(values: Plane | Planes, known: Mask, sigma: float) -> Plane | Planes:
+def blurred(values: Plane | Planes, known: Mask | Plane, sigma: float) -> Plane | Planes:
     """The mean of the `known` values nearby, or 0 if there are none."""
     weights = known.astype(np.float32)
     shape = (*known.shape, *[1] * (values.ndim - 2))
@@ -44,3 +44,14 @@ def robust_fit(
         weighted = terms.T / (1 + (misses / (2 * np.median(misses) + tolerance)) ** 4)
         fit[:] = np.linalg.solve(weighted @ terms + 1e-3 * np.eye(len(fit)), weighted @ values)
     return fit
+
+
+def spread(values: Plane | Planes, known: Mask, sigma: float) -> Plane | Planes:
+    """Like `blurred`, but where nothing is known nearby it takes what is nearest."""
+    if not known.any():
+        return values
+    return nearest_values(blurred(values, known, sigma), known)
+
+
+def ramp(values: Plane, at_zero: float, at_one: float) -> Plane:
+    return ((values - at_zero) / (at_one - at_zero)).clip(0, 1)

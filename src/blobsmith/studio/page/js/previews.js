@@ -21,6 +21,8 @@ const previews = new Cache(() => 12);
 const running = new Map();
 /** @type {Map<string, unknown>} */
 const failures = new Map();
+/** Every render of an element repeats its notes. @type {Set<string>} */
+const told = new Set();
 
 /** @param {Thing[]} things @param {string} engine @param {Box} [box] @returns {Wish} */
 function wish(things, engine, box) {
@@ -90,7 +92,10 @@ async function render({ key, things, look }, isAwaited) {
       : request(() => {}));
     const [image, changes] = [await loadImage(result.picture), new Path2D(result.changes)];
     previews.set(key, { image, box: result.box, changes, things });
-    notes.forEach(note);
+    for (const text of notes) {
+      if (!told.has(text)) note(text);
+      told.add(text);
+    }
   } catch (error) {
     if (!signal.aborted) failures.set(key, error);
   }

@@ -22,7 +22,10 @@
  */
 
 /** @typedef {{by: Point, scale: Point, rotate: number}} Pose About the blob's centre. */
-/** @typedef {{seed?: number, prompt?: string, shadow?: string, harmonize?: number}} Options */
+/**
+ * @typedef {{seed?: number, prompt?: string, shadow?: string, shadow_at?: Point[],
+ *   shadow_mask?: string, harmonize?: number}} Options
+ */
 /**
  * An element. It can't be called that, because the browser has taken the name.
  * @typedef {object} Thing

@@ -1,0 +1,1 @@
+"""Scripts that rebuild the small networks which ship in the package."""

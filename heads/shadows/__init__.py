@@ -1,0 +1,1 @@
+"""Training the shadow finder. `src/blobsmith/shadows/CARD.md` gives the commands."""

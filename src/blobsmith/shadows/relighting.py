@@ -1,0 +1,197 @@
+"""How much light a traced shadow takes from each place, and where dividing can't give it back.
+
+Lengths are in cells of a small copy. Colours are logarithms, so that shade only shifts them.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from blobsmith.arrays import Mask, Plane, Planes, distance_to, nearest_values
+from blobsmith.parallel import lazy
+from blobsmith.shadows.ground import lit_ground
+from blobsmith.shadows.surfaces import blurred, ramp, spread
+from blobsmith.shadows.trace import Trace
+
+_RING = 14  # How wide a band of lit ground is sampled.
+_NARROW, _WIDE = 0.8, 4.0  # Blurs of the depth: at an edge, and away from any.
+_TAIL = 0.3  # The same in its tail, as a share of the element's size.
+_WIDEST_PENUMBRA = 30
+_STEEP = 0.05  # For each cell.
+_FAINTEST = 0.05
+_MOSTLY = 0.3
+_BLACK, _DEEP, _STILL_DARK = np.log(0.075), 1.5, 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Shade:
+    colours: Planes
+    element: Mask
+    trace: Trace  # On the same cells.
+    doubt: float  # How far its edge may lie from the true one.
+
+    @lazy
+    def fine(self) -> Planes:
+        return cv2.GaussianBlur(nearest_values(self.colours, ~self.element), (0, 0), 0.7)
+
+    @lazy
+    def smooth(self) -> Planes:
+        """Without grain and thin lines, but with the shadow's outline."""
+        return cv2.medianBlur(self.fine, 5)
+
+    @lazy
+    def is_ground(self) -> Mask:
+        return ~self.element & ((self.trace.things < 0.5) | (self.trace.core > 0.5))
+
+    @lazy
+    def may_be_lit(self) -> Mask:
+        return self.is_ground & (self.trace.shade < 0.5)
+
+    @lazy
+    def sides(self) -> tuple[Planes, Planes]:
+        """The colours nearby, in the shade and in the light."""
+        rough = (self.trace.core > 0.5) & ~self.element
+        inwards = distance_to(~(rough | self.element))
+        is_spine = inwards >= cv2.dilate(inwards, np.ones((3, 3), np.uint8))
+        inside = rough & ((inwards > self.doubt) | is_spine)
+        outside = (distance_to(rough) > self.doubt) & self.may_be_lit
+        return spread(self.smooth, inside, 1.5 * self.doubt), spread(
+            self.smooth, outside, 1.5 * self.doubt
+        )
+
+    @lazy
+    def contrast(self) -> Plane:
+        return (self.sides[1] - self.sides[0]).mean(axis=2)
+
+    @lazy
+    def core(self) -> Mask:
+        """With its edge where the picture is halfway from light to shade."""
+        rough = self.trace.core > 0.5
+        near = (distance_to(rough) <= self.doubt) & (
+            distance_to(~(rough | self.element)) <= self.doubt
+        )
+        share = (self.sides[1] - self.fine).mean(axis=2) / self.contrast.clip(_FAINTEST)
+        evidence = ramp(self.contrast, 0.08, 0.25) * near * self.is_ground
+        merged = self.trace.core + 0.8 * evidence * (share.clip(0, 1) - self.trace.core)
+        return (cv2.GaussianBlur(merged, (0, 0), 0.7) > 0.5) & ~self.element
+
+    @lazy
+    def from_edge(self) -> Plane:
+        """Negative inside the core. Where that meets the element, it has no edge."""
+        is_inside = nearest_values(self.core, ~self.element)
+        return np.where(is_inside, 0.5 - distance_to(~is_inside), distance_to(is_inside) - 0.5)
+
+    @lazy
+    def edge(self) -> Mask:
+        """Where the core meets lit ground."""
+        edge = (np.abs(self.from_edge) < 1) & ~self.element
+        is_open = distance_to(self.may_be_lit & ~self.core) <= self.doubt + 1
+        return edge & is_open if (edge & is_open).any() else edge
+
+    @lazy
+    def penumbra(self) -> Plane:
+        """The width over which the shade sets in, at the nearest edge."""
+        slope = np.hypot(*np.gradient(self.smooth.mean(axis=2)))
+        steepness, contrast = (spread(one, self.edge, 6) for one in (slope, self.contrast))
+        return (contrast.clip(0) / (steepness + 1e-4)).clip(1.5, _WIDEST_PENUMBRA)
+
+    @lazy
+    def typical(self) -> np.ndarray:
+        """Its depth in each channel, along most of its edge."""
+        return np.median((self.sides[1] - self.sides[0])[self.edge], axis=0).clip(1e-3)
+
+    @lazy
+    def reach(self) -> Plane:
+        """1 where it darkens the ground, falling to 0 where it surely doesn't."""
+        beyond = self.from_edge - 0.9 * self.penumbra
+        return np.maximum(ramp(beyond, 2.5, 0.5), ramp(self.trace.halo, 0.12, 0.3))
+
+    @lazy
+    def ring(self) -> Mask:
+        away = distance_to(self.reach > 0.5)
+        ring = (away > 0) & (away <= _RING) & ~self.element
+        choices = ring & self.may_be_lit, ring & self.is_ground, ring
+        return next((one for one in choices if one.sum() > 0.1 * ring.sum()), ring)
+
+    @lazy
+    def expected(self) -> Planes:
+        """A first guess at the depth, from the outline and the finder's idea of its tail."""
+        inside = ramp(self.from_edge / self.penumbra, 0.5, -0.5)[..., None] * self.typical
+        return np.maximum(inside, self.trace.tail[..., None] * self.tint)
+
+    @lazy
+    def darkening(self) -> Planes:
+        """Below what the ground would be in the light. The ground's own pattern is in it too."""
+        lit = lit_ground(self.smooth + self.expected, self.reach > 0, self.ring)
+        return (lit - self.smooth) * (self.reach > 0)[..., None]
+
+    @lazy
+    def steep(self) -> Mask:
+        """The part of its penumbra that is too narrow to be told from the ground's pattern."""
+        is_sharp = self.contrast / self.penumbra > _STEEP
+        return is_sharp & (np.abs(self.from_edge) <= 0.75 * self.penumbra + 0.5) & ~self.element
+
+    @lazy
+    def depth(self) -> Planes:
+        """Light varies slowly except at an edge, so what varies quickly elsewhere is pattern."""
+        unexpected = self.darkening - self.expected
+        narrow = blurred(unexpected, self.is_ground, _NARROW)
+        is_clean = self.is_ground & ~self.steep
+        wide = _robust_blur(unexpected, is_clean, _WIDE)
+        span = max(_TAIL * np.sqrt(self.element.sum()), _WIDE)
+        is_far = ramp(np.minimum(self.from_edge, distance_to(self.element)), 0, span)[..., None]
+        wide += is_far * (blurred(unexpected, is_clean & ~self.core, span) - wide)
+        is_calm = ramp(distance_to(self.steep | self.element), 1, 5)[..., None]
+        depth = self.expected + narrow + is_calm * (wide - narrow)
+        is_ground = cv2.blur((self.is_ground | self.element).astype(np.float32), (3, 3))
+        return nearest_values(depth.clip(0) * (self.reach * is_ground)[..., None], ~self.element)
+
+    @lazy
+    def tint(self) -> np.ndarray:
+        tint = self.typical + 0.3  # Where it is faint, it is mostly the sky that is hidden.
+        return tint / tint.mean()
+
+    @lazy
+    def lost(self) -> Mask:
+        """Where too little of the ground shows to bring it back: sharp rims, and black cores."""
+        level = self.depth.mean(axis=2)
+        brightness = self.smooth.mean(axis=2)
+        is_still_dark = brightness + level < np.percentile(brightness[self.ring], 5) - _STILL_DARK
+        is_black = self.core & ((brightness < _BLACK) | (level > _DEEP) | is_still_dark)
+        inner = self.core & ~self.steep
+        if inner.any() and is_black[inner].mean() > _MOSTLY:  # What is left is islands of noise.
+            is_black = self.core
+        is_contact = (distance_to(self.element) <= 1.5) & (level > 1.5 * _STEEP)
+        lost = (self.steep | is_black | is_contact) & self.is_ground
+        return cv2.morphologyEx(lost.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)) > 0
+
+    @lazy
+    def difference(self) -> Planes:
+        """From the ground around the trace, whether darker or lighter."""
+        inside = cv2.GaussianBlur(self.trace.halo, (0, 0), 1)[..., None]
+        return nearest_values(
+            (spread(self.smooth, self.ring, 6) - self.smooth) * inside, ~self.element
+        )
+
+    @lazy
+    def is_only_darker(self) -> bool:
+        """Whether dividing leaves ground like the ring's. A reflection leaves its picture."""
+        inside = (self.trace.halo > 0.5) & ~self.element & ~self.lost
+        if self.typical.mean() < _FAINTEST or not inside.any():
+            return False
+        relit = self.smooth + self.depth
+        pattern = np.abs(relit - blurred(relit, inside | self.ring, 2 * _WIDE)).max(axis=2)
+        is_tinted = np.ptp(self.typical) > 0.15 + 0.8 * self.typical.mean()
+        own, usual = (np.percentile(pattern[one], 90) for one in (inside, self.ring))
+        return bool(own < 1.6 * usual + 0.04 and not is_tinted)
+
+
+def _robust_blur(values: Planes, known: Mask, sigma: float) -> Planes:
+    """It ignores lines and spots. Blurring what is left over restores the peaks."""
+    weights = known.astype(np.float32)
+    for _ in range(2):
+        misses = np.abs(values - blurred(values, weights, 1.5 * sigma)).mean(axis=2)
+        weights = known / (1 + (misses / 0.15) ** 4)
+    once = blurred(values, weights, sigma)
+    return once + blurred(values - once, weights, sigma)
