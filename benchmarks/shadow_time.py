@@ -49,5 +49,5 @@ if __name__ == "__main__":
     parser.add_argument("photo", type=Path)
     parser.add_argument("mask", type=Path)
     parser.add_argument("--megapixels", type=float, default=12)
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=9)
     main(**vars(parser.parse_args()))

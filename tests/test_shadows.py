@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from helpers import (
     BLUE,
+    COMPACT,
     RED,
     SHARED,
     differs,
@@ -22,7 +23,7 @@ from helpers import (
 )
 from PIL import Image
 
-from blobsmith import BlobsmithError, Scene
+from blobsmith import BlobCtrl, BlobsmithError, Scene
 from blobsmith.datasets.sources.coco import read_coco
 from blobsmith.geometry import translation
 from blobsmith.shadows import finding, shading
@@ -338,6 +339,26 @@ def test_with_no_network_and_no_models_a_mask_still_works(workspace, plate):
     assert gain_of(np.array(Image.open("out.png")), plate)[116, 128] > 0.9
 
 
-def coco_photo(number):
-    [entry] = [one for one in read_coco(SHARED / "data/coco") if int(one.name[:-4]) == number]
-    return entry.photo().pixels, {name: mask for name, _, mask in entry.labels()}
+def test_the_blobctrl_engine_loses_a_reflection_too(offline, plate):
+    reflection = disc(SHAPE, 90, 160, 28)
+    scene = Scene(painted(plate, (reflection, (250, 150, 150)), (BALL, RED)))
+    scene.remove(scene.select(mask=BALL), shadow_mask=reflection)
+    pixels = scene.render(BlobCtrl(model=COMPACT, steps=1)).pixels
+    assert not looks(pixels, (250, 150, 150))[150:].any()
+
+
+@needs_public_data
+def test_a_hydrants_shadow_goes_and_the_posts_keep_theirs(shadow_finder):
+    [entry] = [one for one in read_coco(SHARED / "data/coco") if one.name.endswith("532482.jpg")]
+    [hydrant] = [mask for name, _, mask in entry.labels() if name == "fire hydrant"]
+    photo = entry.photo().pixels
+    gain = gain_of(removed(photo, hydrant).pixels, photo + 1.0)
+    assert gain[228, 185] > 1.8
+    assert [gain[252, 300], gain[246, 50]] == pytest.approx([1, 1], abs=0.05)
+
+
+@needs_public_data
+def test_a_dark_appliance_below_is_no_shadow(shadow_finder, selection_models):
+    scene = Scene.open(next(SHARED.glob("data/coco/images/*453302.jpg")))
+    scene.remove(scene.select(box=(247, 128, 315, 158)))
+    assert not scene.render().changes[165:].any()

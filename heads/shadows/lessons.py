@@ -1,6 +1,5 @@
 """One picture with what is known about it, and a crop of that as the network is shown it."""
 
-from blobsmith.shadows.trace import HALO_DEPTH
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from blobsmith.arrays import Mask, Plane, Srgb
 from blobsmith.geometry import Box
 from blobsmith.shadows.finder import SIDE, stretched
 from blobsmith.shadows.network import CELLS, Logits
+from blobsmith.shadows.trace import HALO_DEPTH
 
 
 class Label(NamedTuple):

@@ -38,6 +38,11 @@ def pick_dtype(precision: str, device: torch.device) -> torch.dtype:
     return getattr(torch, precision)
 
 
+def is_quick_in_bfloat16(device: torch.device) -> bool:
+    """Some CPUs are twice as quick in it, and the rest far slower."""
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
 @dataclass(frozen=True)
 class Residence:
     """Models move to the device when first used. With `offload` they leave it again after."""

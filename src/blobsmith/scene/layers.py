@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
+from operator import call
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from blobsmith.blobs.fitting import fit_blob, fit_inside
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Affine, Box, Point, Region, affine, rotation
 from blobsmith.memo import Memo
-from blobsmith.parallel import lazy
+from blobsmith.parallel import for_each, lazy
 from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
 from blobsmith.scene.extraction import extract
@@ -90,6 +91,13 @@ class Layer:
     def old_shadow(self) -> Shadow | None:
         """The one to clear from where it was."""
         return self.origin.shadow(self.pointer) if self.origin and self.shadow != "keep" else None
+
+    def left_behind(self) -> tuple[Region, Shadow | None]:
+        """The hole and the shadow at its origin. Both at once, as neither keeps all cores busy."""
+        origin = self.origin
+        assert origin is not None
+        for_each(call, [lambda: self.old_shadow, lambda: origin.vacated])
+        return origin.vacated, self.old_shadow
 
     def mapped(self, transform: Affine) -> Self:
         return replace(self, transform=transform @ self.transform, blob=self.blob.mapped(transform))

@@ -25,16 +25,17 @@ def list_work(photo: Photo, stack: Stack, seed: int) -> list[Work]:
             if not any(box & layer.box for box in behind):
                 continue
         elif origin := layer.origin:
+            vacated, shadow = layer.left_behind()
             # A prompt that describes the element would draw it back into the place it has left.
             prompt = "" if layer.content else layer.prompt
             work.append(
                 Vacancy(
                     element=element,
-                    region=origin.vacated,
+                    region=vacated,
                     blob=origin.blob,
                     seed=own_seed,
                     prompt=prompt,
-                    shadow=layer.old_shadow,
+                    shadow=shadow,
                 )
             )
         if layer.content:

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import layer_norm
 
 from blobsmith.arrays import Plane, Srgb
-from blobsmith.models.devices import Residence, check_finite, pick_device
+from blobsmith.models.devices import Residence, check_finite, is_quick_in_bfloat16, pick_device
 from blobsmith.models.dinov2 import Dinov2
 from blobsmith.models.inputs import imagenet_batch
 from blobsmith.shadows.network import CELLS, DINO_LAYERS, TOKENS, ShadowNetwork
@@ -30,21 +30,22 @@ class Marks(NamedTuple):
 
 
 class Finder:
-    side = SIDE
+    side, cells = SIDE, CELLS  # Of the picture, and of the element and the marks.
 
     def __init__(self, dinov2: Path, device: str | None) -> None:
         self.device = pick_device(device)
         self._dinov2 = Dinov2(dinov2, Residence(self.device))
+        if is_quick_in_bfloat16(self.device):  # The network was trained on such features.
+            self._dinov2.model.bfloat16()
         self._network = ShadowNetwork()
         self._network.load_state_dict(load_file(WEIGHTS))
         self._network.to(self.device).eval()
 
     @torch.inference_mode()
     def mark(self, picture: Srgb, element: Plane) -> Marks:
-        """Both may have any size. They are stretched to a square, which the marks cover."""
         colours = torch.from_numpy(stretched(picture, CELLS)).permute(2, 0, 1)[None] / 255
-        covered = torch.from_numpy(stretched(element, CELLS))[None, None]
-        tokens = tokens_of(self._dinov2, picture)
+        covered = torch.from_numpy(element)[None, None]
+        tokens = tokens_of(self._dinov2, picture).float()
         logits = self._network(colours.to(self.device), tokens, covered.to(self.device))
         check_finite("the shadow finder", *logits)
         return Marks(*(one[0, 0].sigmoid().cpu().numpy() for one in logits))

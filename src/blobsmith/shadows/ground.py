@@ -8,7 +8,8 @@ from blobsmith.shadows.surfaces import blurred
 
 _SAMPLES, _STEP = 500, 2
 _LIKE_IN_BRIGHTNESS, _LIKE_IN_HUE = 0.3, 0.1  # A guess errs mostly in how deep the shade is.
-_UNLIKE = 0.01  # Below this likeness to every sample, a place keeps its guess.
+# Below this likeness to every sample, a place keeps its guess. A darker one is likely just deeper.
+_UNLIKE, _UNLIKE_IF_DARKER = 1e-2, 1e-5
 
 
 def lit_ground(guess: Planes, unknown: Mask, ring: Mask) -> Planes:
@@ -27,7 +28,11 @@ def lit_ground(guess: Planes, unknown: Mask, ring: Mask) -> Planes:
     weights = nearness * np.exp(
         -0.5 * _squared_distances(_scaled(own), _scaled(samples)).clip(max=30)
     )
-    doubt = _UNLIKE * nearness.sum(axis=1, keepdims=True)
+    total = nearness.sum(axis=1, keepdims=True)
+    is_darker = (
+        own.mean(axis=1, keepdims=True) < nearness @ samples.mean(axis=1, keepdims=True) / total
+    )
+    doubt = total * np.where(is_darker, _UNLIKE_IF_DARKER, _UNLIKE).astype(np.float32)
     lit = guess.copy()
     lit[asked] = (weights @ samples + doubt * own) / (weights.sum(axis=1, keepdims=True) + doubt)
     return cv2.blur(nearest_values(lit, asked), (3, 3))

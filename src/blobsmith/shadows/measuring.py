@@ -26,10 +26,10 @@ def measure_shadow(picture: Photo, element: Region, trace: Trace) -> Shadow | No
         trace=trace.on(grid),
         doubt=max(1.5 * trace.grid.cell / grid.cell, _LEAST_DOUBT),
     )
-    if shade.element.all() or not (shade.edge.any() and shade.ring.any()):
+    if shade.element.all() or not (shade.core.any() and shade.edge.any() and shade.ring.any()):
         return None
     if trace.is_certain and not shade.is_only_darker:
-        depth, lost = shade.difference, shade.trace.halo > 0.1
+        depth, lost = shade.difference, distance_to(shade.trace.halo > 0.1) <= 2
     else:
         depth, lost = shade.depth, shade.lost
     seen = np.exp(shade.smooth)

@@ -38,7 +38,7 @@ def settled(trace: Trace, element: Mask) -> Trace | None:
     for shadow in shadows:  # Half a shadow looks worst of all.
         if own[shadow].mean() > 0.5 and not by_others[shadow & ~own].any():
             core = np.where(distance_to(shadow) <= 2, np.maximum(core, trace.shade), core)
-    is_foreign = (np.maximum(trace.shade, trace.core) > _LIKELY) & (core < _LIKELY)
+    is_foreign = (np.maximum(trace.shade, trace.core) > _LIKELY) & (distance_to(core > _LIKELY) > 4)
     faint = [one for one in parts_of((trace.halo > 0.1) & ~is_foreign) if own[one].any()]
     return replace(trace, core=core, halo=trace.halo * np.any([own, *faint], axis=0))
 

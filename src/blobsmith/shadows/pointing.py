@@ -39,16 +39,14 @@ def trace_of_mask(picture: Photo, element: Region, mask: Region) -> Trace:
 def trace_of_clicks(picture: Photo, element: Region, at: tuple[Point, ...], seen: Trace) -> Trace:
     """Under each click: its own shadow as `seen`, or else any shadow, or else a dark patch."""
     grid, core = seen.grid, np.zeros(seen.grid.shape, bool)
-    is_free = grid.cover(element) < 0.5
+    is_free, smooth = grid.cover(element) < 0.5, _smooth(picture, grid)
     for x, y in at:
         cell = grid.cell_at(x, y)
-        choices = (
-            seen.core > 0.5,
-            seen.shade > 0.5,
-            _as_dark_as(_smooth(picture, grid), cell, is_free),
-        )
-        under = (one for choice in choices for one in parts_of(choice & is_free) if one[cell])
-        if (part := next(under, None)) is None:
+        choices = seen.core > 0.5, seen.shade > 0.5, _as_dark_as(smooth, cell, is_free)
+        under = [one for choice in choices for one in parts_of(choice & is_free) if one[cell]]
+        # The later ones may complete the first, or run on into other shade.
+        part = np.any([one for one in under if one.sum() <= 3 * under[0].sum()], axis=0)
+        if not under:
             problem = "there is no shadow"
         elif part.sum() > _LARGEST * max((~is_free).sum(), 1):
             problem = "the shade runs on too far to be this element's"

@@ -17,6 +17,7 @@ from blobsmith.shadows.trace import Trace
 _RING = 14  # How wide a band of lit ground is sampled.
 _NARROW, _WIDE = 0.8, 4.0  # Blurs of the depth: at an edge, and away from any.
 _TAIL = 0.3  # The same in its tail, as a share of the element's size.
+_DARK_SPOT, _LIGHT_SPOT = np.float32([0.3, 0.12])  # From these on, it is the ground's pattern.
 _WIDEST_PENUMBRA = 30
 _STEEP = 0.05  # For each cell.
 _FAINTEST = 0.05
@@ -42,11 +43,17 @@ class Shade:
 
     @lazy
     def is_ground(self) -> Mask:
-        return ~self.element & ((self.trace.things < 0.5) | (self.trace.core > 0.5))
+        return ~self.element & ((self.trace.things < 0.5) | self.core)
 
     @lazy
     def may_be_lit(self) -> Mask:
-        return self.is_ground & (self.trace.shade < 0.5)
+        return ~self.element & (np.maximum(self.trace.things, self.trace.shade) < 0.5)
+
+    @lazy
+    def enclosed(self) -> Mask:
+        """The element and the traced core with their gaps closed, and a little more."""
+        away = distance_to((self.trace.core > 0.5) | self.element)
+        return distance_to(away > 4 * self.doubt) > 3 * self.doubt
 
     @lazy
     def sides(self) -> tuple[Planes, Planes]:
@@ -55,7 +62,7 @@ class Shade:
         inwards = distance_to(~(rough | self.element))
         is_spine = inwards >= cv2.dilate(inwards, np.ones((3, 3), np.uint8))
         inside = rough & ((inwards > self.doubt) | is_spine)
-        outside = (distance_to(rough) > self.doubt) & self.may_be_lit
+        outside = self.may_be_lit & ~self.enclosed
         return spread(self.smooth, inside, 1.5 * self.doubt), spread(
             self.smooth, outside, 1.5 * self.doubt
         )
@@ -67,13 +74,15 @@ class Shade:
     @lazy
     def core(self) -> Mask:
         """With its edge where the picture is halfway from light to shade."""
-        rough = self.trace.core > 0.5
-        near = (distance_to(rough) <= self.doubt) & (
-            distance_to(~(rough | self.element)) <= self.doubt
-        )
-        share = (self.sides[1] - self.fine).mean(axis=2) / self.contrast.clip(_FAINTEST)
-        evidence = ramp(self.contrast, 0.08, 0.25) * near * self.is_ground
-        merged = self.trace.core + 0.8 * evidence * (share.clip(0, 1) - self.trace.core)
+        (shaded, lit), rough = self.sides, self.trace.core > 0.5
+        near = np.maximum(distance_to(rough), distance_to(~(rough | self.element))) <= self.doubt
+        share = (lit - self.fine).mean(axis=2) / self.contrast.clip(_FAINTEST)
+        # The finder may doubt a patch of a deep shadow, but its very colour settles that.
+        is_alike = np.abs(self.smooth - shaded).max(axis=2) < 0.25 * self.contrast
+        is_open = near & ((self.trace.things < 0.5) | rough)
+        is_open |= is_alike & (self.contrast > 0.35) & (self.enclosed | (self.trace.halo > 0.1))
+        evidence = 0.8 * ramp(self.contrast, 0.08, 0.25) * is_open
+        merged = self.trace.core + evidence * (share.clip(0, 1) - self.trace.core)
         return (cv2.GaussianBlur(merged, (0, 0), 0.7) > 0.5) & ~self.element
 
     @lazy
@@ -111,7 +120,9 @@ class Shade:
     def ring(self) -> Mask:
         away = distance_to(self.reach > 0.5)
         ring = (away > 0) & (away <= _RING) & ~self.element
-        choices = ring & self.may_be_lit, ring & self.is_ground, ring
+        brightness = self.smooth.mean(axis=2)  # What is darker than the shade is not its ground.
+        is_lighter = brightness > np.percentile(brightness[self.core], 25)
+        choices = ring & self.may_be_lit & is_lighter, ring & self.is_ground, ring
         return next((one for one in choices if one.sum() > 0.1 * ring.sum()), ring)
 
     @lazy
@@ -163,13 +174,15 @@ class Shade:
         if inner.any() and is_black[inner].mean() > _MOSTLY:  # What is left is islands of noise.
             is_black = self.core
         is_contact = (distance_to(self.element) <= 1.5) & (level > 1.5 * _STEEP)
-        lost = (self.steep | is_black | is_contact) & self.is_ground
-        return cv2.morphologyEx(lost.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)) > 0
+        lost = ((self.steep | is_black | is_contact) & self.is_ground).view(np.uint8)
+        lost = cv2.morphologyEx(lost, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)) > 0
+        # A fill beside a neighbour would grow that neighbour.
+        return lost & (distance_to(~self.is_ground & (distance_to(self.element) > self.doubt)) > 2)
 
     @lazy
     def difference(self) -> Planes:
         """From the ground around the trace, whether darker or lighter."""
-        inside = cv2.GaussianBlur(self.trace.halo, (0, 0), 1)[..., None]
+        inside = self.trace.halo[..., None]
         return nearest_values(
             (spread(self.smooth, self.ring, 6) - self.smooth) * inside, ~self.element
         )
@@ -191,7 +204,7 @@ def _robust_blur(values: Planes, known: Mask, sigma: float) -> Planes:
     """It ignores lines and spots. Blurring what is left over restores the peaks."""
     weights = known.astype(np.float32)
     for _ in range(2):
-        misses = np.abs(values - blurred(values, weights, 1.5 * sigma)).mean(axis=2)
-        weights = known / (1 + (misses / 0.15) ** 4)
+        deeper = (values - blurred(values, weights, 1.5 * sigma)).mean(axis=2)
+        weights = known / (1 + (deeper / np.where(deeper > 0, _DARK_SPOT, _LIGHT_SPOT)) ** 4)
     once = blurred(values, weights, sigma)
     return once + blurred(values - once, weights, sigma)

@@ -26,11 +26,10 @@ def surroundings(picture: Photo, element: Region) -> Box:
 
 
 def look(finder: "Finder", picture: Photo, element: Region, box: Box) -> Trace:
-    grid = Grid(box, (finder.side, finder.side))
-    pixels = from_unit(colour.on_white(picture.shrunk(box, *grid.size)), np.uint8)
-    marks = finder.mark(pixels, grid.cover(element))
-    grid = Grid(box, marks.own.shape)
-    is_free = 1 - grid.cover(element)
+    pixels = from_unit(colour.on_white(picture.shrunk(box, finder.side, finder.side)), np.uint8)
+    grid = Grid(box, (finder.cells, finder.cells))
+    marks = finder.mark(pixels, covered := grid.cover(element))
+    is_free = 1 - covered
     return Trace(grid, marks.own * is_free, marks.halo * is_free, marks.thing, marks.shadow)
 
 

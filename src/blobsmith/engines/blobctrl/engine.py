@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 from PIL import Image, ImageOps
 
-from blobsmith.arrays import Mask, Planes, Rgba, Srgb, digest, from_unit, to_unit
+from blobsmith.arrays import Mask, Planes, Rgba, Srgb, digest, from_unit, overlay, to_unit
 from blobsmith.engines.blobctrl.blending import blend
 from blobsmith.engines.blobctrl.conditioning import Conditioning, Reference
 from blobsmith.engines.blobctrl.loading import Painter, load_model
@@ -50,9 +50,8 @@ class BlobCtrlEngine:
         ]
 
     def render(self, window: Window, progress: Progress) -> Drawing:
-        pixels, drawn = window.pixels.copy(), np.zeros(window.pixels.shape[:2], bool)
+        pixels, drawn = self._without_old_shadows(window)
         # The model lights what it draws, so no shadow is cast.
-        shading.clear([one.shadow for one in window.vacancies if one.shadow], pixels, drawn)
         unlit = [replace(one, shadow=None) for one in window.vacancies + window.placements]
         passes = self._passes(self._with_its_blobs(unlit), Box.of(pixels))
         with failures_explained():
@@ -77,6 +76,18 @@ class BlobCtrlEngine:
             Image.Resampling.LANCZOS,
         )
         return np.asarray(fitted)
+
+    def _without_old_shadows(self, window: Window) -> tuple[Rgba, Mask]:
+        """The model sees only the blobs as work, so the patch engine mends rims and reflections."""
+        pixels, frame = window.pixels.copy(), Box.of(window.pixels)
+        shadows = [one.shadow for one in window.vacancies if one.shadow]
+        shading.clear(shadows, pixels, drawn := np.zeros(frame.shape, bool))
+        if any(shading.harsh_part(one, frame) for one in shadows):
+            mended = self._patch.render(replace(window, placements=()), no_progress)
+            vacated = np.any([one.region.over(frame) for one in window.vacancies], axis=0)
+            overlay(pixels, mended.pixels, mended.drawn & ~vacated)
+            drawn |= mended.drawn & ~vacated
+        return pixels, drawn
 
     def _with_its_blobs(self, work: Sequence[Work]) -> Sequence[Work]:
         return [*map(covered, work)] if self.model.covers else work

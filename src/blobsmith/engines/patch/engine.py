@@ -1,5 +1,6 @@
 """Fill what elements leave behind, then lay their own pixels where they go."""
 
+import math
 import zlib
 from collections.abc import Sequence
 from functools import reduce
@@ -24,6 +25,7 @@ from blobsmith.shadows import shading
 
 class _Hole(NamedTuple):
     region: Region
+    context: Box
     seed: int
 
 
@@ -34,7 +36,7 @@ class PatchEngine:
     def contexts(self, work: Sequence[Work], photo: Box) -> list[Box]:
         def needed(item: Work) -> Box:
             return (
-                self._method.context_of(_hole(item, photo).region.box)
+                self._hole(item, photo).context
                 if isinstance(item, Vacancy)
                 else _surroundings(item)
             )
@@ -43,11 +45,11 @@ class PatchEngine:
 
     def render(self, window: Window, progress: Progress) -> Drawing:
         frame, is_opaque = Box.of(window.pixels), window.pixels[..., 3].min() == 1
-        canvas = premultiply(window.pixels)
+        canvas = window.pixels.copy() if is_opaque else premultiply(window.pixels)
         drawn, unknown = np.zeros(frame.shape, bool), np.zeros(frame.shape, bool)
-        holes = [_hole(vacancy, frame) for vacancy in window.vacancies]
+        holes = [self._hole(vacancy, frame) for vacancy in window.vacancies]
         shading.clear([one.shadow for one in window.vacancies if one.shadow], canvas, drawn)
-        for region, _ in holes:
+        for region, _, _ in holes:
             unknown[region.box.slices] |= region.mask
             overlay(canvas[region.box.slices], 0, region.mask)
         drawn |= unknown
@@ -70,7 +72,7 @@ class PatchEngine:
         self, canvas: Rgba, vacated: Mask, holes: list[_Hole], is_opaque: bool
     ) -> tuple[Region, Rgba]:
         """Every vacancy nearby counts as unknown, so no fill copies an element that has left."""
-        box = bounding(self._method.context_of(hole.region.box) for hole in holes) & Box.of(canvas)
+        box = bounding(hole.context for hole in holes) & Box.of(canvas)
         own = reduce(Region.__or__, (hole.region for hole in holes))
         unknown, seeds = vacated[box.slices], sorted({hole.seed for hole in holes})
         if unknown.all():
@@ -89,10 +91,14 @@ class PatchEngine:
         key = digest(checksums, unknown, own.box.within(box), seeds)
         return own, self._fills.get(key, compute)
 
-
-def _hole(vacancy: Vacancy, frame: Box) -> _Hole:
-    harsh = vacancy.shadow and shading.harsh_part(vacancy.shadow, frame)
-    return _Hole(vacancy.region | harsh if harsh else vacancy.region, vacancy.seed)
+    def _hole(self, vacancy: Vacancy, frame: Box) -> _Hole:
+        context = self._method.context_of(vacancy.box)
+        if not (harsh := vacancy.shadow and shading.harsh_part(vacancy.shadow, frame)):
+            return _Hole(vacancy.region, context, vacancy.seed)
+        # A shadow's rim is long but thin, so it needs only as much ground as a hole of its area.
+        side = math.isqrt(harsh.area)
+        margin = -self._method.context_of(Box(0, 0, side, side)).x0
+        return _Hole(vacancy.region | harsh, context | harsh.box.grown(margin), vacancy.seed)
 
 
 def _touch(first: list[_Hole], second: list[_Hole]) -> bool:
