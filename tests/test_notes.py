@@ -12,7 +12,7 @@ from blobsmith.memo import Memo
 from blobsmith.notes import note, taking_notes
 from blobsmith.parallel import for_each
 
-CAUSES = ["converted CMYK", "the mask was scaled", "GIF holds 256 colours"]
+CAUSES = ["converted CMYK", "the mask was scaled", "found no shadow", "GIF holds 256 colours"]
 
 
 @pytest.fixture
@@ -22,12 +22,12 @@ def awkward(workspace):
     Path("recipe.json").write_text('{"edits": [{"op": "remove", "select": {"mask": "half.png"}}]}')
 
 
-def test_a_result_holds_the_notes_that_the_command_line_prints(awkward, run, caplog):
+def test_a_result_holds_the_notes_that_the_command_line_prints(awkward, run, caplog, shadow_finder):
     scene = Scene.open("cmyk.tif")
     scene.remove(scene.select(mask="half.png"))
     result = scene.render(progress=None)
     notes = result.notes + result.save("python.gif")
-    assert [cause in text for cause, text in zip(CAUSES, notes, strict=True)] == [True] * 3
+    assert [cause in text for cause, text in zip(CAUSES, notes, strict=True)] == [True] * 4
     assert caplog.messages == list(notes)
     lines = run("remove cmyk.tif --mask half.png -o out.gif")[1]
     assert lines == [*(f"note: {text}" for text in notes), "Wrote out.gif"]

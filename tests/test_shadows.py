@@ -17,6 +17,7 @@ from helpers import (
     disc,
     ground,
     looks,
+    needs_public_data,
     painted,
     rectangle,
     sticker,

@@ -17,7 +17,7 @@ from blobsmith.engines.blobctrl.branches import BackgroundBranch, ForegroundBran
 from blobsmith.engines.blobctrl.sampling import denoise, make_scheduler
 
 ENGINE = "--engine blobctrl --steps 3 -o out.png"
-REMOVE = f"remove photo.png --mask mask.png {ENGINE}"
+REMOVE = f"remove photo.png --mask mask.png --shadow keep {ENGINE}"
 
 
 @pytest.fixture(autouse=True)

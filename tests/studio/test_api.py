@@ -65,7 +65,7 @@ def test_a_16_bit_tiff_keeps_its_size_and_depth(studio, table, ball):
     assert looks(np.asarray(shown(preview["picture"])), RED)[70, 110]
     as_jpeg = project.job("exports", {"document": project.document(edits), "suffix": ".jpg"})
     assert as_jpeg["result"]["name"] == "scan-edited.jpg"
-    assert as_jpeg["notes"] == ["JPEG holds 8 bits, not 16; PNG or TIFF would"]
+    assert as_jpeg["notes"][-1] == "JPEG holds 8 bits, not 16; PNG or TIFF would"
 
 
 def test_a_rotated_phone_photo_is_edited_upright(studio, table):
