@@ -74,7 +74,9 @@ def test_overwrite_can_edit_in_place_and_keeps_permissions(run):
 def test_any_path_works_and_is_printed_as_it_is(run, table):
     Path("Renée").mkdir()
     Image.fromarray(table).save("Renée/商品 1.JPG", "JPEG")
-    status, lines = run("remove --mask mask.png --shadow keep", "Renée/商品 1.JPG", "-o", "Renée/[red]商品 2.JPG")
+    status, lines = run(
+        "remove --mask mask.png --shadow keep", "Renée/商品 1.JPG", "-o", "Renée/[red]商品 2.JPG"
+    )
     assert (status, lines) == (0, ["Wrote Renée/[red]商品 2.JPG"])
     assert not looks(pixels("Renée/[red]商品 2.JPG"), RED).any()
 

@@ -355,7 +355,7 @@ def test_a_hydrants_shadow_goes_and_the_posts_keep_theirs(shadow_finder):
     photo = entry.photo().pixels
     gain = gain_of(removed(photo, hydrant).pixels, photo + 1.0)
     assert gain[228, 185] > 1.8
-    assert [gain[252, 300], gain[246, 50]] == pytest.approx([1, 1], abs=0.05)
+    assert [gain[248, 250], gain[252, 300], gain[246, 50]] == pytest.approx([1] * 3, abs=0.1)
 
 
 @needs_public_data

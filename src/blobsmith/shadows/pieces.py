@@ -9,13 +9,13 @@ from blobsmith.arrays import Mask, distance_to, parts_of
 from blobsmith.shadows.trace import Trace
 
 _LIKELY, _SURE = 0.4, 0.8  # A piece is all of the first, with some cell of the second.
-_THINGLIKE = 0.35  # How much a piece and its rim together may look like a thing.
+_THINGLIKE = 0.2  # How much a piece's rim may look like a thing.
 _LOOSE = 0.25  # Of the element's size. A strap that its mask missed is no neighbour.
 _TOUCHING = 6  # Cells.
 _ENOUGH = 0.15  # The area of other shadows, beside a piece's, that shows which way they fall.
 
 
-def settled(trace: Trace, element: Mask) -> Trace | None:
+def settled(trace: Trace, element: Mask) -> Trace:
     """Only the pieces that are the element's, each of them whole."""
     from_element = distance_to(element)
     others = (trace.things > 0.5) & (from_element > _LOOSE * np.sqrt(element.sum()))
@@ -26,13 +26,11 @@ def settled(trace: Trace, element: Mask) -> Trace | None:
 
     own = np.zeros_like(element)
     for piece in parts_of(trace.core > _LIKELY):
-        if trace.core[piece].max() < _SURE or _is_on_a_thing(piece, trace, from_element > 2.5):
+        if trace.core[piece].max() < _SURE or _is_on_a_thing(piece, trace, from_element > 4):
             continue
         is_disputed = by_element[piece].any() and (by_others & ~by_element)[piece].any()
         if not (is_disputed and _falls_against(piece, by_element, fall)):
             own |= piece
-    if not own.any():
-        return None
 
     core = trace.core * (distance_to(own) <= 2)
     for shadow in shadows:  # Half a shadow looks worst of all.
@@ -46,8 +44,8 @@ def settled(trace: Trace, element: Mask) -> Trace | None:
 def _is_on_a_thing(piece: Mask, trace: Trace, apart: Mask) -> bool:
     """Then it is a dark part of a neighbour, or at best a shadow with no ground to restore."""
     away = distance_to(piece)
-    parts = piece & apart, (away > 1.5) & (away <= 5) & apart
-    return bool(sum(trace.things[part].mean() for part in parts if part.any()) > _THINGLIKE)
+    rim = (away > 1.5) & (away <= 5) & apart
+    return bool(rim.any() and trace.things[rim].mean() > _THINGLIKE)
 
 
 def _fall_of(shadows: list[Mask], by_element: Mask, by_others: Mask) -> np.ndarray:

@@ -21,7 +21,8 @@ _DARK_SPOT, _LIGHT_SPOT = np.float32([0.3, 0.12])  # From these on, it is the gr
 _WIDEST_PENUMBRA = 30
 _STEEP = 0.05  # For each cell.
 _FAINTEST = 0.05
-_MOSTLY = 0.3
+_MOSTLY = 0.3  # With more of a core lost than this, the rest is islands of noise.
+_NOISY = 1.6  # The grain that dividing would bring up, over the lit ground's.
 _BLACK, _DEEP, _STILL_DARK = np.log(0.075), 1.5, 0.3
 
 
@@ -79,6 +80,7 @@ class Shade:
         share = (lit - self.fine).mean(axis=2) / self.contrast.clip(_FAINTEST)
         # The finder may doubt a patch of a deep shadow, but its very colour settles that.
         is_alike = np.abs(self.smooth - shaded).max(axis=2) < 0.25 * self.contrast
+        is_alike &= (self.trace.shade < 0.5) | (self.trace.core > 0.2)  # Not another's shadow.
         is_open = near & ((self.trace.things < 0.5) | rough)
         is_open |= is_alike & (self.contrast > 0.35) & (self.enclosed | (self.trace.halo > 0.1))
         evidence = 0.8 * ramp(self.contrast, 0.08, 0.25) * is_open
@@ -155,7 +157,7 @@ class Shade:
         wide += is_far * (blurred(unexpected, is_clean & ~self.core, span) - wide)
         is_calm = ramp(distance_to(self.steep | self.element), 1, 5)[..., None]
         depth = self.expected + narrow + is_calm * (wide - narrow)
-        is_ground = cv2.blur((self.is_ground | self.element).astype(np.float32), (3, 3))
+        is_ground = ramp(distance_to(~(self.is_ground | self.element)), 0.5, 2)
         return nearest_values(depth.clip(0) * (self.reach * is_ground)[..., None], ~self.element)
 
     @lazy
@@ -165,14 +167,16 @@ class Shade:
 
     @lazy
     def lost(self) -> Mask:
-        """Where too little of the ground shows to bring it back: sharp rims, and black cores."""
+        """Where too little ground shows to bring it back: sharp rims, and black or noisy cores."""
         level = self.depth.mean(axis=2)
         brightness = self.smooth.mean(axis=2)
         is_still_dark = brightness + level < np.percentile(brightness[self.ring], 5) - _STILL_DARK
         is_black = self.core & ((brightness < _BLACK) | (level > _DEEP) | is_still_dark)
-        inner = self.core & ~self.steep
-        if inner.any() and is_black[inner].mean() > _MOSTLY:  # What is left is islands of noise.
-            is_black = self.core
+        if (inner := self.core & ~self.steep).any():
+            grain = np.abs(self.colours - self.fine).max(axis=2)
+            is_noisy = grain[inner].mean() > _NOISY * grain[self.ring].mean() + 0.004
+            if is_noisy or is_black[inner].mean() > _MOSTLY:
+                is_black = self.core
         is_contact = (distance_to(self.element) <= 1.5) & (level > 1.5 * _STEEP)
         lost = ((self.steep | is_black | is_contact) & self.is_ground).view(np.uint8)
         lost = cv2.morphologyEx(lost, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)) > 0

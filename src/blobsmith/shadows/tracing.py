@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from blobsmith.arrays import from_unit, parts_of
+from blobsmith.arrays import Plane, from_unit, parts_of
 from blobsmith.geometry import Box, Region
 from blobsmith.photo import Photo, colour
 from blobsmith.shadows.pieces import settled
+from blobsmith.shadows.rules.basins import Basin
+from blobsmith.shadows.rules.finding import shadow_basins
 from blobsmith.shadows.trace import Grid, Trace
 
 if TYPE_CHECKING:
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 _FAR, _CLOSE = 1.25, 0.35  # Margins, in the element's longer sides.
 _FIRST_LOOKS_SHARE = 0.35
 _WORTH_A_LOOK = 0.3  # With no cell as likely as this, a second look wouldn't change the answer.
+_SECONDED = 0.3
 _ZOOMED = 0.7  # Of the first look's area. A larger crop would show little more.
 
 
@@ -40,7 +43,23 @@ def trace_shadow(finder: "Finder", picture: Photo, element: Region) -> Trace | N
     seen, closer = trace.grid.box, _closer(trace, element) & picture.box
     if closer & seen != closer or math.prod(closer.shape) < _ZOOMED * math.prod(seen.shape):
         trace = _merged(trace, look(finder, picture, element, closer))
-    return settled(trace, trace.grid.cover(element) > 0.3)
+    ruled = _seconded(trace, *shadow_basins(picture, element))
+    trace = settled(trace, trace.grid.cover(element) > 0.3)
+    trace = replace(trace, core=np.maximum(trace.core, ruled))
+    return trace if (trace.core > 0.5).any() else None
+
+
+def _seconded(trace: Trace, grid: Grid, basins: list[Basin]) -> Plane:
+    """What the rules found, if the finder sees shadow in some of it too.
+
+    They are better at the black strip under a car, which the finder may take for part of the car.
+    """
+    likely, kept = np.maximum(trace.shade, trace.core), np.zeros_like(trace.core)
+    for basin in basins:
+        found = trace.grid.take(basin.core.astype(np.float32), grid)
+        if found.any() and np.average(likely, weights=found) > _SECONDED:
+            kept = np.maximum(kept, found)
+    return kept
 
 
 def _merged(first: Trace, second: Trace) -> Trace:

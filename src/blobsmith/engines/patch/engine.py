@@ -22,6 +22,8 @@ from blobsmith.parallel import for_each, strips
 from blobsmith.progress import Progress
 from blobsmith.shadows import shading
 
+_SMALL_HOLE = 300  # Pixels to a side.
+
 
 class _Hole(NamedTuple):
     region: Region
@@ -95,10 +97,12 @@ class PatchEngine:
         context = self._method.context_of(vacancy.box)
         if not (harsh := vacancy.shadow and shading.harsh_part(vacancy.shadow, frame)):
             return _Hole(vacancy.region, context, vacancy.seed)
-        # A shadow's rim is long but thin, so it needs only as much ground as a hole of its area.
-        side = math.isqrt(harsh.area)
+        # A long, thin rim needs only as much ground as a hole of its area, which saves a large
+        # photo time. A small one keeps all of its context, or the fill would run short of sources.
+        region, side = vacancy.region | harsh, max(math.isqrt(harsh.area), _SMALL_HOLE)
         margin = -self._method.context_of(Box(0, 0, side, side)).x0
-        return _Hole(vacancy.region | harsh, context | harsh.box.grown(margin), vacancy.seed)
+        context = (context | harsh.box.grown(margin)) & self._method.context_of(region.box)
+        return _Hole(region, context, vacancy.seed)
 
 
 def _touch(first: list[_Hole], second: list[_Hole]) -> bool:

@@ -1,1 +1,1 @@
-"""Finding a shadow without a model. It works on even ground, for a shadow that hugs its thing."""
+"""Finding a shadow without a model: one that hugs its element, on even ground."""

@@ -5,12 +5,13 @@ import math
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, Planes, distance_to, logarithm, nearest_values
-from blobsmith.geometry import Affine, Region, affine
+from blobsmith.arrays import Mask, Plane, distance_to, logarithm, nearest_values
+from blobsmith.geometry import Region
 from blobsmith.photo import Photo
 from blobsmith.shadows.rules.basins import Basin, Surroundings
 from blobsmith.shadows.rules.measuring import depth_of
 from blobsmith.shadows.shadow import Shadow
+from blobsmith.shadows.trace import Grid
 
 _SIZE = 56  # In cells, of a square with the element's area.
 _REACH = 1.25  # Of the element's longer side.
@@ -20,26 +21,28 @@ _STEEP, _DEEP = 0.045, 0.7  # Dividing would leave a rim, or bring up noise.
 
 
 def find_by_rules(picture: Photo, region: Region) -> Shadow | None:
+    grid, basins = shadow_basins(picture, region)
+    if not basins:
+        return None
+    depth = np.max([*map(depth_of, basins)], axis=0)
+    # Continued under the element's edge, so that no light gap opens when the two move.
+    depth = nearest_values(depth, ~basins[0].around.element)
+    return Shadow.faded(depth, _harsh(depth.mean(axis=2), basins), grid.to_photo, _FADE)
+
+
+def shadow_basins(picture: Photo, region: Region) -> tuple[Grid, list[Basin]]:
     side = math.sqrt(region.area)
     box = region.box.grown(round(_REACH * max(region.box.shape))) & picture.box
     scale = min(_SIZE / side, _MOST_CELLS / max(box.shape), 1)
-    size = max(round(box.width * scale), 1), max(round(box.height * scale), 1)
-    covered = cv2.resize(region.over(box) * np.uint8(255), size, interpolation=cv2.INTER_AREA)
-    element = distance_to(covered > 32) <= 1
+    grid = Grid(box, (max(round(box.height * scale), 1), max(round(box.width * scale), 1)))
+    element = distance_to(grid.cover(region) > 32 / 255) <= 1
     if element.all() or not element.any():
-        return None
-    small = picture.shrunk(box, *size)
+        return grid, []
+    small = picture.shrunk(box, *grid.size)
     if small[~element, 3].min() < 0.99:
-        return None
-
+        return grid, []
     colours = logarithm(nearest_values(small[..., :3], ~element))
-    basins = Surroundings(colours, element, side * scale).basins()
-    if not (shadows := [*filter(is_shadow, basins)]):
-        return None
-    depth = np.max([*map(depth_of, shadows)], axis=0)
-    cell = np.diag([box.width / size[0], box.height / size[1]])
-    to_picture = affine(cell, (-0.5, -0.5), (box.x0 - 0.5, box.y0 - 0.5))
-    return _as_shadow(depth, shadows, to_picture)
+    return grid, [*filter(is_shadow, Surroundings(colours, element, side * scale).basins())]
 
 
 def is_shadow(basin: Basin) -> bool:
@@ -59,12 +62,6 @@ def is_shadow(basin: Basin) -> bool:
         return bool(discolouring < 0.16)
     is_like_the_ground = discolouring < 0.1 and basin.extra_detail < 3 and basin.deepest < 1.3
     return bool(is_like_the_ground and basin.area < 2 and basin.depth_at_contact > 0.9)
-
-
-def _as_shadow(depth: Planes, basins: list[Basin], transform: Affine) -> Shadow | None:
-    """Continued under the element's edge, so that no light gap opens when the two move."""
-    depth = nearest_values(depth, ~basins[0].around.element)
-    return Shadow.faded(depth, _harsh(depth.mean(axis=2), basins), transform, _FADE)
 
 
 def _harsh(level: Plane, basins: list[Basin]) -> Mask:
