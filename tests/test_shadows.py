@@ -54,7 +54,7 @@ def plate():
 
 @pytest.fixture
 def offline(monkeypatch):
-    monkeypatch.setattr(finding, "_dinov2", lambda: "there is no network")
+    monkeypatch.setattr(finding, "_finder_or_why_not", lambda device: "there is no network")
 
 
 @pytest.fixture(params=["finder", "rules"])
@@ -170,11 +170,13 @@ def test_a_thing_that_stands_in_the_shadow_keeps_its_outline(either_way, plate):
     assert (looks(pixels, (240, 210, 30)) == other).all()
 
 
-def test_no_shadow_is_carried_into_the_sky(plate):
+def test_no_shadow_is_carried_into_the_sky(either_way, plate):
     plate[:100, 220:] = (110, 160, 230)
     scene = Scene(lit(plate, shade()))
     scene.move(scene.select(mask=BALL), by=(220, -55))
-    assert (scene.render().pixels[68:100, 220:] == plate[68:100, 220:]).all()
+    pixels = scene.render().pixels
+    assert gain_of(pixels, plate)[116, 128] > 0.9
+    assert (pixels[68:100, 220:] == plate[68:100, 220:]).all()
 
 
 def test_the_number_of_threads_changes_nothing(plate, request):
@@ -305,21 +307,67 @@ def test_a_mask_takes_a_reflection_away(offline, plate, colours):
         ({"shadow_at": (900, 10)}, "lies outside the photo"),
         ({"shadow_at": (150, 30)}, "at 150,30 there is no shadow"),
         ({"shadow_at": (9, 9), "shadow_mask": BALL}, "cannot be combined"),
-        ({"shadow_mask": BALL, "shadow": "keep"}, "cannot also be kept"),
+        ({"shadow_mask": BALL}, "nothing but the element"),
+        ({"shadow_at": (90, 90)}, "is the element itself"),
         ({"shadow_mask": np.zeros(SHAPE, bool)}, "is empty"),
         ({"shadow_mask": "absent.png"}, "cannot read absent.png"),
     ],
 )
 def test_a_shadow_that_cannot_be_meant_is_refused(offline, plate, settings, cause):
+    scene = Scene(painted(plate, (BALL, RED)))
     with pytest.raises(BlobsmithError, match=cause):
-        removed(painted(plate, (BALL, RED)), **settings)
+        scene.remove(scene.select(mask=BALL), **settings)
+    assert scene.edits == ()
 
 
-def test_a_thing_in_the_sky_gets_no_note_about_its_shadow(shadow_finder, plate):
-    plate[:140] = (110, 160, 230)
-    assert (
-        removed(painted(plate, (disc(SHAPE, 90, 50, 20), RED)), disc(SHAPE, 90, 50, 20)).notes == ()
-    )
+def test_a_thing_in_the_sky_gets_no_shadow_and_no_note(shadow_finder, plate):
+    plate[:140], bird = (110, 160, 230), disc(SHAPE, 90, 50, 20)
+    result = removed(painted(plate, (bird, RED)), bird)
+    assert result.notes == ()
+    assert not result.changes[~disc(SHAPE, 90, 50, 26)].any()
+
+
+def test_a_click_on_one_piece_of_a_found_shadow_takes_all_of_it(shadow_finder, plate):
+    cover = np.maximum(cast((125, 135), (220, 120), 14), cast((115, 138), (200, 175), 14))
+    photo = in_the_sun(plate, cover, (post(120), RED))
+    result = removed(photo, post(120), shadow_at=(190, 170)).pixels
+    assert gain_of(result, plate)[cover > 0.9].min() > 0.9
+
+
+def test_a_mask_of_a_hairline_counts_and_a_later_keep_withdraws_it(offline):
+    shape = 600, 1200
+    thing = rectangle(shape, 50, 20, 90, 100)
+    line = rectangle(shape, 69, 100, 71, 550) | rectangle(shape, 69, 548, 1070, 550)
+    scene = Scene(painted(np.full((*shape, 3), 200, np.uint8), (line, 120), (thing, RED)))
+    element = scene.move(scene.select(mask=thing), by=(200, 0), shadow_mask=line)
+    assert scene.render().pixels[line].min() > 190
+    scene.move(element, by=(1, 0), shadow="keep")
+    assert (scene.render().pixels[200:][line[200:]] == 120).all()
+
+
+def test_a_reflection_is_not_carried_to_other_ground(offline, plate):
+    reflection = disc(SHAPE, 90, 148, 28)
+    plate[:, :200] //= 6
+    scene = Scene(painted(plate, (reflection, (250, 150, 150)), (BALL, RED)))
+    scene.move(scene.select(mask=BALL), by=(220, 0), shadow_mask=reflection)
+    assert (scene.render().pixels[125:, 230:] == plate[125:, 230:]).all()
+
+
+def test_a_transparent_speck_does_not_hide_a_shadow(either_way, plate):
+    photo = np.dstack([lit(plate, shade()), np.full(SHAPE, 255, np.uint8)])
+    photo[50, 60, 3] = 0
+    assert gain_of(removed(photo).pixels[..., :3], plate)[116, 128] > 0.9
+
+
+def test_a_damaged_model_falls_back_to_the_rules(plate, monkeypatch, tmp_path, request):
+    (tmp_path / "config.json").write_text('{"model_type": "dinov2"}')
+    (tmp_path / "model.safetensors").write_bytes(b"cut short")
+    monkeypatch.setattr(finding, "locate", lambda name: tmp_path)
+    finding._finder_or_why_not.cache_clear()
+    request.addfinalizer(finding._finder_or_why_not.cache_clear)
+    result = removed(lit(plate, shade()))
+    assert "simple rules" in result.notes[0]
+    assert gain_of(result.pixels, plate)[116, 128] > 0.9
 
 
 def test_with_no_network_and_no_models_a_mask_still_works(workspace, plate):
@@ -345,7 +393,7 @@ def test_the_blobctrl_engine_loses_a_reflection_too(offline, plate):
     scene = Scene(painted(plate, (reflection, (250, 150, 150)), (BALL, RED)))
     scene.remove(scene.select(mask=BALL), shadow_mask=reflection)
     pixels = scene.render(BlobCtrl(model=COMPACT, steps=1)).pixels
-    assert not looks(pixels, (250, 150, 150))[150:].any()
+    assert np.abs(pixels.astype(int) - plate)[150:].max() < 35
 
 
 @needs_public_data

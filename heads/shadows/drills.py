@@ -14,7 +14,7 @@ from torch.nn.functional import avg_pool2d
 from blobsmith.shadows.finder import stretched
 from blobsmith.shadows.network import CELLS, hints_of
 from heads.shadows.composites import composite, plain_ground
-from heads.shadows.lessons import Label, Lesson
+from heads.shadows.lessons import ELEMENT, MATCHERS_LABELS, READERS_TARGETS, Label, Lesson
 from heads.shadows.preparing import Library
 
 _SIDE = 160
@@ -22,8 +22,8 @@ _SIDE = 160
 
 def for_the_matcher(shadow_and_thing: Tensor, colours: Tensor, planes: Tensor) -> Tensor:
     """Its hints, the reader's `shadow` logit, and the targets and weights of `own` and `halo`."""
-    hints = hints_of(shadow_and_thing.sigmoid(), colours, planes[:, :1])
-    rest = avg_pool2d(torch.cat([shadow_and_thing[:, :1], planes[:, 5:]], dim=1), 2)
+    hints = hints_of(shadow_and_thing.sigmoid(), colours, planes[:, ELEMENT])
+    rest = avg_pool2d(torch.cat([shadow_and_thing[:, :1], planes[:, MATCHERS_LABELS]], dim=1), 2)
     return torch.cat([hints, rest], dim=1).half()
 
 
@@ -31,8 +31,8 @@ def drill(lesson: Lesson, rng: np.random.Generator) -> Tensor:
     """The reader is often less than sure, and sometimes takes a neighbour for no thing."""
     picture, stored = lesson.cropped(rng)
     planes = stored / np.float32(255)
-    logits = []
-    for marks, sureness in ((planes[1], rng.uniform(6, 14)), (planes[3], rng.uniform(4, 10))):
+    (shadow, thing), logits = planes[READERS_TARGETS], []
+    for marks, sureness in ((shadow, rng.uniform(6, 14)), (thing, rng.uniform(4, 10))):
         noise = cv2.resize(
             rng.normal(0, 1, (12, 12)), (CELLS, CELLS), interpolation=cv2.INTER_CUBIC
         )
@@ -56,6 +56,7 @@ def shrunk(photo: Lesson) -> Lesson:
 
 
 def main(sbu: Path, outlines: Path, coco_folder: Path, output: Path, count: int, seed: int) -> None:
+    output.mkdir(parents=True, exist_ok=True)
     library, rng = Library(sbu, outlines, coco_folder), np.random.default_rng([10, seed])
     grounds, drills = [shrunk(photo) for photo, _ in library.sbu.values()], []
     cutouts = [

@@ -12,6 +12,10 @@ from blobsmith.shadows.finder import SIDE, stretched
 from blobsmith.shadows.network import CELLS, Logits
 from blobsmith.shadows.trace import HALO_DEPTH
 
+# Among the planes of a cropped lesson.
+ELEMENT, MATCHERS_LABELS = slice(0, 1), slice(5, 9)
+READERS_TARGETS, READERS_WEIGHTS = slice(1, 5, 2), slice(2, 5, 2)
+
 
 class Label(NamedTuple):
     target: Plane | Mask | float

@@ -18,6 +18,7 @@ from blobsmith.models.devices import Residence
 from blobsmith.models.dinov2 import Dinov2
 from blobsmith.models.hub import locate
 from blobsmith.shadows.finder import stretched, tokens_of
+from blobsmith.shadows.finding import DINOV2
 from blobsmith.shadows.network import CELLS
 from heads.shadows import photos
 from heads.shadows.composites import composite, plain_ground
@@ -116,7 +117,7 @@ def _rendered(rng: np.random.Generator) -> Iterator[Lesson]:
 @torch.autocast("cpu", torch.bfloat16)
 def main(sbu: Path, outlines: Path, coco_folder: Path, output: Path, kinds: list[str]) -> None:
     library = Library(sbu, outlines, coco_folder)
-    dinov2 = Dinov2(locate("facebook/dinov2-small"), Residence(torch.device("cpu")))
+    dinov2 = Dinov2(locate(DINOV2), Residence(torch.device("cpu")))
     dinov2.model.bfloat16()
     output.mkdir(parents=True, exist_ok=True)
     for kind in kinds:

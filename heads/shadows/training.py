@@ -16,6 +16,7 @@ from blobsmith.shadows.network import ShadowNetwork, own_shadow
 from blobsmith.training.loop import Objective, Step, seeded, train
 from blobsmith.training.settings import Optimisation
 from heads.shadows.drills import for_the_matcher
+from heads.shadows.lessons import READERS_TARGETS, READERS_WEIGHTS
 
 Lessons = dict[str, Tensor]
 
@@ -42,7 +43,7 @@ def reading(lessons: dict[str, Lessons]) -> Objective:
         colours = (colours * gains).clamp(max=1)
         if torch.rand((), generator=step.rng) < 0.5:  # Mirrored tokens are near enough right.
             colours, tokens, planes = (one.flip(-1) for one in (colours, tokens, planes))
-        targets, weights = planes[:, 1:5:2], planes[:, 2:5:2]
+        targets, weights = planes[:, READERS_TARGETS], planes[:, READERS_WEIGHTS]
         errors = cross_entropy(reader(colours, tokens), targets, weights, reduction="none")
         return errors[:, 0].mean() + 0.3 * errors[:, 1].mean()
 
@@ -107,19 +108,18 @@ def _train(module: nn.Module, objective: Objective, iterations: int, folder: Pat
 
 def main(prepared: Path, run: Path) -> None:
     lessons = {kind: load_file(prepared / f"{kind}.safetensors") for kind in FOR_READER}
+    drills = torch.cat([load_file(prepared / f"drills-{n}.safetensors")["drills"] for n in (0, 1)])
     with seeded(0):
         network = ShadowNetwork().to(memory_format=torch.channels_last)
     _train(network.reader, reading(lessons), READER_ITERATIONS, run / "reader")
 
     read = {kind: read_all(network.reader, lessons[kind]) for kind in lessons if FOR_MATCHER[kind]}
-    read["drills"] = torch.cat(
-        [load_file(one)["drills"] for one in sorted(prepared.glob("drills-*"))]
-    )
+    read["drills"] = drills
     _train(network.matcher, matching(read), MATCHER_ITERATIONS, run / "matcher")
 
     weights = network.state_dict().items()
     halved = {name: one.half() if one.is_floating_point() else one for name, one in weights}
-    save_file({name: one.contiguous() for name, one in halved.items()}, WEIGHTS)
+    save_file({name: one.contiguous() for name, one in halved.items()}, run / WEIGHTS.name)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ _HOMES = {
     "scene.result": ["scene.rendering"],
     "scene.shadows": ["shadows"],
     "scene.shadows.basins": ["shadows.rules.basins"],
+    "scene.shadows.finding": ["shadows.rules.finding", "shadows.finding"],
     "scene.shadows.measuring": ["shadows.rules.measuring"],
     "studio.notes": ["notes"],
 }

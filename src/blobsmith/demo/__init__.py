@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 from blobsmith.demo.sheet import Pair, make_sheet
 from blobsmith.files import make_folder
 from blobsmith.photo import Photo, check_output, write_photo
@@ -32,6 +34,8 @@ def run_demo(open_scene: Callable[[Path], Scene], folder: Path, progress: Progre
 
     progress("Selecting", 0)
     toy = pool.select(box=(155, 58, 365, 145))
+    glow = np.zeros(pool.photo.box.shape, bool)  # The toy lights the water around it.
+    glow[20:185, 110:410] = True
     osprey = tree.select(box=(378, 148, 582, 610))
     branch = tree.select(box=(490, 455, 1000, 530), at=[(640, 483), (810, 514)])
     wren = cliff.select(box=(448, 165, 606, 322))
@@ -41,7 +45,7 @@ def run_demo(open_scene: Callable[[Path], Scene], folder: Path, progress: Progre
 
     # The osprey's light already fits. Harmonizing would tint it like the leaves, or blur it.
     edits: dict[str, tuple[Scene, Callable[[Scene], object]]] = {
-        "remove": (pool, lambda scene: scene.remove(toy)),
+        "remove": (pool, lambda scene: scene.remove(toy, shadow_mask=glow)),
         "move": (tree, lambda scene: scene.move(osprey, by=(190, -12), behind=branch)),
         "add": (
             tree,

@@ -94,11 +94,7 @@ class Editor:
         settings = edit.given("seed", "prompt", "shadow", "harmonize")
         new = replace(new, **{name: getattr(edit, name) for name in settings})
         if pointer := self._pointer(edit):
-            if new.origin is None:
-                raise BlobsmithError("an added element has no shadow in the photo to point at")
-            new = replace(new, pointer=pointer)
-        if new.pointer and new.shadow == "keep":
-            raise BlobsmithError("a shadow that is pointed at cannot also be kept")
+            new = _pointing(new, pointer)
         return stack.updated(old, new, front)
 
     def _layer_of(self, selection: Selection, stack: Stack) -> Layer:
@@ -170,6 +166,16 @@ class Editor:
     def _off_the_photo(self) -> BlobsmithError:
         height, width = self.photo.box.shape
         return BlobsmithError(f"the target lies wholly off the photo, which is {width}×{height}")
+
+
+def _pointing(layer: Layer, pointer: Pointer) -> Layer:
+    if layer.origin is None:
+        raise BlobsmithError("an added element has no shadow in the photo to point at")
+    if pointer.mask and layer.origin.region.over(pointer.mask.box)[pointer.mask.mask].all():
+        raise BlobsmithError("the shadow's mask marks nothing but the element itself")
+    if layer.shadow != "keep":
+        layer.origin.shadow(pointer)  # A click that misses is refused now, not at every render.
+    return replace(layer, pointer=pointer)
 
 
 @contextmanager

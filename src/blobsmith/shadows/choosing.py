@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from blobsmith.geometry import Affine, Box
+from blobsmith.notes import note
 from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
 from blobsmith.shadows.contact import contact_shadow, is_over_sky, stands_on_ground
@@ -40,6 +41,10 @@ def new_shadow(
             return own.mapped(motion)
         if not (own or (motion is None and stands_on_ground(photo, journey.end))):
             return None
+        if own and motion is not None:
+            note(
+                f"an element that turns by over {_LARGEST_TURN}° gets a contact shadow, not its own"
+            )
     return contact_shadow(cutout, transform)
 
 

@@ -1,6 +1,7 @@
 """An element's own shadow: by the user's word, or else by the finder, or else by simple rules."""
 
 import math
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from threading import Lock
@@ -35,12 +36,15 @@ def find_shadow(
     picture: Photo, element: Region, pointer: Pointer | None = None, device: str | None = None
 ) -> Shadow | None:
     if pointer:
-        return measure_shadow(picture, element, _pointed_at(pointer, picture, element, device))
+        trace = _pointed_at(pointer, picture, element, device)
+        if (shadow := measure_shadow(picture, element, trace)) is None:
+            raise BlobsmithError("that shadow is too small or faint to click; give --shadow-mask")
+        return shadow
     if math.sqrt(element.area) < _SMALLEST or _lies_on_nothing(picture, element):
         return None
     if finder := load_finder(device):
-        trace = trace_shadow(finder, picture, element)
-        shadow = measure_shadow(picture, element, trace) if trace else None
+        found = trace_shadow(finder, picture, element)
+        shadow = measure_shadow(picture, element, found) if found else None
     else:
         shadow = find_by_rules(picture, element)
     if shadow is None and stands_on_ground(picture, box := element.box):
@@ -54,17 +58,17 @@ def find_shadow(
 def load_finder(device: str | None) -> "Finder | None":
     """None, with a note, if DINOv2 can't be had."""
     with _loading:
-        found = _dinov2()
-        if isinstance(found, Path):
-            return _finder(found, device)
-    note(f"shadows are found by simple rules, which miss most real ones, because {found}")
+        found = _finder_or_why_not(device)
+    if not isinstance(found, str):
+        return found
+    note(f"shadows are found by simple rules, which miss most real ones: {found}")
     return None
 
 
 @ttl_cache(ttl=_RETRY_SECONDS)  # So that a batch doesn't wait for the network at every photo.
-def _dinov2() -> Path | str:
+def _finder_or_why_not(device: str | None) -> "Finder | str":
     try:
-        return locate(DINOV2)
+        return _finder(locate(DINOV2), device)
     except BlobsmithError as error:
         return str(error)
 
@@ -83,8 +87,16 @@ def _pointed_at(pointer: Pointer, picture: Photo, element: Region, device: str |
     reach = max(element.box.shape)
     clicks = [Box.holding((x, y, x + 1, y + 1)).grown(reach) for x, y in pointer.at]
     box = bounding([surroundings(picture, element), *clicks]) & picture.box
-    finder = load_finder(device)
-    seen = look(finder, picture, element, box) if finder else Trace.blank(Grid.over(box, 90_000))
+    seen = Trace.blank(Grid.over(box, 90_000))
+    if finder := load_finder(device):
+        found = trace_shadow(finder, picture, element)
+        if found and all(
+            at in found.grid.box and found.core[found.grid.cell_at(*at)] > 0.5 for at in pointer.at
+        ):
+            return found
+        seen = look(finder, picture, element, box)
+        own = found.on(seen.grid) if found else Trace.blank(seen.grid)
+        seen = replace(seen, core=own.core, halo=own.halo)
     return trace_of_clicks(picture, element, pointer.at, seen)
 
 
@@ -94,4 +106,4 @@ def _lies_on_nothing(picture: Photo, element: Region) -> bool:
         return False
     grid = Grid.over(element.box.grown(max(element.box.shape) // 2) & picture.box, 4096)
     around = picture.shrunk(grid.box, *grid.size)[grid.cover(element) == 0, 3]
-    return bool(around.size and around.min() < 0.99)
+    return bool(around.size and around.mean() < 0.5)

@@ -26,15 +26,18 @@ def measure_shadow(picture: Photo, element: Region, trace: Trace) -> Shadow | No
         trace=trace.on(grid),
         doubt=max(1.5 * trace.grid.cell / grid.cell, _LEAST_DOUBT),
     )
-    if shade.element.all() or not (shade.core.any() and shade.edge.any() and shade.ring.any()):
+    is_measurable = (
+        min(grid.shape) > 1 and shade.core.any() and shade.edge.any() and shade.ring.any()
+    )
+    if trace.is_certain and not (is_measurable and shade.is_only_darker):
+        # A reflection, or too small to measure. It is filled over, and leaves nothing to carry.
+        harsh = distance_to(shade.trace.halo > 0) <= 2
+        return Shadow.faded(np.zeros_like(shade.colours), harsh, grid.to_photo, 0)
+    if not is_measurable:
         return None
-    if trace.is_certain and not shade.is_only_darker:
-        depth, lost = shade.difference, distance_to(shade.trace.halo > 0.1) <= 2
-    else:
-        depth, lost = shade.depth, shade.lost
     seen = np.exp(shade.smooth)
-    lit, dark = ((one - BLACK_OFFSET).clip(0.01) for one in (seen * np.exp(depth), seen))
-    shadow = Shadow.faded(np.log(lit / dark), lost, grid.to_photo, _FADE)
+    lit, dark = ((one - BLACK_OFFSET).clip(0.01) for one in (seen * np.exp(shade.depth), seen))
+    shadow = Shadow.faded(np.log(lit / dark), shade.harsh, grid.to_photo, _FADE)
     if shadow and grid.cell > _COARSE and shade.steep.any():
         return _sharpened(shadow, shade, picture)
     return shadow

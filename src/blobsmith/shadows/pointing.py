@@ -37,26 +37,31 @@ def trace_of_mask(picture: Photo, element: Region, mask: Region) -> Trace:
 
 
 def trace_of_clicks(picture: Photo, element: Region, at: tuple[Point, ...], seen: Trace) -> Trace:
-    """Under each click: its own shadow as `seen`, or else any shadow, or else a dark patch."""
-    grid, core = seen.grid, np.zeros(seen.grid.shape, bool)
-    is_free, smooth = grid.cover(element) < 0.5, _smooth(picture, grid)
-    for x, y in at:
-        cell = grid.cell_at(x, y)
-        choices = seen.core > 0.5, seen.shade > 0.5, _as_dark_as(smooth, cell, is_free)
-        under = [one for choice in choices for one in parts_of(choice & is_free) if one[cell]]
-        # The later ones may complete the first, or run on into other shade.
-        part = np.any([one for one in under if one.sum() <= 3 * under[0].sum()], axis=0)
-        if not under:
-            problem = "there is no shadow"
-        elif part.sum() > _LARGEST * max((~is_free).sum(), 1):
-            problem = "the shade runs on too far to be this element's"
-        else:
-            core |= part
-            continue
-        raise BlobsmithError(f"at {x:g},{y:g} {problem}; click again, or give --shadow-mask")
+    """`seen` has what the finder takes for the element's shadow, and every other that it saw."""
+    grid, smooth = seen.grid, _smooth(picture, seen.grid)
+    is_free = grid.cover(element) < 0.5
+    core = np.any([_shadow_under(point, seen, smooth, is_free) for point in at], axis=0)
     soft = cv2.GaussianBlur(core.astype(np.float32), (0, 0), 0.7)
-    halo = np.maximum(soft, seen.halo * (distance_to(core) < max(grid.shape) / 16))
-    return Trace(grid, soft, halo, seen.things * ~core, np.maximum(seen.shade, soft))
+    is_found_one = bool((seen.core[core] > 0.5).any())
+    halo = np.maximum(soft, seen.halo * is_found_one)
+    core_or_found = np.maximum(soft, seen.core * is_found_one)
+    return Trace(grid, core_or_found, halo, seen.things * ~core, np.maximum(seen.shade, soft))
+
+
+def _shadow_under(point: Point, seen: Trace, smooth: Planes, is_free: Mask) -> Mask:
+    """The element's own, or else any shadow, or else a dark patch."""
+    cell, where = seen.grid.cell_at(*point), "at {:g},{:g}".format(*point)
+    if not is_free[cell]:
+        raise BlobsmithError(f"{where} is the element itself; click on its shadow")
+    choices = seen.core > 0.5, seen.shade > 0.5, _as_dark_as(smooth, cell, is_free)
+    under = [one for choice in choices for one in parts_of(choice & is_free) if one[cell]]
+    if not under:
+        raise BlobsmithError(f"{where} there is no shadow; click again, or give --shadow-mask")
+    # The later ones may complete the first, or run on into other shade.
+    shadow = np.any([one for one in under if one.sum() <= 3 * under[0].sum()], axis=0)
+    if shadow.sum() > _LARGEST * max((~is_free).sum(), 1):
+        raise BlobsmithError(f"{where} the shade runs on too far to tell; give --shadow-mask")
+    return shadow
 
 
 def _as_dark_as(smooth: Planes, cell: tuple[int, int], is_free: Mask) -> Mask:

@@ -1,117 +1,28 @@
 """How much light a traced shadow takes from each place, and where dividing can't give it back.
 
-Lengths are in cells of a small copy. Colours are logarithms, so that shade only shifts them.
+Lengths and colours are as in `edges`.
 """
-
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from blobsmith.arrays import Mask, Plane, Planes, distance_to, nearest_values
 from blobsmith.parallel import lazy
+from blobsmith.shadows.edges import FAINTEST, EdgedShadow
 from blobsmith.shadows.ground import lit_ground
-from blobsmith.shadows.surfaces import blurred, ramp, spread
-from blobsmith.shadows.trace import Trace
+from blobsmith.shadows.surfaces import blurred, ramp
 
 _RING = 14  # How wide a band of lit ground is sampled.
 _NARROW, _WIDE = 0.8, 4.0  # Blurs of the depth: at an edge, and away from any.
-_TAIL = 0.3  # The same in its tail, as a share of the element's size.
-_DARK_SPOT, _LIGHT_SPOT = np.float32([0.3, 0.12])  # From these on, it is the ground's pattern.
-_WIDEST_PENUMBRA = 30
+_TAIL = 0.3  # The depth's blur far out in the tail, as a share of the element's size.
+_DARK_SPOT, _LIGHT_SPOT = 0.3, 0.12  # From these on, it is the ground's pattern.
 _STEEP = 0.05  # For each cell.
-_FAINTEST = 0.05
 _MOSTLY = 0.3  # With more of a core lost than this, the rest is islands of noise.
 _NOISY = 1.6  # The grain that dividing would bring up, over the lit ground's.
 _BLACK, _DEEP, _STILL_DARK = np.log(0.075), 1.5, 0.3
 
 
-@dataclass(frozen=True, eq=False)
-class Shade:
-    colours: Planes
-    element: Mask
-    trace: Trace  # On the same cells.
-    doubt: float  # How far its edge may lie from the true one.
-
-    @lazy
-    def fine(self) -> Planes:
-        return cv2.GaussianBlur(nearest_values(self.colours, ~self.element), (0, 0), 0.7)
-
-    @lazy
-    def smooth(self) -> Planes:
-        """Without grain and thin lines, but with the shadow's outline."""
-        return cv2.medianBlur(self.fine, 5)
-
-    @lazy
-    def is_ground(self) -> Mask:
-        return ~self.element & ((self.trace.things < 0.5) | self.core)
-
-    @lazy
-    def may_be_lit(self) -> Mask:
-        return ~self.element & (np.maximum(self.trace.things, self.trace.shade) < 0.5)
-
-    @lazy
-    def enclosed(self) -> Mask:
-        """The element and the traced core with their gaps closed, and a little more."""
-        away = distance_to((self.trace.core > 0.5) | self.element)
-        return distance_to(away > 4 * self.doubt) > 3 * self.doubt
-
-    @lazy
-    def sides(self) -> tuple[Planes, Planes]:
-        """The colours nearby, in the shade and in the light."""
-        rough = (self.trace.core > 0.5) & ~self.element
-        inwards = distance_to(~(rough | self.element))
-        is_spine = inwards >= cv2.dilate(inwards, np.ones((3, 3), np.uint8))
-        inside = rough & ((inwards > self.doubt) | is_spine)
-        outside = self.may_be_lit & ~self.enclosed
-        return spread(self.smooth, inside, 1.5 * self.doubt), spread(
-            self.smooth, outside, 1.5 * self.doubt
-        )
-
-    @lazy
-    def contrast(self) -> Plane:
-        return (self.sides[1] - self.sides[0]).mean(axis=2)
-
-    @lazy
-    def core(self) -> Mask:
-        """With its edge where the picture is halfway from light to shade."""
-        (shaded, lit), rough = self.sides, self.trace.core > 0.5
-        near = np.maximum(distance_to(rough), distance_to(~(rough | self.element))) <= self.doubt
-        share = (lit - self.fine).mean(axis=2) / self.contrast.clip(_FAINTEST)
-        # The finder may doubt a patch of a deep shadow, but its very colour settles that.
-        is_alike = np.abs(self.smooth - shaded).max(axis=2) < 0.25 * self.contrast
-        is_alike &= (self.trace.shade < 0.5) | (self.trace.core > 0.2)  # Not another's shadow.
-        is_open = near & ((self.trace.things < 0.5) | rough)
-        is_open |= is_alike & (self.contrast > 0.35) & (self.enclosed | (self.trace.halo > 0.1))
-        evidence = 0.8 * ramp(self.contrast, 0.08, 0.25) * is_open
-        merged = self.trace.core + evidence * (share.clip(0, 1) - self.trace.core)
-        return (cv2.GaussianBlur(merged, (0, 0), 0.7) > 0.5) & ~self.element
-
-    @lazy
-    def from_edge(self) -> Plane:
-        """Negative inside the core. Where that meets the element, it has no edge."""
-        is_inside = nearest_values(self.core, ~self.element)
-        return np.where(is_inside, 0.5 - distance_to(~is_inside), distance_to(is_inside) - 0.5)
-
-    @lazy
-    def edge(self) -> Mask:
-        """Where the core meets lit ground."""
-        edge = (np.abs(self.from_edge) < 1) & ~self.element
-        is_open = distance_to(self.may_be_lit & ~self.core) <= self.doubt + 1
-        return edge & is_open if (edge & is_open).any() else edge
-
-    @lazy
-    def penumbra(self) -> Plane:
-        """The width over which the shade sets in, at the nearest edge."""
-        slope = np.hypot(*np.gradient(self.smooth.mean(axis=2)))
-        steepness, contrast = (spread(one, self.edge, 6) for one in (slope, self.contrast))
-        return (contrast.clip(0) / (steepness + 1e-4)).clip(1.5, _WIDEST_PENUMBRA)
-
-    @lazy
-    def typical(self) -> np.ndarray:
-        """Its depth in each channel, along most of its edge."""
-        return np.median((self.sides[1] - self.sides[0])[self.edge], axis=0).clip(1e-3)
-
+class Shade(EdgedShadow):
     @lazy
     def reach(self) -> Plane:
         """1 where it darkens the ground, falling to 0 where it surely doesn't."""
@@ -166,12 +77,13 @@ class Shade:
         return tint / tint.mean()
 
     @lazy
-    def lost(self) -> Mask:
+    def harsh(self) -> Mask:
         """Where too little ground shows to bring it back: sharp rims, and black or noisy cores."""
         level = self.depth.mean(axis=2)
         brightness = self.smooth.mean(axis=2)
         is_still_dark = brightness + level < np.percentile(brightness[self.ring], 5) - _STILL_DARK
-        is_black = self.core & ((brightness < _BLACK) | (level > _DEEP) | is_still_dark)
+        is_deep = self.depth.max(axis=2) > _DEEP  # In any channel, or it would come back speckled.
+        is_black = self.core & ((brightness < _BLACK) | is_deep | is_still_dark)
         if (inner := self.core & ~self.steep).any():
             grain = np.abs(self.colours - self.fine).max(axis=2)
             is_noisy = grain[inner].mean() > _NOISY * grain[self.ring].mean() + 0.004
@@ -184,18 +96,10 @@ class Shade:
         return lost & (distance_to(~self.is_ground & (distance_to(self.element) > self.doubt)) > 2)
 
     @lazy
-    def difference(self) -> Planes:
-        """From the ground around the trace, whether darker or lighter."""
-        inside = self.trace.halo[..., None]
-        return nearest_values(
-            (spread(self.smooth, self.ring, 6) - self.smooth) * inside, ~self.element
-        )
-
-    @lazy
     def is_only_darker(self) -> bool:
         """Whether dividing leaves ground like the ring's. A reflection leaves its picture."""
-        inside = (self.trace.halo > 0.5) & ~self.element & ~self.lost
-        if self.typical.mean() < _FAINTEST or not inside.any():
+        inside = (self.trace.halo > 0.5) & ~self.element & ~self.harsh
+        if self.typical.mean() < FAINTEST or not inside.any():
             return False
         relit = self.smooth + self.depth
         pattern = np.abs(relit - blurred(relit, inside | self.ring, 2 * _WIDE)).max(axis=2)
@@ -209,6 +113,6 @@ def _robust_blur(values: Planes, known: Mask, sigma: float) -> Planes:
     weights = known.astype(np.float32)
     for _ in range(2):
         deeper = (values - blurred(values, weights, 1.5 * sigma)).mean(axis=2)
-        weights = known / (1 + (deeper / np.where(deeper > 0, _DARK_SPOT, _LIGHT_SPOT)) ** 4)
+        weights = known / (1 + np.maximum(deeper / _DARK_SPOT, -deeper / _LIGHT_SPOT) ** 4)
     once = blurred(values, weights, sigma)
     return once + blurred(values - once, weights, sigma)

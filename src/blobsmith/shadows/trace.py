@@ -85,7 +85,7 @@ class Trace:
 
     @property
     def box(self) -> Box:
-        return Box.around(np.maximum(self.core, self.halo) > 0.1).mapped(self.grid.to_photo)
+        return Box.around(np.maximum(self.core, self.halo) > 0).mapped(self.grid.to_photo)
 
     def on(self, grid: Grid) -> "Trace":
         names = "core", "halo", "things", "shade"

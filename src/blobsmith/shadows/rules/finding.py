@@ -39,7 +39,7 @@ def shadow_basins(picture: Photo, region: Region) -> tuple[Grid, list[Basin]]:
     if element.all() or not element.any():
         return grid, []
     small = picture.shrunk(box, *grid.size)
-    if small[~element, 3].min() < 0.99:
+    if small[~element, 3].mean() < 0.95:
         return grid, []
     colours = logarithm(nearest_values(small[..., :3], ~element))
     return grid, [*filter(is_shadow, Surroundings(colours, element, side * scale).basins())]
