@@ -46,7 +46,10 @@ def run_demo(open_scene: Callable[[Path], Scene], folder: Path, progress: Progre
     # The osprey's light already fits. Harmonizing would tint it like the leaves, or blur it.
     edits: dict[str, tuple[Scene, Callable[[Scene], object]]] = {
         "remove": (pool, lambda scene: scene.remove(toy, shadow_mask=glow)),
-        "move": (tree, lambda scene: scene.move(osprey, by=(190, -12), behind=branch)),
+        "move": (
+            tree,
+            lambda scene: scene.move(osprey, by=(190, -12), behind=branch, shadow="keep"),
+        ),
         "add": (
             tree,
             lambda scene: scene.add(mate, to=(770, 377), scale=0.9, behind=branch, harmonize=0),

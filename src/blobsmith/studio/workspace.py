@@ -18,6 +18,7 @@ from blobsmith.scene.layers import Stack
 from blobsmith.scene.rendering import Result, render
 from blobsmith.selection.request import Selection
 from blobsmith.selection.selector import Selector
+from blobsmith.shadows.finding import load_finder
 from blobsmith.studio.cutting import cut_out
 from blobsmith.studio.document import Document
 from blobsmith.studio.messages import Imported, Pick, Picked
@@ -53,6 +54,7 @@ class Workspace:
         if not self._is_embedded:
             with self._models.encoding:
                 self._selector.prepare(self.photo)
+            load_finder(self._selector.device)
             self._is_embedded = True
 
     def pick(self, request: Pick) -> Picked:
