@@ -152,7 +152,7 @@ def test_each_edit_of_the_demo_lands_where_it_should(run, selection_models):
     white, brown, water = (235, 235, 240), (45, 35, 40), (25, 58, 58)
     # The photo, the box that holds every change, and the colours that points in it must take.
     edits = {
-        "remove": (OTTERS, (120, 30, 400, 200), {(270, 90): water}),
+        "remove": (OTTERS, (100, 10, 420, 200), {(270, 90): water}),
         "move": (OSPREY, (340, 100, 820, 680), {(715, 300): white, (660, 280): brown}),
         "add": (OSPREY, (630, 130, 920, 660), {(722, 320): white, (765, 295): brown}),
         "resize": (WREN, (370, 50, 700, 380), {(510, 170): (110, 90, 80)}),

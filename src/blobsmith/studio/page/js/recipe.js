@@ -6,7 +6,14 @@
 /** @type {Pose} */
 export const AT_REST = { by: [0, 0], scale: [1, 1], rotate: 0 };
 
-const OPTIONS = /** @type {const} */ (["seed", "prompt", "shadow", "shadow_at", "shadow_mask", "harmonize"]);
+const OPTIONS = /** @type {const} */ ([
+  "seed",
+  "prompt",
+  "shadow",
+  "shadow_at",
+  "shadow_mask",
+  "harmonize",
+]);
 
 /** @param {Pose} pose */
 export const isAtRest = (pose) => JSON.stringify(pose) === JSON.stringify(AT_REST);
