@@ -8,9 +8,8 @@ from blobsmith.cli import main
 from blobsmith.datasets.curation.run import curate
 from blobsmith.datasets.curation.settings import Execution, Rules
 from blobsmith.errors import BlobsmithError
-from blobsmith.models.hub import locate
+from blobsmith.models.hub import DINOV2, locate
 from blobsmith.selection.selector import DETECTOR, SEGMENTER
-from blobsmith.shadows.finding import DINOV2
 from testbed.scenes import write_scenes
 
 hypothesis.settings.register_profile(

@@ -81,3 +81,10 @@ def in_two_processes(*program):
     on_cpus = os.environ | {"ACCELERATE_USE_CPU": "true", "OMP_NUM_THREADS": "1"}
     command = [sys.executable, "-m", *launch.split(), *map(str, program)]
     subprocess.run(command, check=True, timeout=300, env=on_cpus)
+
+
+def run_offline(line):
+    """A command line in a process of its own, with no network and no models."""
+    bare = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(Path("no-models").resolve())}
+    command = [sys.executable, "-m", "blobsmith", *line.split()]
+    return subprocess.run(command, env=bare, capture_output=True, text=True)

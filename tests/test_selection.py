@@ -1,11 +1,19 @@
-import os
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
-from helpers import BLUE, RED, SHARED, disc, ground, iou, looks, needs_public_data, painted
+from helpers import (
+    BLUE,
+    RED,
+    SHARED,
+    disc,
+    ground,
+    iou,
+    looks,
+    needs_public_data,
+    painted,
+    run_offline,
+)
 from PIL import Image
 from safetensors.torch import load_file, save_file
 from scipy import ndimage
@@ -199,19 +207,7 @@ def test_cached_models_need_no_network(coffee, monkeypatch):
 
 
 def test_offline_without_the_model_names_it(workspace):
-    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(workspace / "empty")}
-    command = [
-        sys.executable,
-        "-m",
-        "blobsmith",
-        "remove",
-        "photo.png",
-        "--at",
-        "9,9",
-        "-o",
-        "o.png",
-    ]
-    done = subprocess.run(command, env=offline, capture_output=True, text=True)
+    done = run_offline("remove photo.png --at 9,9 -o o.png")
     assert done.returncode == 1
     [line] = done.stderr.splitlines()
     assert "facebook/sam2.1-hiera-tiny" in line

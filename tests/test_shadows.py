@@ -1,7 +1,4 @@
 import json
-import os
-import subprocess
-import sys
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +17,7 @@ from helpers import (
     needs_public_data,
     painted,
     rectangle,
+    run_offline,
     sticker,
 )
 from PIL import Image
@@ -373,17 +371,8 @@ def test_a_damaged_model_falls_back_to_the_rules(plate, monkeypatch, tmp_path, r
 def test_with_no_network_and_no_models_a_mask_still_works(workspace, plate):
     Image.fromarray(lit(plate, shade())).save("photo.png")
     Image.fromarray(BALL).save("mask.png")
-    bare = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(workspace / "no-models")}
-    command = [
-        sys.executable,
-        "-m",
-        "blobsmith",
-        "remove",
-        "photo.png",
-        "--mask=mask.png",
-        "-oout.png",
-    ]
-    ran = subprocess.run(command, env=bare, capture_output=True, text=True, check=True)
+    ran = run_offline("remove photo.png --mask mask.png -o out.png")
+    assert ran.returncode == 0
     assert ran.stderr.startswith("note: shadows are found by simple rules")
     assert gain_of(np.array(Image.open("out.png")), plate)[116, 128] > 0.9
 

@@ -16,9 +16,8 @@ from benchmarks import coco
 from blobsmith.arrays import Mask, logarithm
 from blobsmith.models.devices import Residence
 from blobsmith.models.dinov2 import Dinov2
-from blobsmith.models.hub import locate
+from blobsmith.models.hub import DINOV2, locate
 from blobsmith.shadows.finder import stretched, tokens_of
-from blobsmith.shadows.finding import DINOV2
 from blobsmith.shadows.network import CELLS
 from heads.shadows import photos
 from heads.shadows.composites import composite, plain_ground

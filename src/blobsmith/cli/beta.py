@@ -108,10 +108,11 @@ def score(
     from blobsmith.beta.images.files import read_images
     from blobsmith.beta.images.pixels import MAX_SIDE
     from blobsmith.models.devices import pick_device
+    from blobsmith.models.hub import DINOV2
 
     if fid:
         require_extra("beta", "torch_fidelity", "--fid")
-    place, name = pick_device(device), features_model or scoring.DINOV2
+    place, name = pick_device(device), features_model or DINOV2
     with report_progress() as progress:
         ours = read_images([generated], None, progress, largest_kept=MAX_SIDE).images
         theirs = read_images(real, (ours.shape[1], ours.shape[2]), progress).images

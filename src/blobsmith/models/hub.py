@@ -14,6 +14,7 @@ from blobsmith.arrays import digest
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.progress import announce
 
+DINOV2 = "facebook/dinov2-small"  # Here, so that naming it loads no torch.
 TRANSFORMERS_FILES = ("config.json", "model.safetensors")
 
 

@@ -11,7 +11,7 @@ from cachetools.func import ttl_cache
 
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region, bounding
-from blobsmith.models.hub import locate
+from blobsmith.models.hub import DINOV2, locate
 from blobsmith.notes import note
 from blobsmith.photo import Photo
 from blobsmith.progress import announce
@@ -26,7 +26,6 @@ from blobsmith.shadows.tracing import look, surroundings, trace_shadow
 if TYPE_CHECKING:
     from blobsmith.shadows.finder import Finder
 
-DINOV2 = "facebook/dinov2-small"
 _SMALLEST = 12  # Pixels. Beside a smaller element, a shadow can't be told from its fringe.
 _RETRY_SECONDS = 300
 _loading = Lock()

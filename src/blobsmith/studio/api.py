@@ -7,7 +7,6 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import FileResponse
 
-from blobsmith import filling
 from blobsmith.demo import ROCKET
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
@@ -129,7 +128,7 @@ async def embed_photo(workspace: TheWorkspace) -> AsyncIterable[Event[bool]]:
     def work(progress: Progress) -> bool:
         workspace.embed()
         progress("Preparing the fill", 0)
-        filling.warm_up()
+        workspace.warm_up()
         return True
 
     async for event in events_of(work):

@@ -5,6 +5,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from threading import Lock
 
+from blobsmith import filling
 from blobsmith.engines import ENGINES, make_engine
 from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.engines.contract import Engine
@@ -54,8 +55,12 @@ class Workspace:
         if not self._is_embedded:
             with self._models.encoding:
                 self._selector.prepare(self.photo)
-            load_finder(self._selector.device)
             self._is_embedded = True
+
+    def warm_up(self) -> None:
+        """Load what the first render would wait for. A click needs none of it."""
+        load_finder(self._selector.device)
+        filling.warm_up()
 
     def pick(self, request: Pick) -> Picked:
         request = self.project.resolved(request)

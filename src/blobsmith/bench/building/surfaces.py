@@ -11,12 +11,11 @@ from blobsmith.arrays import Srgb, resize
 from blobsmith.bench.tokens import Tokeniser, Tokens, normalised, remembering
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.geometry import Box, Region
-from blobsmith.models.hub import locate
+from blobsmith.models.hub import DINOV2, locate
 from blobsmith.notes import note
 
 Surface: TypeAlias = Float[np.ndarray, "width"]  # Of unit length.
 
-_MODEL = "facebook/dinov2-small"
 _GRID, _PATCH = 20, 14  # Tokens a side, and the model's pixels to a token.
 _SHADES = 4  # Of each channel, without the model.
 _SOLE = 0.2  # The lowest share of a thing's height, which holds all its feet.
@@ -75,7 +74,7 @@ def surface_tokeniser() -> Tokeniser:
     from blobsmith.models.dinov2 import Dinov2
 
     try:  # Always on the CPU, so that a seed gives the same cases with or without a GPU.
-        model = Dinov2(locate(_MODEL), Residence(pick_device("cpu")))
+        model = Dinov2(locate(DINOV2), Residence(pick_device("cpu")))
     except BlobsmithError as error:
         note(f"surfaces are told apart by colour alone, so check the cases: {first_line(error)}")
         return colour_tokens

@@ -15,6 +15,7 @@ from blobsmith.bench.cases import VACATING, Task
 from blobsmith.bench.metrics.card import Card, Scores
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.geometry import Box
+from blobsmith.models.hub import DINOV2
 
 Describer: TypeAlias = Callable[[Srgb], Float[Tensor, "width"]]
 
@@ -28,7 +29,7 @@ _SQUARE = "Both are centred in a grey square 8/7 their size"
 
 DINO = Card(
     name="dino",
-    model="facebook/dinov2-small",
+    model=DINOV2,
     against=_AGAINST,
     preprocessing=f"{_SQUARE}; bicubic to 256, the middle 224, ImageNet's statistics; class token.",
 )

@@ -10,6 +10,7 @@ from blobsmith.bench.cases import Task
 from blobsmith.bench.metrics.card import Card, Scores
 from blobsmith.bench.tokens import Tokeniser, normalised
 from blobsmith.geometry import Box
+from blobsmith.models.hub import DINOV2
 
 _DIFFERENT = 10  # Levels of 255.
 _DENOISING = 2  # Pixels, as σ. Grain would otherwise lead the area across the photo.
@@ -22,7 +23,7 @@ _AREA = (
 
 DISTANCE = Card(
     name="distance",
-    model="facebook/dinov2-small",
+    model=DINOV2,
     against=f"The truth: 1 − cosine between patch tokens, averaged over the scored area. {_AREA}",
     preprocessing=(
         "The area's box with a quarter's margin, bicubic to 224 × 224, ImageNet's statistics; "

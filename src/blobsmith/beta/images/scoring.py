@@ -19,8 +19,6 @@ from blobsmith.progress import Progress
 
 Describer: TypeAlias = Callable[[Srgb], Float[Tensor, "width"]]
 
-DINOV2 = "facebook/dinov2-small"
-
 
 def dinov2(model: str, device: torch.device) -> Describer:
     return Dinov2(locate(model), Residence(device)).describe

@@ -47,7 +47,7 @@ class PatchEngine:
 
     def render(self, window: Window, progress: Progress) -> Drawing:
         frame, is_opaque = Box.of(window.pixels), window.pixels[..., 3].min() == 1
-        canvas = window.pixels.copy() if is_opaque else premultiply(window.pixels)
+        canvas = premultiply(window.pixels)
         drawn, unknown = np.zeros(frame.shape, bool), np.zeros(frame.shape, bool)
         holes = [self._hole(vacancy, frame) for vacancy in window.vacancies]
         shading.clear([one.shadow for one in window.vacancies if one.shadow], canvas, drawn)
