@@ -14,8 +14,6 @@ from PIL import Image
 from blobsmith import BlobsmithError, Scene
 from blobsmith.engines import ENGINES, EngineKind
 from blobsmith.engines.contract import Drawing, EngineSettings
-from blobsmith.engines.patch.settings import Patch
-from blobsmith.filling import FILLS
 from blobsmith.studio.app import make_app
 from blobsmith.studio.library import Library
 from blobsmith.studio.workspace import Models
@@ -41,14 +39,8 @@ class FlatEngine:
 
 @pytest.fixture(autouse=True)
 def entries(monkeypatch):
-    whiten = SimpleNamespace(
-        Engine=FlatEngine,
-        context_of=lambda hole: hole.grown(1),
-        fill_planes=lambda planes, hole, rng: planes.__setitem__(hole, 1),
-    )
-    monkeypatch.setitem(sys.modules, "flat", whiten)
+    monkeypatch.setitem(sys.modules, "flat", SimpleNamespace(Engine=FlatEngine))
     monkeypatch.setitem(ENGINES, "flat", EngineKind(name="flat", settings=Flat, home="flat:Engine"))
-    monkeypatch.setitem(FILLS, "white", "flat")
 
 
 def middle(file):
@@ -84,11 +76,3 @@ def test_the_studio_takes_a_third_engine(workspace):
     url = json.loads(job.text.splitlines()[-1])["result"]["url"]
     Path("out.png").write_bytes(http.get(url).content)
     assert middle("out.png") == [9] * 3
-
-
-def test_the_patch_engine_takes_another_fill_and_refuses_an_unknown_one(table, ball):
-    scene = Scene(table)
-    scene.remove(scene.select(mask=ball))
-    assert (scene.render(Patch(fill="white")).pixels[ball] == 255).all()
-    with pytest.raises(BlobsmithError, match="no fill 'whit'; choose from patch, white"):
-        scene.render(Patch(fill="whit"))

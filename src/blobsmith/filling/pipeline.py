@@ -17,6 +17,7 @@ from blobsmith.arrays import (
     unpremultiply,
 )
 from blobsmith.errors import BlobsmithError
+from blobsmith.filling import PLAIN_FILL, Method
 from blobsmith.filling.bridging import bridge_lines
 from blobsmith.filling.copying import copy_through
 from blobsmith.filling.pyramid import build_pyramid
@@ -42,13 +43,13 @@ def fill(pixels: Pixels, hole: Mask, *, seed: int = 0) -> Pixels:
         raise BlobsmithError("the hole covers the whole picture, so nothing can fill it")
     pixels = pixels.copy()
     pixels[hole] = 0
-    photo, rng = Photo(pixels), np.random.default_rng(check_seed(seed))
+    photo, seed = Photo(pixels), check_seed(seed)
 
     for box in _neighbourhoods(hole):
         context = context_of(box) & photo.box
         planes = to_unit(pixels[context.slices])
         planes = premultiply(planes) if photo.has_alpha else planes
-        fill_planes(planes, hole[context.slices], rng)
+        fill_planes(planes, hole[context.slices], Method(PLAIN_FILL), seed)
         filled = planes[box.within(context).slices]
         filled = from_unit(
             (unpremultiply(filled) if photo.has_alpha else filled).clip(0, 1), pixels.dtype
@@ -62,20 +63,27 @@ def context_of(hole: Box) -> Box:
     return hole.grown(max(round(_CONTEXT * math.sqrt(hole.width * hole.height)), _LEAST_CONTEXT))
 
 
-def fill_planes(planes: Planes, hole: Mask, rng: np.random.Generator) -> None:
-    """Fill a crop of up to four channels in [0, 1], in place. The hole must hold zeros."""
+def fill_planes(
+    planes: Planes, hole: Mask, method: Method, seed: int, barred: Mask | None = None
+) -> None:
+    """Fill a crop of up to four channels in [0, 1], in place. The hole must hold zeros.
+
+    Nothing is copied from pixels that are `barred`.
+    """
     from blobsmith.filling.sketch import sketch  # Only a fill waits for torch.
 
+    rng = np.random.default_rng(seed)
     hole = bridge_lines(planes, hole)
     if not hole.any():
         return
-    levels, channels = build_pyramid(planes, hole), planes.shape[2]
+    levels, channels = build_pyramid(planes, hole, barred), planes.shape[2]
     finest = levels[-1]
     if not finest.sources.any():  # Not one whole patch is known.
         smooth = resize(finest.smooth_guess()[..., :channels], *hole.shape[::-1])
         overlay(planes, smooth, hole)
         return
 
+    levels = levels[next(index for index, level in enumerate(levels) if level.allowed.any()) :]
     offsets = sketch(levels[0], channels, int(rng.integers(2**63)))
     rounds = np.linspace(_ROUNDS_COARSEST, _ROUNDS_FINEST, len(levels)).round().astype(int)
     for level, count in zip(levels, rounds, strict=True):

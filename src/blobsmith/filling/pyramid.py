@@ -29,6 +29,7 @@ class Level:
     features: Planes
     missing: Plane  # The share of each pixel that lies in the hole.
     foreign: Mask | None = None  # What belongs to other objects, and must not be copied.
+    barred: Mask | None = None  # What the user has ruled out. Unlike `foreign`, it always holds.
 
     @cached_property
     def hole(self) -> Mask:
@@ -49,12 +50,11 @@ class Level:
     @cached_property
     def allowed(self) -> Mask:
         """The centres of the patches that hold nothing foreign, unless that leaves too few."""
+        offered = self.inside if self.barred is None else self.inside & ~_touching(self.barred)
         if self.foreign is None:
-            return self.inside
-        allowed = self.inside & ~_touching(self.foreign)
-        return (
-            allowed if np.count_nonzero(allowed & ~self.targets) > _FEWEST_SOURCES else self.inside
-        )
+            return offered
+        allowed = offered & ~_touching(self.foreign)
+        return allowed if np.count_nonzero(allowed & ~self.targets) > _FEWEST_SOURCES else offered
 
     @cached_property
     def sources(self) -> Mask:
@@ -68,7 +68,7 @@ class Level:
         return poisson.solve(np.where(self.hole[..., None], mean, self.features), self.hole)
 
 
-def build_pyramid(planes: Planes, hole: Mask) -> list[Level]:
+def build_pyramid(planes: Planes, hole: Mask, barred: Mask | None = None) -> list[Level]:
     """Coarsest first. The hole must hold zeros."""
     height, width = hole.shape
     coarsest = min(1.0, max(_COARSEST_SIDE / math.sqrt(hole.size), 2 * SIDE / min(height, width)))
@@ -91,7 +91,11 @@ def build_pyramid(planes: Planes, hole: Mask) -> list[Level]:
         np.float32
     )
     return [
-        replace(level, foreign=resize(foreign, *size)[..., 0] > 0.25)
+        replace(
+            level,
+            foreign=resize(foreign, *size)[..., 0] > 0.25,
+            barred=None if barred is None else resize(barred[..., None] * np.float32(1), *size)[..., 0] > 0,
+        )
         for level, size in zip(levels[::-1], sizes[::-1], strict=True)
     ]
 

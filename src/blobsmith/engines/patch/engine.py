@@ -14,7 +14,7 @@ from blobsmith.engines.contract import Drawing, Placement, Vacancy, Window, Work
 from blobsmith.engines.patch.settings import Patch
 from blobsmith.engines.resampling import footprint, resample
 from blobsmith.errors import BlobsmithError
-from blobsmith.filling import fill_named
+from blobsmith.filling import Method, pipeline
 from blobsmith.geometry import Box, Region, bounding, cluster
 from blobsmith.harmony.matching import harmonized
 from blobsmith.memo import Memo
@@ -33,7 +33,7 @@ class _Hole(NamedTuple):
 
 class PatchEngine:
     def __init__(self, settings: Patch | None = None) -> None:
-        self._method, self._fills = fill_named((settings or Patch()).fill), Memo[Rgba]()
+        self._method, self._fills = Method((settings or Patch()).fill), Memo[Rgba]()
 
     def contexts(self, work: Sequence[Work], photo: Box) -> list[Box]:
         def needed(item: Work) -> Box:
@@ -83,7 +83,7 @@ class PatchEngine:
 
         def compute() -> Rgba:
             planes = cv2.cvtColor(crop, cv2.COLOR_RGBA2RGB) if is_opaque else crop.copy()
-            self._method.fill_planes(planes, unknown, np.random.default_rng(seeds))
+            pipeline.fill_planes(planes, unknown, self._method, sum(seeds))
             filled = planes[own.box.within(box).slices]
             return (
                 np.asarray(cv2.cvtColor(filled, cv2.COLOR_RGB2RGBA)) if is_opaque else filled.copy()
@@ -94,14 +94,14 @@ class PatchEngine:
         return own, self._fills.get(key, compute)
 
     def _hole(self, vacancy: Vacancy, frame: Box) -> _Hole:
-        context = self._method.context_of(vacancy.box)
+        context = pipeline.context_of(vacancy.box)
         if not (harsh := vacancy.shadow and shading.harsh_part(vacancy.shadow, frame)):
             return _Hole(vacancy.region, context, vacancy.seed)
         # A long, thin rim needs only as much ground as a hole of its area, which saves a large
         # photo time. A small one keeps all of its context, or the fill would run short of sources.
         region, side = vacancy.region | harsh, max(math.isqrt(harsh.area), _SMALL_HOLE)
-        margin = -self._method.context_of(Box(0, 0, side, side)).x0
-        context = (context | harsh.box.grown(margin)) & self._method.context_of(region.box)
+        margin = -pipeline.context_of(Box(0, 0, side, side)).x0
+        context = (context | harsh.box.grown(margin)) & pipeline.context_of(region.box)
         return _Hole(region, context, vacancy.seed)
 
 
