@@ -19,6 +19,7 @@ from pydantic import (
     model_validator,
 )
 
+from blobsmith.arrays import digest
 from blobsmith.errors import BlobsmithError
 
 Value = TypeVar("Value")
@@ -87,6 +88,14 @@ def images_in(request: BaseModel) -> list[Any]:
     found: list[Any] = []
     map_images(request, found.append)
     return found
+
+
+def identity_of(source: ImageSource) -> str:
+    """Changes when an array or a file does."""
+    if isinstance(source, Path) and source.is_file():
+        status = source.stat()
+        return digest(source.resolve(), status.st_size, status.st_mtime_ns)
+    return digest(source)
 
 
 @contextmanager

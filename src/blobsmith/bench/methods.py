@@ -16,15 +16,18 @@ from PIL import Image
 from blobsmith.arrays import Srgb, digest
 from blobsmith.bench.cases import PHOTO, Case
 from blobsmith.bench.pasting import cut_and_paste, pasting_digest
-from blobsmith.engines import ENGINES, check_engine, configure, make_engine
+from blobsmith.engines import ENGINES, check_engine, check_filling, configure, make_engine
 from blobsmith.engines.contract import EngineSettings
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import read_json
+from blobsmith.filling import DEFAULT_FILL
 from blobsmith.geometry import Box
 from blobsmith.models.hub import fingerprint_of_folders
 from blobsmith.photo import read_photo
 from blobsmith.photo.folders import pictures_in
 from blobsmith.provenance import code_digest
+from blobsmith.scene.recipe import check_honoured
+from blobsmith.scene.retouching import check_fill
 from blobsmith.scene.scene import Scene
 from blobsmith.selection.selector import Selector
 
@@ -51,26 +54,37 @@ class Method:
     skips: tuple[str, ...] = ()  # Metrics that would say nothing about it.
 
 
-def choose_engines(names: list[str], flags: dict[str, Any]) -> list[EngineSettings | None]:
+def choose_engines(
+    names: list[str], flags: dict[str, Any], filling: dict[str, str]
+) -> list[EngineSettings | None]:
     """Each one's settings. The baseline, which is no engine, has None."""
     if unknown := [name for name in names if name not in (*ENGINES, BASELINE)]:
         known = ", ".join([*ENGINES, BASELINE])
         raise BlobsmithError(f"there is no engine {unknown[0]!r}; use {known}")
-    settings = iter(configure([name for name in names if name != BASELINE], flags))
+    engines = [name for name in names if name != BASELINE]
+    check_filling([ENGINES[name] for name in engines], list(filling))
+    check_fill(filling.get("fill", DEFAULT_FILL), filling.get("fill_model"))
+    settings = iter(configure(engines, flags))
     return [None if name == BASELINE else next(settings) for name in names]
 
 
-def engine_method(choice: EngineSettings, seed: int, device: str | None) -> Method:
+def engine_method(
+    choice: EngineSettings, seed: int, device: str | None, filling: dict[str, str] | None = None
+) -> Method:
+    """`filling` holds the keys that every edit takes, if the engine heeds them."""
     kind, engine = check_engine(choice), make_engine(choice, device)
     selector = Selector(device=device)
     own = choice.model_dump(mode="json", exclude={"device", "offload"})
+    filling = filling if filling and kind.fills else {}
+    own |= filling
     settings = {"blobsmith": version("blobsmith"), "code": code_digest(), "seed": seed} | own
-    if kind.weights:
+    if kind.weights or "fill_model" in own:
         settings["weights"] = fingerprint_of_folders(*own.values())
 
     def render(case: Case) -> Srgb:
         scene = Scene(read_photo(case.folder / PHOTO), selector=selector)
-        scene.apply(case.recipe)
+        check_honoured(case.recipe.edits, choice)
+        scene.apply(case.recipe.with_settings(**filling))
         return scene.render(engine, seed=seed).photo.srgb()
 
     return Method(name=kind.name, settings=settings, attempt=_timed(render), is_engine=True)

@@ -8,7 +8,7 @@ from typer import Argument, Context, Option, Typer
 
 from blobsmith.bench import require_libraries
 from blobsmith.cli.groups import with_groups
-from blobsmith.cli.options import Diffusion, flag, given
+from blobsmith.cli.options import Diffusion, FillChoice, flag, given
 from blobsmith.cli.reporting import report_progress, say
 from blobsmith.errors import BlobsmithError
 
@@ -81,6 +81,7 @@ def run(
     output: Annotated[Path, Option("--output", "-o", help="A folder. A run in it is resumed.")],
     judges: Judges,
     diffusion: Diffusion,
+    fill: FillChoice,
     engine: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="patch (the default), blobctrl or cut-and-paste. Repeatable."),
@@ -109,7 +110,8 @@ def run(
 
     folders, store = results or [], Store(output)
     names = engine or ([] if folders else [DEFAULT_ENGINE])
-    engines = choose_engines(names, given(diffusion, Diffusion))
+    filling = given(fill, FillChoice)
+    engines = choose_engines(names, given(diffusion, Diffusion), filling)
     store.check_apart(folders)
     from blobsmith.bench.cases import read_bench
 
@@ -123,7 +125,10 @@ def run(
     with report_progress(always=True) as progress:
         methods = [
             *(folder_method(folder, cases) for folder in folders),
-            *(engine_method(one, seed, device) if one else baseline_method() for one in engines),
+            *(
+                engine_method(one, seed, device, filling) if one else baseline_method()
+                for one in engines
+            ),
             *controls(cases, control_cases),
         ]
         panel = Panel.load(cases, **given(judges, Judges), device=device)

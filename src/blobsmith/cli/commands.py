@@ -13,6 +13,7 @@ from blobsmith.cli.options import (
     Diffusion,
     ElementPath,
     Elements,
+    Filling,
     Models,
     OutputPath,
     Outputs,
@@ -57,6 +58,7 @@ def move(
     photo: PhotoPath,
     what: What,
     own: OwnShadow,
+    filling: Filling,
     rendering: Rendering,
     models: Models,
     behind: Behind,
@@ -68,33 +70,42 @@ def move(
 ) -> None:
     """Move something; it can be scaled and turned on the way."""
     place = {"by": by, "to": to, "ellipse": ellipse, "scale": scale, "rotate": rotate}
-    _edit(photo, _change("move", what, own) | place, rendering, models, behind)
+    _edit(photo, _change("move", what, own, filling) | place, rendering, models, behind)
 
 
 def resize(
     photo: PhotoPath,
     what: What,
     own: OwnShadow,
+    filling: Filling,
     rendering: Rendering,
     models: Models,
     behind: Behind,
     scale: Scale,
 ) -> None:
     """Make something larger or smaller where it is."""
-    _edit(photo, _change("resize", what, own) | {"scale": scale}, rendering, models, behind)
+    _edit(
+        photo, _change("resize", what, own, filling) | {"scale": scale}, rendering, models, behind
+    )
 
 
 def remove(
-    photo: PhotoPath, what: What, own: OwnShadow, rendering: Rendering, models: Models
+    photo: PhotoPath,
+    what: What,
+    own: OwnShadow,
+    filling: Filling,
+    rendering: Rendering,
+    models: Models,
 ) -> None:
     """Remove something, and fill its place."""
-    _edit(photo, _change("remove", what, own), rendering, models)
+    _edit(photo, _change("remove", what, own, filling), rendering, models)
 
 
 def replace(
     photo: PhotoPath,
     what: What,
     own: OwnShadow,
+    filling: Filling,
     rendering: Rendering,
     models: Models,
     behind: Behind,
@@ -104,7 +115,7 @@ def replace(
 ) -> None:
     """Put something new in the place of something in the photo."""
     new = {"element": element, "ellipse": ellipse, "rotate": rotate}
-    _edit(photo, _change("replace", what, own) | new, rendering, models, behind)
+    _edit(photo, _change("replace", what, own, filling) | new, rendering, models, behind)
 
 
 def add(
@@ -126,6 +137,7 @@ def add(
 def apply(
     recipe: Annotated[Path, Argument(metavar="RECIPE", help="A JSON list of edits.")],
     photos: Annotated[list[Path], Argument(metavar="PHOTO_OR_FOLDER...")],
+    filling: Filling,
     rendering: Rendering,
     models: Models,
     workers: Annotated[
@@ -138,10 +150,11 @@ def apply(
     from blobsmith.cli.running import run_recipe
     from blobsmith.scene.recipe import Recipe
 
+    steered = Recipe.load(recipe).with_settings(**filling.fields())
     if len(photos) > 1 or photos[0].is_dir() or rendering.output.is_dir():
-        run_batch(Recipe.load(recipe), photos, rendering, models, workers)
+        run_batch(steered, photos, rendering, models, workers)
     else:
-        run_recipe(Recipe.load(recipe), photos[0], rendering, models)
+        run_recipe(steered, photos[0], rendering, models)
 
 
 def generate(
@@ -163,8 +176,8 @@ def generate(
     run_generation(elements, size, outputs, diffusion, models)
 
 
-def _change(op: str, what: What, own: OwnShadow) -> dict[str, Any]:
-    return {"op": op, "select": what.fields()} | vars(own)
+def _change(op: str, what: What, own: OwnShadow, filling: Filling) -> dict[str, Any]:
+    return {"op": op, "select": what.fields()} | vars(own) | filling.fields()
 
 
 def _edit(

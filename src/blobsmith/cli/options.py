@@ -52,7 +52,7 @@ Target = Annotated[
 ]
 
 _WHAT, _MODELS, _RENDER, _BLOBCTRL = "What to select", "Models", "Rendering", "The blobctrl engine"
-_BEHIND, _SHADOW = "What it goes behind", "Which shadow is its own"
+_BEHIND, _SHADOW, _FILL = "What it goes behind", "Which shadow is its own", "The fill"
 
 
 def flag(panel: str, metavar: str, help: str) -> Any:
@@ -109,6 +109,29 @@ class OwnShadow:
     shadow_mask: Annotated[Path | None, flag(_SHADOW, "FILE", "Its mask, or a reflection's.")] = (
         None
     )
+
+
+@dataclass(frozen=True)
+class FillChoice:
+    fill: Annotated[str | None, flag(_FILL, "NAME", "auto (the default), patch, mae or lama.")] = (
+        None
+    )
+    fill_model: Annotated[str | None, flag(_FILL, "DIR_OR_ID", "Other weights for its guide.")] = (
+        None
+    )
+
+
+@dataclass(frozen=True)
+class Filling(FillChoice):
+    sample: Annotated[Path | None, flag(_FILL, "MASK", "Copy only from here.")] = None
+    plate: Annotated[
+        Path | None, flag(_FILL, "PHOTO", "Another shot of the scene, with the true background.")
+    ] = None
+
+    def fields(self) -> dict[str, Any]:
+        if self.sample and str(self.sample).isdecimal() and not self.sample.exists():
+            raise BadParameter(f"--sample takes a mask; did you mean --samples {self.sample}?")
+        return given(self, Filling)
 
 
 @dataclass(frozen=True)
@@ -172,6 +195,9 @@ class Blending:
     ] = None
     harmonize: Annotated[
         float | None, flag(_RENDER, "0..1", "How far a new element is adapted to the scene (0.8).")
+    ] = None
+    protect: Annotated[
+        Path | None, flag(_RENDER, "MASK", "What must never change, nor be copied from.")
     ] = None
 
 

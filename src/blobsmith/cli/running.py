@@ -18,7 +18,7 @@ from blobsmith.photo import check_output, write_mask
 from blobsmith.progress import Progress, part_of
 from blobsmith.scene.edits import Edit
 from blobsmith.scene.generation import frame_of, generate
-from blobsmith.scene.recipe import Recipe
+from blobsmith.scene.recipe import Recipe, check_honoured
 from blobsmith.scene.rendering import Result
 from blobsmith.scene.scene import Scene
 from blobsmith.validation import one_line_errors
@@ -48,7 +48,8 @@ def run_recipe(recipe: Recipe, photo: Path, rendering: Rendering, models: Models
     with report_progress() as progress:
         scene = Scene.open(photo, **vars(models))
         samples = list_samples(rendering, recipe.seed)
-        check_samples(samples, scene.photo.box, photo, overwrite=rendering.overwrite)
+        plates = [plate for edit in recipe.edits if (plate := getattr(edit, "plate", None))]
+        check_samples(samples, scene.photo.box, photo, *plates, overwrite=rendering.overwrite)
         scene.apply(recipe)
         _write_samples(partial(scene.render, engine), samples, progress, rendering.overwrite)
 
@@ -77,7 +78,9 @@ def run_generation(
 
 
 def choose_engine(recipe: Recipe, rendering: Rendering) -> EngineSettings:
-    return configure([rendering.engine or recipe.engine], given(rendering, Diffusion))[0]
+    [engine] = configure([rendering.engine or recipe.engine], given(rendering, Diffusion))
+    check_honoured(recipe.edits, engine)
+    return engine
 
 
 def _write_samples(

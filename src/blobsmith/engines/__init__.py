@@ -19,6 +19,7 @@ class EngineKind:
     extra: tuple[str, str] | None = None  # The extra that it needs, and a module from that.
     # The weights to suggest. An engine with weights is loaded once, and draws one photo at a time.
     weights: str | None = None
+    fills: bool = False  # Whether it heeds a vacancy's choice of fill, its sample and its plate.
 
     def own(self, offered: Mapping[str, Any]) -> dict[str, Any]:
         """Those of the `offered` settings that this engine takes."""
@@ -29,7 +30,12 @@ DEFAULT_ENGINE = "patch"
 ENGINES: Mapping[str, EngineKind] = {
     kind.name: kind
     for kind in (
-        EngineKind(name="patch", settings=Patch, home="blobsmith.engines.patch.engine:PatchEngine"),
+        EngineKind(
+            name="patch",
+            settings=Patch,
+            home="blobsmith.engines.patch.engine:PatchEngine",
+            fills=True,
+        ),
         EngineKind(
             name="blobctrl",
             settings=BlobCtrl,
@@ -61,6 +67,13 @@ def configure(names: Sequence[str], flags: Mapping[str, Any]) -> list[EngineSett
         if not set(takers) & set(names):
             raise BlobsmithError(f"--{flag.replace('_', '-')} needs --engine {' or '.join(takers)}")
     return [kind.settings(**kind.own(flags)) for kind in kinds]
+
+
+def check_filling(kinds: Sequence[EngineKind], flags: Sequence[str]) -> None:
+    """Refuse `flags` that steer a fill, unless one of these engines heeds them."""
+    if flags and not any(kind.fills for kind in kinds):
+        takers = " or ".join(kind.name for kind in ENGINES.values() if kind.fills)
+        raise BlobsmithError(f"--{flags[0].replace('_', '-')} needs --engine {takers}")
 
 
 def make_engine(choice: str | EngineSettings, device: str | None = None) -> Engine:

@@ -1,12 +1,13 @@
 """What an engine is asked to draw, and what it answers. Engines know nothing beyond this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, Self, TypeAlias
 
 from blobsmith.arrays import Mask, Rgba
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.geometry import Affine, Box, Region, translation
+from blobsmith.photo import Photo
 from blobsmith.photo.colour import Profile
 from blobsmith.photo.cutout import Cutout
 from blobsmith.progress import Progress
@@ -22,6 +23,17 @@ class EngineSettings(Request):
     def __init__(self, **settings: Any) -> None:
         with one_line_errors():
             super().__init__(**settings)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Retouch:
+    """A retoucher's say in how a vacancy is filled."""
+
+    fill: str | None = None  # None leaves it to the engine.
+    fill_model: str | None = None
+    protected: Region | None = None
+    sample: Region | None = None  # The only pixels to copy from.
+    plate: Photo | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,6 +64,7 @@ class Vacancy(_OfAnElement):
     """The pixels that an element leaves behind, with a margin for its fringe."""
 
     region: Region
+    retouch: Retouch = field(default_factory=Retouch)
 
     @property
     def box(self) -> Box:

@@ -4,9 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
-from blobsmith.arrays import digest
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region
@@ -16,11 +14,12 @@ from blobsmith.photo.cutout import Cutout
 from blobsmith.scene.edits import Add, Edit, Move, Remove, Replace, Resize, Rotate
 from blobsmith.scene.importing import import_element, read_element
 from blobsmith.scene.layers import Layer, Stack, Subject
+from blobsmith.scene.retouching import Retoucher
 from blobsmith.selection.masks import read_mask
 from blobsmith.selection.request import Selection
 from blobsmith.selection.selector import Selector
 from blobsmith.shadows.pointing import Pointer
-from blobsmith.validation import ImageSource, map_images
+from blobsmith.validation import ImageSource, identity_of, map_images
 
 
 class Editor:
@@ -30,7 +29,7 @@ class Editor:
         self.photo, self.selector = photo, selector
         self._selected, self._subjects = Memo[Subject](math.inf), dict[str, Subject]()
         self._pictures, self._cutouts = Memo[Photo](math.inf), Memo[Cutout](math.inf)
-        self._pointers = Memo[Pointer](math.inf)
+        self._pointers, self._retoucher = Memo[Pointer](math.inf), Retoucher(photo)
 
     def subject(self, selection: Selection) -> Subject:
         """Selections that give the same pixels give the same subject."""
@@ -40,7 +39,7 @@ class Editor:
             subject = Subject(self.photo, region, self.selector.device)
             return self._subjects.setdefault(subject.id, subject)
 
-        return self._selected.get(map_images(selection, _identity), select)
+        return self._selected.get(map_images(selection, identity_of), select)
 
     def apply_all(self, edits: Sequence[Edit], stack: Stack) -> Stack:
         """Whatever can be refused without a model is refused before the first one loads."""
@@ -67,6 +66,7 @@ class Editor:
         ):
             raise self._off_the_photo()
         self._pointer(edit)
+        self._retoucher.check(edit)
         for selection in (getattr(edit, "select", None), edit.behind):
             if isinstance(selection, Selection):
                 self.selector.check(self.photo, selection)
@@ -93,6 +93,7 @@ class Editor:
             new = replace(new, names=new.names | {edit.id})
         settings = edit.given("seed", "prompt", "shadow", "harmonize")
         new = replace(new, **{name: getattr(edit, name) for name in settings})
+        new = replace(new, retouch=self._retoucher.updated(new.retouch, edit))
         if pointer := self._pointer(edit):
             new = _pointing(new, pointer)
         return stack.updated(old, new, front)
@@ -137,10 +138,10 @@ class Editor:
                 return Pointer(at=pointing.at)
             return Pointer(mask=Region.of(read_mask(pointing.mask, self.photo.box)))
 
-        return self._pointers.get(map_images(pointing, _identity), read)
+        return self._pointers.get(map_images(pointing, identity_of), read)
 
     def _picture(self, source: ImageSource) -> Photo:
-        return self._pictures.get(_identity(source), lambda: read_element(source))
+        return self._pictures.get(identity_of(source), lambda: read_element(source))
 
     def _cutout(self, source: ImageSource) -> Cutout:
         picture = self._picture(source)
@@ -186,11 +187,3 @@ def _blaming(number: int, count: int) -> Iterator[None]:
         if count == 1:
             raise
         raise BlobsmithError(f"edit {number}: {error}") from error
-
-
-def _identity(source: ImageSource) -> str:
-    """Changes when an array or a file does."""
-    if isinstance(source, Path) and source.is_file():
-        status = source.stat()
-        return digest(source.resolve(), status.st_size, status.st_mtime_ns)
-    return digest(source)

@@ -2,11 +2,13 @@
 
 from dataclasses import astuple
 from numbers import Real
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from blobsmith.blobs.ellipse import Ellipse
+from blobsmith.filling import DEFAULT_FILL, Method
 from blobsmith.selection.request import Clicks, Selection
 from blobsmith.shadows.choosing import ShadowMode
 from blobsmith.validation import ImageSource, Number, Pair, Prompt, Request, Seed, Share
@@ -41,6 +43,19 @@ def _name_or_selection(given: Any, info: ValidationInfo) -> str | Selection:
     )
 
 
+def _folder_or_id(name: Any, info: ValidationInfo) -> Any:
+    """In a recipe, a folder starts from the recipe's own. An id on the hub stays as it is."""
+    if not isinstance(name, str | Path):
+        return name
+    if info.context is not None:
+        beside = Path(info.context["folder"], str(name).replace("\\", "/"))
+        if beside.exists() or str(name).startswith("."):
+            return str(beside.absolute())
+    return str(name)
+
+
+FILLING_KEYS = "fill", "fill_model", "sample", "plate"  # For an engine that fills from photos.
+
 _Factor: TypeAlias = Annotated[float, AfterValidator(_sane_factor)]
 Scale: TypeAlias = Annotated[tuple[_Factor, _Factor], BeforeValidator(_both_axes)]
 EllipseNumbers: TypeAlias = Annotated[
@@ -48,6 +63,7 @@ EllipseNumbers: TypeAlias = Annotated[
     BeforeValidator(_five_numbers),
     AfterValidator(_real_ellipse),
 ]
+FolderOrId: TypeAlias = Annotated[str, BeforeValidator(_folder_or_id), Field(min_length=1)]
 NameOrSelection: TypeAlias = Annotated[str | Selection, BeforeValidator(_name_or_selection)]
 
 
@@ -58,6 +74,7 @@ class _Edit(Request):
     prompt: Prompt | None = None  # Likewise, for an engine that reads one.
     shadow: ShadowMode | None = None
     harmonize: Share | None = None  # It acts only on an element that was added or replaced.
+    protect: ImageSource | None = None  # A mask of what must not change, nor be copied.
 
 
 class _Change(_Edit):
@@ -67,6 +84,10 @@ class _Change(_Edit):
     target: str | None = None
     shadow_at: Clicks | None = None  # These two say which shadow in the photo is its own.
     shadow_mask: ImageSource | None = None
+    fill: str | None = None  # These four say how the place that it leaves is filled.
+    fill_model: FolderOrId | None = None
+    sample: ImageSource | None = None  # A mask of the only pixels to copy from.
+    plate: ImageSource | None = None  # Another shot, which shows what lies behind it.
 
     @model_validator(mode="after")
     def _one_subject(self) -> Self:
@@ -74,6 +95,11 @@ class _Change(_Edit):
             raise ValueError("give exactly one of select and target")
         if self.shadow_at and self.shadow_mask is not None:
             raise ValueError("shadow_at and shadow_mask cannot be combined")
+        return self
+
+    @model_validator(mode="after")
+    def _known_fill(self) -> Self:
+        Method(DEFAULT_FILL if self.fill is None else self.fill, self.fill_model)
         return self
 
     @property

@@ -10,6 +10,7 @@ import numpy as np
 from blobsmith.arrays import digest
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.blobs.fitting import fit_blob, fit_inside
+from blobsmith.engines.contract import Retouch
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Affine, Box, Point, Region, affine, rotation
 from blobsmith.memo import Memo
@@ -70,6 +71,7 @@ class Layer:
     shadow: ShadowMode = "auto"
     pointer: Pointer | None = None  # To its origin's shadow.
     harmonize: float = 0.8  # For a new picture.
+    retouch: Retouch = field(default_factory=Retouch)
 
     @classmethod
     def lifted(cls, subject: Subject) -> Self:

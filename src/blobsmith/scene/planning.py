@@ -36,6 +36,7 @@ def list_work(photo: Photo, stack: Stack, seed: int) -> list[Work]:
                     seed=own_seed,
                     prompt=prompt,
                     shadow=shadow,
+                    retouch=layer.retouch,
                 )
             )
         if layer.content:

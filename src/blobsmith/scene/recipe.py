@@ -3,17 +3,19 @@
 import json
 import os
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 
 from blobsmith.arrays import digest
-from blobsmith.engines import DEFAULT_ENGINE
+from blobsmith.engines import DEFAULT_ENGINE, check_engine, check_filling
+from blobsmith.engines.contract import EngineSettings
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_format, check_writable, make_folder, write_atomically
 from blobsmith.photo.array_files import encode_array
-from blobsmith.scene.edits import Edit
+from blobsmith.scene.edits import FILLING_KEYS, Edit
 from blobsmith.validation import ImageSource, Request, Seed, map_images, one_line_errors
 
 FORMAT = 1
@@ -36,10 +38,22 @@ class Recipe(Request):
         return given
 
     def with_settings(self, **settings: Any) -> Self:
-        """Every edit takes the `settings`, in place of its own."""
+        """Every edit takes the `settings`, in place of its own. An `add` has nothing to fill."""
+        if "fill" in settings:  # A model belongs to the fill that it was named with.
+            settings.setdefault("fill_model", None)
+
+        def changed(edit: Edit) -> Edit:
+            kind = type(edit)
+            lacking = set(FILLING_KEYS) - kind.model_fields.keys()
+            own = {key: value for key, value in settings.items() if key not in lacking}
+            return kind.model_validate(_given(edit) | own)
+
         with one_line_errors():
-            edits = [type(edit).model_validate(_given(edit) | settings) for edit in self.edits]
-        return self.model_copy(update={"edits": tuple(edits)})
+            return self.model_copy(update={"edits": tuple(map(changed, self.edits))})
+
+    @property
+    def fill_models(self) -> list[str]:
+        return [model for edit in self.edits if (model := getattr(edit, "fill_model", None))]
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -67,12 +81,16 @@ class Recipe(Request):
 
         def name_of(image: ImageSource) -> Path:
             if isinstance(image, Path):
+                if not image.is_file():
+                    raise BlobsmithError(f"cannot save the recipe: its file {image} is not there")
                 return _seen_from(path.parent, image)
             suffix, data = encode_array(image)
             arrays[name := Path(f"{path.stem}-files", digest(image)[:16] + suffix)] = data
             return name
 
-        if len(text := map_images(self, name_of).as_text().encode()) > MAX_BYTES:
+        edits = tuple(_with_model_from(path.parent, edit) for edit in self.edits)
+        stored = map_images(self.model_copy(update={"edits": edits}), name_of)
+        if len(text := stored.as_text().encode()) > MAX_BYTES:
             raise BlobsmithError(f"cannot write {path}: it would be above the limit of 1 MB")
         for name, data in arrays.items():
             make_folder(path.parent / name.parent)
@@ -89,9 +107,19 @@ class Recipe(Request):
         return head + ', "edits": [\n  ' + ",\n  ".join(edits) + "\n]}\n"
 
 
+def check_honoured(edits: Iterable[Edit], engine: str | EngineSettings) -> None:
+    """Refuse what the engine would have to ignore."""
+    keys = [key for edit in edits for key in FILLING_KEYS if getattr(edit, key, None) is not None]
+    check_filling([check_engine(engine)], keys)
+
+
+def _with_model_from(folder: Path, edit: Edit) -> Edit:
+    if not (name := getattr(edit, "fill_model", None)) or not Path(name).exists():
+        return edit
+    return edit.model_copy(update={"fill_model": _seen_from(folder, Path(name)).as_posix()})
+
+
 def _seen_from(folder: Path, file: Path) -> Path:
-    if not file.is_file():
-        raise BlobsmithError(f"cannot save the recipe: its file {file} is not there")
     file, folder = file.resolve(), folder.resolve()
     return Path(os.path.relpath(file, folder)) if file.drive == folder.drive else file
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from secrets import token_hex
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from blobsmith.scene.editor import Editor
 from blobsmith.scene.edits import Add, Edit, Move, Remove, Replace, Resize, Rotate
 from blobsmith.scene.importing import export_element
 from blobsmith.scene.layers import Stack
-from blobsmith.scene.recipe import Recipe
+from blobsmith.scene.recipe import Recipe, check_honoured
 from blobsmith.scene.rendering import Result, render
 from blobsmith.selection.request import Selection
 from blobsmith.selection.selector import Selector
@@ -35,6 +35,16 @@ from blobsmith.validation import check_seed, one_line_errors
 ImageLike: TypeAlias = str | Path | np.ndarray
 ClicksLike: TypeAlias = Sequence[Point] | Point
 EllipseLike: TypeAlias = Ellipse | Sequence[float]
+
+
+class Retouching(TypedDict, total=False):
+    """How the place that an element leaves is filled. `docs/retouching.md` has examples."""
+
+    fill: str | None
+    fill_model: str | Path | None
+    protect: ImageLike | None  # A mask of what must not change, nor be copied.
+    sample: ImageLike | None  # A mask of the only pixels to copy from.
+    plate: ImageLike | None  # Another shot of the scene, without the element.
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,12 +155,12 @@ class Scene:
         shadow: ShadowMode | None = None,
         shadow_at: ClicksLike | None = None,
         shadow_mask: ImageLike | None = None,
+        **retouching: Unpack[Retouching],
     ) -> Element:
         """Shift `by` an offset, put the blob's centre at `to`, or map the blob onto `ellipse`."""
         place = {"by": by, "to": to, "ellipse": ellipse, "scale": scale, "rotate": rotate}
-        return self._edit(
-            Move, element, place, behind, seed, prompt, _shadow(shadow, shadow_at, shadow_mask)
-        )
+        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, retouching)
+        return self._edit(Move, element, place | settings, behind)
 
     def resize(
         self,
@@ -163,16 +173,10 @@ class Scene:
         shadow: ShadowMode | None = None,
         shadow_at: ClicksLike | None = None,
         shadow_mask: ImageLike | None = None,
+        **retouching: Unpack[Retouching],
     ) -> Element:
-        return self._edit(
-            Resize,
-            element,
-            {"scale": scale},
-            behind,
-            seed,
-            prompt,
-            _shadow(shadow, shadow_at, shadow_mask),
-        )
+        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, retouching)
+        return self._edit(Resize, element, {"scale": scale} | settings, behind)
 
     def rotate(
         self,
@@ -184,17 +188,11 @@ class Scene:
         shadow: ShadowMode | None = None,
         shadow_at: ClicksLike | None = None,
         shadow_mask: ImageLike | None = None,
+        **retouching: Unpack[Retouching],
     ) -> Element:
         """Turn clockwise about the blob's centre."""
-        return self._edit(
-            Rotate,
-            element,
-            {"rotate": degrees},
-            None,
-            seed,
-            prompt,
-            _shadow(shadow, shadow_at, shadow_mask),
-        )
+        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, retouching)
+        return self._edit(Rotate, element, {"rotate": degrees} | settings)
 
     def remove(
         self,
@@ -205,8 +203,10 @@ class Scene:
         shadow: ShadowMode | None = None,
         shadow_at: ClicksLike | None = None,
         shadow_mask: ImageLike | None = None,
+        **retouching: Unpack[Retouching],
     ) -> None:
-        self._edit(Remove, element, {}, None, seed, prompt, _shadow(shadow, shadow_at, shadow_mask))
+        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, retouching)
+        self._edit(Remove, element, settings)
 
     def replace(
         self,
@@ -222,12 +222,12 @@ class Scene:
         shadow_at: ClicksLike | None = None,
         shadow_mask: ImageLike | None = None,
         harmonize: float | None = None,
+        **retouching: Unpack[Retouching],
     ) -> Element:
         """Fit a picture of a new `element` inside `ellipse`: by default, the old one's blob."""
         place = {"element": element, "ellipse": ellipse, "rotate": rotate, "harmonize": harmonize}
-        return self._edit(
-            Replace, old, place, behind, seed, prompt, _shadow(shadow, shadow_at, shadow_mask)
-        )
+        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, retouching)
+        return self._edit(Replace, old, place | settings, behind)
 
     def add(
         self,
@@ -242,12 +242,13 @@ class Scene:
         prompt: str | None = None,
         shadow: ShadowMode | None = None,
         harmonize: float | None = None,
+        protect: ImageLike | None = None,
     ) -> Element:
         """Centre a picture of a new `element` on `to`, or fit it inside `ellipse`."""
         name = f"added-{token_hex(6)}"
         place = {"element": element, "to": to, "ellipse": ellipse, "scale": scale, "rotate": rotate}
         settings = {"seed": seed, "prompt": prompt, "shadow": shadow, "harmonize": harmonize}
-        self._record(Add, place | settings | {"id": name}, behind)
+        self._record(Add, place | settings | {"id": name, "protect": protect}, behind)
         return Element(name, self._stack.named(name).blob)
 
     def apply(self, recipe: Recipe | str | Path) -> None:
@@ -271,6 +272,7 @@ class Scene:
         seed = check_seed(seed)
         with taking_notes() as notes:
             if isinstance(engine, str | EngineSettings):  # Kept, with the work that it has done.
+                check_honoured(self.edits, engine)
                 device = self._editor.selector.device
                 engine = self._engines.get(engine, partial(make_engine, engine, device))
             result = render(self.photo, self._stack, engine, seed, progress or no_progress)
@@ -281,13 +283,9 @@ class Scene:
         kind: type[Edit],
         element: Element,
         fields: dict[str, Any],
-        behind: Element | None,
-        seed: int | None,
-        prompt: str | None,
-        shadow: dict[str, Any],
+        behind: Element | None = None,
     ) -> Element:
-        settings = {"seed": seed, "prompt": prompt} | shadow
-        self._record(kind, fields | self._reference(element) | settings, behind)
+        self._record(kind, fields | self._reference(element), behind)
         return element
 
     def _record(self, kind: type[Edit], fields: dict[str, Any], behind: Element | None) -> None:
@@ -317,7 +315,16 @@ class Scene:
         self.notes = joined(self.notes, notes)
 
 
-def _shadow(
-    mode: ShadowMode | None, at: ClicksLike | None, mask: ImageLike | None
+def _settings(
+    seed: int | None,
+    prompt: str | None,
+    shadow: ShadowMode | None,
+    shadow_at: ClicksLike | None,
+    shadow_mask: ImageLike | None,
+    retouching: Retouching,
 ) -> dict[str, Any]:
-    return {"shadow": mode, "shadow_at": at, "shadow_mask": mask}
+    """The keys that every edit of something in the scene has."""
+    if unknown := retouching.keys() - Retouching.__optional_keys__:
+        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
+    own_shadow = {"shadow": shadow, "shadow_at": shadow_at, "shadow_mask": shadow_mask}
+    return {"seed": seed, "prompt": prompt, **own_shadow, **retouching}

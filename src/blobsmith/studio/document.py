@@ -41,6 +41,12 @@ class Document(Request):
             raise ValueError(f"the engine should be one of {', '.join(ENGINES)}")
         return self
 
+    @model_validator(mode="after")
+    def _names_no_model(self) -> Self:
+        if self.recipe.fill_models:
+            raise ValueError("a project cannot name a fill_model")
+        return self
+
     @property
     def files(self) -> list[str]:
         return sorted({path.as_posix() for path in images_in(self.recipe)})

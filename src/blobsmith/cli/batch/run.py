@@ -71,7 +71,8 @@ class _Batch:
         edits = map_images(self.recipe.edits, content_of)  # Files count by what they hold.
         targets = (file for own in self.samples.values() for one in own for file in one.files)
         check_targets(targets, [*photos.values(), *images_in(self.recipe)])
-        weights = fingerprint_of_folders(*vars(models).values(), *dict(self.engine).values())
+        named = *vars(models).values(), *dict(self.engine).values(), *recipe.fill_models
+        weights = fingerprint_of_folders(*named)
         self.settings = digest(edits, self.engine, models, weights)
         self.ledger = Ledger(rendering.output)
         if rendering.changes:

@@ -18,6 +18,7 @@ from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.engines.blobctrl.viewport import Viewport
 from blobsmith.engines.contract import Drawing, Vacancy, Window, Work
 from blobsmith.engines.patch.engine import PatchEngine
+from blobsmith.filling import PLAIN_FILL
 from blobsmith.geometry import Box
 from blobsmith.memo import Memo
 from blobsmith.models.devices import failures_explained
@@ -33,7 +34,7 @@ class BlobCtrlEngine:
     def __init__(self, settings: BlobCtrl, model: Painter | None = None) -> None:
         with failures_explained():
             self.settings, self.model = settings, model or load_model(settings)
-        self._patch, self._paintings = PatchEngine(), Memo[Planes]()
+        self._patch, self._paintings = PatchEngine(fill=PLAIN_FILL), Memo[Planes]()
         if settings.head_start:
             note("the head start has not been checked on the released weights")
 

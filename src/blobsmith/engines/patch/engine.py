@@ -14,7 +14,7 @@ from blobsmith.engines.contract import Drawing, Placement, Vacancy, Window, Work
 from blobsmith.engines.patch.settings import Patch
 from blobsmith.engines.resampling import footprint, resample
 from blobsmith.errors import BlobsmithError
-from blobsmith.filling import Method, pipeline
+from blobsmith.filling import DEFAULT_FILL, Method, pipeline
 from blobsmith.geometry import Box, Region, bounding, cluster
 from blobsmith.harmony.matching import harmonized
 from blobsmith.memo import Memo
@@ -29,11 +29,14 @@ class _Hole(NamedTuple):
     region: Region
     context: Box
     seed: int
+    method: Method
 
 
 class PatchEngine:
-    def __init__(self, settings: Patch | None = None) -> None:
-        self._method, self._fills = Method((settings or Patch()).fill), Memo[Rgba]()
+    def __init__(self, settings: Patch | None = None, fill: str = DEFAULT_FILL) -> None:
+        """`fill` is for the vacancies that choose none."""
+        self._device, self._default_fill = (settings or Patch()).device, fill
+        self._fills = Memo[Rgba]()
 
     def contexts(self, work: Sequence[Work], photo: Box) -> list[Box]:
         def needed(item: Work) -> Box:
@@ -51,7 +54,7 @@ class PatchEngine:
         drawn, unknown = np.zeros(frame.shape, bool), np.zeros(frame.shape, bool)
         holes = [self._hole(vacancy, frame) for vacancy in window.vacancies]
         shading.clear([one.shadow for one in window.vacancies if one.shadow], canvas, drawn)
-        for region, _, _ in holes:
+        for region, *_ in holes:
             unknown[region.box.slices] |= region.mask
             overlay(canvas[region.box.slices], 0, region.mask)
         drawn |= unknown
@@ -83,26 +86,27 @@ class PatchEngine:
 
         def compute() -> Rgba:
             planes = cv2.cvtColor(crop, cv2.COLOR_RGBA2RGB) if is_opaque else crop.copy()
-            pipeline.fill_planes(planes, unknown, self._method, sum(seeds))
+            pipeline.fill_planes(planes, unknown, holes[0].method, sum(seeds))
             filled = planes[own.box.within(box).slices]
             return (
                 np.asarray(cv2.cvtColor(filled, cv2.COLOR_RGB2RGBA)) if is_opaque else filled.copy()
             )
 
         checksums = [zlib.crc32(row) for row in crop]  # A true hash would outlast a redraw.
-        key = digest(checksums, unknown, own.box.within(box), seeds)
+        key = digest(checksums, unknown, own.box.within(box), seeds, holes[0].method)
         return own, self._fills.get(key, compute)
 
     def _hole(self, vacancy: Vacancy, frame: Box) -> _Hole:
-        context = pipeline.context_of(vacancy.box)
+        context, retouch = pipeline.context_of(vacancy.box), vacancy.retouch
+        method = Method(retouch.fill or self._default_fill, retouch.fill_model, self._device)
         if not (harsh := vacancy.shadow and shading.harsh_part(vacancy.shadow, frame)):
-            return _Hole(vacancy.region, context, vacancy.seed)
+            return _Hole(vacancy.region, context, vacancy.seed, method)
         # A long, thin rim needs only as much ground as a hole of its area, which saves a large
         # photo time. A small one keeps all of its context, or the fill would run short of sources.
         region, side = vacancy.region | harsh, max(math.isqrt(harsh.area), _SMALL_HOLE)
         margin = -pipeline.context_of(Box(0, 0, side, side)).x0
         context = (context | harsh.box.grown(margin)) & pipeline.context_of(region.box)
-        return _Hole(region, context, vacancy.seed)
+        return _Hole(region, context, vacancy.seed, method)
 
 
 def _touch(first: list[_Hole], second: list[_Hole]) -> bool:

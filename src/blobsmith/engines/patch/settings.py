@@ -1,8 +1,7 @@
 """What can be set. Importing this loads no fill."""
 
 from blobsmith.engines.contract import EngineSettings
-from blobsmith.filling import DEFAULT_FILL
 
 
 class Patch(EngineSettings):
-    fill: str = DEFAULT_FILL
+    """Nothing but the device. Each edit chooses its own fill."""

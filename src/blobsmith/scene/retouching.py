@@ -1,0 +1,64 @@
+"""Reading the files that steer an edit's fill: what to protect, what to sample, and the plate."""
+
+import math
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from blobsmith.engines.contract import Retouch
+from blobsmith.errors import BlobsmithError
+from blobsmith.filling import Method
+from blobsmith.geometry import Region
+from blobsmith.memo import Memo
+from blobsmith.photo import Photo, read_photo
+from blobsmith.photo.array_files import array_of, is_picture_file
+from blobsmith.scene.edits import Add, Edit
+from blobsmith.selection.masks import read_mask
+from blobsmith.validation import ImageSource, identity_of
+
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+
+
+class Retoucher:
+    """For one photo. A file that several edits name is read once."""
+
+    def __init__(self, photo: Photo) -> None:
+        self._photo = photo
+        self._regions, self._plates = Memo[Region](math.inf), Memo[Photo](math.inf)
+
+    def check(self, edit: Edit) -> None:
+        """Refuse a bad file or name. This loads no model."""
+        self.updated(Retouch(), edit)
+
+    def updated(self, retouch: Retouch, edit: Edit) -> Retouch:
+        """What the edit doesn't mention stays as an earlier edit of the element set it."""
+        if edit.protect is not None:
+            retouch = replace(retouch, protected=self._region(edit.protect))
+        if isinstance(edit, Add):
+            return retouch
+        if edit.fill is not None:
+            check_fill(edit.fill, edit.fill_model)
+            retouch = replace(retouch, fill=edit.fill, fill_model=edit.fill_model)
+        if edit.sample is not None:
+            retouch = replace(retouch, sample=self._region(edit.sample))
+        if edit.plate is not None:
+            retouch = replace(retouch, plate=self._plate(edit.plate))
+        return retouch
+
+    def _region(self, mask: ImageSource) -> Region:
+        return self._regions.get(
+            identity_of(mask), lambda: Region.of(read_mask(mask, self._photo.box))
+        )
+
+    def _plate(self, source: ImageSource) -> Photo:
+        def read() -> Photo:
+            return read_photo(source) if is_picture_file(source) else Photo(array_of(source))
+
+        return self._plates.get(identity_of(source), read)
+
+
+def check_fill(name: str, model: str | None) -> None:
+    """Refuse what can be refused without the network."""
+    Method(name, model)
+    if model is not None and not (Path(model).expanduser().exists() or _HUB_ID.fullmatch(model)):
+        raise BlobsmithError(f"the fill's model {model} is neither a folder nor an id on the hub")
