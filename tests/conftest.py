@@ -8,6 +8,7 @@ from blobsmith.cli import main
 from blobsmith.datasets.curation.run import curate
 from blobsmith.datasets.curation.settings import Execution, Rules
 from blobsmith.errors import BlobsmithError
+from blobsmith.filling import FILLS, FillKind, pipeline
 from blobsmith.models.hub import DINOV2, locate
 from blobsmith.selection.selector import DETECTOR, SEGMENTER
 from testbed.scenes import write_scenes
@@ -59,6 +60,15 @@ def workspace(tmp_path, monkeypatch, table, ball):
     Image.fromarray(table).save("photo.png")
     Image.fromarray(ball * np.uint8(255)).save("mask.png")
     return tmp_path
+
+
+@pytest.fixture
+def fills(monkeypatch):
+    """The method and seed of each fill, which draws nothing. One more fill takes a model."""
+    asked = []
+    monkeypatch.setitem(FILLS, "guided", FillKind(name="guided", model="some/guide"))
+    monkeypatch.setattr(pipeline, "fill_planes", lambda *given, **_: asked.append(given[2:4]))
+    return asked
 
 
 @pytest.fixture

@@ -10,6 +10,8 @@ import cv2
 import numpy as np
 import pytest
 
+from blobsmith import Scene
+
 DATA = Path(__file__).parent / "data"
 TINY = DATA / "blobctrl-tiny"
 RELEASED = Path(__file__).parent / "released/format-1"
@@ -88,3 +90,10 @@ def run_offline(line):
     bare = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(Path("no-models").resolve())}
     command = [sys.executable, "-m", "blobsmith", *line.split()]
     return subprocess.run(command, env=bare, capture_output=True, text=True)
+
+
+def without(pixels, mask, seed=0, **choices):
+    """The result of a removal that needs no model."""
+    scene = Scene(pixels)
+    scene.remove(scene.select(mask=mask), **({"fill": "patch", "shadow": "keep"} | choices))
+    return scene.render(seed=seed)

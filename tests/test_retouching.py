@@ -12,19 +12,10 @@ from blobsmith import BlobCtrl, BlobsmithError, Recipe, Scene
 from blobsmith.bench.cases import open_case
 from blobsmith.bench.methods import engine_method
 from blobsmith.engines.patch.settings import Patch
-from blobsmith.filling import FILLS, FillKind, Method, pipeline
+from blobsmith.filling import Method
 
 REMOVE = "remove photo.png --mask mask.png --shadow keep -o out.png"
 PLAIN = {"fill": "patch", "shadow": "keep"}
-
-
-@pytest.fixture
-def fills(monkeypatch):
-    """The method and seed of each fill, which draws nothing. One more fill takes a model."""
-    asked = []
-    monkeypatch.setitem(FILLS, "guided", FillKind(name="guided", model="some/guide"))
-    monkeypatch.setattr(pipeline, "fill_planes", lambda *given, **_: asked.append(given[2:4]))
-    return asked
 
 
 def write_recipe(path, *edits):
@@ -109,7 +100,9 @@ def test_a_batch_is_redone_when_a_choice_or_a_file_changes(workspace, run, ball,
 
 
 def test_a_benchmark_keeps_fills_apart(workspace, run, fills):
-    guided, plain = (engine_method(Patch(), 0, None, {"fill": one}) for one in ("guided", "patch"))
+    guided, plain = (
+        engine_method(Patch(), 0, None, PLAIN | {"fill": one}) for one in ("guided", "patch")
+    )
     guided.attempt(open_case(RELEASED / "bench/remove-001"))
     assert {method.name for method, _ in fills} == {"guided"}
     assert guided.settings != plain.settings

@@ -11,7 +11,6 @@ from fastapi.testclient import TestClient
 from helpers import RELEASED
 from PIL import Image
 
-from blobsmith import BlobsmithError, Scene
 from blobsmith.engines import ENGINES, EngineKind
 from blobsmith.engines.contract import Drawing, EngineSettings
 from blobsmith.studio.app import make_app

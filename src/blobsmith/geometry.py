@@ -1,7 +1,7 @@
 """Boxes, regions and affine maps, in pixels: x right, y down, integers at pixel centres."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Self, TypeAlias, TypeVar
@@ -116,6 +116,21 @@ class Region:
         frame = self.box.grown(math.ceil(radius)) & bounds
         return Region.of(distance_to(self.over(frame)) <= radius, frame)
 
+    def shifted(self, dx: int, dy: int) -> "Region":
+        return Region(self.box.shifted(dx, dy), self.mask)
+
+    def parts(self) -> Iterator["Region"]:
+        """Each connected piece, with any that it encloses."""
+        outlines, _ = cv2.findContours(
+            self.mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+        )
+        for outline in outlines:
+            x, y, width, height = cv2.boundingRect(outline)
+            box, enclosed = Box(x, y, x + width, y + height), np.zeros((height, width), np.uint8)
+            cv2.fillPoly(enclosed, [outline], 1, offset=(-x, -y))
+            part = Region(box, enclosed.view(bool) & self.mask[box.slices])
+            yield part.shifted(self.box.x0, self.box.y0)
+
     def meets(self, other: "Region") -> bool:
         shared = self.box & other.box
         return bool((self.over(shared) & other.over(shared)).any())
@@ -127,6 +142,24 @@ class Region:
 
 def bounding(boxes: Iterable[Box]) -> Box:
     return reduce(Box.__or__, boxes)
+
+
+def union(regions: Iterable[Region]) -> Region:
+    """At a cost that follows their own boxes, however many they are."""
+    regions = list(regions)
+    frame = bounding(region.box for region in regions)
+    mask = np.zeros(frame.shape, bool)
+    for region in regions:
+        mask[region.box.within(frame).slices] |= region.mask
+    return Region(frame, mask)
+
+
+def tiles(mask: Mask, side: int) -> Iterator[Box]:
+    """The box of the mask's pixels in each square of a grid that holds any."""
+    for y in range(0, mask.shape[0], side):
+        for x in range(0, mask.shape[1], side):
+            if box := Box.around(mask[y : y + side, x : x + side]):
+                yield box.shifted(x, y)
 
 
 def cluster(

@@ -1,5 +1,6 @@
 import base64
 import io
+import json
 from zipfile import ZipFile
 
 import numpy as np
@@ -241,6 +242,25 @@ def test_the_eraser_and_the_elements_controls(new_tab, moved, studio):
     assert (edit["shadow"], edit["seed"], edit["by"]) == ("contact", 1, [70, 10])
     mask = np.asarray(Image.open(studio.folder / moved.opened["id"] / edit["select"]["mask"]))
     assert mask[60, [32, 47]].tolist() == [True, False]
+
+
+def test_choosing_a_fill_in_an_old_project(new_tab, moved, studio, fills):
+    file = studio.folder / moved.opened["id"] / "project.json"
+    record = json.loads(file.read_bytes())
+    del record["document"]["fill"]
+    file.write_text(json.dumps(record))
+
+    def chosen():
+        tab.settle()
+        stored = json.loads(file.read_bytes())["document"].get("fill")
+        return tab.page.locator("[name=fill]:checked").input_value(), stored
+
+    tab = new_tab(moved)
+    assert (chosen(), fills[-1][0].name) == (("patch", None), "patch")
+    tab.page.locator("#fills").get_by_text("Auto").click()
+    assert (chosen(), fills[-1][0].name) == (("auto", "auto"), "auto")
+    tab.press("Undo")
+    assert chosen() == ("patch", "patch")
 
 
 def test_any_recipe_opens_and_keeps_its_look(new_tab, moved, move):

@@ -5,7 +5,7 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import numpy as np
 import pytest
-from helpers import BLUE, RED, looks, sticker
+from helpers import BLUE, RED, RELEASED, disc, looks, sticker
 from PIL import Image
 
 from blobsmith.photo.colour import space_of
@@ -74,6 +74,34 @@ def test_work_survives_a_restart(studio, project, edits):
     studio.start()
     assert project.export(project.edits()) == before
     assert [one["name"] for one in studio.http.get("/api/projects").json()] == ["photo.png"]
+
+
+def test_an_old_project_keeps_the_plain_fill_until_another_is_chosen(studio, project, fills):
+    def drawn_with(project, **choice):
+        fills.clear()
+        document = project.document(project.edits()) | choice
+        assert "result" in project.job("previews", {"document": document})
+        return {method.name for method, _ in fills}
+
+    old = studio.open((RELEASED / "project.ora").read_bytes())
+    old.save(old.edits()[:1])
+    assert drawn_with(old) == {"patch"}
+    assert drawn_with(old, fill="guided") == {"guided"}
+    project.save([{"op": "remove", "select": project.select(disc((120, 160), 40, 60, 14))}])
+    assert drawn_with(project) == {"auto"}
+
+
+def test_the_fill_leaves_with_the_recipe_and_the_project(studio, project, move):
+    turn = {"op": "rotate", "select": move["select"], "rotate": 9}
+    other = {"op": "remove", "select": project.select(disc((120, 160), 120, 30, 9))}
+    edits = [move | {"fill": "auto"}, turn, other | {"shadow": "keep"}]
+    document = project.document(edits) | {"fill": "patch"}
+    project.http.put(f"{project.path}/document", json={"revision": 0, "document": document})
+    archive = ZipFile(io.BytesIO(project.export(edits, kind="recipe")))
+    recipe = json.loads(archive.read("recipe.json"))
+    assert [edit.get("fill") for edit in recipe["edits"]] == ["auto", None, "patch"]
+    assert studio.open(project.export([], kind="project")).opened["document"]["fill"] == "patch"
+    assert "there is no fill 'best'" in project.post("sprites", document | {"fill": "best"}).text
 
 
 def test_a_save_never_overwrites_one_it_has_not_seen(project, move):

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol, Self, TypeAlias
+from typing import Any, Literal, Protocol, Self, TypeAlias
 
 from blobsmith.arrays import Mask, Rgba
 from blobsmith.blobs.ellipse import Ellipse
+from blobsmith.filling.plates.backing import Backing
+from blobsmith.filling.plates.plate import Plate
+from blobsmith.filling.sampling import Sample
 from blobsmith.geometry import Affine, Box, Region, translation
-from blobsmith.photo import Photo
 from blobsmith.photo.colour import Profile
 from blobsmith.photo.cutout import Cutout
 from blobsmith.progress import Progress
@@ -31,9 +33,10 @@ class Retouch:
 
     fill: str | None = None  # None leaves it to the engine.
     fill_model: str | None = None
+    sample: Sample | None = None
+    # Planning turns these two into a window's `protected` and a vacancy's `backing`.
     protected: Region | None = None
-    sample: Region | None = None  # The only pixels to copy from.
-    plate: Photo | None = None
+    plate: Plate | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -65,14 +68,33 @@ class Vacancy(_OfAnElement):
 
     region: Region
     retouch: Retouch = field(default_factory=Retouch)
+    backing: Backing | None = None  # What a plate shows of its place, and of its shadow's.
+    # A spot is one of many small, scattered things. A mark is a wire, a letter or a speck.
+    kind: Literal["body", "spot", "mark"] = "body"
+    width: int = 0  # Of a mark, from side to side.
+    has_own_seed: bool = False  # Or else it has the render's.
 
     @property
     def box(self) -> Box:
         return self.region.box
 
+    @property
+    def is_thin(self) -> bool:
+        """Whether its two sides can fill it. A sample or a named model is always used."""
+        return self.kind == "mark" and not (self.retouch.sample or self.retouch.fill_model)
+
+    @property
+    def extent(self) -> Box:
+        return super().extent | self.backing.box if self.backing else super().extent
+
     def within(self, frame: Box) -> Self:
-        region = Region(self.box.within(frame), self.region.mask)
-        return replace(super().within(frame), region=region)
+        sample = self.retouch.sample and self.retouch.sample.within(frame)
+        return replace(
+            super().within(frame),
+            region=Region(self.box.within(frame), self.region.mask),
+            retouch=replace(self.retouch, sample=sample),
+            backing=self.backing and self.backing.within(frame),
+        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -104,6 +126,7 @@ class Window:
     profile: Profile = None
     vacancies: tuple[Vacancy, ...]  # Filled before anything is placed.
     placements: tuple[Placement, ...]  # Back to front.
+    protected: Mask | None = None  # Not to be copied. What is drawn there is never pasted back.
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +138,8 @@ class Drawing:
 
 
 class Engine(Protocol):
+    """One that sets `takes_pieces` may get several vacancies or placements for one element."""
+
     def contexts(self, work: Sequence[Work], photo: Box) -> list[Box]:
         """For each piece of work, the part of the photo that the engine needs to see."""
 

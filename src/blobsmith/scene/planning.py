@@ -8,37 +8,30 @@ from blobsmith.geometry import Affine, Box, Region, bounding, cluster, translati
 from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
 from blobsmith.scene.layers import Layer, Stack, Subject
+from blobsmith.scene.panorama import stretches
+from blobsmith.scene.vacating import vacancies, whole_vacancy
 from blobsmith.shadows.choosing import Journey, new_shadow
 from blobsmith.shadows.shadow import Shadow
 
 _INSIDE, _SURROUNDED = 0.5, 0.9
 
 
-def list_work(photo: Photo, stack: Stack, seed: int) -> list[Work]:
-    """Each layer's vacancy and placement, back to front."""
+def list_work(photo: Photo, stack: Stack, seed: int, *, in_pieces: bool = True) -> list[Work]:
+    """Each layer's vacancy, whole or `in_pieces`, and its placement, back to front."""
     work: list[Work] = []
     departed = stack.departed
     for element, layer in enumerate(stack.layers):
         own_seed = seed if layer.seed is None else layer.seed
+        old_shadow = None
         if layer.is_untouched:
             behind = [done.extent | done.blob.box for done in work if isinstance(done, Placement)]
             if not any(box & layer.box for box in behind):
                 continue
-        elif origin := layer.origin:
-            vacated, shadow = layer.left_behind()
-            # A prompt that describes the element would draw it back into the place it has left.
-            prompt = "" if layer.content else layer.prompt
-            work.append(
-                Vacancy(
-                    element=element,
-                    region=vacated,
-                    blob=origin.blob,
-                    seed=own_seed,
-                    prompt=prompt,
-                    shadow=shadow,
-                    retouch=layer.retouch,
-                )
-            )
+        elif layer.origin:
+            asked = layer, element, own_seed
+            holes = vacancies(*asked) if in_pieces else [whole_vacancy(*asked)]
+            work += holes
+            old_shadow = holes[0].shadow
         if layer.content:
             cutout, transform = _cutout(layer.content, layer.transform, departed, own_seed)
             if not cutout.matte.any():  # Its parts have all left on their own.
@@ -51,7 +44,7 @@ def list_work(photo: Photo, stack: Stack, seed: int) -> list[Work]:
                     blob=layer.blob,
                     seed=own_seed,
                     prompt=layer.prompt,
-                    shadow=_cast_by(layer, cutout, transform, photo),
+                    shadow=_cast_by(layer, old_shadow, cutout, transform, photo),
                     harmony=0 if layer.content is layer.origin else layer.harmonize,
                     stays=layer.is_untouched,
                 )
@@ -71,23 +64,27 @@ def group_work(work: list[Work], engine: Engine, photo: Box) -> list[tuple[Box, 
     return [(frame(group), sorted(group, key=work.index)) for group in groups]
 
 
-def cut_window(photo: Photo, frame: Box, work: list[Work]) -> Window:
+def cut_window(photo: Photo, frame: Box, work: list[Work], protected: Region | None) -> Window:
+    boxes = [box for box, _ in stretches(frame, photo.box)]
     return Window(
-        pixels=photo.rgba(frame),
+        pixels=photo.rgba(frame) if boxes == [frame] else np.hstack([*map(photo.rgba, boxes)]),
+        protected=np.hstack([*map(protected.over, boxes)]) if protected else None,
         profile=photo.metadata.profile,
         vacancies=tuple(item.within(frame) for item in work if isinstance(item, Vacancy)),
         placements=tuple(item.within(frame) for item in work if isinstance(item, Placement)),
     )
 
 
-def _cast_by(layer: Layer, cutout: Cutout, transform: Affine, photo: Photo) -> Shadow | None:
+def _cast_by(
+    layer: Layer, old_shadow: Shadow | None, cutout: Cutout, transform: Affine, photo: Photo
+) -> Shadow | None:
     if layer.is_untouched:
         return None
     journey = Journey(
         start=layer.origin.region.box if layer.origin else None,
         end=layer.box,
         motion=layer.transform if layer.content is layer.origin else None,
-        old_shadow=layer.old_shadow,
+        old_shadow=old_shadow,
     )
     return new_shadow(layer.shadow, journey, cutout, transform, photo)
 

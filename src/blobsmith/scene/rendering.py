@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from blobsmith import filling
 from blobsmith.arrays import Mask, Pixels, overlay
 from blobsmith.engines.contract import Drawing, Engine
 from blobsmith.errors import BlobsmithError
@@ -15,7 +14,9 @@ from blobsmith.parallel import for_each, strips
 from blobsmith.photo import Photo, write_photo
 from blobsmith.progress import Progress, part_of
 from blobsmith.scene.layers import Stack
+from blobsmith.scene.panorama import stretches, unrolled
 from blobsmith.scene.planning import cut_window, group_work, list_work
+from blobsmith.scene.protecting import protected_in, with_sources
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +44,18 @@ class Result:
 
 def render(photo: Photo, stack: Stack, engine: Engine, seed: int, progress: Progress) -> Result:
     progress("Lifting the elements", 0)
-    if stack.departed:
-        filling.preload()
+    in_pieces = getattr(engine, "takes_pieces", False)
     with taking_notes() as notes:
-        groups = group_work(list_work(photo, stack, seed), engine, photo.box)
-        result = unchanged(photo)
-        for index, (frame, work) in enumerate(groups):
-            window = cut_window(photo, frame, work)
-            paste_back(result, frame, engine.render(window, part_of(progress, index, len(groups))))
+        protected = protected_in(stack)
+        work = with_sources(list_work(photo, stack, seed, in_pieces=in_pieces), photo, protected)
+        bounds, work = unrolled(work, engine, photo) if in_pieces else (photo.box, work)
+        groups, result = group_work(work, engine, bounds), unchanged(photo)
+        for index, (frame, group) in enumerate(groups):
+            window = cut_window(photo, frame, group, protected)
+            drawing = engine.render(window, part_of(progress, index, len(groups)))
+            drawn = drawing.drawn if window.protected is None else drawing.drawn & ~window.protected
+            for box, part in stretches(frame, photo.box):
+                paste_back(result, box, Drawing(drawing.pixels[part.slices], drawn[part.slices]))
     progress("Done", 1)
     return replace(result, notes=tuple(notes))
 

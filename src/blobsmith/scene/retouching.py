@@ -8,6 +8,8 @@ from pathlib import Path
 from blobsmith.engines.contract import Retouch
 from blobsmith.errors import BlobsmithError
 from blobsmith.filling import Method
+from blobsmith.filling.plates.plate import Plate
+from blobsmith.filling.sampling import SMALLEST, Sample
 from blobsmith.geometry import Region
 from blobsmith.memo import Memo
 from blobsmith.photo import Photo, read_photo
@@ -24,10 +26,10 @@ class Retoucher:
 
     def __init__(self, photo: Photo) -> None:
         self._photo = photo
-        self._regions, self._plates = Memo[Region](math.inf), Memo[Photo](math.inf)
+        self._regions, self._plates = Memo[Region](math.inf), Memo[Plate](math.inf)
 
     def check(self, edit: Edit) -> None:
-        """Refuse a bad file or name. This loads no model."""
+        """Refuse a bad file or name, or a plate that doesn't align. This loads no model."""
         self.updated(Retouch(), edit)
 
     def updated(self, retouch: Retouch, edit: Edit) -> Retouch:
@@ -40,7 +42,7 @@ class Retoucher:
             check_fill(edit.fill, edit.fill_model)
             retouch = replace(retouch, fill=edit.fill, fill_model=edit.fill_model)
         if edit.sample is not None:
-            retouch = replace(retouch, sample=self._region(edit.sample))
+            retouch = replace(retouch, sample=self._sample(edit.sample))
         if edit.plate is not None:
             retouch = replace(retouch, plate=self._plate(edit.plate))
         return retouch
@@ -50,11 +52,19 @@ class Retoucher:
             identity_of(mask), lambda: Region.of(read_mask(mask, self._photo.box))
         )
 
-    def _plate(self, source: ImageSource) -> Photo:
-        def read() -> Photo:
-            return read_photo(source) if is_picture_file(source) else Photo(array_of(source))
+    def _sample(self, mask: ImageSource) -> Sample:
+        if not (sample := Sample(self._photo, self._region(mask))).is_usable:
+            raise BlobsmithError(
+                f"the sample is too small; it must hold a square of {SMALLEST}×{SMALLEST} pixels"
+            )
+        return sample
 
-        return self._plates.get(identity_of(source), read)
+    def _plate(self, source: ImageSource) -> Plate:
+        def align() -> Plate:
+            shot = read_photo(source) if is_picture_file(source) else Photo(array_of(source))
+            return Plate.of(self._photo, shot)
+
+        return self._plates.get(identity_of(source), align)
 
 
 def check_fill(name: str, model: str | None) -> None:

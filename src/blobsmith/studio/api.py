@@ -175,7 +175,8 @@ async def draw_preview(workspace: TheWorkspace, look: Look) -> AsyncIterable[Eve
         whole = workspace.photo.box
         if not (box := Box(*look.box) & whole if look.box else whole):
             raise BlobsmithError("the box lies outside the photo")
-        return screen.preview(workspace.render(look.document, progress), box)
+        document = workspace.project.with_its_fill(look.document)
+        return screen.preview(workspace.render(document, progress), box)
 
     async for event in events_of(work):
         yield event

@@ -1,4 +1,4 @@
-"""The whole of a user's work on one photo: a recipe, and the engine's controls."""
+"""The whole of a user's work on one photo: a recipe, a fill, and the engine's controls."""
 
 from typing import Self
 
@@ -6,6 +6,8 @@ from pydantic import BaseModel, model_validator
 
 from blobsmith.engines import ENGINES
 from blobsmith.engines.blobctrl.settings import BlobCtrl
+from blobsmith.filling import DEFAULT_FILL, PLAIN_FILL, Method
+from blobsmith.scene.edits import Add, Edit
 from blobsmith.scene.recipe import Recipe
 from blobsmith.validation import Request, images_in
 
@@ -30,10 +32,14 @@ class Controls(Request):
 
 
 class Document(Request):
-    """A recipe whose paths are names of the project's own files, and the engine's controls."""
+    """A recipe whose paths are names of the project's own files, and the engine's controls.
+
+    `fill` is for the elements that name none. Without it, the project keeps the fill that it has.
+    """
 
     recipe: Recipe = Recipe(edits=())
     controls: Controls = Controls()
+    fill: str | None = None  # A project from before there was a choice has none.
 
     @model_validator(mode="after")
     def _known_engine(self) -> Self:
@@ -46,6 +52,33 @@ class Document(Request):
         if self.recipe.fill_models:
             raise ValueError("a project cannot name a fill_model")
         return self
+
+    @model_validator(mode="after")
+    def _known_fill(self) -> Self:
+        if self.fill is not None:
+            Method(self.fill)
+        return self
+
+    def continuing(self, stored: "Document") -> Self:
+        return self if self.fill else self.model_copy(update={"fill": stored.fill})
+
+    @property
+    def whole_recipe(self) -> Recipe:
+        """With the fill written into the edits, so that it draws the same outside the studio."""
+        fill = self.fill or PLAIN_FILL
+        if fill == DEFAULT_FILL or not ENGINES[self.recipe.engine].fills:
+            return self.recipe
+        met: set[object] = set()
+
+        def filled(edit: Edit) -> Edit:  # A later edit of an element inherits from the first.
+            names = {edit.id, getattr(edit, "select", None), getattr(edit, "target", None)} - {None}
+            is_first = met.isdisjoint(names)
+            met.update(names)
+            if isinstance(edit, Add) or edit.fill or not is_first:
+                return edit
+            return edit.model_copy(update={"fill": fill})
+
+        return self.recipe.model_copy(update={"edits": tuple(map(filled, self.recipe.edits))})
 
     @property
     def files(self) -> list[str]:

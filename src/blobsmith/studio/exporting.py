@@ -30,7 +30,7 @@ def export(workspace: Workspace, request: Export, progress: Progress) -> Exporte
     }[request.kind]
     make_folder(project.exports)
     path = project.exports / f"{token_hex(8)}{suffix}"
-    write(workspace, request.document, path, progress)
+    write(workspace, project.with_its_fill(request.document), path, progress)
     for old in sorted(project.exports.glob("[!.]*"), key=_age)[limits.EXPORTS_KEPT :]:
         old.unlink(missing_ok=True)
     url = f"/api/projects/{project.id}/exports/{path.name}"
@@ -54,7 +54,7 @@ def _write_photo(workspace: Workspace, document: Document, path: Path, progress:
 def _write_recipe(workspace: Workspace, document: Document, path: Path, progress: Progress) -> None:
     workspace.stack(document)  # A recipe that can't be applied is refused here too.
     with atomic_file(path) as file, ZipFile(file, "w") as archive:
-        archive.writestr("recipe.json", document.recipe.as_text())
+        archive.writestr("recipe.json", document.whole_recipe.as_text())
         for name in document.files:
             archive.write(workspace.project.file(name), name)
     if ENGINES[document.recipe.engine].own(dict(document.controls)):

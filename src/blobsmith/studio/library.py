@@ -8,6 +8,7 @@ from cachetools import LRUCache
 
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import write_atomically
+from blobsmith.filling import DEFAULT_FILL
 from blobsmith.photo import Photo, formats, read_photo
 from blobsmith.photo.reading import decode_photo
 from blobsmith.studio import limits, openraster
@@ -44,7 +45,7 @@ class Library:
         """A new project from a photo, or from an exported project. `name` is only ever shown."""
         try:
             if not openraster.is_archive(data):
-                return self._start(name, data, Document(), {})
+                return self._start(name, data, Document(fill=DEFAULT_FILL), {})
             kept = openraster.read(data)
             return self._start(
                 kept.manifest.name, kept.original, kept.manifest.document, kept.files

@@ -4,6 +4,7 @@ from typing import Annotated, Generic, Literal, TypeAlias, TypeVar
 
 from pydantic import BaseModel, Field
 
+from blobsmith.filling import FILLS
 from blobsmith.selection.request import Selection
 from blobsmith.studio.document import Document
 from blobsmith.validation import Number, Pair, Request
@@ -24,13 +25,14 @@ class Listing(BaseModel):
 
 
 class Opened(Listing):
-    """A project. `notes` tells what reading its photo changed."""
+    """A project. `notes` tells what reading its photo changed. `fills` can be chosen."""
 
     bits: int
     suffix: str
     notes: list[str]
     revision: int
     document: Document
+    fills: list[str] = Field(default_factory=lambda: list(FILLS))
 
 
 class Save(Request):

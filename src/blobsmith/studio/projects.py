@@ -76,6 +76,9 @@ class Project:
     def write(self, record: Record) -> None:
         write_atomically(self.folder / _RECORD, as_json(record))
 
+    def with_its_fill(self, document: Document) -> Document:
+        return document if document.fill else document.continuing(self.read().document)
+
     def keep(self, kind: Literal["masks", "elements"], png: bytes) -> str:
         """Files are named by their content, so a name never changes its meaning."""
         name = f"{kind}/{hashlib.sha256(png).hexdigest()[:16]}.png"
@@ -145,6 +148,7 @@ class Projects:
         project.resolved(document)
         with self._saving:
             record = project.read()
+            document = document.continuing(record.document)
             if record.document != document:  # A request may come twice, if its answer was lost.
                 if record.revision != revision:
                     raise ConflictError("the project was changed elsewhere; save to a copy of it")

@@ -16,6 +16,7 @@ from blobsmith.photo.formats import png
 from blobsmith.progress import Progress
 from blobsmith.scene.editor import Editor
 from blobsmith.scene.layers import Stack
+from blobsmith.scene.recipe import check_honoured
 from blobsmith.scene.rendering import Result, render
 from blobsmith.selection.request import Selection
 from blobsmith.selection.selector import Selector
@@ -74,7 +75,7 @@ class Workspace:
         return Imported(file=file, width=element.box.width, height=element.box.height)
 
     def stack(self, document: Document) -> Stack:
-        edits = self.project.resolved(document.recipe).edits
+        edits = self.project.resolved(document.whole_recipe).edits
         selections = [getattr(edit, "select", None) for edit in edits]
         for selection in selections:
             self._prepare_for(selection)
@@ -93,6 +94,7 @@ class Workspace:
         )
 
     def draw(self, stack: Stack, document: Document, progress: Progress) -> Result:
+        check_honoured(document.recipe.edits, document.recipe.engine)
         with self._engine(document, progress) as engine:
             return render(self.photo, stack, engine, document.recipe.seed, progress)
 

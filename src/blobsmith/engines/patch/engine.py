@@ -1,38 +1,35 @@
 """Fill what elements leave behind, then lay their own pixels where they go."""
 
-import math
 import zlib
 from collections.abc import Sequence
-from functools import reduce
-from typing import NamedTuple
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from blobsmith.arrays import Mask, Rgba, digest, overlay, premultiply, unpremultiply
 from blobsmith.engines.contract import Drawing, Placement, Vacancy, Window, Work
+from blobsmith.engines.patch.holes import Hole, joint_seed, touching
 from blobsmith.engines.patch.settings import Patch
 from blobsmith.engines.resampling import footprint, resample
 from blobsmith.errors import BlobsmithError
-from blobsmith.filling import DEFAULT_FILL, Method, pipeline
-from blobsmith.geometry import Box, Region, bounding, cluster
+from blobsmith.filling import DEFAULT_FILL, PLAIN_FILL, Method, pipeline
+from blobsmith.filling.plates.backing import Backing
+from blobsmith.filling.sampling import Crop
+from blobsmith.filling.thin import fill_thin
+from blobsmith.geometry import Box, Region, bounding, union
 from blobsmith.harmony.matching import harmonized
 from blobsmith.memo import Memo
 from blobsmith.parallel import for_each, strips
 from blobsmith.progress import Progress
 from blobsmith.shadows import shading
 
-_SMALL_HOLE = 300  # Pixels to a side.
-
-
-class _Hole(NamedTuple):
-    region: Region
-    context: Box
-    seed: int
-    method: Method
+_NOTHING_LEFT = "the selection covers the whole photo, so nothing can fill it"
 
 
 class PatchEngine:
+    takes_pieces = True
+
     def __init__(self, settings: Patch | None = None, fill: str = DEFAULT_FILL) -> None:
         """`fill` is for the vacancies that choose none."""
         self._device, self._default_fill = (settings or Patch()).device, fill
@@ -41,30 +38,34 @@ class PatchEngine:
     def contexts(self, work: Sequence[Work], photo: Box) -> list[Box]:
         def needed(item: Work) -> Box:
             return (
-                self._hole(item, photo).context
-                if isinstance(item, Vacancy)
-                else _surroundings(item)
+                Hole.of(item, photo).context if isinstance(item, Vacancy) else _surroundings(item)
             )
 
         return [(needed(item) | item.extent) & photo for item in work]
 
     def render(self, window: Window, progress: Progress) -> Drawing:
         frame, is_opaque = Box.of(window.pixels), window.pixels[..., 3].min() == 1
-        canvas = premultiply(window.pixels)
-        drawn, unknown = np.zeros(frame.shape, bool), np.zeros(frame.shape, bool)
-        holes = [self._hole(vacancy, frame) for vacancy in window.vacancies]
+        canvas, drawn = premultiply(window.pixels), np.zeros(frame.shape, bool)
         shading.clear([one.shadow for one in window.vacancies if one.shadow], canvas, drawn)
-        for region, *_ in holes:
-            unknown[region.box.slices] |= region.mask
-            overlay(canvas[region.box.slices], 0, region.mask)
+        for backing in (one.backing for one in window.vacancies if one.backing):
+            _lay_backing(backing, canvas, drawn)
+        holes = _open_holes(window)
+        unknown = union(one.region for one in holes).over(frame) if holes else np.zeros_like(drawn)
+        if unknown.all():
+            raise BlobsmithError(_NOTHING_LEFT)
+        for hole in holes:
+            overlay(canvas[hole.region.box.slices], 0, hole.region.mask)
         drawn |= unknown
 
-        groups, fills = cluster(holes, _touch), []
+        groups, fills = touching([hole for hole in holes if not hole.vacancy.is_thin]), []
         for index, group in enumerate(groups):
             progress("Filling", index / (len(groups) + 1))
-            fills.append(self._fill(canvas, unknown, group, is_opaque))
+            fills.append(self._fill(canvas, unknown, window.protected, group, is_opaque))
         for region, filled in fills:
             overlay(canvas[region.box.slices], filled, region.mask)
+            unknown[region.box.slices] &= ~region.mask
+        for hole in (hole for hole in holes if hole.vacancy.is_thin):
+            _fill_mark(hole, canvas, unknown, window.protected, is_opaque)
 
         progress("Placing", len(groups) / (len(groups) + 1))
         # An element is adapted to the photo, whatever else has been laid on that.
@@ -74,43 +75,82 @@ class PatchEngine:
         return Drawing(canvas if is_opaque else unpremultiply(canvas), drawn)
 
     def _fill(
-        self, canvas: Rgba, vacated: Mask, holes: list[_Hole], is_opaque: bool
+        self,
+        canvas: Rgba,
+        vacated: Mask,
+        protected: Mask | None,
+        holes: list[Hole],
+        is_opaque: bool,
     ) -> tuple[Region, Rgba]:
         """Every vacancy nearby counts as unknown, so no fill copies an element that has left."""
         box = bounding(hole.context for hole in holes) & Box.of(canvas)
-        own = reduce(Region.__or__, (hole.region for hole in holes))
-        unknown, seeds = vacated[box.slices], sorted({hole.seed for hole in holes})
-        if unknown.all():
-            raise BlobsmithError("the selection covers the whole photo, so nothing can fill it")
-        crop = canvas[box.slices]
+        own, seed = union(hole.region for hole in holes), joint_seed(holes)
+        barred = None if protected is None else protected[box.slices]
+        crop = Crop(canvas[box.slices], vacated[box.slices], barred, own.box.within(box))
+        if crop.hole.all():
+            raise BlobsmithError(_NOTHING_LEFT)
+        # Where holes that touch disagree, the largest one that has a say decides.
+        retouches = [hole.vacancy.retouch for hole in holes]
+        if sample := next((one.sample for one in retouches if one.sample), None):
+            crop = sample.offered_to(crop, box)
+        chosen = next((one for one in retouches if one.fill), retouches[0])
+        # A guide would draw what the surroundings suggest, which is what a sample overrules.
+        # Nor is one worth its time on each of many spots.
+        is_plain = sample or all(hole.vacancy.kind != "body" for hole in holes)
+        name = chosen.fill or self._default_fill
+        name = PLAIN_FILL if is_plain and name == DEFAULT_FILL else name
+        method = Method(name, chosen.fill_model, self._device)
 
         def compute() -> Rgba:
-            planes = cv2.cvtColor(crop, cv2.COLOR_RGBA2RGB) if is_opaque else crop.copy()
-            pipeline.fill_planes(planes, unknown, holes[0].method, sum(seeds))
-            filled = planes[own.box.within(box).slices]
+            pixels = crop.pixels
+            planes = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB) if is_opaque else pixels.copy()
+            pipeline.fill_planes(planes, crop.hole, method, seed, crop.barred)
+            filled = planes[crop.wanted.slices]
             return (
                 np.asarray(cv2.cvtColor(filled, cv2.COLOR_RGB2RGBA)) if is_opaque else filled.copy()
             )
 
-        checksums = [zlib.crc32(row) for row in crop]  # A true hash would outlast a redraw.
-        key = digest(checksums, unknown, own.box.within(box), seeds, holes[0].method)
+        checksums = [zlib.crc32(row) for row in crop.pixels]  # A true hash would outlast a redraw.
+        key = digest(checksums, crop.hole, crop.barred, crop.wanted, seed, method)
         return own, self._fills.get(key, compute)
 
-    def _hole(self, vacancy: Vacancy, frame: Box) -> _Hole:
-        context, retouch = pipeline.context_of(vacancy.box), vacancy.retouch
-        method = Method(retouch.fill or self._default_fill, retouch.fill_model, self._device)
-        if not (harsh := vacancy.shadow and shading.harsh_part(vacancy.shadow, frame)):
-            return _Hole(vacancy.region, context, vacancy.seed, method)
-        # A long, thin rim needs only as much ground as a hole of its area, which saves a large
-        # photo time. A small one keeps all of its context, or the fill would run short of sources.
-        region, side = vacancy.region | harsh, max(math.isqrt(harsh.area), _SMALL_HOLE)
-        margin = -pipeline.context_of(Box(0, 0, side, side)).x0
-        context = (context | harsh.box.grown(margin)) & pipeline.context_of(region.box)
-        return _Hole(region, context, vacancy.seed, method)
+
+def _open_holes(window: Window) -> list[Hole]:
+    """Those that something is left of, beside plates and what is protected."""
+    frame = Box.of(window.pixels)
+
+    def unprotected(hole: Hole) -> Hole:
+        box = hole.region.box & frame
+        mask = hole.region.over(box)
+        if window.protected is not None:
+            mask &= ~window.protected[box.slices]
+        return replace(hole, region=Region.of(mask, box))
+
+    holes = (Hole.of(vacancy, frame) for vacancy in window.vacancies)
+    left = (unprotected(hole) for hole in holes if hole.region.box)
+    return [hole for hole in left if hole.region.box]
 
 
-def _touch(first: list[_Hole], second: list[_Hole]) -> bool:
-    return any(one.region.meets(other.region) for one in first for other in second)
+def _fill_mark(
+    hole: Hole, canvas: Rgba, unknown: Mask, protected: Mask | None, is_opaque: bool
+) -> None:
+    box, mark = hole.context & Box.of(canvas), hole.vacancy
+    own, crop, known = hole.region.over(box), canvas[box.slices], ~unknown[box.slices]
+    if not known.any():
+        raise BlobsmithError(_NOTHING_LEFT)
+    # If all the ground is protected, a blend of the mark's two sides is still no copy of it.
+    if protected is not None and (free := known & ~protected[box.slices]).any():
+        known = free
+    planes = crop[..., :3] if is_opaque else crop
+    fill_thin(planes, own, unknown[box.slices], known, mark.width, mark.seed)
+    if is_opaque:
+        crop[own, 3] = 1
+
+
+def _lay_backing(backing: Backing, canvas: Rgba, drawn: Mask) -> None:
+    area = canvas[backing.box.slices]
+    area += backing.weight[..., None] * (backing.pixels - area)
+    drawn[backing.box.slices] |= backing.weight > 0
 
 
 def _surroundings(placement: Placement) -> Box:

@@ -1,15 +1,23 @@
 // The forms beside the picture: a word to find, the chosen element, and the engine.
 
-import { fill, find, onFieldChange } from "./dom.js";
+import { fill, find, make, onFieldChange } from "./dom.js";
 import { rename, setOptions, setPose } from "./editing.js";
 import { round } from "./geometry.js";
-import { bringsPicture } from "./recipe.js";
+import { bringsPicture, OLDEST_FILL } from "./recipe.js";
 import { selectBy } from "./selecting.js";
 import { spriteOf } from "./sprites.js";
 import { chosen, commit, state, update, watch } from "./store.js";
 import { surface } from "./viewport.js";
 
 const DEFAULTS = { shadow: "auto", harmonize: 0.7, prompt: "" };
+
+/** The server says which fills there are. @type {Record<string, [label: string, tip: string]>} */
+const FILLS = {
+  auto: ["Auto", "A network guides the patches where that helps"],
+  patch: ["Patch", "Patches of the photo alone. It needs no download"],
+  mae: ["MAE", "MAE guides the patches. It is downloaded once, and a note gives its terms"],
+  lama: ["LaMa", "LaMa guides the patches. It is downloaded once, and a note gives its terms"],
+};
 
 const thingForm = find("#chosen", HTMLFormElement);
 const engineForm = find("#engine", HTMLFormElement);
@@ -49,7 +57,7 @@ function changeChosen(name, value) {
 function showEngine() {
   const { engine, controls } = state.work;
   const [start, end] = /** @type {number[]} */ (controls.control_interval);
-  fill(engineForm, { ...controls, engine, start, end });
+  fill(engineForm, { ...controls, engine, start, end, fill: state.work.fill ?? OLDEST_FILL });
   for (const part of document.querySelectorAll(/** @type {"div"} */ ("[data-engine]"))) {
     part.hidden = part.dataset.engine !== engine;
   }
@@ -60,6 +68,8 @@ function changeEngine(name, value) {
   const { controls } = state.work;
   if (name === "engine") {
     commit({ engine: value });
+  } else if (name === "fill") {
+    commit({ fill: value });
   } else if (name === "start" || name === "end") {
     const interval = /** @type {number[]} */ (controls.control_interval);
     const [start, end] = interval.with(Number(name === "end"), value);
@@ -68,6 +78,15 @@ function changeEngine(name, value) {
   } else {
     commit({ controls: { ...controls, [name]: value } });
   }
+}
+
+/** @param {string} value */
+function fillChoice(value) {
+  const [label, title] = FILLS[value] ?? [value, ""];
+  const radio = make("input", { type: "radio", name: "fill", value });
+  const choice = make("label", {}, radio, label);
+  choice.title = title;
+  return choice;
 }
 
 /** @param {SubmitEvent} event */
@@ -81,6 +100,7 @@ async function findWord(event) {
 }
 
 export function startPanel() {
+  find("#fills").append(...state.project.fills.map(fillChoice));
   find("#find").addEventListener("submit", findWord);
   onFieldChange(thingForm, changeChosen);
   onFieldChange(engineForm, changeEngine);

@@ -26,8 +26,8 @@ const told = new Set();
 
 /** @param {Thing[]} things @param {string} engine @param {Box} [box] @returns {Wish} */
 function wish(things, engine, box) {
-  const { seed, controls } = state.work;
-  const settings = engine === "patch" ? { seed } : { engine, seed, controls };
+  const { seed, controls, fill } = state.work;
+  const settings = engine === "patch" ? { seed, fill } : { engine, seed, controls };
   const look = { document: documentOf({ things, ...(things.length && settings) }), box };
   return { key: JSON.stringify(look), things, look };
 }

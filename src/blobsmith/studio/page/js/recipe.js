@@ -6,6 +6,9 @@
 /** @type {Pose} */
 export const AT_REST = { by: [0, 0], scale: [1, 1], rotate: 0 };
 
+/** That of a project from before there was a choice. */
+export const OLDEST_FILL = "patch";
+
 const OPTIONS = /** @type {const} */ ([
   "seed",
   "prompt",
@@ -13,6 +16,10 @@ const OPTIONS = /** @type {const} */ ([
   "shadow_at",
   "shadow_mask",
   "harmonize",
+  "fill",
+  "protect",
+  "sample",
+  "plate",
 ]);
 
 /** @param {Pose} pose */
@@ -27,8 +34,14 @@ export function newThing(id, known) {
 }
 
 /** @param {Pick<Work, "things"> & Partial<Work>} work @returns {Doc} */
-export function documentOf({ things, engine = "patch", seed = 0, controls = {} }) {
-  return { recipe: { format: 1, engine, seed, edits: things.flatMap(editsOf) }, controls };
+export function documentOf({
+  things,
+  engine = "patch",
+  seed = 0,
+  controls = {},
+  fill = OLDEST_FILL,
+}) {
+  return { recipe: { format: 1, engine, seed, edits: things.flatMap(editsOf) }, controls, fill };
 }
 
 /** @param {Thing} thing @returns {Edit[]} */
@@ -48,7 +61,7 @@ function moveOf({ by, scale, rotate }) {
 }
 
 /** Takes any recipe, not only the page's own. @param {Doc} document @returns {Work} */
-export function workOf({ recipe: { engine, seed, edits }, controls }) {
+export function workOf({ recipe: { engine, seed, edits }, controls, fill }) {
   /** @type {Thing[]} */
   const things = [];
   /** @type {Map<string, Thing>} */
@@ -81,7 +94,7 @@ export function workOf({ recipe: { engine, seed, edits }, controls }) {
     if (to < from) things.splice(to, 0, ...things.splice(from, 1));
   }
   const left = things.filter((thing) => thing.select || !thing.removed);
-  return { things: left.map(withPose), draft: null, chosenId: null, engine, seed, controls };
+  return { things: left.map(withPose), draft: null, chosenId: null, engine, seed, controls, fill };
 }
 
 /** @param {Thing} thing @param {Edit} edit */

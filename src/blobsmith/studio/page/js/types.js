@@ -13,18 +13,20 @@
 /** @typedef {{op: string, [key: string]: any}} Edit */
 /** @typedef {{format: 1, engine: string, seed: number, edits: Edit[]}} Recipe */
 /** @typedef {Record<string, string | number | number[]>} Controls */
-/** @typedef {{recipe: Recipe, controls: Controls}} Doc */
+/** @typedef {{recipe: Recipe, controls: Controls, fill?: string}} Doc */
 /** @typedef {{id: string, name: string, width: number, height: number}} Listing */
 /**
  * @typedef {Listing & {
- *   bits: number, suffix: string, notes: string[], revision: number, document: Doc
+ *   bits: number, suffix: string, notes: string[], revision: number, document: Doc,
+ *   fills: string[]
  * }} Project
  */
 
 /** @typedef {{by: Point, scale: Point, rotate: number}} Pose About the blob's centre. */
 /**
  * @typedef {{seed?: number, prompt?: string, shadow?: string, shadow_at?: Point[],
- *   shadow_mask?: string, harmonize?: number}} Options
+ *   shadow_mask?: string, harmonize?: number, fill?: string, protect?: string, sample?: string,
+ *   plate?: string}} Options
  */
 /**
  * An element. It can't be called that, because the browser has taken the name.
@@ -46,6 +48,7 @@
  * @property {string} engine
  * @property {number} seed
  * @property {Controls} controls
+ * @property {string} [fill]
  */
 
 /** @typedef {"select" | "box" | "include" | "exclude" | "brush" | "erase" | "pan"} Tool */

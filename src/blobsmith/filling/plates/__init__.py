@@ -1,0 +1,1 @@
+"""Taking what lies behind a thing from a plate: another shot of the scene, without the thing."""

@@ -1,0 +1,113 @@
+"""Cutting from a plate the piece that belongs behind a thing, to lie there without a seam."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import cv2
+import numpy as np
+
+from blobsmith.arrays import Mask, Plane, Planes, Rgba, distance_to
+from blobsmith.filling.plates.aligning import refine, scaling, warped
+from blobsmith.filling.plates.comparing import Comparison
+from blobsmith.filling.plates.plate import Plate, shrunk_shape
+from blobsmith.geometry import Box, Region, translation
+from blobsmith.notes import note
+from blobsmith.photo import Photo
+
+_SHADOW_REACH, _ALIGNING_REACH = 2.0, 0.5  # As shares of the hole's longer side.
+_LEAST_REACH = 48  # Pixels.
+_COMPARED_PIXELS = 250_000
+_FEATHER = 3  # In the pixels that are compared.
+
+
+@dataclass(frozen=True, eq=False)
+class Backing:
+    """The true background over a `box`."""
+
+    box: Box
+    pixels: Rgba  # Opaque.
+    weight: Plane  # 1 wherever it fills the hole.
+
+    def within(self, frame: Box) -> Self:
+        return replace(self, box=self.box.within(frame))
+
+
+def cut_backing(
+    plate: Plate,
+    photo: Photo,
+    thing: Region,
+    hole: Region,
+    *,
+    with_shadow: bool,
+    known: Region | None,
+) -> Backing | None:
+    """For the hole, and `with_shadow` for a `known` shadow and any that the plate reveals."""
+    plate = _refined(plate, photo, hole)
+    frame = _around(hole, _SHADOW_REACH, photo)
+    frame = (frame | known.box) & photo.box if known else frame
+    shape = shrunk_shape(frame, _COMPARED_PIXELS)
+    ours = photo.shrunk(frame, *shape[::-1])[..., :3]
+    theirs, covered = plate.view(frame, shape)
+    small_hole = _shrunk(hole.over(frame), shape) > 0
+    place = f"{(thing.box.x0 + thing.box.x1) // 2},{(thing.box.y0 + thing.box.y1) // 2}"
+    if not ((covered & small_hole).any() and (covered & ~small_hole).any()):
+        note(f"the plate does not reach the element at {place}, so its place was filled")
+        return None
+
+    comparison = Comparison(ours, theirs[..., :3], covered, small_hole)
+    ghost = comparison.ghost(_shrunk(thing.over(frame), shape) > 0.5)
+    if ghost.any():
+        note(f"the plate seems to show the element at {place} too, so that part was filled")
+    elif not covered[small_hole].all():
+        note(f"the plate covers only part of the element at {place}, so the rest was filled")
+    wanted = small_hole
+    if with_shadow:
+        wanted = wanted | comparison.leftovers() | comparison.shadow()
+    if known:
+        wanted = wanted | (_shrunk(known.over(frame), shape) > 0)
+    if not (wanted & covered & ~ghost).any():
+        return None
+
+    weight = (1 - (distance_to(wanted) - 1) / _FEATHER).clip(0, 1)
+    lacking = _lacking(ours - theirs[..., :3], comparison.agreed & ~wanted & ~ghost)
+    to_photo = translation(frame.x0, frame.y0) @ scaling(shape, frame.shape)
+    box = Box.around(weight > 0).grown(1).mapped(to_photo) & frame
+
+    def enlarged(small: np.ndarray) -> np.ndarray:
+        return warped(small, np.linalg.inv(to_photo) @ translation(box.x0, box.y0), box.shape)
+
+    pixels, covered = plate.view(box, box.shape)
+    pixels[..., :3] = (pixels[..., :3] + enlarged(lacking)).clip(0, 1)
+    pixels[..., 3] = 1
+    is_usable = covered & (enlarged(ghost.astype(np.float32)) < 0.5)
+    return Backing(box, pixels, np.maximum(enlarged(weight), hole.over(box)) * is_usable)
+
+
+def _refined(plate: Plate, photo: Photo, hole: Region) -> Plate:
+    """Aligned on the ground around the hole."""
+    frame = _around(hole, _ALIGNING_REACH, photo)
+    shape = shrunk_shape(frame, _COMPARED_PIXELS)
+    theirs, covered = plate.view(frame, shape)
+    trusted = distance_to(~covered | (_shrunk(hole.over(frame), shape) > 0)) > 6
+    correction = refine(photo.shrunk(frame, *shape[::-1]), theirs, trusted)
+    to_photo = translation(frame.x0, frame.y0) @ scaling(shape, frame.shape)
+    return replace(plate, to_shot=plate.to_shot @ to_photo @ correction @ np.linalg.inv(to_photo))
+
+
+def _lacking(difference: Planes, agreed: Mask) -> Planes:
+    """The slow differences, such as vignetting, carried smoothly in from the ground around."""
+    from blobsmith.filling import poisson  # Only a fill waits for Numba.
+
+    if not agreed.any():
+        return np.zeros_like(difference)
+    weight = agreed[..., None].astype(np.float32)
+    sums, weights = (cv2.GaussianBlur(one, (0, 0), 3) for one in (difference * weight, weight))
+    return poisson.solve(sums / (weights[..., None] + 1e-3), ~agreed)
+
+
+def _around(hole: Region, reach: float, photo: Photo) -> Box:
+    return hole.box.grown(max(round(reach * max(hole.box.shape)), _LEAST_REACH)) & photo.box
+
+
+def _shrunk(mask: Mask, shape: tuple[int, int]) -> Plane:
+    return cv2.resize(mask * np.uint8(255), shape[::-1], interpolation=cv2.INTER_AREA) / 255
