@@ -3,7 +3,10 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -15,13 +18,19 @@ from rich.progress import track
 
 import blobsmith
 from benchmarks import coco
+from benchmarks.removing import add_version_flag, remove_all, saved, versions
+from blobsmith.arrays import digest
+from blobsmith.bench.building.holes import hole_across_outlines
+from blobsmith.bench.building.stage import Stage
 from blobsmith.bench.metrics.truth import DISTANCE, distance, psnr, texture
 from blobsmith.bench.tokens import Tokeniser
 from blobsmith.diffusion.schedules import geometric_grid
 from blobsmith.geometry import Region
+from blobsmith.memo import Memo
 from blobsmith.models.devices import Residence
 from blobsmith.models.dinov2 import Dinov2
 from blobsmith.models.hub import locate
+from blobsmith.notes import log
 
 Method = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -29,7 +38,8 @@ HOLE_SHARE = 0.04
 MAGENTA = (255, 0, 255)
 
 METHODS: dict[str, Method] = {
-    "Blobsmith": blobsmith.fill,
+    "auto": partial(blobsmith.fill, method="auto"),
+    "patch": blobsmith.fill,
     "PyPatchMatch": lambda pixels, hole: patchmatch.inpaint(
         pixels, hole.view(np.uint8), patch_size=3
     ),
@@ -39,16 +49,26 @@ METHODS: dict[str, Method] = {
 }
 
 
-def without(stage: str, stand_in: object) -> Method:
+def without(stage: str, stand_in: object, fill: str = "patch") -> Method:
     def method(pixels: np.ndarray, hole: np.ndarray) -> np.ndarray:
-        with patch(f"blobsmith.filling.{stage}", stand_in):
-            return blobsmith.fill(pixels, hole)
+        with (
+            patch(f"blobsmith.filling.{stage}", stand_in),
+            patch("blobsmith.filling.candidates._pools", Memo()),
+        ):
+            return METHODS[fill](pixels, hole)
 
     return method
 
 
+def _painting_alone(_: object, *given: np.ndarray) -> np.ndarray:
+    """In the mender's place: the MAE's colours, with one texture and one error everywhere."""
+    _, texture, missing, painting = given
+    usual = np.average(texture, axis=(0, 1), weights=1 - missing[..., 0])
+    return np.dstack([painting, usual + 0 * texture, 0.05 + 0 * missing]).astype(np.float32)
+
+
 ABLATIONS: dict[str, Method] = {
-    "Without bridging lines": without("pipeline.bridge_lines", lambda planes, hole: hole),
+    "Without bridging lines": without("pipeline.bridge_lines", lambda planes, hole, _: hole),
     "Without barring other objects": without("pyramid.foreign_parts", lambda _, of: of < 0),
     "Without evening out": without("copying.evening_out", lambda *_: 0),
     "Without levelling seams": without(
@@ -60,6 +80,13 @@ ABLATIONS: dict[str, Method] = {
     ),
     "With 8 beta steps": without("sketch._LEVELS", geometric_grid(0.002, 0.3, steps=8)),
 }
+GUIDE_ABLATIONS: dict[str, Method] = {
+    "Without the mender": without("guides.mae.MaeGuide._mend", _painting_alone, "auto"),
+    "With islands": without("guides.mae.without_islands", lambda colours, _: colours, "auto"),
+    "Without the judge": without("candidates.verdicts_on", lambda *_: None, "auto"),
+    "Without the pulls": without("guess.Guess.pull", lambda *_: None, "auto"),
+    "Without the last pull": without("guess.Guess.last_change", lambda *_: 0, "auto"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +97,10 @@ class Case:
     def question(self) -> np.ndarray:
         """The hole is painted over, so that the answer can't leak."""
         return np.where(self.hole[..., None], np.uint8(MAGENTA), self.truth)
+
+    def scores(self, answer: np.ndarray, tokenise: Tokeniser) -> tuple[float, float, float]:
+        pair = np.where(self.hole[..., None], answer, self.truth), self.truth, self.hole
+        return distance(*pair, tokenise), texture(*pair), psnr(*pair)
 
 
 def cases(photos: list[coco.LabelledPhoto]) -> Iterator[Case]:
@@ -92,48 +123,76 @@ def cases(photos: list[coco.LabelledPhoto]) -> Iterator[Case]:
             yield Case(photo.pixels(), hole)
 
 
-def measure(method: Method, case: Case, tokenise: Tokeniser) -> tuple[float, float, float, float]:
-    """Distance, texture, PSNR and CPU seconds."""
-    question = case.question()
-    start = time.process_time()
-    answer = method(question, case.hole)
-    seconds = time.process_time() - start
-    pair = np.where(case.hole[..., None], answer, case.truth), case.truth, case.hole
-    return distance(*pair, tokenise), texture(*pair), psnr(*pair), seconds
+def cases_across_outlines(photos: list[coco.LabelledPhoto]) -> Iterator[Case]:
+    """Those of `blobsmith bench build --holes`."""
+    for photo in photos:
+        stage = Stage.read(photo.entry, None)
+        if (
+            stage
+            and (hole := hole_across_outlines(stage, np.random.default_rng(photo.id))) is not None
+        ):
+            yield Case(stage.photo, hole)
+
+
+def answers(method: Method, chosen: list[Case]) -> Iterator[tuple[np.ndarray, float]]:
+    """Each with its CPU seconds. Compiling and loading are not timed."""
+    method(chosen[0].question()[::-1].copy(), chosen[0].hole[::-1].copy())
+    for case in chosen:
+        question, start = case.question(), time.process_time()
+        yield method(question, case.hole), time.process_time() - start
+
+
+def answers_before(source: Path, chosen: list[Case]) -> list[tuple[np.ndarray, float]]:
+    with TemporaryDirectory() as scratch:
+        jobs = [
+            saved(case.question(), case.hole, Path(scratch, str(number)))
+            for number, case in enumerate(chosen)
+        ]
+        return remove_all(jobs[:1] + jobs, Path(scratch), versions(source)["Before"], "fill")[1:]
+
+
+def print_table(scores: dict[str, np.ndarray]) -> None:
+    print("| Method | Distance | Above `auto` | Above `patch` | Texture | PSNR | CPU seconds |")
+    print("|---" * 7 + "|")
+    for name, table in scores.items():
+        gap, detail, decibels, seconds = table.mean(axis=0)
+        excesses = (table[:, 0] - scores[ours][:, 0] for ours in ("auto", "patch"))
+        above = [f"{one.mean():+.3f} ± {one.std(ddof=1) / len(one) ** 0.5:.3f}" for one in excesses]
+        cells = name, f"{gap:.3f}", *above, f"{detail:.2f}", f"{decibels:.1f}", f"{seconds:.3f}"
+        print("|", " | ".join(cells), "|")
 
 
 def main() -> None:
     parser = coco.argument_parser(__doc__)
+    parser.add_argument("--outlines", action="store_true", help="lay the holes across outlines")
     parser.add_argument("--ablations", action="store_true", help="switch off each stage in turn")
+    parser.add_argument("--guide-ablations", action="store_true", help="likewise, for the guide")
+    parser.set_defaults(split="unseen")
+    add_version_flag(parser)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
+    log.disabled = True
     methods = METHODS | (ABLATIONS if arguments.ablations else {})
-    chosen = list(islice(cases(coco.load(arguments.coco, arguments.split)), arguments.photos))
-    tokenise = Dinov2(locate(DISTANCE.model), Residence(torch.device("cpu"))).tokens
-    for method in methods.values():  # Compiling and loading are not timed.
-        method(chosen[0].question(), chosen[0].hole)
+    methods |= GUIDE_ABLATIONS if arguments.guide_ablations else {}
+    make_cases = cases_across_outlines if arguments.outlines else cases
+    chosen = list(islice(make_cases(coco.load(arguments.coco, arguments.split)), arguments.photos))
+    drawn = {name: answers(method, chosen) for name, method in methods.items()}
+    if arguments.before:
+        drawn["Before"] = iter(answers_before(arguments.before, chosen))
 
-    scores = np.array(
-        [[measure(method, case, tokenise) for method in methods.values()] for case in track(chosen)]
-    )
+    rows, tokenise = [], remembering_tokeniser()
+    for case in track(chosen):  # The methods take turns, so that a busy spell slows all alike.
+        given = map(next, drawn.values())
+        rows.append([(*case.scores(answer, tokenise), seconds) for answer, seconds in given])
     print(f"{len(chosen)} {arguments.split} photos; means, ± one standard error\n")
-    print(
-        "| Method | Distance | Above ours | Texture | PSNR | CPU seconds |",
-        "|---" * 6 + "|",
-        sep="\n",
-    )
-    excess = scores[..., 0] - scores[:, :1, 0]
-    errors = excess.std(axis=0, ddof=1) / np.sqrt(len(chosen))
-    for name, mean, above, error in zip(
-        methods, scores.mean(axis=0), excess.mean(axis=0), errors, strict=True
-    ):
-        gap, detail, decibels, seconds = mean
-        quality = f"{gap:.3f} | {above:+.3f} ± {error:.3f} | {detail:.2f} | {decibels:.1f}"
-        print(f"| {name} | {quality} | {seconds:.3f} |")
-    ours, peer = scores[:, :2].mean(axis=0)
-    ratios, paired = ours / peer, errors[1] / peer[0]
-    print(f"\nOver PyPatchMatch's: distance {ratios[0]:.3f} ± {paired:.3f}, time {ratios[3]:.3f}")
+    print_table(dict(zip(drawn, np.array(rows).swapaxes(0, 1), strict=True)))
+
+
+def remembering_tokeniser() -> Tokeniser:
+    """Each truth is asked about once for every method."""
+    dinov2, memo = Dinov2(locate(DISTANCE.model), Residence(torch.device("cpu"))), Memo(4)
+    return lambda picture: memo.get(digest(picture), lambda: dinov2.tokens(picture))
 
 
 if __name__ == "__main__":

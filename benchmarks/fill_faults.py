@@ -37,7 +37,7 @@ def backdrop_error(method: Method, seed: int) -> int:
 def main() -> None:
     arguments = coco.argument_parser(__doc__).parse_args()
     chosen = list(islice(cases(coco.load(arguments.coco, arguments.split)), arguments.photos))
-    for name in ("Blobsmith", "Without barring other objects", "Without evening out"):
+    for name in ("patch", "Without barring other objects", "Without evening out"):
         method = (METHODS | ABLATIONS)[name]
         count = sum(clones(method, case, seed) for seed, case in enumerate(chosen))
         error = np.mean([backdrop_error(method, seed) for seed in range(10)])

@@ -1,4 +1,4 @@
-"""Time and memory on large photos: a 12-megapixel fill, a 24-megapixel move, and a batch."""
+"""Time and memory on large photos: a 12-megapixel fill, 24-megapixel edits, and a batch."""
 
 import argparse
 import json
@@ -37,7 +37,7 @@ def time_fills(photo: np.ndarray) -> None:
     pixels = with_megapixels(photo, 12)
     ys, xs = (np.linspace(-0.5, 0.5, side) for side in pixels.shape[:2])
     hole = np.pi * (ys[:, None] ** 2 + xs**2) < 0.15
-    for name in ("Blobsmith", "PyPatchMatch"):
+    for name in ("patch", "auto", "PyPatchMatch"):
         METHODS[name](pixels[::16, ::16].copy(), hole[::16, ::16].copy())  # Not timing compilation.
         start = time.process_time()
         METHODS[name](pixels, hole)
@@ -65,6 +65,8 @@ def time_commands(photo: np.ndarray, mask: np.ndarray, folder: Path) -> None:
 
     move = ["-m", "blobsmith", "move", source, "--by", f"{shift},0", "--overwrite", "--mask"]
     time_process("Move, 200 px disc", *move, folder / "small.png", "-o", folder / "out.jpg")
+    remove = ["-m", "blobsmith", "remove", source, "--overwrite", "--mask", mask_file]
+    time_process("Remove, Blobsmith", *remove, "-o", folder / "out.jpg")
     time_process("Move, Blobsmith", *move, mask_file, "-o", folder / "out.jpg")
     time_process("Move, PyPatchMatch", "-c", PEER, source, mask_file, shift, folder / "peer.jpg")
 

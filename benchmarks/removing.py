@@ -1,6 +1,7 @@
 """Whole removals in a process of their own, so that any version of Blobsmith can be measured."""
 
 import argparse
+import logging
 import os
 import subprocess
 import sys
@@ -8,6 +9,9 @@ import time
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
+
+import blobsmith
 
 Versions = dict[str, dict[str, str]]  # The environment that runs each.
 
@@ -23,26 +27,42 @@ def versions(before: Path | None) -> Versions:
 
 
 def remove_all(
-    jobs: list[tuple[Path, Path]], scratch: Path, environment: dict[str, str]
+    jobs: list[tuple[Path, Path]], scratch: Path, environment: dict[str, str], how: str = "remove"
 ) -> list[tuple[np.ndarray, float]]:
-    """For each photo and mask, the result, and the CPU seconds from reading the photo to that."""
-    command = [sys.executable, "-P", __file__, scratch, *(file for job in jobs for file in job)]
+    """For each photo and mask, the result, and the CPU seconds from reading the photo to that.
+
+    With `how` as "fill", just the mask's own pixels are filled.
+    """
+    files = (file for job in jobs for file in job)
+    command = [sys.executable, "-P", __file__, how, scratch, *files]
     lines = subprocess.check_output(command, env=environment).splitlines()
     return [(np.load(scratch / f"{number}.npy"), float(line)) for number, line in enumerate(lines)]
 
 
+def saved(photo: np.ndarray, mask: np.ndarray, stem: Path) -> tuple[Path, Path]:
+    files = stem.with_suffix(".png"), stem.with_suffix(".mask.png")
+    for pixels, file in zip((photo, mask), files, strict=True):
+        Image.fromarray(pixels).save(file, compress_level=0)
+    return files
+
+
+def _removed(photo: Path, mask: Path) -> np.ndarray:
+    scene = blobsmith.Scene.open(photo)
+    scene.remove(scene.select(mask=mask))
+    return scene.render().pixels
+
+
+def _filled(photo: Path, mask: Path) -> np.ndarray:
+    return blobsmith.fill(np.array(Image.open(photo)), np.array(Image.open(mask)))
+
+
 def main() -> None:
-    import logging
-
-    from blobsmith import Scene
-
     logging.disable(logging.WARNING)
-    scratch, *files = map(Path, sys.argv[1:])
+    draw = {"remove": _removed, "fill": _filled}[sys.argv[1]]
+    scratch, *files = map(Path, sys.argv[2:])
     for number, (photo, mask) in enumerate(zip(files[::2], files[1::2], strict=True)):
         start = time.process_time()
-        scene = Scene.open(photo)
-        scene.remove(scene.select(mask=mask))
-        pixels = scene.render().pixels
+        pixels = draw(photo, mask)
         print(time.process_time() - start)
         np.save(scratch / f"{number}.npy", pixels)
 

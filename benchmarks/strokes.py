@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks import coco
-from benchmarks.removing import add_version_flag, remove_all, versions
+from benchmarks.removing import add_version_flag, remove_all, saved, versions
 from blobsmith.arrays import Mask, Srgb, distance_to
 from blobsmith.bench.metrics.truth import psnr, texture
 from testbed.strokes import KINDS, marked
@@ -22,12 +22,6 @@ class Case:
     truth: Srgb
     photo: Srgb
     mask: Mask
-
-    def saved(self, stem: Path) -> tuple[Path, Path]:
-        photo, mask = stem.with_suffix(".png"), stem.with_suffix(".mask.png")
-        Image.fromarray(self.photo).save(photo)
-        Image.fromarray(self.mask).save(mask)
-        return photo, mask
 
     def by_telea(self, margin: float) -> Srgb:
         hole = distance_to(self.mask) <= margin
@@ -61,7 +55,10 @@ def main() -> None:
 
     results = {}
     with TemporaryDirectory() as scratch:
-        jobs = [case.saved(Path(scratch, str(number))) for number, case in enumerate(cases)]
+        jobs = [
+            saved(case.photo, case.mask, Path(scratch, str(number)))
+            for number, case in enumerate(cases)
+        ]
         for name, environment in versions(arguments.before).items():
             results[name] = [pixels for pixels, _ in remove_all(jobs, Path(scratch), environment)]
     results["Telea"] = [case.by_telea(0) for case in cases]

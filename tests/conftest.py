@@ -8,7 +8,7 @@ from blobsmith.cli import main
 from blobsmith.datasets.curation.run import curate
 from blobsmith.datasets.curation.settings import Execution, Rules
 from blobsmith.errors import BlobsmithError
-from blobsmith.filling import FILLS, FillKind, pipeline
+from blobsmith.filling import FILLS, PREFERENCE, FillKind, pipeline
 from blobsmith.models.hub import DINOV2, locate
 from blobsmith.selection.selector import DETECTOR, SEGMENTER
 from testbed.scenes import write_scenes
@@ -23,6 +23,14 @@ hypothesis.settings.load_profile("quick")
 def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BLOBSMITH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def plain_fills():
+    """A guide would add a second to every edit. `test_guides.py` asks for it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(PREFERENCE, "patch")
         yield
 
 

@@ -1,4 +1,4 @@
-"""A new engine, or a new fill, is one module and one entry."""
+"""A new engine is one module and one entry."""
 
 import json
 import sys

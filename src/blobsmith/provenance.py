@@ -15,7 +15,7 @@ PACKAGE = Path(__file__).parent
 _DRAWS_NOTHING = {"bench", "beta", "cli", "datasets", "demo", "finetuning", "studio", "training"}
 _LIBRARIES = (
     *("imagecodecs", "numba", "numpy", "opencv-python-headless", "pillow", "pillow-heif"),
-    *("diffusers", "tifffile", "timm", "torch", "transformers"),
+    *("diffusers", "onnxruntime", "tifffile", "timm", "torch", "transformers"),
 )
 
 

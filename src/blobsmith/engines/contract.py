@@ -127,6 +127,7 @@ class Window:
     vacancies: tuple[Vacancy, ...]  # Filled before anything is placed.
     placements: tuple[Placement, ...]  # Back to front.
     protected: Mask | None = None  # Not to be copied. What is drawn there is never pasted back.
+    is_spare: bool = False  # Whether the engine may draw on `pixels`, which saves it a copy.
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from threading import Thread
 import numpy as np
 
 from blobsmith.errors import BlobsmithError
+from blobsmith.models.hub import LAMA, MAE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,14 +17,32 @@ class FillKind:
     """Every fill draws with the photo's own patches. They differ in what guides those."""
 
     name: str
-    guide: str | None = None  # "module:Class", imported when first used.
-    model: str | None = None  # The guide's, unless the user names another.
+    guide: str = ""  # "module:Class", imported when first used.
+    model: str = ""  # The guide's, unless the user names another.
+    terms: str = ""  # Of that model, as a note gives them.
 
 
 DEFAULT_FILL, PLAIN_FILL = "auto", "patch"
-FILLS: Mapping[str, FillKind] = {
-    kind.name: kind for kind in (FillKind(name=DEFAULT_FILL), FillKind(name=PLAIN_FILL))
-}
+PREFERENCE = "BLOBSMITH_FILL"  # This variable may name a fill to use instead of the default.
+
+_KINDS = (
+    FillKind(name=DEFAULT_FILL),
+    FillKind(name=PLAIN_FILL),
+    FillKind(
+        name="mae",
+        guide="blobsmith.filling.guides.mae:MaeGuide",
+        model=MAE,
+        terms=f"{MAE} is under Apache-2.0 by its card, but non-commercial (CC BY-NC 4.0) by its"
+        f" authors' repository; --fill {PLAIN_FILL} does without it",
+    ),
+    FillKind(
+        name="lama",
+        guide="blobsmith.filling.guides.lama:LamaGuide",
+        model=LAMA,
+        terms=f"{LAMA} is under Apache-2.0",
+    ),
+)
+FILLS: Mapping[str, FillKind] = {kind.name: kind for kind in _KINDS}
 
 
 @dataclass(frozen=True)
@@ -37,7 +56,7 @@ class Method:
     def __post_init__(self) -> None:
         if self.name not in FILLS:
             raise BlobsmithError(f"there is no fill {self.name!r}; choose from {', '.join(FILLS)}")
-        if self.model is not None and FILLS[self.name].model is None:
+        if self.model is not None and not FILLS[self.name].model:
             takers = " or ".join(kind.name for kind in FILLS.values() if kind.model)
             raise BlobsmithError(f"--fill-model needs --fill {takers}")
 

@@ -29,6 +29,8 @@ def evening_out(filled: Planes, hole: Mask) -> Planes:
 
     excess = (small - terms @ np.linalg.lstsq(terms[rim], small[rim])[0]).astype(np.float32)
     trust = 1 / (1 + (np.square(excess[rim]).mean() / _SMOOTH**2) ** 3)
+    if trust < 0.01:
+        return np.zeros_like(filled)
     change = trust * (poisson.solve(excess * ~unknown[..., None], unknown) - excess)
     enlarged = cv2.resize(change, hole.shape[::-1], interpolation=cv2.INTER_CUBIC)
     return np.atleast_3d(enlarged) * hole[..., None]

@@ -18,11 +18,16 @@ _HALF_WIDTH, _LEAST_HALF_WIDTH = 1 / 90, 3.5  # As a share of the picture's side
 _BINS = 2  # For each pixel across a line.
 
 
-def bridge_lines(planes: Planes, hole: Mask) -> Mask:
+def bridge_lines(planes: Planes, hole: Mask, barred: Mask | None = None) -> Mask:
     """Draw a strip along each line, in place. Returns what is left of the hole."""
     half_width = max(_HALF_WIDTH * math.sqrt(hole.size), _LEAST_HALF_WIDTH)
     boldest = np.zeros(hole.shape, np.float16)
     for line in find_lines(planes, hole):
+        ends = [end for end in (line.first, line.second) if end]
+        if barred is not None and any(
+            barred[_index(_stub(end, half_width, hole))].any() for end in ends
+        ):
+            continue
         span = line.exit - line.first.place
         direction = span / abs(span)
         start, stop = (
@@ -63,10 +68,7 @@ class _Section:
 
     @classmethod
     def of(cls, planes: Planes, hole: Mask, end: End, half_width: float) -> Self | None:
-        places = _strip(
-            end.place - end.length * end.inwards, end.place, half_width + 1, hole, inside=False
-        )
-        if len(places) < 2:
+        if len(places := _stub(end, half_width, hole)) < 2:
             return None
         across, values = ((places - end.place) / end.inwards).imag, planes[_index(places)]
         _, bins, counts = np.unique(
@@ -90,6 +92,12 @@ class _Section:
         across = ((columns + 1j * rows - self.end.place) / self.end.inwards).imag
         rest = (self.planes[rows, columns] - self.profile(across)) * ~self.hole[rows, columns, None]
         return rest.clip(-4 * self.spread, 4 * self.spread)
+
+
+def _stub(end: End, half_width: float, hole: Mask) -> np.ndarray:
+    """The pixels of a line just outside the hole."""
+    start = end.place - end.length * end.inwards
+    return _strip(start, end.place, half_width + 1, hole, inside=False)
 
 
 def _strip(

@@ -11,6 +11,7 @@ from blobsmith.arrays import Mask, Planes
 from blobsmith.filling import poisson
 from blobsmith.filling.backdrop import evening_out
 from blobsmith.filling.compiling import kernel
+from blobsmith.filling.guess import Guess
 from blobsmith.filling.matching import Offsets
 from blobsmith.filling.pyramid import Level
 from blobsmith.parallel import for_each, strips
@@ -18,24 +19,33 @@ from blobsmith.parallel import for_each, strips
 _EDGE = 0.2  # A step between pieces above this height is taken for an object's outline.
 
 
-def copy_through(planes: Planes, hole: Mask, level: Level, offsets: Offsets) -> None:
-    """Copy into the hole, in place, through the finest level's per-pixel `offsets`.
+def copy_through(
+    planes: Planes, hole: Mask, level: Level, offsets: Offsets, guess: Guess | None = None
+) -> None:
+    """Copy into the hole, in place, through the finest level's per-pixel `offsets`."""
+    copied, correction = levelled_copy(level, planes.shape[2], offsets, guess)
+    full_offsets = np.rint(offsets * np.divide(hole.shape, level.hole.shape)).astype(np.int32)
+    copy = partial(_copy_full_size, planes, hole, full_offsets, correction, copied + correction)
+    for_each(lambda rows: copy(rows.start, rows.stop), strips(hole.shape))
+
+
+def levelled_copy(
+    level: Level, channels: int, offsets: Offsets, guess: Guess | None
+) -> tuple[Planes, Planes]:
+    """The pieces at the level's own size, and the correction to add to them.
 
     A smooth correction keeps each piece's own gradients and meets the true pixels at the rim
     (Pérez et al. 2003). It would smear an outline into a haze, so those are only softened.
     """
-    picture = np.ascontiguousarray(level.features[..., : planes.shape[2]])
-    unknown = level.missing > 0
+    picture, unknown = np.ascontiguousarray(level.features[..., :channels]), level.missing > 0
     copied, steps, low_steps = _copy_level(picture, offsets)
     rim = np.where(unknown[..., None], 0, picture - copied)
     low_rim = rim * _lowness(np.square(rim).mean(axis=2, keepdims=True)).astype(np.float32)
     correction = poisson.solve(low_rim, unknown, low_steps) + (rim - low_rim)
     poisson.relax(correction, unknown, steps, 2)
-    correction += evening_out(copied + correction, unknown)
-
-    full_offsets = np.rint(offsets * np.divide(hole.shape, unknown.shape)).astype(np.int32)
-    copy = partial(_copy_full_size, planes, hole, full_offsets, correction, copied + correction)
-    for_each(lambda rows: copy(rows.start, rows.stop), strips(hole.shape))
+    if guess:
+        correction[..., :3] += guess.last_change((copied + correction)[..., :3], unknown)
+    return copied, correction + evening_out(copied + correction, unknown)
 
 
 @register_jitable

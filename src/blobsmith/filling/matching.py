@@ -14,7 +14,7 @@ from blobsmith.parallel import for_each
 Offsets: TypeAlias = Int32[np.ndarray, "height width 2"]  # (dy, dx) from a place to its source.
 
 _ROW = SIDE * FEATURES
-_REACH, _FARTHEST = 0.25, 40.0  # Of random search: a share of the picture's side, and pixels.
+_REACH = 0.25  # Of random search, as a share of the picture's side.
 _BAND = 40_000  # Pixels.
 _DISTANCE_COST = 5.0  # A source one side's length away costs this many times more.
 _SEAM_COST = 0.1  # For each neighbour that copies from elsewhere. Whole pieces keep their grain.
@@ -46,12 +46,16 @@ def _strangers(offsets: Offsets, y: int, x: int, dy: int, dx: int) -> int:
     return count
 
 
-def search(level: Level, offsets: Offsets, step: int, rng: np.random.Generator) -> Plane:
+def search(
+    level: Level, offsets: Offsets, step: int, farthest: float, rng: np.random.Generator
+) -> Plane:
     """Improve every target's match in place, in raster order or (`step` −1) against it.
 
-    Returns the matches' costs. Bands of rows that don't touch are searched at the same time.
+    Guesses lie up to `farthest` pixels from the best so far. Returns the matches' costs.
+    Bands of rows that don't touch are searched at the same time.
     """
-    costs, places = np.zeros(level.hole.shape, np.float32), np.argwhere(level.targets)
+    costs, places = np.zeros(level.hole.shape, np.float32), level.places
+    reach = min(max(_REACH * level.hole.size**0.5, 2.0), farthest)
     rows = max(_BAND // level.hole.shape[1], 1)
     bands = np.split(places, np.flatnonzero(np.diff(places[:, 0] // rows)) + 1)[::step]
     jobs = [
@@ -59,7 +63,8 @@ def search(level: Level, offsets: Offsets, step: int, rng: np.random.Generator) 
     ]
     for apart in (jobs[::2], jobs[1::2]):
         for_each(
-            lambda job: _search(level.features, level.sources, offsets, costs, step, *job), apart
+            lambda job: _search(level.features, level.sources, offsets, costs, step, reach, *job),
+            apart,
         )
     return costs
 
@@ -71,6 +76,7 @@ def _search(
     offsets: Offsets,
     costs: Plane,
     step: int,
+    first_reach: float,
     places: Int64[np.ndarray, "n 2"],
     rng: np.random.Generator,
 ) -> None:
@@ -79,7 +85,7 @@ def _search(
     for y, x in places:
         corner = (y - RADIUS) * stride + (x - RADIUS) * FEATURES
         best, best_dy, best_dx = 1e30, 0, 0
-        trial, reach = 0, min(max(_REACH * size, 2.0), _FARTHEST)
+        trial, reach = 0, first_reach
         while reach >= 1:
             if trial < 3:  # Its own match, then those of the two neighbours just visited.
                 ny, nx = y - step * (trial == 1), x - step * (trial == 2)

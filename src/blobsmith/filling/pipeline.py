@@ -1,4 +1,4 @@
-"""Bridge a hole's lines, sketch the rest, refine it up a pyramid, and copy at full size."""
+"""A fill from start to end: bridge the hole's lines, and draw the rest with or without a guide."""
 
 import math
 
@@ -17,24 +17,32 @@ from blobsmith.arrays import (
     unpremultiply,
 )
 from blobsmith.errors import BlobsmithError
-from blobsmith.filling import PLAIN_FILL, Method
+from blobsmith.filling import DEFAULT_FILL, PLAIN_FILL, Method
 from blobsmith.filling.bridging import bridge_lines
-from blobsmith.filling.copying import copy_through
+from blobsmith.filling.choosing import chosen_for, note_fill, preferred
 from blobsmith.filling.pyramid import build_pyramid
-from blobsmith.filling.refining import refine
 from blobsmith.geometry import Box
 from blobsmith.photo import Photo
 from blobsmith.validation import check_seed
 
 _CONTEXT, _LEAST_CONTEXT = 0.4, 24  # As a share of the hole's size, and in pixels.
-_ROUNDS_COARSEST, _ROUNDS_FINEST = 5, 3
+_METERED, _MOST_STOPS = 40_000, 8  # Pixels; and the most that a dark crop is brightened by.
 
 
-def fill(pixels: Pixels, hole: Mask, *, seed: int = 0) -> Pixels:
+def fill(
+    pixels: Pixels,
+    hole: Mask,
+    *,
+    seed: int = 0,
+    method: str = PLAIN_FILL,
+    model: str | None = None,
+    device: str | None = None,
+) -> Pixels:
     """Fill `hole` from the patches around it. Only the hole changes, and what it held is ignored.
 
     `pixels` are grey, grey + alpha, RGB or RGBA: uint8, uint16, or floats in [0, 1]. The result
-    has the same shape and type, and the same seed gives the same result.
+    has the same shape and type, and the same seed gives the same result. `method` and `model`
+    are the command line's `--fill` and `--fill-model`.
     """
     pixels, hole = np.asarray(pixels), np.asarray(hole, bool)
     if hole.ndim != 2 or hole.shape != pixels.shape[:2]:
@@ -43,13 +51,18 @@ def fill(pixels: Pixels, hole: Mask, *, seed: int = 0) -> Pixels:
         raise BlobsmithError("the hole covers the whole picture, so nothing can fill it")
     pixels = pixels.copy()
     pixels[hole] = 0
-    photo, seed = Photo(pixels), check_seed(seed)
+    photo, seed, chosen = Photo(pixels), check_seed(seed), Method(method, model, device)
 
     for box in _neighbourhoods(hole):
         context = context_of(box) & photo.box
         planes = to_unit(pixels[context.slices])
         planes = premultiply(planes) if photo.has_alpha else planes
-        fill_planes(planes, hole[context.slices], Method(PLAIN_FILL), seed)
+        if photo.is_grey and method != PLAIN_FILL:  # Guides see in colour.
+            coloured = np.ascontiguousarray(planes[..., [0, 0, *range(planes.shape[2])]])
+            fill_planes(coloured, hole[context.slices], chosen, seed)
+            planes = np.delete(coloured, [0, 2], axis=2)
+        else:
+            fill_planes(planes, hole[context.slices], chosen, seed)
         filled = planes[box.within(context).slices]
         filled = from_unit(
             (unpremultiply(filled) if photo.has_alpha else filled).clip(0, 1), pixels.dtype
@@ -70,10 +83,30 @@ def fill_planes(
 
     Nothing is copied from pixels that are `barred`.
     """
-    from blobsmith.filling.sketch import sketch  # Only a fill waits for torch.
+    colours = planes[..., : 3 if planes.shape[2] > 2 else 1]
+    if (gain := _exposure(colours, hole)) > 1:
+        colours *= gain
+    _draw(planes, hole, preferred(method), seed, barred)
+    if gain > 1:
+        colours /= gain
 
-    rng = np.random.default_rng(seed)
-    hole = bridge_lines(planes, hole)
+
+def _exposure(colours: Planes, hole: Mask) -> float:
+    """The gain that makes a dark crop as bright as any other. A power of two loses nothing."""
+    step = max(math.isqrt(hole.size // _METERED), 1)
+    known = colours[::step, ::step][~hole[::step, ::step]]
+    brightest = np.quantile(known, 0.999) if known.size else 0
+    return 2.0 ** min(max(-math.ceil(math.log2(brightest)), 0), _MOST_STOPS) if brightest > 0 else 1
+
+
+def _draw(planes: Planes, hole: Mask, method: Method, seed: int, barred: Mask | None) -> None:
+    # Only a fill waits for torch.
+    from blobsmith.filling.candidates import candidate
+    from blobsmith.filling.drawing import Drawer
+
+    if is_auto := method.name == DEFAULT_FILL:
+        method = chosen_for(planes, hole, method.device)
+    hole = bridge_lines(planes, hole, barred)
     if not hole.any():
         return
     levels, channels = build_pyramid(planes, hole, barred), planes.shape[2]
@@ -83,13 +116,13 @@ def fill_planes(
         overlay(planes, smooth, hole)
         return
 
-    levels = levels[next(index for index, level in enumerate(levels) if level.allowed.any()) :]
-    offsets = sketch(levels[0], channels, int(rng.integers(2**63)))
-    rounds = np.linspace(_ROUNDS_COARSEST, _ROUNDS_FINEST, len(levels)).round().astype(int)
-    for level, count in zip(levels, rounds, strict=True):
-        if level.sources.any():
-            offsets = refine(level, offsets, count, rng)
-    copy_through(planes, hole, finest, offsets)
+    drawer, rng = Drawer(levels, channels), np.random.default_rng(seed)
+    if method.name == PLAIN_FILL:
+        drawer.draw(planes, hole, rng)
+        return
+    best = candidate(drawer, finest, method, seed, may_be_plain=is_auto)
+    note_fill(method, is_guided=best.draft.guess is not None, is_doubtful=best.is_doubtful)
+    drawer.finish(best.draft, planes, hole, rng)
 
 
 def _neighbourhoods(hole: Mask) -> list[Box]:

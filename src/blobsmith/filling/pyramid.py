@@ -6,6 +6,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from jaxtyping import Int64
 
 from blobsmith.arrays import Mask, Plane, Planes, resize
 from blobsmith.filling import poisson
@@ -48,6 +49,11 @@ class Level:
         return _touching(self.missing > 0) & self.inside
 
     @cached_property
+    def places(self) -> Int64[np.ndarray, "n 2"]:
+        """Each target's (y, x), in raster order."""
+        return np.argwhere(self.targets)
+
+    @cached_property
     def allowed(self) -> Mask:
         """The centres of the patches that hold nothing foreign, unless that leaves too few."""
         offered = self.inside if self.barred is None else self.inside & ~_touching(self.barred)
@@ -60,6 +66,12 @@ class Level:
     def sources(self) -> Mask:
         """The centres of the patches that may be copied."""
         return self.allowed & ~self.targets
+
+    def resized(self, width: int, height: int) -> "Level":
+        """Sums over known pixels are what is resampled, so that the hole can't leak."""
+        missing = self.missing[..., None]
+        sums = resize(self.features * (1 - missing), width, height)
+        return _level(sums, resize(missing, width, height))
 
     def smooth_guess(self) -> Planes:
         """The features, with the hole interpolated from its rim."""
@@ -94,7 +106,9 @@ def build_pyramid(planes: Planes, hole: Mask, barred: Mask | None = None) -> lis
         replace(
             level,
             foreign=resize(foreign, *size)[..., 0] > 0.25,
-            barred=None if barred is None else resize(barred[..., None] * np.float32(1), *size)[..., 0] > 0,
+            barred=None
+            if barred is None
+            else resize(barred[..., None] * np.float32(1), *size)[..., 0] > 0,
         )
         for level, size in zip(levels[::-1], sizes[::-1], strict=True)
     ]

@@ -14,22 +14,23 @@ from blobsmith.arrays import Mask
 from blobsmith.diffusion.beta import BetaProcess
 from blobsmith.diffusion.sampling import sample
 from blobsmith.diffusion.schedules import geometric_grid
+from blobsmith.filling.guess import Guess
 from blobsmith.filling.matching import Offsets
 from blobsmith.filling.pyramid import RADIUS, SIDE, Level
 
 _PROCESS = BetaProcess()
 _LEVELS = geometric_grid(20 / _PROCESS.eta, 3000 / _PROCESS.eta, steps=1)  # More earn nothing.
 _MISMATCH = 0.1  # The standard deviation of a known pixel about its match.
-_GUESS_WEIGHT = 0.02  # Of the smooth guess, beside a known pixel.
+_GUESS_WEIGHT, _GUIDE_WEIGHT = 0.02, 0.3  # Of the smooth guess or a guide's, beside a known pixel.
 _COST_PER_PIXEL = 0.75  # In log-probability, of the distance to a source.
 _MOST_MISSING = 0.3  # Of a source patch.
 _MOST_PAIRS = 10_000_000
 
 
-def sketch(level: Level, channels: int, seed: int) -> Offsets:
+def sketch(level: Level, channels: int, seed: int, guess: Guess | None = None) -> Offsets:
     """Draw the level's hole, in place. Returns each target patch's likeliest source."""
-    level.features[:] = level.smooth_guess()
-    posterior = _PatchPosterior(level, channels)
+    level.features[:] = guess.sketched(level) if guess else level.smooth_guess()
+    posterior = _PatchPosterior(level, channels, _GUIDE_WEIGHT if guess else _GUESS_WEIGHT)
     rng = torch.Generator().manual_seed(seed)
     estimate = sample(_PROCESS, posterior, posterior.colours, _LEVELS, rng).estimate
     level.features[level.hole, :channels] = estimate.numpy()[level.hole.ravel()]
@@ -37,9 +38,9 @@ def sketch(level: Level, channels: int, seed: int) -> Offsets:
 
 
 class _PatchPosterior:
-    """A denoiser for flattened pixels, given the known ones and a smooth guess at the others."""
+    """A denoiser for flattened pixels, given the known ones and a guess at the others."""
 
-    def __init__(self, level: Level, channels: int) -> None:
+    def __init__(self, level: Level, channels: int, guess_weight: float) -> None:
         self.shape = level.hole.shape
         features = torch.from_numpy(level.features).flatten(0, 1)
         self.colours = features[:, :channels].double().clamp(0, 1)
@@ -49,7 +50,7 @@ class _PatchPosterior:
         self.source_centres, self.source_pixels = _patches(_candidates(level))
 
         # −Σ w·(y − x)², less its term in y alone. The guess keeps the hole from drifting to grey.
-        weight = (1 - self.hole * (1 - _GUESS_WEIGHT))[:, None] / (2 * _MISMATCH**2)
+        weight = (1 - self.hole * (1 - guess_weight))[:, None] / (2 * _MISMATCH**2)
         self.log_prior = self._all_pairs(
             torch.cat([2 * weight * features, -weight], dim=1),
             torch.cat([features, features.square().sum(dim=1, keepdim=True)], dim=1),

@@ -14,7 +14,9 @@ from blobsmith.arrays import digest
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.progress import announce
 
-DINOV2 = "facebook/dinov2-small"  # Here, so that naming it loads no torch.
+# Here, so that naming them loads no torch.
+DINOV2, MAE, LAMA = "facebook/dinov2-small", "facebook/vit-mae-base", "opencv/inpainting_lama"
+RETRY_SECONDS = 300  # After a failed download, so that a batch doesn't wait at every photo.
 TRANSFORMERS_FILES = ("config.json", "model.safetensors")
 
 

@@ -8,12 +8,12 @@ from torch import Tensor
 
 from blobsmith.arrays import Srgb
 
-_IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 def imagenet_batch(
     picture: Srgb, width: int, height: int, resample: Image.Resampling = Image.Resampling.BILINEAR
 ) -> Float[Tensor, "1 3 height width"]:
     resized = np.asarray(Image.fromarray(picture).resize((width, height), resample))
-    standard = (resized / 255 - _IMAGENET_MEAN) / _IMAGENET_STD
+    standard = (resized / 255 - IMAGENET_MEAN) / IMAGENET_STD
     return torch.from_numpy(standard).float().permute(2, 0, 1)[None].contiguous()

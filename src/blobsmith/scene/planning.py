@@ -72,6 +72,7 @@ def cut_window(photo: Photo, frame: Box, work: list[Work], protected: Region | N
         profile=photo.metadata.profile,
         vacancies=tuple(item.within(frame) for item in work if isinstance(item, Vacancy)),
         placements=tuple(item.within(frame) for item in work if isinstance(item, Placement)),
+        is_spare=True,
     )
 
 

@@ -1,6 +1,7 @@
 """Plan, let the engine draw each window, and paste back."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -49,15 +50,16 @@ def render(photo: Photo, stack: Stack, engine: Engine, seed: int, progress: Prog
         protected = protected_in(stack)
         work = with_sources(list_work(photo, stack, seed, in_pieces=in_pieces), photo, protected)
         bounds, work = unrolled(work, engine, photo) if in_pieces else (photo.box, work)
-        groups, result = group_work(work, engine, bounds), unchanged(photo)
+        groups = group_work(work, engine, bounds)
+        result = cache(lambda: unchanged(photo))  # Not yet, when the engine needs most memory.
         for index, (frame, group) in enumerate(groups):
             window = cut_window(photo, frame, group, protected)
             drawing = engine.render(window, part_of(progress, index, len(groups)))
             drawn = drawing.drawn if window.protected is None else drawing.drawn & ~window.protected
             for box, part in stretches(frame, photo.box):
-                paste_back(result, box, Drawing(drawing.pixels[part.slices], drawn[part.slices]))
+                paste_back(result(), box, Drawing(drawing.pixels[part.slices], drawn[part.slices]))
     progress("Done", 1)
-    return replace(result, notes=tuple(notes))
+    return replace(result(), notes=tuple(notes))
 
 
 def unchanged(original: Photo) -> Result:

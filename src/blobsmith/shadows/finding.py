@@ -11,7 +11,7 @@ from cachetools.func import ttl_cache
 
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region, bounding
-from blobsmith.models.hub import DINOV2, locate
+from blobsmith.models.hub import DINOV2, RETRY_SECONDS, locate
 from blobsmith.notes import note
 from blobsmith.photo import Photo
 from blobsmith.progress import announce
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from blobsmith.shadows.finder import Finder
 
 _SMALLEST = 12  # Pixels. Beside a smaller element, a shadow can't be told from its fringe.
-_RETRY_SECONDS = 300
 _loading = Lock()
 
 
@@ -64,7 +63,7 @@ def load_finder(device: str | None) -> "Finder | None":
     return None
 
 
-@ttl_cache(ttl=_RETRY_SECONDS)  # So that a batch doesn't wait for the network at every photo.
+@ttl_cache(ttl=RETRY_SECONDS)
 def _finder_or_why_not(device: str | None) -> "Finder | str":
     try:
         return _finder(locate(DINOV2), device)

@@ -1,5 +1,6 @@
 """A photo to each core. One that fails is reported, and the others go on."""
 
+import os
 import threading
 import warnings
 from collections import Counter
@@ -18,6 +19,7 @@ from blobsmith.engines import check_engine, make_engine
 from blobsmith.engines.contract import Engine
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import make_folder
+from blobsmith.filling import PREFERENCE
 from blobsmith.models.hub import fingerprint_of_folders
 from blobsmith.parallel import for_each
 from blobsmith.photo import read_photo
@@ -73,7 +75,9 @@ class _Batch:
         check_targets(targets, [*photos.values(), *images_in(self.recipe)])
         named = *vars(models).values(), *dict(self.engine).values(), *recipe.fill_models
         weights = fingerprint_of_folders(*named)
-        self.settings = digest(edits, self.engine, models, weights)
+        self.settings = digest(
+            edits, self.engine, models, weights, *filter(None, [os.getenv(PREFERENCE)])
+        )
         self.ledger = Ledger(rendering.output)
         if rendering.changes:
             mark_as_output(rendering.changes)

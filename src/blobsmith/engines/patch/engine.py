@@ -45,7 +45,8 @@ class PatchEngine:
 
     def render(self, window: Window, progress: Progress) -> Drawing:
         frame, is_opaque = Box.of(window.pixels), window.pixels[..., 3].min() == 1
-        canvas, drawn = premultiply(window.pixels), np.zeros(frame.shape, bool)
+        canvas = window.pixels if is_opaque and window.is_spare else premultiply(window.pixels)
+        drawn = np.zeros(frame.shape, bool)
         shading.clear([one.shadow for one in window.vacancies if one.shadow], canvas, drawn)
         for backing in (one.backing for one in window.vacancies if one.backing):
             _lay_backing(backing, canvas, drawn)

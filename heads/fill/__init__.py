@@ -1,0 +1,1 @@
+"""Training the mender. `src/blobsmith/filling/guides/CARD.md` gives the commands."""

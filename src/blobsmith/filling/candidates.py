@@ -1,0 +1,48 @@
+"""Drafting several fills of a hole, under a guide and without it, and putting the best first."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from blobsmith.arrays import digest
+from blobsmith.filling import FILLS, Method
+from blobsmith.filling.drawing import Draft, Drawer
+from blobsmith.filling.guides import load_guide
+from blobsmith.filling.judge import verdicts_on
+from blobsmith.filling.pyramid import Level
+from blobsmith.memo import Memo
+
+POOL = 3  # Seeds 0 to 2 share a pool and its guess, and so does each further three.
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    draft: Draft
+    is_doubtful: bool = False  # Even the best of its pool is.
+
+
+_pools = Memo[list[Candidate]](16)
+
+
+def candidate(
+    drawer: Drawer, seen: Level, method: Method, seed: int, *, may_be_plain: bool
+) -> Candidate:
+    """`method` must have a guide, which looks at the level `seen`."""
+    number, rank = divmod(seed, POOL)
+    key = digest(drawer.key, seen.missing, method, number, may_be_plain)
+    return _pools.get(key, lambda: _pool(drawer, seen, method, number, may_be_plain))[rank]
+
+
+def _pool(
+    drawer: Drawer, seen: Level, method: Method, number: int, may_be_plain: bool
+) -> list[Candidate]:
+    rng, kind = np.random.default_rng(number), FILLS[method.name]
+    guide = load_guide(kind.guide, method.model or kind.model, method.device)
+    plain = [drawer.draft(rng) for _ in range(2)]
+    guess = guide.guess(seen, [draft.colours[..., :3] for draft in plain], rng)
+    drafts = [drawer.draft(rng, guess), drawer.draft(rng, guess.loosened())]
+    drafts.append(plain[0] if may_be_plain else drawer.draft(rng, guess))
+    if (verdicts := verdicts_on(drafts, guess, method.device)) is None:
+        return [*map(Candidate, drafts)]
+    ranked = sorted(zip(drafts, verdicts, strict=True), key=lambda pair: -pair[1].merit)
+    return [Candidate(draft, ranked[0][1].is_doubtful) for draft, _ in ranked]

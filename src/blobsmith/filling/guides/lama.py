@@ -1,0 +1,73 @@
+"""The `lama` guide: LaMa (Suvorov et al. 2022) from an ONNX file, as OpenCV's model zoo has it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from blobsmith.arrays import Mask, Planes
+from blobsmith.errors import BlobsmithError, first_line, require_extra
+from blobsmith.filling.guess import Guess
+from blobsmith.filling.pyramid import Level
+from blobsmith.models.hub import locate
+
+FILE = "inpainting_lama_2025jan.onnx"
+
+_SIDE = 512
+_ERROR = 0.02  # LaMa doesn't say how sure it is, so it is trusted alike everywhere.
+_TEST_COLOUR = np.array([0.8, 0.45, 0.2], np.float32)
+
+
+class LamaGuide:
+    """It runs on the CPU, whatever the device."""
+
+    def __init__(self, model: str, device: str | None) -> None:
+        require_extra("lama", "onnxruntime", "the lama fill")
+        from onnxruntime import InferenceSession
+
+        self._file = _file_of(model)
+        try:
+            self._session = InferenceSession(self._file, providers=["CPUExecutionProvider"])
+        except Exception as error:  # Its exceptions share no narrower base.
+            raise BlobsmithError(f"cannot load {self._file}: {first_line(error)}") from error
+        self._channels, self._white = self._conventions()
+
+    def guess(self, level: Level, drafts: Sequence[Planes], rng: np.random.Generator) -> Guess:
+        seen = level.resized(_SIDE, _SIDE)
+        painted = self._run(seen.features[..., :3], seen.missing > 0)
+        colours = (painted[..., self._channels] / self._white).clip(0, 1)
+        return Guess(colours, np.full((_SIDE, _SIDE), _ERROR, np.float32))
+
+    def _conventions(self) -> tuple[slice, int]:
+        """Exports differ in their output's channel order and range. An orange card shows both."""
+        hole = np.pad(np.ones((32, 32), bool), (_SIDE - 32) // 2)
+        painted = self._run(np.tile(_TEST_COLOUR, (_SIDE, _SIDE, 1)), hole)
+        means = np.array([painted[part].mean(axis=0) for part in (hole, ~hole)])
+        for channels in (np.s_[:], np.s_[::-1]):
+            for white in (255, 1):
+                if np.allclose(means[:, channels] / white, _TEST_COLOUR, atol=0.1):
+                    return channels, white
+        raise BlobsmithError(f"{self._file} is no LaMa: it fails to fill a hole in a plain card")
+
+    def _run(self, colours: Planes, hole: Mask) -> Planes:
+        image = (colours * ~hole[..., None]).transpose(2, 0, 1)[None]
+        inputs = {"image": np.ascontiguousarray(image), "mask": hole[None, None] * np.float32(1)}
+        try:
+            painted = self._session.run(None, inputs)[0].reshape(3, _SIDE, _SIDE)
+        except Exception as error:
+            raise BlobsmithError(
+                f"{self._file} is no LaMa, which takes an image and a mask of {_SIDE} × {_SIDE} "
+                f"pixels and gives an image: {first_line(error)}"
+            ) from error
+        if not np.isfinite(painted).all():
+            raise BlobsmithError(f"{self._file} returned NaN; it may be damaged")
+        return painted.transpose(1, 2, 0).astype(np.float32, order="C")
+
+
+def _file_of(model: str) -> Path:
+    """A file, a folder with one ONNX file, or a model on the hub."""
+    path = Path(model).expanduser()
+    if path.suffix == ".onnx":
+        return path
+    files = list(path.glob("*.onnx"))
+    return files[0] if len(files) == 1 else locate(model, [FILE]) / FILE

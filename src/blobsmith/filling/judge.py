@@ -1,0 +1,87 @@
+"""Which of several drafts of a fill is best, without knowing the truth."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from threading import Lock
+
+import numpy as np
+from cachetools.func import ttl_cache
+from jaxtyping import Float
+
+from blobsmith.arrays import Planes, Srgb, from_unit, resize
+from blobsmith.errors import BlobsmithError
+from blobsmith.filling.drawing import Draft
+from blobsmith.filling.guess import Guess
+from blobsmith.geometry import Box
+from blobsmith.models.devices import Residence, pick_device
+from blobsmith.models.dinov2 import Dinov2
+from blobsmith.models.hub import DINOV2, RETRY_SECONDS, locate
+from blobsmith.notes import note
+
+_TOKENS = 9  # To a side.
+_FEWEST_KNOWN = 4
+_COST_OF_STRAYING = 0.12
+_DOUBTFUL = 0.77  # A familiarity.
+_loading = Lock()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Alone, familiarity would prefer bare ground to the hidden half of a neighbour."""
+
+    familiarity: float  # How like the rest of the crop the fill is. A ghost or a haze is not.
+    straying: float  # From the guess, in units of the guess's own error.
+
+    @property
+    def merit(self) -> float:
+        return self.familiarity - _COST_OF_STRAYING * self.straying
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.familiarity < _DOUBTFUL
+
+
+def verdicts_on(drafts: Sequence[Draft], guess: Guess, device: str | None) -> list[Verdict] | None:
+    """None, with a note, if DINOv2 can't be had."""
+    with _loading:
+        dinov2 = _dinov2_or_why_not(device)
+    if isinstance(dinov2, str):
+        note(f"the fill's candidates are not ranked: {dinov2}")
+        return None
+    strayings = (guess.straying(draft.colours[..., :3], draft.hole) for draft in drafts)
+    return [*map(Verdict, _familiarities(drafts, dinov2), strayings)]
+
+
+def _familiarities(drafts: Sequence[Draft], dinov2: Dinov2) -> list[float]:
+    """The mean over the hole of each token's cosine with the likest one outside it."""
+    hole, box = drafts[0].hole, Box.around(drafts[0].hole)
+    dx, dy = box.width // 6 + 1, box.height // 6 + 1
+    view = (Box(box.x0 - dx, box.y0 - dy, box.x1 + dx, box.y1 + dy) & Box.of(hole)).slices
+    shares = resize(hole[view][..., None].astype(np.float32), _TOKENS, _TOKENS).ravel()
+    tokens = np.array([_tokens(dinov2, draft.colours[view]) for draft in drafts])
+    is_known = shares <= max(np.sort(shares)[_FEWEST_KNOWN - 1], 0.05)
+    known = _normalised(tokens[:, is_known].mean(axis=0))
+    return np.average((tokens @ known.T).max(axis=2), axis=1, weights=shares).tolist()
+
+
+def _tokens(dinov2: Dinov2, colours: Planes) -> Float[np.ndarray, "tokens width"]:
+    picture: Srgb = from_unit(colours[..., :3], np.uint8)
+    return _normalised(dinov2.tokens(picture, 14 * _TOKENS).reshape(_TOKENS**2, -1))
+
+
+def _normalised(tokens: np.ndarray) -> np.ndarray:
+    return tokens / np.linalg.norm(tokens, axis=-1, keepdims=True)
+
+
+@ttl_cache(ttl=RETRY_SECONDS)
+def _dinov2_or_why_not(device: str | None) -> Dinov2 | str:
+    try:
+        return _dinov2(device)
+    except BlobsmithError as error:
+        return str(error)
+
+
+@cache
+def _dinov2(device: str | None) -> Dinov2:
+    return Dinov2(locate(DINOV2), Residence(pick_device(device)))

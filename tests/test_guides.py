@@ -1,0 +1,263 @@
+"""Guided fills: what a guess does to patches, the guides themselves, and the choice among fills."""
+
+import sys
+from importlib.resources import files
+from itertools import combinations
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import onnx
+import pytest
+from helpers import RED, differs, disc, ground, painted, rectangle, run_offline, without
+from PIL import Image
+
+import blobsmith
+from blobsmith import BlobsmithError
+from blobsmith.arrays import resize
+from blobsmith.bench.metrics.truth import psnr, texture
+from blobsmith.filling import FILLS, PREFERENCE, FillKind, Method, candidates, pipeline
+from blobsmith.filling.drawing import Draft
+from blobsmith.filling.guess import Guess
+from blobsmith.filling.guides import mae
+from blobsmith.filling.guides.islands import without_islands
+from blobsmith.filling.judge import Verdict, verdicts_on
+from blobsmith.geometry import Box
+from blobsmith.memo import Memo
+from blobsmith.models.hub import MAE, locate
+from blobsmith.notes import taking_notes
+
+SHAPE = 150, 150
+HOLE = disc(SHAPE, 75, 75, 36)
+# A dark thing whose corner lies in the hole, where nothing outside says how it ends.
+CORNER = rectangle(SHAPE, 0, 55, 95, 150)
+TRUTH = ground(*SHAPE) - np.uint8(70) * CORNER[..., None]
+
+
+class Oracle:
+    """A guide that knows the answer, though not its grain."""
+
+    guesses = 0
+
+    def __init__(self, model, device):
+        pass
+
+    def guess(self, level, drafts, rng):
+        Oracle.guesses += 1
+        crop = pipeline.context_of(Box.around(HOLE)).slices
+        blurred = cv2.GaussianBlur(TRUTH[crop] / np.float32(255), (0, 0), 2)
+        return Guess(resize(blurred, 64, 64), np.full((64, 64), 0.02, np.float32))
+
+
+@pytest.fixture(autouse=True)
+def fresh(monkeypatch):
+    monkeypatch.delenv(PREFERENCE)
+    monkeypatch.setattr(candidates, "_pools", Memo())
+    monkeypatch.setattr(Oracle, "guesses", 0)
+    monkeypatch.setitem(sys.modules, "oracle", SimpleNamespace(Oracle=Oracle))
+    kind = FillKind(name="oracle", guide="oracle:Oracle", model="an/oracle", terms="it is free")
+    monkeypatch.setitem(FILLS, "oracle", kind)
+
+
+@pytest.fixture
+def unjudged(monkeypatch):
+    monkeypatch.setattr(candidates, "verdicts_on", lambda *_: None)
+
+
+@pytest.fixture(scope="module")
+def guide(shadow_finder):
+    try:
+        return locate(MAE)
+    except BlobsmithError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="module")
+def coffee():
+    return np.array(Image.open(files("blobsmith.demo") / "coffee.png").convert("RGB"))
+
+
+def test_a_new_guide_is_one_entry_and_patches_draw_its_guess_with_real_grain(unjudged):
+    guided, plain = (blobsmith.fill(TRUTH, HOLE, method=name) for name in ("oracle", "patch"))
+    assert psnr(guided, TRUTH, HOLE) > psnr(plain, TRUTH, HOLE) + 3
+    assert 0.8 < texture(guided, TRUTH, HOLE) < 1.2
+    assert not differs(guided, TRUTH)[~HOLE].any()
+
+
+@pytest.mark.parametrize("channels", [[1], [1, 3], [0, 1, 2, 3]])
+def test_a_guide_takes_grey_and_alpha(unjudged, channels):
+    pixels = np.dstack([TRUTH, np.full(SHAPE, 255, np.uint8)])[..., channels].squeeze()
+    filled = blobsmith.fill(pixels, HOLE, method="oracle")
+    assert filled.shape == pixels.shape
+    assert np.abs(filled[HOLE] - pixels[HOLE].astype(int)).mean() < 14
+
+
+def test_seeds_go_down_the_ranking_and_share_one_guess(monkeypatch):
+    drafts, finished = [], []
+
+    def judge(given, *_):
+        drafts[:] = given
+        return [Verdict(familiarity, 0) for familiarity in (0.8, 0.9, 0.85)]
+
+    monkeypatch.setattr(candidates, "verdicts_on", judge)
+    monkeypatch.setattr(candidates.Drawer, "finish", lambda _, draft, *__: finished.append(draft))
+    for seed in range(3):
+        blobsmith.fill(TRUTH, HOLE, method="oracle", seed=seed)
+    assert [*map(drafts.index, finished)] == [1, 2, 0]
+    assert Oracle.guesses == 1
+    blobsmith.fill(TRUTH, HOLE, method="oracle", seed=3)
+    assert Oracle.guesses == 2
+
+
+def test_a_seed_gives_the_same_fill_whatever_came_before(unjudged, monkeypatch):
+    *_, after_others = (blobsmith.fill(TRUTH, HOLE, method="oracle", seed=n) for n in range(3))
+    monkeypatch.setattr(candidates, "_pools", Memo())
+    assert np.array_equal(blobsmith.fill(TRUTH, HOLE, method="oracle", seed=2), after_others)
+
+
+@pytest.mark.parametrize(("familiarity", "is_doubted"), [(0.6, True), (0.9, False)])
+def test_notes_name_the_fill_its_terms_and_any_doubt(monkeypatch, familiarity, is_doubted):
+    monkeypatch.setattr(candidates, "verdicts_on", lambda *_: [Verdict(familiarity, 0)] * 3)
+    with taking_notes() as notes:
+        blobsmith.fill(TRUTH, HOLE, method="oracle")
+    assert notes[:2] == ["the fill is oracle", "it is free"]
+    assert any("--plate" in text for text in notes) == is_doubted
+
+
+def test_the_judge_puts_the_truth_before_a_haze_and_a_ghost(shadow_finder, coffee):
+    truth = coffee[250:390, 10:150] / np.float32(255)
+    hole, haze = disc(truth.shape, 70, 70, 40), cv2.GaussianBlur(truth, (0, 0), 8)
+    ghost = painted(truth, (disc(truth.shape, 70, 70, 25), (0.2, 0.3, 0.8)))
+    drafts = [
+        Draft(np.where(hole[..., None], one, truth), hole, None, None)
+        for one in (truth, haze, ghost)
+    ]
+    guess = Guess(haze, np.full(hole.shape, 0.1, np.float32))
+    best, *others = verdicts_on(drafts, guess, "cpu")
+    assert all(best.merit > other.merit for other in others)
+
+
+def test_auto_carries_a_curved_outline_on_better_than_patches_do(guide, coffee):
+    hole = disc(coffee.shape, 470, 250, 45) | disc(coffee.shape, 180, 120, 35)
+    auto, plain = (blobsmith.fill(coffee, hole, method=name) for name in ("auto", "patch"))
+    assert psnr(auto, coffee, hole) > psnr(plain, coffee, hole) + 1
+
+
+def test_samples_differ(guide, coffee):
+    hole = disc(coffee.shape, 470, 250, 45)
+    fills = [blobsmith.fill(coffee, hole, method="auto", seed=seed)[hole] for seed in range(4)]
+    assert min(np.abs(a - b.astype(int)).mean() for a, b in combinations(fills, 2)) > 4
+
+
+def test_a_ghost_that_the_mae_paints_is_not_drawn(guide, unjudged, monkeypatch):
+    def haunted(*given):
+        ghost = cv2.GaussianBlur(disc((112, 112), 56, 56, 18) * np.float32(0.3), (0, 0), 4)
+        return paint(*given) - ghost[..., None]
+
+    paint, lawn = mae.paint, ground(*SHAPE)
+    monkeypatch.setattr(mae, "paint", haunted)
+    middle = disc(SHAPE, 75, 75, 15)
+    assert abs(blobsmith.fill(lawn, HOLE, method="mae")[middle].mean() - lawn.mean()) < 8
+
+
+@pytest.mark.parametrize("shade", [0.1, 0.9])
+def test_an_island_is_levelled_and_what_reaches_the_rim_is_kept(shade):
+    post, grey = rectangle(SHAPE, 50, 0, 60, 90), np.full((*SHAPE, 3), 0.5, np.float32)
+    haunted = painted(grey, (post | disc(SHAPE, 85, 75, 10), shade))
+    assert np.array_equal(without_islands(haunted, HOLE), painted(grey, (post, shade)))
+
+
+@pytest.mark.parametrize(("radius", "alpha", "reason"), [(8, 255, "small"), (30, 99, "transp")])
+def test_auto_says_why_it_used_no_guide(radius, alpha, reason):
+    pixels = np.dstack([TRUTH, np.full(SHAPE, alpha, np.uint8)])
+    with taking_notes() as notes:
+        auto = blobsmith.fill(pixels, hole := disc(SHAPE, 75, 75, radius), method="auto")
+    assert np.array_equal(auto, blobsmith.fill(pixels, hole))
+    assert len(notes) == 1
+    assert notes[0].startswith("the fill is patch: ")
+    assert reason in notes[0]
+
+
+def test_without_a_network_auto_falls_back_and_mae_is_refused(workspace, table, ball):
+    line = "remove photo.png --mask mask.png --shadow keep -o out.png"
+    refused, done = run_offline(f"{line} --fill mae"), run_offline(line)
+    assert (refused.returncode, done.returncode) == (1, 0)
+    assert f"error: the model {MAE}" in refused.stderr
+    assert f"note: the fill is patch: the model {MAE}" in done.stderr
+    assert np.array_equal(Image.open("out.png"), without(table, ball).pixels)
+
+
+def test_the_environment_stands_in_for_auto_alone(unjudged, monkeypatch):
+    monkeypatch.setenv(PREFERENCE, "oracle")
+    blobsmith.fill(TRUTH, HOLE, method="patch")
+    assert Oracle.guesses == 0
+    blobsmith.fill(TRUTH, HOLE, method="auto")
+    assert Oracle.guesses == 1
+    monkeypatch.setenv(PREFERENCE, "pach")
+    with pytest.raises(BlobsmithError, match="BLOBSMITH_FILL: there is no fill 'pach'"):
+        blobsmith.fill(TRUTH, HOLE, method="auto")
+
+
+def test_a_dark_scan_is_filled_like_a_bright_one():
+    bright = TRUTH * np.uint16(256)
+    filled = blobsmith.fill(bright // 64, HOLE) * 64
+    assert np.abs(filled - blobsmith.fill(bright, HOLE).astype(int)).max() <= 64
+
+
+def test_no_line_is_continued_from_what_is_barred():
+    line = rectangle(SHAPE, 0, 73, 150, 77)
+    planes = painted(ground(*SHAPE), (line, RED)) / np.float32(255) * ~HOLE[..., None]
+    reds = []
+    for barred in (None, line & ~HOLE):
+        pipeline.fill_planes(filled := planes.copy(), HOLE, Method("patch"), 0, barred)
+        reds.append(filled[73:77, 65:85, 0].mean())
+    assert reds[0] > 0.75 > 0.6 > reds[1]
+
+
+def small_lama(path, *, white=255.0, order=(0, 1, 2), mask="mask"):
+    """LaMa's contract. It fills the hole with the mean of the rest."""
+    text = f"""
+        <ir_version: 8, opset_import: ["" : 13]>
+        lama (float[1,3,512,512] image, float[1,1,512,512] {mask}) => (float[1,3,512,512] output)
+        <float one = {{1}}, float white = {{{white}}}, int64[3] order = {{{str(order)[1:-1]}}}>
+        {{
+            known = Sub(one, {mask})
+            sums = GlobalAveragePool(image)
+            share = GlobalAveragePool(known)
+            mean = Div(sums, share)
+            filling = Mul(mean, {mask})
+            filled = Add(image, filling)
+            scaled = Mul(filled, white)
+            output = Gather<axis = 1>(scaled, order)
+        }}"""
+    onnx.save(onnx.parser.parse_model(text), path)
+    return str(path)
+
+
+@pytest.mark.parametrize("export", [{}, {"white": 1.0}, {"order": (2, 1, 0)}])
+def test_lama_guides_whatever_its_range_and_channel_order(unjudged, tmp_path, export):
+    sand = (ground(*SHAPE) * (1.7, 1.0, 0.5)).clip(0, 255).astype(np.uint8)
+    model = small_lama(tmp_path / "lama.onnx", **export)
+    filled = blobsmith.fill(sand, HOLE, method="lama", model=model)
+    assert np.allclose(filled[HOLE].mean(axis=0), sand.mean(axis=(0, 1)), atol=4)
+    assert 0.8 < texture(filled, sand, HOLE) < 1.2
+
+
+@pytest.mark.parametrize(
+    ("export", "cause"),
+    [
+        ({"white": 40.0}, "plain card"),
+        ({"mask": "holes"}, "takes an image and a mask"),
+        (None, "cannot load"),
+    ],
+)
+def test_a_file_that_is_no_lama_is_refused_in_one_line(workspace, run, export, cause):
+    if export:
+        small_lama(workspace / "lama.onnx", **export)
+    else:
+        (workspace / "lama.onnx").write_text("Not a model.")
+    line = "remove photo.png --mask mask.png --shadow keep --fill lama -o out.png --fill-model"
+    status, [error] = run(line, workspace / "lama.onnx")
+    assert status == 1
+    assert cause in error
+    assert not (workspace / "out.png").exists()
