@@ -1,63 +1,72 @@
-"""How well one click, or a box, recovers COCO's masks of objects larger than 1% of their photo."""
+"""How well one click, or a box, recovers COCO's masks, and whether a gross miss gets a note."""
 
 from collections import defaultdict
 from dataclasses import astuple
 from itertools import islice
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from rich.progress import track
 
 from benchmarks import coco
-from blobsmith.arrays import distance_to
+from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
-from blobsmith.models.hub import locate
+from blobsmith.notes import log, taking_notes
 from blobsmith.photo import Photo
 from blobsmith.selection.request import Selection
-from blobsmith.selection.segmenter import Segmenter
-from blobsmith.selection.selector import SEGMENTER, Selector
-from blobsmith.selection.view import View
+from blobsmith.selection.selector import Selector
+from testbed.clicks import deepest_point
 
-
-def most_interior_point(mask: np.ndarray) -> tuple[int, int]:
-    depth = distance_to(~np.pad(mask, 1))[1:-1, 1:-1]
-    y, x = np.unravel_index(depth.argmax(), depth.shape)
-    return int(x), int(y)
+_LARGE, _GROSS = 0.01, 10  # Of the photo; and times the labelled object.
 
 
 def iou(first: np.ndarray, second: np.ndarray) -> float:
     return (first & second).sum() / (first | second).sum()
 
 
+def answer(selector: Selector, photo: Photo, selection: Selection) -> tuple[np.ndarray, bool]:
+    """The mask, and whether the user was told anything. A refusal selects nothing."""
+    with taking_notes() as notes:
+        try:
+            return selector.select(photo, selection), bool(notes)
+        except BlobsmithError:
+            return np.zeros(photo.box.shape, bool), True
+
+
+def measure(photos: list[coco.LabelledPhoto], selector: Selector, blind: Selector) -> None:
+    scores, events = defaultdict(list), defaultdict(list)
+    for labelled in track(photos):
+        photo = Photo(labelled.pixels())
+        for truth in filter(np.any, labelled.masks()):
+            click, is_large = Selection(at=[deepest_point(truth)]), truth.mean() > _LARGE
+            mask, is_noted = answer(selector, photo, click)
+            is_gross = mask.sum() > _GROSS * truth.sum()
+            events["Over ten times the object"].append(is_gross)
+            events["Over ten times the object, with no note"].append(is_gross and not is_noted)
+            if iou(mask, truth) > 0.5:
+                events["A note, though IoU is over 0.5"].append(is_noted)
+            scores["One click" if is_large else "One click, small objects"].append(iou(mask, truth))
+            if is_large:
+                box = Selection(box=astuple(Box.around(truth)))
+                scores["One click, no detector"].append(iou(answer(blind, photo, click)[0], truth))
+                scores["Box"].append(iou(answer(selector, photo, box)[0], truth))
+
+    print("| Prompt | Objects | Mean IoU |\n|---|---|---|")
+    for name, values in scores.items():
+        error = np.std(values) / np.sqrt(len(values))
+        print(f"| {name} | {len(values)} | {np.mean(values):.3f} ± {error:.3f} |")
+    print("\n| Clicks | Count | Share |\n|---|---|---|")
+    for name, values in events.items():
+        print(f"| {name} | {sum(values)} of {len(values)} | {np.mean(values):.1%} |")
+
+
 def main() -> None:
     arguments = coco.argument_parser(__doc__).parse_args()
     photos = coco.load(arguments.coco, arguments.split)
     photos = list(islice((photo for photo in photos if photo.objects()), arguments.photos))
-    selector, segmenter = Selector(), Segmenter(locate(SEGMENTER), None)
-
-    scores = defaultdict(list)
-    for labelled in track(photos):
-        photo = Photo(labelled.pixels())
-        view = View(photo, segmenter)
-        for truth in labelled.objects():
-            x, y = most_interior_point(truth)
-            click = [((x + 0.5) / labelled.width, (y + 0.5) / labelled.height)]
-            readings = segmenter.propose(view.embedding, at=click)
-            best_scored = max(readings, key=lambda reading: reading.score)
-            answers = {
-                "One click": selector.select(photo, Selection(at=[(x, y)])),
-                "One click, no detector": view.clicked(click, (), ())
-                .tidied(click)
-                .at_size(photo.box),
-                "One click, SAM's best-scored mask": best_scored.at_size(photo.box),
-                "Box": selector.select(photo, Selection(box=astuple(Box.around(truth)))),
-            }
-            for name, answer in answers.items():
-                scores[name].append(iou(answer, truth))
-
-    print(f"{len(scores['Box'])} objects in {len(photos)} {arguments.split} photos\n")
-    print("| Prompt | Mean IoU |\n|---|---|")
-    for name, values in scores.items():
-        print(f"| {name} | {np.mean(values):.3f} ± {np.std(values) / np.sqrt(len(values)):.3f} |")
+    log.disabled = True
+    with TemporaryDirectory() as no_model:
+        measure(photos, Selector(), Selector(detector_model=no_model))
 
 
 if __name__ == "__main__":

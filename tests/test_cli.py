@@ -116,7 +116,7 @@ def test_bad_input_gets_one_line_before_any_model_loads(line, cause, run, worksp
     Path("cut.png").write_bytes(Path("photo.png").read_bytes()[:900])
     Path("a.json").write_text('{"edits": [{"op": "remove", "selcet": {"at": [9, 9]}}]}')
     Image.new("L", (160, 120)).save("black.png")
-    monkeypatch.setattr("blobsmith.selection.selector.locate", lambda *_: pytest.fail("a model"))
+    monkeypatch.setattr("blobsmith.selection.models.locate", lambda *_: pytest.fail("a model"))
     before = contents(workspace)
     status, [message] = run(line)
     assert status != 0

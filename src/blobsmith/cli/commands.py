@@ -15,14 +15,13 @@ from blobsmith.cli.options import (
     Elements,
     Filling,
     Models,
-    OutputPath,
     Outputs,
-    Overwrite,
     OwnShadow,
     PhotoPath,
     Rendering,
     Rotate,
     Scale,
+    Showing,
     Size,
     Target,
     Targets,
@@ -45,13 +44,12 @@ def demo(
     say(f"Wrote {sheet}")
 
 
-def select(
-    photo: PhotoPath, output: OutputPath, what: What, models: Models, overwrite: Overwrite = False
-) -> None:
-    """Write a selection's mask, and print its blob as CX,CY,A,B,DEG."""
-    from blobsmith.cli.running import run_selection
+def select(photo: PhotoPath, what: What, showing: Showing, models: Models) -> None:
+    """Write a selection's mask, preview or cutout, and print its blob as CX,CY,A,B,DEG."""
+    from blobsmith.cli.selecting import run_selection
 
-    print(run_selection(photo, what, models, output, overwrite=overwrite))
+    if blob := run_selection(photo, what, models, showing):
+        print(blob)
 
 
 def move(
@@ -144,6 +142,9 @@ def apply(
         int | None,
         Option(min=1, max=256, metavar="N", help="Photos at a time (one for each core)."),
     ] = None,
+    optional: Annotated[
+        bool, Option("--optional", help="Skip every edit whose thing isn't there, and say so.")
+    ] = False,
 ) -> None:
     """Carry out a recipe's edits. For several photos or a folder, the output is a folder."""
     from blobsmith.cli.batch.run import run_batch
@@ -151,6 +152,8 @@ def apply(
     from blobsmith.scene.recipe import Recipe
 
     steered = Recipe.load(recipe).with_settings(**filling.fields())
+    if optional:
+        steered = steered.all_optional()
     if len(photos) > 1 or photos[0].is_dir() or rendering.output.is_dir():
         run_batch(steered, photos, rendering, models, workers)
     else:

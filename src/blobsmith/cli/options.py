@@ -1,5 +1,6 @@
 """The flags, in groups that commands share."""
 
+import math
 import re
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -9,15 +10,19 @@ from typer import Argument, BadParameter, Option
 
 
 def numbers(name: str, form: str, help: str, *, panel: str | None = None) -> Any:
-    """A flag of comma-separated numbers, as many as `form` shows. Bracketed ones are optional."""
-    counts = {form.partition("[")[0].count(",") + 1, form.count(",") + 1}
+    """A flag of comma-separated numbers, as many as `form` shows. Bracketed ones are optional.
+
+    After a final "…" any number may follow, and the request checks that they fit together.
+    """
+    least = form.partition("[")[0].count(",") + 1
+    most = math.inf if form.endswith("…") else form.count(",") + 1
 
     def parse(text: str) -> float | tuple[float, ...]:
         try:
             values = tuple(map(float, text.split(",")))
         except ValueError:
             values = ()
-        if len(values) not in counts:
+        if not least <= len(values) <= most:
             raise BadParameter(f"expected {form}, got {text!r}")
         return values if len(values) > 1 else values[0]
 
@@ -52,6 +57,11 @@ Target = Annotated[
 ]
 
 _WHAT, _MODELS, _RENDER, _BLOBCTRL = "What to select", "Models", "Rendering", "The blobctrl engine"
+_SHAPES, _CHANGES, _SHOWING = (
+    "Shapes, which need no model",
+    "Changing the selection",
+    "What to write",
+)
 _BEHIND, _SHADOW, _FILL = "What it goes behind", "Which shadow is its own", "The fill"
 
 
@@ -59,8 +69,12 @@ def flag(panel: str, metavar: str, help: str) -> Any:
     return Option(metavar=metavar, help=help, rich_help_panel=panel)
 
 
-def _switch(name: str, help: str) -> Any:
-    return Option(name, help=help, rich_help_panel=_BLOBCTRL)
+def _switch(name: str, help: str, panel: str = _BLOBCTRL) -> Any:
+    return Option(name, help=help, rich_help_panel=panel)
+
+
+def _shape(name: str, form: str, help: str, panel: str = _SHAPES) -> Any:
+    return numbers(name, form, f"{help} Repeatable.", panel=panel)
 
 
 def given(group: object, kind: type[Any]) -> dict[str, Any]:
@@ -78,11 +92,46 @@ class What:
         list[str] | None, numbers("--not-at", "X,Y", "A point off it. Repeatable.", panel=_WHAT)
     ] = None
     box: Annotated[Any, numbers("--box", "X0,Y0,X1,Y1", "A box around it.", panel=_WHAT)] = None
-    find: Annotated[str | None, flag(_WHAT, "WORD", "Its name, such as cup.")] = None
+    find: Annotated[str | None, flag(_WHAT, "WORD", "Its name, such as cup or cars.")] = None
+    all: Annotated[bool | None, _switch("--all", "Take every match of --find.", _WHAT)] = None
     mask: Annotated[Path | None, flag(_WHAT, "FILE", "An image, white or opaque on it.")] = None
+    attached: Annotated[
+        str | None, flag(_WHAT, "auto|none", "Whether what it carries, wears or rides goes along.")
+    ] = None
+    optional: Annotated[
+        bool | None, _switch("--optional", "If it isn't there, skip the edit and say so.", _WHAT)
+    ] = None
+
+    rect: Annotated[list[str] | None, _shape("--rect", "X0,Y0,X1,Y1", "A rectangle.")] = None
+    spot: Annotated[list[str] | None, _shape("--spot", "X,Y,R", "A disc.")] = None
+    stroke: Annotated[list[str] | None, _shape("--stroke", "WIDTH,X,Y…", "A line.")] = None
+    polygon: Annotated[list[str] | None, _shape("--polygon", "X,Y,X,Y,X,Y…", "An area.")] = None
+
+    invert: Annotated[bool | None, _switch("--invert", "Take all the rest.", _CHANGES)] = None
+    grow: Annotated[float | None, flag(_CHANGES, "PIXELS", "Widen it; below 0, narrow it.")] = None
+    not_rect: Annotated[
+        list[str] | None, _shape("--not-rect", "X0,Y0,X1,Y1", "Leave this out.", _CHANGES)
+    ] = None
+    not_mask: Annotated[Path | None, flag(_CHANGES, "FILE", "Leave this mask out.")] = None
 
     def fields(self) -> dict[str, Any]:
         return given(self, What)
+
+
+@dataclass(frozen=True)
+class Showing:
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="MASK", help="White on black.", rich_help_panel=_SHOWING),
+    ] = None
+    preview: Annotated[
+        Path | None,
+        flag(
+            _SHOWING, "PICTURE", "The photo, with the outline, blob, shadow and numbered matches."
+        ),
+    ] = None
+    cutout: Annotated[Path | None, flag(_SHOWING, "PNG", "The thing on transparency.")] = None
+    overwrite: Overwrite = False
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,12 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.cli.options import Blending, Diffusion, Models, Outputs, Rendering, What, given
-from blobsmith.cli.reporting import report_progress, say
-from blobsmith.cli.samples import Sample, check_masks, check_samples, list_samples, write_sample
+from blobsmith.cli.options import Blending, Diffusion, Models, Outputs, Rendering, given
+from blobsmith.cli.reporting import report_progress
+from blobsmith.cli.samples import Sample, check_samples, list_samples, write_sample
 from blobsmith.engines import configure
 from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.engines.contract import EngineSettings
-from blobsmith.photo import check_output, write_mask
 from blobsmith.progress import Progress, part_of
 from blobsmith.scene.edits import Edit
 from blobsmith.scene.generation import frame_of, generate
@@ -27,19 +25,6 @@ from blobsmith.validation import one_line_errors
 def recipe_of(edit: dict[str, Any]) -> Recipe:
     with one_line_errors():
         return Recipe(edits=(TypeAdapter(Edit).validate_python(edit),))
-
-
-def run_selection(
-    photo: Path, what: What, models: Models, output: Path, *, overwrite: bool
-) -> Ellipse:
-    with report_progress():
-        scene = Scene.open(photo, **vars(models))
-        check_masks([output], photo)
-        check_output(output, scene.photo.box, overwrite=overwrite)
-        element = scene.select(**what.fields())
-        write_mask(element.mask, output, overwrite=overwrite)
-    say(f"Wrote {output}")
-    return element.blob
 
 
 def run_recipe(recipe: Recipe, photo: Path, rendering: Rendering, models: Models) -> None:

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region
 from blobsmith.memo import Memo
+from blobsmith.notes import note
 from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
 from blobsmith.scene.edits import Add, Edit, Move, Remove, Replace, Resize, Rotate
@@ -16,8 +17,10 @@ from blobsmith.scene.importing import import_element, read_element
 from blobsmith.scene.layers import Layer, Stack, Subject
 from blobsmith.scene.retouching import Retoucher
 from blobsmith.selection.masks import read_mask
-from blobsmith.selection.request import Selection
+from blobsmith.selection.regions import union
+from blobsmith.selection.request import NotThereError, Selection
 from blobsmith.selection.selector import Selector
+from blobsmith.selection.shapes import left_out
 from blobsmith.shadows.pointing import Pointer
 from blobsmith.validation import ImageSource, identity_of, map_images
 
@@ -35,8 +38,15 @@ class Editor:
         """Selections that give the same pixels give the same subject."""
 
         def select() -> Subject:
-            region = Region.of(self.selector.select(self.photo, selection))
-            subject = Subject(self.photo, region, self.selector.device)
+            found = self.selector.pick(self.photo, selection)
+            subject = Subject(
+                self.photo,
+                union([found.region, found.attached]),
+                self.selector.device,
+                core=found.region if found.attached.box else None,
+                matches=found.matches if len(found.matches) > 1 else (),
+                is_literal=selection.is_literal,
+            )
             return self._subjects.setdefault(subject.id, subject)
 
         return self._selected.get(map_images(selection, identity_of), select)
@@ -44,6 +54,7 @@ class Editor:
     def apply_all(self, edits: Sequence[Edit], stack: Stack) -> Stack:
         """Whatever can be refused without a model is refused before the first one loads."""
         names = {name for layer in stack.layers for name in layer.names}
+        names |= {edit.id for edit in stack.skipped if edit.id is not None}
         for number, edit in enumerate(edits, 1):
             with _blaming(number, len(edits)):
                 self._check(edit, names)
@@ -51,7 +62,12 @@ class Editor:
                 names.add(edit.id)
         for number, edit in enumerate(edits, 1):
             with _blaming(number, len(edits)):
-                stack = self._apply(edit, stack)
+                thing = None if isinstance(edit, Add) else edit.select or edit.target
+                if reason := self._why_absent(thing, stack):
+                    note(f"skipped {'the edit' if len(edits) == 1 else f'edit {number}'}: {reason}")
+                    stack = replace(stack, skipped=(*stack.skipped, edit))
+                else:
+                    stack = self._apply(edit, stack)
         return stack
 
     def _check(self, edit: Edit, names: set[str]) -> None:
@@ -69,11 +85,27 @@ class Editor:
         self._retoucher.check(edit)
         for selection in (getattr(edit, "select", None), edit.behind):
             if isinstance(selection, Selection):
-                self.selector.check(self.photo, selection)
-                if selection.mask is not None:
-                    self.subject(selection)
+                with suppress(NotThereError) if selection.optional else nullcontext():
+                    self.selector.check(self.photo, selection)
+                    left_out(selection, self.photo.box)
+                    if not selection.needs_models:
+                        self.subject(selection)
+
+    def _why_absent(self, thing: str | Selection | None, stack: Stack) -> str | None:
+        """Only an optional selection may be absent, and with it the name that it was to have."""
+        if isinstance(thing, str) and thing not in stack:
+            return f"{thing!r} isn't there"
+        if isinstance(thing, Selection) and thing.optional:
+            try:
+                self.subject(thing)
+            except NotThereError as error:
+                return error.finding
+        return None
 
     def _apply(self, edit: Edit, stack: Stack) -> Stack:
+        if reason := self._why_absent(edit.behind, stack):
+            note(f"the element goes behind nothing: {reason}")
+            edit = edit.model_copy(update={"behind": None})
         front = stack.named(edit.behind) if isinstance(edit.behind, str) else None
         if isinstance(edit.behind, Selection):
             front = self._layer_of(edit.behind, stack)

@@ -17,8 +17,10 @@ from blobsmith.memo import Memo
 from blobsmith.parallel import for_each, lazy
 from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
+from blobsmith.scene.edits import Edit
 from blobsmith.scene.extraction import extract
 from blobsmith.scene.outline import Outline
+from blobsmith.selection.regions import separate
 from blobsmith.shadows.choosing import ShadowMode
 from blobsmith.shadows.finding import find_shadow
 from blobsmith.shadows.pointing import Pointer
@@ -32,19 +34,37 @@ class Subject:
     picture: Photo
     region: Region
     device: str | None = None  # Where its shadow is looked for.
+    core: Region | None = None  # The region without its attached things, if it has any.
+    matches: tuple[Region, ...] = ()  # Those of a word, if it has several.
+    is_literal: bool = False  # A drawn shape has neither a fringe nor a shadow.
     _shadows: Memo[Shadow | None] = field(default_factory=lambda: Memo(2), init=False)
 
     @lazy
     def id(self) -> str:
-        return f"element-{digest(self.region.box, self.region.mask)[:12]}"
+        parts = [self.region, *filter(None, [self.core]), *self.matches]
+        pixels = [one for part in parts for one in (part.box, part.mask)]
+        return f"{'shape' if self.is_literal else 'element'}-{digest(*pixels)[:12]}"
+
+    @property
+    def own(self) -> Region:
+        """What was selected, which gives the element its mask and its blob."""
+        return self.core or self.region
+
+    @lazy
+    def apart(self) -> list["Subject"]:
+        """Each group of matches that touch, for it has a ground and a shadow of its own."""
+        groups = separate(self.region, self.matches) if self.matches else []
+        if len(groups) < 2:
+            return [self]
+        return [Subject(self.picture, group, self.device) for group in groups]
 
     @lazy
     def blob(self) -> Ellipse:
-        return fit_blob(self.region)
+        return fit_blob(self.own)
 
     @lazy
     def outline(self) -> Outline:
-        return Outline.of(self.picture, self.region)
+        return (Outline.exact if self.is_literal else Outline.of)(self.picture, self.region)
 
     @lazy
     def vacated(self) -> Region:
@@ -52,9 +72,14 @@ class Subject:
 
     @lazy
     def cutout(self) -> Cutout:
+        if self.is_literal:
+            box = self.outline.box
+            return Cutout(self.picture.rgba(box), self.region.over(box).astype(np.float32))
         return extract(self.picture, self.outline)
 
     def shadow(self, pointer: Pointer | None = None) -> Shadow | None:
+        if self.is_literal and pointer is None:
+            return None
         find = partial(find_shadow, self.picture, self.region, pointer, self.device)
         return self._shadows.get(pointer, find)
 
@@ -94,6 +119,13 @@ class Layer:
         """The one to clear from where it was."""
         return self.origin.shadow(self.pointer) if self.origin and self.shadow != "keep" else None
 
+    @property
+    def apart(self) -> list[Self]:
+        """Matches that are removed leave a hole each. Anything else is one element."""
+        if self.origin is None or self.content or self.pointer:
+            return [self]
+        return [replace(self, origin=part) for part in self.origin.apart]
+
     def left_behind(self) -> tuple[Region, Shadow | None]:
         """The hole and the shadow at its origin. Both at once, as neither keeps all cores busy."""
         origin = self.origin
@@ -121,6 +153,7 @@ class Stack:
     """Back to front. A layer keeps its place through later edits, unless sent `behind`."""
 
     layers: tuple[Layer, ...] = ()
+    skipped: tuple[Edit, ...] = ()  # Because their things aren't in the photo.
 
     def __contains__(self, name: str) -> bool:
         return any(name in layer.names for layer in self.layers)
@@ -138,7 +171,7 @@ class Stack:
 
     def over(self, layer: Layer) -> "Stack":
         """With a layer that stays where it is, under whatever has been laid on the photo."""
-        return self if layer in self.layers else Stack((layer, *self.layers))
+        return self if layer in self.layers else replace(self, layers=(layer, *self.layers))
 
     def updated(self, old: Layer | None, new: Layer, behind: Layer | None = None) -> "Stack":
         layers = [layer for layer in self.layers if layer is not old]
@@ -150,4 +183,4 @@ class Stack:
         if behind is not None:
             place = min(place, layers.index(behind))
         layers.insert(place, new)
-        return Stack(tuple(layers))
+        return replace(self, layers=tuple(layers))

@@ -41,6 +41,13 @@ class Outline:
         inner = width + _softness(wisps, depth, width) if wisps.any() else width
         return cls(box.shifted(wide.x0, wide.y0), width, depth, inner, wisps)
 
+    @classmethod
+    def exact(cls, picture: Photo, region: Region) -> Self:
+        """Of a shape that means just its own pixels."""
+        mask = region.over(box := region.box.grown(2) & picture.box)
+        depth = np.where(mask, distance_to(~mask) - 0.5, 0.5 - distance_to(mask))
+        return cls(box, 1, depth, 1, np.zeros_like(mask))
+
     @property
     def inside(self) -> Mask:
         # A part thinner than the edge has no sure inside but its own spine. A tuft has none.

@@ -51,6 +51,16 @@ class Recipe(Request):
         with one_line_errors():
             return self.model_copy(update={"edits": tuple(map(changed, self.edits))})
 
+    def all_optional(self) -> Self:
+        """Every edit is skipped if what it selects isn't there."""
+
+        def changed(edit: Edit) -> Edit:
+            if (select := getattr(edit, "select", None)) is None:
+                return edit
+            return edit.model_copy(update={"select": select.model_copy(update={"optional": True})})
+
+        return self.model_copy(update={"edits": tuple(map(changed, self.edits))})
+
     @property
     def fill_models(self) -> list[str]:
         return [model for edit in self.edits if (model := getattr(edit, "fill_model", None))]

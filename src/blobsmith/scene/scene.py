@@ -7,34 +7,57 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from secrets import token_hex
-from typing import Any, Self, TypeAlias, TypedDict, Unpack
+from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack, overload
 
 import numpy as np
 
-from blobsmith.arrays import Mask, Pixels, Rgba
+from blobsmith.arrays import Mask, Pixels, Rgba, Srgb
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.engines import DEFAULT_ENGINE, check_engine, make_engine
 from blobsmith.engines.contract import Engine, EngineSettings
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Point, Region
 from blobsmith.memo import Memo
-from blobsmith.notes import Notes, joined, taking_notes
+from blobsmith.notes import Notes, joined, note, taking_notes
 from blobsmith.photo import Photo, read_photo
 from blobsmith.progress import Progress, no_progress
 from blobsmith.scene.editor import Editor
 from blobsmith.scene.edits import Add, Edit, Move, Remove, Replace, Resize, Rotate
 from blobsmith.scene.importing import export_element
-from blobsmith.scene.layers import Stack
+from blobsmith.scene.layers import Stack, Subject
+from blobsmith.scene.preview import draw_preview
 from blobsmith.scene.recipe import Recipe, check_honoured
 from blobsmith.scene.rendering import Result, render
-from blobsmith.selection.request import Selection
+from blobsmith.selection.masks import with_masks_read
+from blobsmith.selection.request import Attached, NotThereError, Selection
 from blobsmith.selection.selector import Selector
 from blobsmith.shadows.choosing import ShadowMode
 from blobsmith.validation import check_seed, one_line_errors
 
 ImageLike: TypeAlias = str | Path | np.ndarray
 ClicksLike: TypeAlias = Sequence[Point] | Point
+ShapesLike: TypeAlias = Sequence[Sequence[float]] | Sequence[float]
 EllipseLike: TypeAlias = Ellipse | Sequence[float]
+
+
+class What(TypedDict, total=False):
+    """What to select. `docs/selection.md` has examples."""
+
+    at: ClicksLike
+    not_at: ClicksLike
+    box: Sequence[float] | None
+    find: str | None
+    all: bool
+    mask: ImageLike | None
+    attached: Attached
+    rect: ShapesLike
+    spot: ShapesLike
+    stroke: ShapesLike
+    polygon: ShapesLike | Sequence[Sequence[Point]]
+    invert: bool
+    grow: float
+    not_rect: ShapesLike
+    not_mask: ImageLike | None
 
 
 class Retouching(TypedDict, total=False):
@@ -110,9 +133,20 @@ class Scene:
         """Where the edited elements now are, back to front."""
         return [layer.blob for layer in self._stack.layers if layer.content]
 
+    @property
+    def skipped(self) -> tuple[Edit, ...]:
+        """Those of `edits` that do nothing, because their optional things aren't in the photo."""
+        return self._stack.skipped
+
     def copy(self) -> Self:
         """A scene to edit separately. It shares this one's models and finished work."""
         return copy(self)
+
+    @overload
+    def select(self, *, optional: Literal[False] = False, **what: Unpack[What]) -> Element: ...
+
+    @overload
+    def select(self, *, optional: bool, **what: Unpack[What]) -> Element | None: ...
 
     def select(
         self,
@@ -122,23 +156,32 @@ class Scene:
         box: Sequence[float] | None = None,
         find: str | None = None,
         mask: ImageLike | None = None,
-    ) -> Element:
-        """Pick out something in the original photo."""
+        optional: bool = False,
+        **more: Any,
+    ) -> Element | None:
+        """Pick out something in the original photo. If it is `optional` and absent, None."""
+        ways = {"at": at, "not_at": not_at, "box": box, "find": find, "mask": mask}
         with one_line_errors():
-            selection = Selection.model_validate(
-                {"at": at, "not_at": not_at, "box": box, "find": find, "mask": mask}
-            )
+            selection = Selection.model_validate(ways | more | {"optional": optional})
         with self._keeping_notes():
-            subject = self._editor.subject(selection)
-        if isinstance(selection.mask, Path):  # The file may change before the element is used.
-            selection = Selection(mask=subject.region.over(self.photo.box))
-        return Element(subject.id, subject.blob, selection, (subject.region, self.photo.box))
+            try:
+                selection = with_masks_read(selection, self.photo.box)
+                subject = self._editor.subject(selection)
+            except NotThereError as error:
+                if not optional:
+                    raise
+                note(f"selected nothing: {error.finding}")
+                return None
+        return Element(subject.id, subject.blob, selection, (subject.own, self.photo.box))
 
     def cut_out(self, element: Element) -> Rgba:
         """A selected element as sRGB on transparency, to `add` to this scene or another."""
-        if element.selection is None:
-            raise BlobsmithError("only an element selected in the photo can be cut out")
-        return export_element(self._editor.subject(element.selection).cutout, self.photo)
+        return export_element(self._subject(element, "cut out").cutout, self.photo)
+
+    def preview(self, element: Element) -> Srgb:
+        """The photo, with a selected element's outline, blob, shadow and numbered matches."""
+        with self._keeping_notes():
+            return draw_preview(self._subject(element, "previewed"))
 
     def move(
         self,
@@ -277,6 +320,11 @@ class Scene:
                 engine = self._engines.get(engine, partial(make_engine, engine, device))
             result = render(self.photo, self._stack, engine, seed, progress or no_progress)
         return replace(result, notes=joined(self.notes, notes))
+
+    def _subject(self, element: Element, use: str) -> Subject:
+        if not isinstance(element, Element) or element.selection is None:
+            raise BlobsmithError(f"only an element selected in the photo can be {use}")
+        return self._editor.subject(element.selection)
 
     def _edit(
         self,

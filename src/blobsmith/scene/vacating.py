@@ -36,6 +36,10 @@ def whole_vacancy(layer: Layer, element: int, seed: int) -> Vacancy:
 
 def vacancies(layer: Layer, element: int, seed: int) -> list[Vacancy]:
     """The first has the shadow that goes with the element, if there is one."""
+    return [one for part in layer.apart for one in _vacancies(part, element, seed)]
+
+
+def _vacancies(layer: Layer, element: int, seed: int) -> list[Vacancy]:
     assert layer.origin is not None
     pieces = _pieces_of(layer.origin)
     # Marks cast no shadow. But what is moved, or has one pointed out, may be a fork or a pole.

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from blobsmith.arrays import Srgb, digest
-from blobsmith.models.devices import check_finite, pick_device
+from blobsmith.models.devices import check_finite, is_quick_in_bfloat16, pick_device
 from blobsmith.models.hub import fingerprint, load_pretrained
 from blobsmith.models.inputs import imagenet_batch
 from blobsmith.progress import announce
@@ -45,7 +45,10 @@ class Detector:
     def model(self) -> Any:
         from transformers import DetrForObjectDetection
 
-        return load_pretrained(DetrForObjectDetection, self.folder).to(self.device)
+        model = load_pretrained(DetrForObjectDetection, self.folder).to(self.device)
+        if is_quick_in_bfloat16(self.device):
+            model.model.backbone.to(torch.bfloat16, memory_format=torch.channels_last)
+        return model
 
     @torch.inference_mode()
     def _run(self, picture: Srgb) -> dict[str, Tensor]:
@@ -55,6 +58,14 @@ class Detector:
         batch = imagenet_batch(
             picture, max(round(width * scale), 32), max(round(height * scale), 32)
         )
-        output = self.model(batch.to(self.device))
-        check_finite("the detector model", output.logits, output.pred_boxes)
-        return {"logits": output.logits[0], "boxes": output.pred_boxes[0]}
+        with torch.autocast("cpu", torch.bfloat16, enabled=is_quick_in_bfloat16(self.device)):
+            output = self.model.model(
+                batch.to(self.device).contiguous(memory_format=torch.channels_last)
+            )
+        queries = output.last_hidden_state[0].float()  # bfloat16 is too coarse for a box's sides.
+        logits, boxes = (
+            self.model.class_labels_classifier(queries),
+            self.model.bbox_predictor(queries),
+        )
+        check_finite("the detector model", logits, boxes)
+        return {"logits": logits, "boxes": boxes.sigmoid()}

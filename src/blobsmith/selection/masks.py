@@ -10,6 +10,7 @@ from blobsmith.geometry import Box
 from blobsmith.notes import note
 from blobsmith.photo import read_photo
 from blobsmith.photo.array_files import array_of, is_picture_file
+from blobsmith.selection.request import NotThereError, Selection
 
 _LARGEST_LABEL = 15  # Masks of whole numbers this small are labels, not shades.
 _MOST_GREY, _STRAY_ALPHA = 0.25, 0.05  # Shares of the pixels.
@@ -26,7 +27,7 @@ def read_mask(source: Path | np.ndarray, photo: Box) -> Mask:
     brightest = max(strength.max(), 0)
     if strength.dtype.kind != "f" and brightest <= _LARGEST_LABEL:
         mask = strength > 0
-    elif ((strength > 0.2 * brightest) & (strength < 0.8 * brightest)).mean() > _MOST_GREY:
+    elif _is_picture(strength):
         raise BlobsmithError(f"{name} looks like a picture; paint what to select in white on black")
     else:
         mask = strength > brightest / 2
@@ -34,10 +35,28 @@ def read_mask(source: Path | np.ndarray, photo: Box) -> Mask:
     if mask.shape != photo.shape:
         mask = _rescale(mask, photo, name)
     if not mask.any():
-        raise BlobsmithError(f"{name} is empty; paint what to select in white")
+        raise NotThereError(f"{name} is empty; paint what to select in white")
     if mask.all():
         raise BlobsmithError(f"{name} selects the whole photo; paint what to keep in black")
     return mask
+
+
+def read_not_mask(source: Path | np.ndarray, photo: Box) -> Mask:
+    """An empty one leaves nothing out."""
+    try:
+        return read_mask(source, photo)
+    except NotThereError:
+        return np.zeros(photo.shape, bool)
+
+
+def with_masks_read(selection: Selection, photo: Box) -> Selection:
+    """A file may change before the selection is used."""
+    arrays = {
+        key: read(source, photo)
+        for key, read in (("mask", read_mask), ("not_mask", read_not_mask))
+        if isinstance(source := getattr(selection, key), Path)
+    }
+    return selection.model_copy(update=arrays)
 
 
 def _strength(planes: Pixels) -> Pixels:
@@ -45,8 +64,14 @@ def _strength(planes: Pixels) -> Pixels:
         return planes.max(axis=2)
     shade, alpha = planes[..., :-1].max(axis=2), planes[..., -1]
     # A painted mask may have a few transparent pixels at its edge, which mean nothing.
+    is_painted = shade.min() < shade.max() and not _is_picture(shade)
     transparent = (alpha <= alpha.max() / 2).mean()
-    return alpha if transparent > (_STRAY_ALPHA if shade.min() < shade.max() else 0) else shade
+    return alpha if transparent > (_STRAY_ALPHA if is_painted else 0) else shade
+
+
+def _is_picture(shade: Pixels) -> bool:
+    brightest = max(shade.max(), 0)
+    return bool(((shade > 0.2 * brightest) & (shade < 0.8 * brightest)).mean() > _MOST_GREY)
 
 
 def _rescale(mask: Mask, photo: Box, name: str) -> Mask:

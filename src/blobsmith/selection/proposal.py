@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import cv2
@@ -26,18 +27,32 @@ class Proposal:
     logits: Plane
     score: float  # SAM's own estimate of its IoU.
 
-    @property
+    @cached_property
     def mask(self) -> Mask:
         return self.logits > 0
+
+    @cached_property
+    def extent(self) -> Corners:
+        """The box around it, without its stray specks."""
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(self.mask.view(np.uint8))
+        areas = stats[:, cv2.CC_STAT_AREA]
+        areas[0] = 0
+        rows, columns = self.logits.shape
+        box = Box.around((areas > _SPECK * areas.max())[labels])
+        return box.x0 / columns, box.y0 / rows, box.x1 / columns, box.y1 / rows
+
+    @property
+    def firmness(self) -> float:
+        """Near 1 if a little more or less doubt would not move the outline."""
+        return (self.logits > 1).sum() / max(int((self.logits > -1).sum()), 1)
 
     @property
     def wholeness(self) -> float:
         """SAM scores clean parts highest, so a firm outline and a larger size count too."""
-        firmness = (self.logits > 1).sum() / max((self.logits > -1).sum(), 1)
-        return self.score + firmness + _SIZE_WEIGHT * math.log(self.mask.mean() + 1e-6)
+        return self.score + self.firmness + _SIZE_WEIGHT * math.log(self.mask.mean() + 1e-6)
 
     def holds(self, point: Point) -> bool:
-        return bool(self.mask[self._cell(point)])
+        return bool(self.mask[self.cell(point)])
 
     def mistakes(self, at: Sequence[Point], not_at: Sequence[Point]) -> int:
         return sum(not self.holds(point) for point in at) + sum(map(self.holds, not_at))
@@ -69,17 +84,17 @@ class Proposal:
         for side, share in ((mask, _SPECK), (~mask, _PINHOLE)):
             _, labels, stats, _ = cv2.connectedComponentsWithStats(side.view(np.uint8))
             small = stats[:, cv2.CC_STAT_AREA] < share * mask.sum()
-            small[[0, *(labels[self._cell(point)] for point in (*at, *not_at))]] = False
+            small[[0, *(labels[self.cell(point)] for point in (*at, *not_at))]] = False
             logits[small[labels]] *= -1
         return Proposal(logits, self.score)
 
-    def at_size(self, photo: Box) -> Mask:
+    def at_size(self, frame: Box) -> Mask:
         """Logits are interpolated before the threshold, which keeps the outline smooth."""
-        mask = np.zeros(photo.shape, bool)
+        mask = np.zeros(frame.shape, bool)
         if self.mask.any():
-            scale = np.diag(np.divide(photo.shape, self.logits.shape)[::-1])
+            scale = np.diag(np.divide(frame.shape, self.logits.shape)[::-1])
             enlarge = affine(scale, (-0.5, -0.5), (-0.5, -0.5))
-            box = Box.around(self.mask).grown(1).mapped(enlarge) & photo
+            box = Box.around(self.mask).grown(1).mapped(enlarge) & Box.of(mask)
             enlarge[:2, 2] -= box.x0, box.y0
             logits = cv2.warpAffine(
                 self.logits, enlarge[:2], box.shape[::-1], borderMode=cv2.BORDER_REPLICATE
@@ -87,7 +102,7 @@ class Proposal:
             mask[box.slices] = logits > 0
         return mask
 
-    def _cell(self, point: Point) -> tuple[int, int]:
+    def cell(self, point: Point) -> tuple[int, int]:
         rows, columns = self.logits.shape
         return min(int(point[1] * rows), rows - 1), min(int(point[0] * columns), columns - 1)
 
@@ -106,10 +121,30 @@ class Detection:
     @property
     def roomy_box(self) -> Corners:
         """Detected boxes tend to clip paws and feet, and SAM would follow suit."""
-        x0, y0, x1, y1 = self.box
-        dx, dy = np.multiply((x1 - x0, y1 - y0), 0.02 if self.is_sure else 0.1).tolist()
-        return max(x0 - dx, 0), max(y0 - dy, 0), min(x1 + dx, 1), min(y1 + dy, 1)
+        return padded(self.box, 0.02 if self.is_sure else 0.1)
 
     def holds(self, point: Point) -> bool:
         x0, y0, x1, y1 = self.box
         return x0 <= point[0] <= x1 and y0 <= point[1] <= y1
+
+
+def padded(box: Corners, share: float, margin: float = 0) -> Corners:
+    """By a `share` of its own size and a `margin`, on every side."""
+    x0, y0, x1, y1 = box
+    dx, dy = share * (x1 - x0) + margin, share * (y1 - y0) + margin
+    return max(x0 - dx, 0), max(y0 - dy, 0), min(x1 + dx, 1), min(y1 + dy, 1)
+
+
+def area_of(box: Corners) -> float:
+    return max(box[2] - box[0], 0) * max(box[3] - box[1], 0)
+
+
+def shared_area(first: Corners, second: Corners) -> float:
+    x0, y0 = max(first[0], second[0]), max(first[1], second[1])
+    return area_of((x0, y0, min(first[2], second[2]), min(first[3], second[3])))
+
+
+def box_overlap(first: Corners, second: Corners) -> float:
+    """IoU."""
+    shared = shared_area(first, second)
+    return shared / max(area_of(first) + area_of(second) - shared, 1e-12)

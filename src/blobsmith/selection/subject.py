@@ -9,7 +9,6 @@ from blobsmith.arrays import Mask, Plane, Planes, border, distance_to, reaching_
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
 from blobsmith.photo import Photo
-from blobsmith.selection.request import Selection
 from blobsmith.selection.selector import Selector
 
 _SAME, _FAINT, _DISTINCT = 0.015, 0.03, 0.12  # Differences from the backdrop's colour.
@@ -17,6 +16,7 @@ _CRISP = 0.01  # What a slight blur changes at an outline, and doesn't in a soft
 _PLAIN_SHARE = 0.7  # Of the border; the subject may run off one side.
 _SMALL_SHARE, _SPECK = 0.02, 0.002  # Of the subject.
 _RINGING = 8  # How far from an outline JPEG disturbs the backdrop, in pixels.
+_NO_OBJECT = "found no object in the element's picture; give it transparency"
 
 
 def main_subject(picture: Photo, selector: Selector) -> Mask:
@@ -43,7 +43,7 @@ def main_subject(picture: Photo, selector: Selector) -> Mask:
         mask = _in_box(picture, selector, astuple(box)) & ~reaching_border(calm < _SAME)
     mask = _without_specks(_without_gaps(mask, clear, calm < _SAME / 2))
     if not mask.any():
-        raise BlobsmithError("found no object in the element's picture; give it transparency")
+        raise BlobsmithError(_NO_OBJECT)
     return mask
 
 
@@ -56,7 +56,9 @@ def _is_doubtful(mask: Mask, calm: Plane, crisp: Mask) -> bool:
 
 
 def _in_box(picture: Photo, selector: Selector, box: tuple[int, int, int, int]) -> Mask:
-    mask = selector.select(picture, Selection(box=box))
+    mask = selector.around(picture, Box(*box))
+    if not mask.any() or mask.all():
+        raise BlobsmithError(_NO_OBJECT)
     if border(mask).mean() <= 0.5:
         return mask
     # In a box that fills the frame, SAM has taken the backdrop.

@@ -1,89 +1,115 @@
-"""One photo as the selection models see it, and how their answers become one mask."""
+"""A photo, or a part of one, as the selection models see it."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import astuple
+from functools import partial
 from typing import TYPE_CHECKING
 
-from blobsmith.geometry import Point
+import numpy as np
+
+from blobsmith.geometry import Box, Point, Region
+from blobsmith.memo import Memo
+from blobsmith.parallel import lazy
 from blobsmith.photo import Photo
-from blobsmith.selection.proposal import Corners, Detection, Proposal
+from blobsmith.selection.proposal import Corners, Detection, Proposal, padded
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from blobsmith.selection.detector import Detector
     from blobsmith.selection.segmenter import Segmenter
 
 _LONGEST_SIDE = 2048  # More than either model takes in.
-_BOXES_TRIED = 4
-_LEAST_AGREEMENT = 0.3  # IoU with any of SAM's readings of the clicks alone.
-_CLOSE_AGREEMENT = 0.6  # IoU with the best of them.
-_CLEAN, _FAR_BETTER = 0.9, 1.0  # What an unsure box needs: a score, and a lead in wholeness.
+_GLANCE = 320  # The side at which a close-up is encoded, for a tenth of the usual cost.
+_CLOSE_UP, _LEAST_CLOSE_UP = 3, 64  # Its side: times the thing's, and in pixels.
+_SMALL = 1 / 16  # Of the photo's side, which is four cells of SAM's embedding.
 
 
 class View:
-    """All places are fractions of the photo's width and height."""
+    """SAM's places are fractions of the `frame`. Boxes, regions and clicks are in pixels."""
 
-    def __init__(self, photo: Photo, segmenter: "Segmenter") -> None:
-        self.photo, self.segmenter = photo, segmenter
-        self.picture = photo.srgb(_LONGEST_SIDE)
-        self.embedding = segmenter.embed(self.picture)
+    def __init__(self, photo: Photo, segmenter: "Segmenter", frame: Box | None = None) -> None:
+        self.photo, self.segmenter, self.frame = photo, segmenter, frame or photo.box
+        self.picture = crop(photo, self.frame).srgb(_LONGEST_SIDE)
+        self._side = segmenter.side if frame is None else _GLANCE
         self._detections: list[Detection] | None = None
+        self._readings = Memo[list[Proposal]](32)  # A correction repeats the clicks before it.
+        self._close_ups = Memo[View](4)
+
+    @lazy
+    def embedding(self) -> list["Tensor"]:
+        """A small box needs only its close-up's."""
+        if self._side == self.segmenter.side:
+            return self.segmenter.embed(self.picture)
+        return self.segmenter.glance(self.picture, self._side)
 
     def detections(self, detector: "Detector") -> list[Detection]:
         if self._detections is None:
             self._detections = detector.detect(self.picture)
         return self._detections
 
-    def in_box(
-        self, box: Corners, at: Sequence[Point] = (), not_at: Sequence[Point] = ()
-    ) -> Proposal:
-        readings = self.segmenter.propose(self.embedding, box=box, at=at, not_at=not_at)
-        return _best(readings, at, not_at)
+    @property
+    def cell(self) -> int:
+        """The side of a cell of SAM's masks, in pixels."""
+        return math.ceil(max(self.frame.shape) / (self._side / 4))
 
-    def detected(self, found: Detection, at: Sequence[Point], not_at: Sequence[Point]) -> Proposal:
-        """Clicks that only pointed at the object stay out: they would pull SAM towards a part."""
-        return self.in_box(found.roomy_box, at if not_at else (), not_at)
+    def is_small(self, box: Box) -> bool:
+        """Whether SAM may overlook it for what it lies on."""
+        return max(box.shape) < _SMALL * max(self.frame.shape)
 
-    def clicked(
-        self, at: Sequence[Point], not_at: Sequence[Point], detections: Sequence[Detection]
-    ) -> Proposal:
-        """The whole object under the clicks. Clicks on separate objects select them all."""
-        chosen = self._one_object(at, not_at, detections)
-        for point in at if len(at) > 1 else ():
-            if not chosen.holds(point):
-                chosen |= self._one_object([point], not_at, detections)
-        return chosen
+    def is_coarse_for(self, box: Box) -> bool:
+        """Whether it is small, and has detail that was lost in shrinking the photo for SAM."""
+        return self.is_small(box) and max(self.frame.shape) > self._side
 
-    def _one_object(
-        self, at: Sequence[Point], not_at: Sequence[Point], detections: Sequence[Detection]
-    ) -> Proposal:
-        """A click is ambiguous and a box is not, so the detector's boxes around it come first."""
-        readings = self.segmenter.propose(self.embedding, at=at, not_at=not_at)
-        best = _best(readings, at, not_at)
-        # Further clicks have settled what is meant, so a box must agree with that.
-        is_settled = len(at) + len(not_at) > 1
-        around = [found for found in detections if all(map(found.holds, at))]
+    def closer(self, box: Box) -> "View":
+        side = max(_CLOSE_UP * max(box.shape), _LEAST_CLOSE_UP)
+        width, height = min(side, self.photo.box.width), min(side, self.photo.box.height)
+        x = min(max((box.x0 + box.x1 - width) // 2, 0), self.photo.box.width - width)
+        y = min(max((box.y0 + box.y1 - height) // 2, 0), self.photo.box.height - height)
+        frame = Box(x, y, x + width, y + height)
+        return self._close_ups.get(frame, partial(View, self.photo, self.segmenter, frame))
 
-        for found in [found for found in around if found.is_sure][:_BOXES_TRIED]:
-            boxed = self.detected(found, at, not_at)
-            if is_settled:
-                agrees = boxed.overlap(best) >= _CLOSE_AGREEMENT
-            else:
-                agrees = max(map(boxed.overlap, readings)) >= _LEAST_AGREEMENT
-            if agrees and not boxed.mistakes(at, not_at):
-                return boxed
+    def read(
+        self,
+        *,
+        at: Sequence[Point] = (),
+        not_at: Sequence[Point] = (),
+        box: Corners | None = None,
+        near: Corners | None = None,
+    ) -> list[Proposal]:
+        """SAM's four readings. It looks only around the `box`, or `near`, which is far quicker."""
+        around = near or box
+        within = padded(around, 0.25, 0.06) if around else (0, 0, 1, 1)
+        read = partial(
+            self.segmenter.read, self.embedding, at=at, not_at=not_at, box=box, within=within
+        )
+        return self._readings.get((tuple(at), tuple(not_at), box, within), read)
 
-        guesses = [found for found in around if not found.is_sure]
-        if guesses and not is_settled:
-            boxed = self.detected(max(guesses, key=lambda found: found.confidence), at, not_at)
-            lead = boxed.wholeness - best.wholeness
-            if boxed.score > _CLEAN and lead > _FAR_BETTER and not boxed.mistakes(at, not_at):
-                return boxed
-        return best
+    def region(
+        self, proposal: Proposal, at: Sequence[Point] = (), not_at: Sequence[Point] = ()
+    ) -> Region:
+        return Region.of(proposal.tidied(at, not_at).at_size(self.frame), self.frame)
+
+    def places(self, clicks: Sequence[Point]) -> list[Point]:
+        """Of those that lie in the frame."""
+        frame = self.frame
+        return [
+            ((x - frame.x0 + 0.5) / frame.width, (y - frame.y0 + 0.5) / frame.height)
+            for x, y in clicks
+            if (x, y) in frame
+        ]
+
+    def corners(self, box: Box) -> Corners:
+        size = (self.frame.width, self.frame.height) * 2
+        return tuple(np.divide(astuple(box.within(self.frame)), size).clip(0, 1).tolist())
+
+    def box(self, corners: Corners) -> Box:
+        size = (self.frame.width, self.frame.height) * 2
+        return Box.holding(np.multiply(corners, size).tolist()).shifted(
+            self.frame.x0, self.frame.y0
+        )
 
 
-def _best(readings: list[Proposal], at: Sequence[Point], not_at: Sequence[Point]) -> Proposal:
-    def merit(reading: Proposal) -> tuple[int, float]:
-        return -reading.mistakes(at, not_at), reading.wholeness
-
-    best = max(readings, key=merit)
-    plugged = best.plugged(max(readings, key=lambda reading: reading.mask.sum()))
-    return best if plugged.mistakes(at, not_at) > best.mistakes(at, not_at) else plugged
+def crop(photo: Photo, box: Box) -> Photo:
+    return Photo(photo.pixels[box.slices], photo.metadata)

@@ -12,7 +12,6 @@ from blobsmith.blobs.fitting import fit_blob
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Region
 from blobsmith.photo import Photo
-from blobsmith.selection.request import Selection
 from blobsmith.selection.selector import Selector
 from blobsmith.studio.messages import Pick, Picked, Stroke
 from blobsmith.studio.projects import Project
@@ -27,9 +26,9 @@ def pick(request: Pick, photo: Photo, selector: Selector, project: Project) -> P
         wanted = min(request.alternative + 1, _MORE_THAN_ALL)
         masks = list(islice(selector.alternatives(photo, selection), wanted))
         index = request.alternative % len(masks)
-        mask = _with_every_click(masks[index], selection, photo, selector)
+        mask = masks[index]
     picked, region = keep_mask(_painted(mask, request.strokes), project)
-    if selection and selection.mask is None:
+    if selection and selection.needs_models:
         picked.name, picked.alternative = selector.name_of(photo, region.box), index
     return picked
 
@@ -43,14 +42,6 @@ def keep_mask(mask: Mask, project: Project) -> tuple[Picked, Region]:
     _, png = cv2.imencode(".png", mask.view(np.uint8), (cv2.IMWRITE_PNG_BILEVEL, 1))
     file = project.keep("masks", png.tobytes())
     return Picked(file=file, blob=astuple(fit_blob(region)), outline=outline(region)), region
-
-
-def _with_every_click(mask: Mask, selection: Selection, photo: Photo, selector: Selector) -> Mask:
-    """SAM keeps to its box, so what is clicked outside the box is selected separately."""
-    for x, y in selection.at if selection.box else ():
-        if not mask[round(y), round(x)]:
-            mask = mask | selector.select(photo, Selection(at=((x, y),), not_at=selection.not_at))
-    return mask
 
 
 def _painted(mask: Mask, strokes: Sequence[Stroke]) -> Mask:

@@ -117,6 +117,6 @@ class Workspace:
             yield self._engines[kind.name].get(settings, load)
 
     def _prepare_for(self, selection: Selection | None) -> None:
-        if selection and selection.mask is None:
+        if selection and selection.needs_models:
             self._selector.check(self.photo, selection)
             self.embed()

@@ -1,6 +1,7 @@
 """Which photos a batch takes, and what their results are called."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from blobsmith.cli.batch.ledger import NAME as LEDGER
@@ -9,11 +10,13 @@ from blobsmith.photo.folders import pictures_in
 from blobsmith.photo.formats import SUFFIXES
 
 
-def list_photos(sources: list[Path], outputs: list[Path]) -> dict[Path, Path]:
+def list_photos(
+    sources: list[Path], outputs: list[Path], report: Callable[[str], None]
+) -> dict[Path, Path]:
     """Each result's name within an output folder, and its photo.
 
     A folder's photos keep their paths in it. Among several sources, they keep its name too.
-    Subfolders that batches have written are left out.
+    Subfolders that batches have written are left out. Those that can't be read are reported.
     """
     for folder in outputs:
         if folder.suffix.lower() in SUFFIXES and not folder.is_dir():
@@ -23,7 +26,7 @@ def list_photos(sources: list[Path], outputs: list[Path]) -> dict[Path, Path]:
     for source in sources:
         prefix = Path(source.resolve().name if len(sources) > 1 else "")
         if source.is_dir():
-            named = [(prefix / path, source / path) for path in _originals_in(source)]
+            named = [(prefix / path, source / path) for path in _originals_in(source, report)]
         else:
             named = [(Path(source.name), source)]
         for name, photo in named:
@@ -45,5 +48,8 @@ def check_targets(targets: Iterable[Path], originals: Iterable[Path]) -> None:
         written.add(target.resolve())
 
 
-def _originals_in(source: Path) -> Iterable[Path]:
-    return pictures_in(source, skips=lambda folder: folder != source and (folder / LEDGER).exists())
+def _originals_in(source: Path, report: Callable[[str], None]) -> Iterable[Path]:
+    def is_output(folder: Path) -> bool:  # Unlike pathlib, this allows for a forbidden folder.
+        return folder != source and os.path.lexists(folder / LEDGER)
+
+    return pictures_in(source, is_output, report)

@@ -32,8 +32,14 @@ from blobsmith.validation import images_in, map_images
 def run_batch(
     recipe: Recipe, sources: list[Path], rendering: Rendering, models: Models, workers: int | None
 ) -> None:
-    photos = list_photos(sources, [one for one in (rendering.output, rendering.changes) if one])
-    outcomes = Counter[str]()
+    outcomes, unreadable = Counter[str](), list[str]()
+
+    def report_folder(fault: str) -> None:
+        report_error(fault, 1)
+        unreadable.append(fault)
+
+    outputs = [one for one in (rendering.output, rendering.changes) if one]
+    photos = list_photos(sources, outputs, report_folder)
     # Reading silences warnings, and threads that do so in turn would leave them silenced.
     with report_progress() as progress, warnings.catch_warnings():
         batch, counting = _Batch(recipe, photos, rendering, models), threading.Lock()
@@ -52,7 +58,12 @@ def run_batch(
 
         for_each(work, photos, threads=1 if batch.has_weights else workers)
     summary = ", ".join(f"{outcomes[one]} {one}" for one in ("edited", "up to date", "failed"))
-    if outcomes["failed"]:
+    if lacking := [str(photo) for photo in photos.values() if photo in batch.lacking]:
+        summary += f", {outcomes['skipped']} skipped" * bool(outcomes["skipped"])
+        summary += f"; an edit's thing isn't there in {', '.join(lacking)}"
+    if unreadable:
+        summary += f"; {len(unreadable)} of the folders could not be read"
+    if outcomes["failed"] or unreadable:
         raise BlobsmithError(summary)
     say(summary)
 
@@ -68,6 +79,7 @@ class _Batch:
         self.has_weights = bool(check_engine(self.engine).weights)
         self.selector = Selector(models.selector_model, models.detector_model, models.device)
         self.selecting = threading.Lock()
+        self.lacking = set[Path]()  # The photos in which an edit was skipped.
         self.samples = {name: list_samples(_for(name, rendering), recipe.seed) for name in photos}
 
         edits = map_images(self.recipe.edits, content_of)  # Files count by what they hold.
@@ -108,7 +120,9 @@ class _Batch:
             write_sample(scene.render(engine, seed=sample.seed), sample, overwrite=True)
             for file in sample.files:
                 self.ledger.record(file, inputs[file])
-        return "edited"
+        if scene.skipped:
+            self.lacking.add(path)
+        return "skipped" if scene.skipped and len(scene.skipped) == len(scene.edits) else "edited"
 
     @cached_property
     def _loaded_engine(self) -> Engine:

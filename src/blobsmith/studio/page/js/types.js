@@ -4,7 +4,12 @@
 /** @typedef {[number, number, number, number]} Box x0, y0, x1, y1; half-open. */
 /** @typedef {[number, number, number, number, number]} Ellipse cx, cy, a, b, degrees. */
 
-/** @typedef {{at?: Point[], not_at?: Point[], box?: Box, find?: string, mask?: string}} Select */
+/**
+ * @typedef {{at?: Point[], not_at?: Point[], box?: Box, find?: string, all?: boolean,
+ *   mask?: string, rect?: Box[], spot?: number[][], stroke?: number[][], polygon?: number[][],
+ *   invert?: boolean, grow?: number, not_rect?: Box[], not_mask?: string,
+ *   attached?: "auto" | "none", optional?: boolean}} Select
+ */
 /** @typedef {{points: Point[], radius: number, erase: boolean}} Stroke */
 /** @typedef {{select?: Select, alternative?: number, strokes?: Stroke[]}} Pick */
 /** @typedef {{blob: Ellipse, outline: string}} Shape */

@@ -68,7 +68,6 @@ def test_a_half_size_mask_is_scaled_with_a_note(table, ball, caplog):
         ({"box": (200, 0, 300, 50)}, "outside"),
         ({"box": (50, 50, 10, 90)}, "X0 < X1"),
         ({"not_at": (5, 5)}, "say what"),
-        ({"box": (1, 1, 9, 9), "find": "cup"}, "cannot be combined"),
     ],
 )
 def test_bad_selections_are_refused_before_a_model_loads(what, cause, table):
@@ -105,7 +104,7 @@ def test_an_exclude_click_does_not_bring_in_the_table(coffee):
 
 def test_an_unknown_word_lists_the_known_ones(selection_models, table):
     with pytest.raises(BlobsmithError, match=r"did you mean 'cup'.*airplane, apple.*zebra"):
-        Scene(table, selector_model="unusable").select(find="cups")
+        Scene(table, selector_model="unusable").select(find="cupp")
 
 
 def test_no_match_says_what_was_found(coffee):

@@ -1,0 +1,1 @@
+"""Training the ranker of a click's masks. `src/blobsmith/selection/CARD.md` has the commands."""

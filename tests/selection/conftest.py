@@ -1,0 +1,76 @@
+"""Stand-ins for the models, which see flat colours on the grey-green `ground`."""
+
+import json
+
+import cv2
+import numpy as np
+import pytest
+from helpers import ground
+
+from blobsmith import Scene
+from blobsmith.geometry import Box
+from blobsmith.selection.models import Models
+from blobsmith.selection.proposal import Detection, Proposal, box_overlap
+
+CLASSES = [
+    "person",
+    "bicycle",
+    "car",
+    "bench",
+    "backpack",
+    "handbag",
+    "cup",
+    "dog",
+    "frisbee",
+    "horse",
+]
+
+
+class ColourSegmenter:
+    """A thing is all the pixels of one vivid colour. The rest is one backdrop."""
+
+    side = 1024
+
+    def embed(self, picture):
+        return self.glance(picture, self.side)
+
+    def glance(self, picture, side):
+        small = cv2.resize(picture, (side // 4,) * 2, interpolation=cv2.INTER_NEAREST_EXACT)
+        return np.where(np.ptp(small, axis=2) > 80, small @ (65536, 256, 1), 0)
+
+    def read(self, colours, *, at=(), not_at=(), box=None, within=None):
+        def proposal(colour):
+            return Proposal(np.where(colours == colour, 8, -8).astype(np.float32), 0.95)
+
+        if box is None:
+            x, y = (np.array(at[0]) * len(colours)).astype(int)
+            return [proposal(colours[y, x])] * 4
+        things = [proposal(colour) for colour in np.unique(colours)]
+        return [max(things, key=lambda one: box_overlap(one.extent, box))] * 4
+
+
+@pytest.fixture
+def stage(monkeypatch, tmp_path):
+    """Paints (name, mask) pairs, each in its own colour. The detector finds those with names."""
+    (tmp_path / "config.json").write_text(json.dumps({"id2label": dict(enumerate(CLASSES))}))
+    monkeypatch.setattr("blobsmith.selection.models.locate", lambda *_: tmp_path)
+    monkeypatch.setattr(Models, "segmenter", ColourSegmenter())
+    seen = {}
+
+    class Detector:
+        def detect(self, picture):
+            return seen[picture.tobytes()]
+
+    monkeypatch.setattr(Models, "detector", Detector())
+
+    def stage(*things, shape=(256, 256)):
+        pixels, found = ground(*shape), []
+        for index, (name, mask) in enumerate(things):
+            pixels[mask] = 250, 20, 20 + 25 * index
+            box = Box.around(mask)
+            corners = np.divide((box.x0, box.y0, box.x1, box.y1), shape[::-1] * 2)
+            found += [Detection(name, tuple(corners), 0.99)] * bool(name)
+        seen[pixels.tobytes()] = found
+        return Scene(pixels)
+
+    return stage
