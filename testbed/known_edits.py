@@ -84,7 +84,8 @@ def remove(case: Case, thing: Thing, rng: np.random.Generator) -> None:
 
 def substitute(case: Case, thing: Thing, rng: np.random.Generator) -> None:
     new = Thing.random(rng)
-    case.scene.replace(case.take(thing), new.sticker, rotate=0, shadow="keep", harmonize=0)
+    old = case.take(thing)
+    case.scene.replace(old, new.sticker, ellipse=old.blob, rotate=0, shadow="keep", harmonize=0)
     case.expect(new)
 
 

@@ -27,7 +27,7 @@ OPERATIONS = {
     "resize": lambda scene, ball: scene.resize(ball, 1.6),
     "rotate": lambda scene, ball: scene.rotate(ball, 40),
     "remove": lambda scene, ball: scene.remove(ball),
-    "replace": lambda scene, ball: scene.replace(ball, sticker(BLUE)),
+    "replace": lambda scene, ball: scene.replace(ball, sticker(BLUE), **AS_IT_IS),
     "add": lambda scene, ball: scene.add(sticker(BLUE), to=(110, 40), rotate=20, **AS_IT_IS),
 }
 
@@ -90,7 +90,8 @@ def test_a_replacement_takes_over_the_place_and_the_name(scene, ball):
     scene.move(scene.replace(element, sticker(BLUE)), by=(0, 20))
     pixels = scene.render().pixels
     assert not looks(pixels, RED).any()
-    assert centroid(looks(pixels, BLUE)) == pytest.approx((90, 80), abs=0.5)
+    assert centroid(looks(pixels, BLUE))[0] == pytest.approx(90, abs=0.5)
+    assert np.nonzero(looks(pixels, BLUE))[0].max() == np.nonzero(ball)[0].max() + 20
 
 
 def test_selecting_the_same_thing_again_continues_its_edits(scene, ball):

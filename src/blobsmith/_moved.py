@@ -20,7 +20,7 @@ _HOMES = {
     "evaluation": ["bench"],
     "plan": ["engines.contract", "progress"],
     "scene.element": ["scene.scene"],
-    "scene.nesting": ["scene.planning"],
+    "scene.nesting": ["scene.placing"],
     "scene.result": ["scene.rendering"],
     "scene.shadows": ["shadows"],
     "scene.shadows.basins": ["shadows.rules.basins"],

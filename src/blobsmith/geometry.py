@@ -71,6 +71,10 @@ class Box:
         x0, y0 = min(self.x0, other.x0), min(self.y0, other.y0)
         return Box(x0, y0, max(self.x1, other.x1), max(self.y1, other.y1))
 
+    def is_like(self, other: "Box") -> bool:
+        """Whether two boxes are probably of one thing."""
+        return math.prod((self & other).shape) > 0.6 * math.prod((self | other).shape)
+
     def grown(self, margin: int) -> "Box":
         return Box(self.x0 - margin, self.y0 - margin, self.x1 + margin, self.y1 + margin)
 
@@ -104,6 +108,15 @@ class Region:
     @property
     def area(self) -> int:
         return int(np.count_nonzero(self.mask))
+
+    @property
+    def outline(self) -> Float[np.ndarray, "points 2"]:
+        """The pixels on the outside of each of its parts."""
+        corner = self.box.x0, self.box.y0
+        loops, _ = cv2.findContours(
+            self.mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=corner
+        )
+        return np.concatenate(loops)[:, 0]
 
     def over(self, frame: Box) -> Mask:
         """The region as a mask of `frame`."""

@@ -66,13 +66,7 @@ def _convex_hull(region: Region) -> Float[np.ndarray, "corners 2"]:
     """The hull of the pixels' centres."""
     if not region.box:
         raise BlobsmithError("cannot fit a blob to an empty mask")
-    contours, _ = cv2.findContours(
-        region.mask.view(np.uint8),
-        cv2.RETR_EXTERNAL,
-        cv2.CHAIN_APPROX_SIMPLE,
-        offset=(region.box.x0, region.box.y0),
-    )
-    return cv2.convexHull(np.concatenate(contours))[:, 0].astype(np.float32)
+    return cv2.convexHull(region.outline)[:, 0].astype(np.float32)
 
 
 def _outline(hull: Float[np.ndarray, "corners 2"]) -> Float[np.ndarray, "more 2"]:

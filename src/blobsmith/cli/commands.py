@@ -9,11 +9,15 @@ from typer import Argument, BadParameter, Option
 from blobsmith.cli.groups import with_groups
 from blobsmith.cli.options import (
     Behind,
+    BehindNearer,
+    Blending,
     By,
     Diffusion,
     ElementPath,
     Elements,
     Filling,
+    Flip,
+    Foot,
     Models,
     Outputs,
     OwnShadow,
@@ -27,6 +31,7 @@ from blobsmith.cli.options import (
     Targets,
     To,
     What,
+    given,
 )
 from blobsmith.cli.reporting import report_progress, say
 
@@ -65,10 +70,37 @@ def move(
     ellipse: Target = None,
     scale: Scale = None,
     rotate: Rotate = None,
+    foot: Foot = None,
+    flip: Flip = None,
+    behind_nearer: BehindNearer = None,
 ) -> None:
-    """Move something; it can be scaled and turned on the way."""
-    place = {"by": by, "to": to, "ellipse": ellipse, "scale": scale, "rotate": rotate}
-    _edit(photo, _change("move", what, own, filling) | place, rendering, models, behind)
+    """Move something; it can be scaled, turned, mirrored and relit on the way."""
+    place = {"by": by, "to": to, "ellipse": ellipse, "foot": foot}
+    pose = {"scale": scale, "rotate": rotate, "flip": flip, "behind_nearer": behind_nearer}
+    _edit(photo, _change("move", what, own, filling) | place | pose, rendering, models, behind)
+
+
+def duplicate(
+    photo: PhotoPath,
+    what: What,
+    own: OwnShadow,
+    rendering: Rendering,
+    models: Models,
+    behind: Behind,
+    by: By = None,
+    to: To = None,
+    ellipse: Target = None,
+    scale: Scale = None,
+    rotate: Rotate = None,
+    foot: Foot = None,
+    flip: Flip = None,
+    behind_nearer: BehindNearer = None,
+) -> None:
+    """Put a copy of something elsewhere in the photo."""
+    place = {"by": by, "to": to, "ellipse": ellipse, "foot": foot}
+    pose = {"scale": scale, "rotate": rotate, "flip": flip, "behind_nearer": behind_nearer}
+    edit = {"op": "duplicate", "select": what.fields()} | vars(own)
+    _edit(photo, edit | place | pose, rendering, models, behind)
 
 
 def resize(
@@ -110,9 +142,11 @@ def replace(
     element: ElementPath,
     ellipse: Target = None,
     rotate: Rotate = None,
+    scale: Scale = None,
+    flip: Flip = None,
 ) -> None:
     """Put something new in the place of something in the photo."""
-    new = {"element": element, "ellipse": ellipse, "rotate": rotate}
+    new = {"element": element, "ellipse": ellipse, "scale": scale, "rotate": rotate, "flip": flip}
     _edit(photo, _change("replace", what, own, filling) | new, rendering, models, behind)
 
 
@@ -126,10 +160,14 @@ def add(
     ellipse: Target = None,
     scale: Scale = None,
     rotate: Rotate = None,
+    foot: Foot = None,
+    flip: Flip = None,
+    behind_nearer: BehindNearer = None,
 ) -> None:
     """Add something from another picture."""
-    place = {"to": to, "ellipse": ellipse, "scale": scale, "rotate": rotate}
-    _edit(photo, {"op": "add", "element": element} | place, rendering, models, behind)
+    place = {"to": to, "ellipse": ellipse, "foot": foot}
+    pose = {"scale": scale, "rotate": rotate, "flip": flip, "behind_nearer": behind_nearer}
+    _edit(photo, {"op": "add", "element": element} | place | pose, rendering, models, behind)
 
 
 def apply(
@@ -192,10 +230,11 @@ def _edit(
 ) -> None:
     from blobsmith.cli.running import recipe_of, run_recipe
 
-    run_recipe(recipe_of(edit | {"behind": behind and behind.fields()}), photo, rendering, models)
+    settings = {"behind": behind and behind.fields()} | given(rendering, Blending)
+    run_recipe(recipe_of(edit | settings), photo, rendering, models)
 
 
 ALL = [
     with_groups(command)
-    for command in (demo, select, move, resize, remove, replace, add, apply, generate)
+    for command in (demo, select, move, duplicate, resize, remove, replace, add, apply, generate)
 ]

@@ -43,6 +43,20 @@ OutputPath = Annotated[Path, Option("--output", "-o", help="Its suffix chooses t
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist.")]
 By = Annotated[Any, numbers("--by", "DX,DY", "Shift right and down, in pixels.")]
 To = Annotated[Any, numbers("--to", "X,Y", "Put the blob's centre here.")]
+Foot = Annotated[
+    Any, numbers("--foot", "X,Y", "Stand it here, at the size that perspective gives it.")
+]
+Flip = Annotated[
+    str | None, Option(metavar="x|y", help="Mirror it: x swaps left and right, y top and bottom.")
+]
+BehindNearer = Annotated[
+    bool | None,
+    Option(
+        "--behind-nearer/--no-behind-nearer",
+        help="Go behind the things that stand nearer. By default, only with --foot.",
+        show_default=False,
+    ),
+]
 Scale = Annotated[Any, numbers("--scale", "S[,SY]", "Scale about the blob's centre.")]
 Rotate = Annotated[float | None, Option(metavar="DEG", help="Turn clockwise.")]
 Size = Annotated[Any, Option(parser=_parse_size, metavar="WxH", help="In pixels.")]
@@ -240,11 +254,24 @@ class Diffusion:
 @dataclass(frozen=True, kw_only=True)
 class Blending:
     shadow: Annotated[
-        str | None, flag(_RENDER, "HOW", "auto (the default), keep, none or contact.")
+        str | None, flag(_RENDER, "HOW", "auto (the default), keep, none, contact or cast.")
+    ] = None
+    light: Annotated[
+        Any,
+        numbers(
+            "--light",
+            "DEG,ELEVATION",
+            "Where a cast shadow points, clockwise from the right, and how high the light is.",
+            panel=_RENDER,
+        ),
     ] = None
     harmonize: Annotated[
-        float | None, flag(_RENDER, "0..1", "How far a new element is adapted to the scene (0.8).")
+        float | None, flag(_RENDER, "0..1", "How far it takes on the light of its place (1).")
     ] = None
+    exposure: Annotated[float | None, flag(_RENDER, "STOPS", "Brighten it; below 0, darken.")] = (
+        None
+    )
+    warmth: Annotated[float | None, flag(_RENDER, "STOPS", "Warm it; below 0, cool it.")] = None
     protect: Annotated[
         Path | None, flag(_RENDER, "MASK", "What must never change, nor be copied from.")
     ] = None

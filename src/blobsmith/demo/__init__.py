@@ -41,9 +41,7 @@ def run_demo(open_scene: Callable[[Path], Scene], folder: Path, progress: Progre
     wren = cliff.select(box=(448, 165, 606, 322))
     rock = cliff.select(box=(175, 285, 1075, 720), not_at=(500, 285))  # The click is on the wren.
     bird = tree.cut_out(osprey)
-    mate = bird[:, ::-1]  # Mirrored, so that the two face each other.
 
-    # The osprey's light already fits. Harmonizing would tint it like the leaves, or blur it.
     edits: dict[str, tuple[Scene, Callable[[Scene], object]]] = {
         "remove": (pool, lambda scene: scene.remove(toy, shadow_mask=glow)),
         "move": (
@@ -52,14 +50,12 @@ def run_demo(open_scene: Callable[[Path], Scene], folder: Path, progress: Progre
         ),
         "add": (
             tree,
-            lambda scene: scene.add(mate, to=(770, 377), scale=0.9, behind=branch, harmonize=0),
+            lambda scene: scene.add(bird, to=(770, 377), scale=0.9, flip="x", behind=branch),
         ),
         "resize": (cliff, lambda scene: scene.move(wren, by=(15, -36), scale=1.7, behind=rock)),
         "replace": (
             cliff,
-            lambda scene: scene.replace(
-                wren, bird, ellipse=(470, 320, 100, 270, 17), behind=rock, harmonize=0
-            ),
+            lambda scene: scene.replace(wren, bird, ellipse=(470, 320, 100, 270, 17), behind=rock),
         ),
     }
     pairs = []

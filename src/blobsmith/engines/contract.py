@@ -10,6 +10,7 @@ from blobsmith.filling.plates.backing import Backing
 from blobsmith.filling.plates.plate import Plate
 from blobsmith.filling.sampling import Sample
 from blobsmith.geometry import Affine, Box, Region, translation
+from blobsmith.harmony.grade import Grade
 from blobsmith.photo.colour import Profile
 from blobsmith.photo.cutout import Cutout
 from blobsmith.progress import Progress
@@ -103,7 +104,8 @@ class Placement(_OfAnElement):
 
     cutout: Cutout
     transform: Affine  # From the cutout's pixels.
-    harmony: float = 0  # How far to adapt it to its surroundings, from 0 to 1.
+    grade: Grade | None = None  # What fits its colours to this place's light.
+    harmony: float = 0  # How far it takes on this place's blur and grain, from 0 to 1.
     stays: bool = False  # It hasn't moved, and is drawn again only to cover what went behind it.
 
     @property

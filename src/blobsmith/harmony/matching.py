@@ -1,24 +1,12 @@
-"""Adapting a new element to the exposure, white balance, sharpness and grain around it.
-
-Nothing says which of an element's colours are its own and which are its old light's. So each
-estimate rests on the pixels that tell most, and is shrunk and capped.
-"""
+"""Giving a new element the sharpness and grain of what lies around it."""
 
 import math
-from typing import TypeAlias
 
 import cv2
 import numpy as np
-from jaxtyping import Float32
 
-from blobsmith.arrays import Mask, Plane, Planes, Rgba, logarithm, resize
+from blobsmith.arrays import Mask, Plane, Rgba, resize
 
-Colours: TypeAlias = Float32[np.ndarray, "pixels 3"]
-
-_SAMPLES = 20_000
-_TRUST, _MOST_EXPOSURE, _MOST_CAST = 0.8, 0.4, 0.3  # The last two in logarithms of stored values.
-_NEUTRAL = 0.35  # A colour further than this from grey is taken for paint, not light.
-_FLAT = 0.15  # A narrower range of tones says little about the exposure.
 _PROBE, _LEAST_EDGE = 1.5, 0.015  # A further blur, and a gradient for each pixel.
 _MOST_BLUR, _MOST_GRAIN = 0.012, 0.015  # Of the element's size, and of the range of values.
 _TILE = 12
@@ -33,9 +21,6 @@ def harmonized(
     if min(own.sum(), around.sum()) < _TILE**2:
         return colours, matte
     colours = colours.copy()
-    gain = colour_gain(_sampled(colours, own), _sampled(ground, around))
-    colours[..., :3] = (colours[..., :3] * gain**strength).clip(max=1)
-
     scene = _grey(ground)
     laid = scene + matte * (_grey(colours) - scene)
     lacking = _difference(edge_blur(scene, around) or 0, edge_blur(laid, matte > 0) or math.inf)
@@ -47,20 +32,6 @@ def harmonized(
         amount = strength * min(lacking, _MOST_GRAIN) / grain(noise, np.ones_like(own))
         colours[..., :3] += amount * noise[..., None]
     return colours.clip(0, 1), matte
-
-
-def colour_gain(element: Colours, scene: Colours) -> Float32[np.ndarray, "3"]:
-    """Highlights tell the exposure, and bright near-greys the colour of the light."""
-    (own_black, own_white), (black, white) = _extremes(element), _extremes(scene)
-    # On COCO, an object's white follows about half of the changes in its surroundings'.
-    target = white / 2 - 0.08
-    beyond_white = 0.2 * math.sqrt((element.max(axis=1) >= 1).mean())  # Lost to clipping.
-    tones = min(own_white - own_black, white - black) ** 2
-    exposure = np.clip(target - own_white - beyond_white, -_MOST_EXPOSURE, _MOST_EXPOSURE)
-
-    (own_cast, own_greys), (cast, greys) = _cast(element), _cast(scene)
-    balance, greys = _TRUST * (cast - own_cast).clip(-_MOST_CAST, _MOST_CAST), min(own_greys, greys)
-    return np.exp(exposure * tones / (tones + _FLAT**2) + balance * greys / (greys + 0.05))
 
 
 def edge_blur(grey: Plane, where: Mask) -> float | None:
@@ -93,23 +64,6 @@ def _softened(colours: Rgba, matte: Plane, sigma: float) -> tuple[Rgba, Plane]:
     weighted = cv2.GaussianBlur(colours * matte[..., None], (0, 0), sigma)
     matte = cv2.GaussianBlur(matte, (0, 0), sigma)
     return weighted / np.maximum(matte, 1e-6)[..., None], np.where(matte < 1 / 255, 0, matte)
-
-
-def _extremes(colours: Colours) -> Float32[np.ndarray, "2"]:
-    return logarithm(np.percentile(colours.max(axis=1), [5, 99]))
-
-
-def _cast(colours: Colours) -> tuple[Colours, float]:
-    """The mean tint of the bright near-greys, and their share of the brightness."""
-    logs = logarithm(colours)
-    tints, weights = logs - logs.mean(axis=1, keepdims=True), np.exp(2 * logs.mean(axis=1))
-    neutral = weights / (1 + (np.linalg.norm(tints, axis=1) / _NEUTRAL) ** 4)
-    return np.average(tints, axis=0, weights=neutral), neutral.sum() / weights.sum()
-
-
-def _sampled(pixels: Planes, where: Mask) -> Colours:
-    places = np.flatnonzero(where)
-    return pixels[np.unravel_index(places[:: len(places) // _SAMPLES + 1], where.shape)][:, :3]
 
 
 def _grey(pixels: Rgba) -> Plane:

@@ -1,7 +1,9 @@
 """A thing lifted out of its picture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+
+import numpy as np
 
 from blobsmith.arrays import Plane, Rgba, premultiply
 from blobsmith.geometry import Region
@@ -23,3 +25,12 @@ class Cutout:
     @cached_property
     def region(self) -> Region:
         return Region.of(self.matte >= self.matte.max() / 2)
+
+    def flipped(self, axis: int) -> "Cutout":
+        return Cutout(np.flip(self.pixels, axis).copy(), np.flip(self.matte, axis).copy())
+
+    def brightened(self, gain: np.ndarray) -> "Cutout":
+        """`gain` is for red, green and blue."""
+        pixels = np.minimum(self.pixels * np.append(gain, 1).astype(np.float32), 1)
+        as_selected = self.as_selected and self.as_selected.brightened(gain)
+        return replace(self, pixels=pixels, as_selected=as_selected)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import reduce
 
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.errors import BlobsmithError
@@ -12,15 +13,19 @@ from blobsmith.memo import Memo
 from blobsmith.notes import note
 from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
-from blobsmith.scene.edits import Add, Edit, Move, Remove, Replace, Resize, Rotate
+from blobsmith.scene import posing
+from blobsmith.scene.edits import Add, Duplicate, Edit, Move, Remove, Replace, Resize, Rotate
 from blobsmith.scene.importing import import_element, read_element
 from blobsmith.scene.layers import Layer, Stack, Subject
+from blobsmith.scene.neighbours import Neighbours, note_cut_edges
 from blobsmith.scene.retouching import Retoucher
+from blobsmith.scene.setting import Setting
 from blobsmith.selection.masks import read_mask
 from blobsmith.selection.regions import union
 from blobsmith.selection.request import NotThereError, Selection
 from blobsmith.selection.selector import Selector
 from blobsmith.selection.shapes import left_out
+from blobsmith.shadows.light import Light
 from blobsmith.shadows.pointing import Pointer
 from blobsmith.validation import ImageSource, identity_of, map_images
 
@@ -33,6 +38,8 @@ class Editor:
         self._selected, self._subjects = Memo[Subject](math.inf), dict[str, Subject]()
         self._pictures, self._cutouts = Memo[Photo](math.inf), Memo[Cutout](math.inf)
         self._pointers, self._retoucher = Memo[Pointer](math.inf), Retoucher(photo)
+        self._setting = Setting(photo, selector)
+        self._neighbours = Neighbours(self._setting, self.subject)
 
     def subject(self, selection: Selection) -> Subject:
         """Selections that give the same pixels give the same subject."""
@@ -77,7 +84,7 @@ class Editor:
         if isinstance(edit, Add | Replace):
             self._picture(edit.element)
         if (
-            isinstance(edit, Add | Move | Replace)
+            isinstance(edit, Add | Move | Replace | Duplicate)
             and not self._farthest_reach(edit) & self.photo.box
         ):
             raise self._off_the_photo()
@@ -106,58 +113,64 @@ class Editor:
         if reason := self._why_absent(edit.behind, stack):
             note(f"the element goes behind nothing: {reason}")
             edit = edit.model_copy(update={"behind": None})
-        front = stack.named(edit.behind) if isinstance(edit.behind, str) else None
+        front = [stack.named(edit.behind)] if isinstance(edit.behind, str) else []
         if isinstance(edit.behind, Selection):
-            front = self._layer_of(edit.behind, stack)
-            stack = stack.over(front)
-        if isinstance(edit, Add):
-            old, new = None, self._add(edit)
-        else:
-            name, selection = edit.target or "", edit.select
-            old = self._layer_of(selection, stack) if selection else stack.named(name)
-            new = self._change(old, edit)
-
+            front = [self._layer_of(edit.behind, stack)]
+        stack = reduce(Stack.over, front, stack)
+        old, new = self._changed(edit, stack)
         if new.content and not new.box & self.photo.box:
             raise self._off_the_photo()
         if new.content and max(new.box.shape) <= 2 and max(new.blob.a, new.blob.b) < 0.5:
             raise BlobsmithError("the element would be smaller than a pixel")
-        if edit.id is not None:
-            new = replace(new, names=new.names | {edit.id})
-        settings = edit.given("seed", "prompt", "shadow", "harmonize")
-        new = replace(new, **{name: getattr(edit, name) for name in settings})
-        new = replace(new, retouch=self._retoucher.updated(new.retouch, edit))
-        if pointer := self._pointer(edit):
-            new = _pointing(new, pointer)
-        return stack.updated(old, new, front)
+        if isinstance(edit, Add | Move | Duplicate) and edit.goes_behind_nearer:
+            nearer = self._neighbours.in_front_of(new, stack)
+            front += [one for one in nearer if one is not old]
+        self._note_what_is_missing(new, edit)
+        return reduce(Stack.over, front, stack).updated(old, self._with_settings(new, edit), front)
+
+    def _changed(self, edit: Edit, stack: Stack) -> tuple[Layer | None, Layer]:
+        """The layer that gives way, if any, and the new one."""
+        if isinstance(edit, Add):
+            return None, posing.added(self._cutout(edit), edit, self._setting)
+        old = self._layer_of(edit.select, stack) if edit.select else stack.named(edit.target or "")
+        match edit:
+            case Remove():
+                return old, replace(old, content=None)
+            case Replace():
+                return old, posing.replaced(old, self._cutout(edit), edit, self._setting)
+            case _ if old.content is None:
+                raise BlobsmithError(f"cannot {edit.op} an element that was removed")
+            case Resize():
+                return old, old.moved(scale=edit.scale)
+            case Rotate():
+                return old, old.moved(rotate=edit.rotate)
+            case Move():
+                return old, posing.moved(old, edit, self._setting)
+            case Duplicate():
+                return None, posing.moved(old.duplicate(), edit, self._setting)
+
+    def _with_settings(self, layer: Layer, edit: Edit) -> Layer:
+        keys = edit.given("seed", "prompt", "shadow", "harmonize", "exposure", "warmth")
+        layer = replace(
+            layer,
+            names=layer.names if edit.id is None else layer.names | {edit.id},
+            light=Light(*edit.light) if edit.light else layer.light,
+            retouch=self._retoucher.updated(layer.retouch, edit),
+            device=self.selector.device,
+            **{key: getattr(edit, key) for key in keys},
+        )
+        return _pointing(layer, pointer) if (pointer := self._pointer(edit)) else layer
+
+    def _note_what_is_missing(self, layer: Layer, edit: Edit) -> None:
+        thing = layer.content
+        if isinstance(thing, Subject) and not (thing.is_literal or layer.is_in_place):
+            note_cut_edges(layer)
+            if not isinstance(edit, Add) and edit.select and edit.select.needs_models:
+                self._neighbours.note_bites(thing)
 
     def _layer_of(self, selection: Selection, stack: Stack) -> Layer:
         subject = self.subject(selection)
         return stack.lifted_from(subject) or Layer.lifted(subject)
-
-    def _add(self, edit: Add) -> Layer:
-        cutout = self._cutout(edit.element)
-        if edit.ellipse:
-            return Layer.added(cutout).showing(cutout, Ellipse(*edit.ellipse), edit.rotate)
-        return Layer.added(cutout).moved(edit.to, edit.scale, edit.rotate)
-
-    def _change(self, layer: Layer, edit: Move | Resize | Rotate | Remove | Replace) -> Layer:
-        match edit:
-            case Remove():
-                return replace(layer, content=None)
-            case Replace():
-                inside = Ellipse(*edit.ellipse) if edit.ellipse else layer.blob
-                return layer.showing(self._cutout(edit.element), inside, edit.rotate)
-            case _ if layer.content is None:
-                raise BlobsmithError(f"cannot {edit.op} an element that was removed")
-            case Resize():
-                return layer.moved(scale=edit.scale)
-            case Rotate():
-                return layer.moved(rotate=edit.rotate)
-            case Move():
-                if edit.ellipse:
-                    layer = layer.mapped(layer.blob.onto(Ellipse(*edit.ellipse)))
-                to = layer.blob.shifted(*edit.by).centre if edit.by else edit.to
-                return layer.moved(to, edit.scale, edit.rotate)
 
     def _pointer(self, edit: Edit) -> Pointer | None:
         """The same clicks or mask give the same pointer, so their shadow is measured once."""
@@ -175,26 +188,29 @@ class Editor:
     def _picture(self, source: ImageSource) -> Photo:
         return self._pictures.get(identity_of(source), lambda: read_element(source))
 
-    def _cutout(self, source: ImageSource) -> Cutout:
-        picture = self._picture(source)
-        return self._cutouts.get(
+    def _cutout(self, edit: Add | Replace) -> Cutout:
+        picture = self._picture(edit.element)
+        cutout = self._cutouts.get(
             picture, lambda: import_element(picture, self.photo, self.selector)
         )
+        return cutout.flipped("yx".index(edit.flip)) if edit.flip else cutout
 
-    def _farthest_reach(self, edit: Add | Move | Replace) -> Box:
+    def _farthest_reach(self, edit: Add | Move | Replace | Duplicate) -> Box:
         """A box that holds the element after the edit, whatever its shape turns out to be."""
         scale = max(getattr(edit, "scale", None) or (1,))
         if edit.ellipse:
             return Ellipse(*edit.ellipse).scaled(max(scale, 1)).box.grown(1)
-        if isinstance(edit, Replace) or (isinstance(edit, Move) and edit.target is not None):
+        if isinstance(edit, Replace) or getattr(edit, "target", None) is not None:
             return self.photo.box
         picture = self._picture(edit.element) if isinstance(edit, Add) else self.photo
         radius = math.ceil(scale * math.hypot(*picture.box.shape))
-        if edit.to:
-            x, y = map(round, edit.to)
+        if place := edit.to or edit.foot:
+            x, y = map(round, place)
             return Box(x, y, x + 1, y + 1).grown(radius)
         dx, dy = map(round, getattr(edit, "by", None) or (0, 0))
-        return self.photo.box.shifted(dx, dy).grown(radius if edit.given("scale", "rotate") else 0)
+        return self.photo.box.shifted(dx, dy).grown(
+            radius if edit.given("scale", "rotate", "flip") else 0
+        )
 
     def _off_the_photo(self) -> BlobsmithError:
         height, width = self.photo.box.shape
@@ -202,12 +218,12 @@ class Editor:
 
 
 def _pointing(layer: Layer, pointer: Pointer) -> Layer:
-    if layer.origin is None:
+    if layer.source is None:
         raise BlobsmithError("an added element has no shadow in the photo to point at")
-    if pointer.mask and layer.origin.region.over(pointer.mask.box)[pointer.mask.mask].all():
+    if pointer.mask and layer.source.region.over(pointer.mask.box)[pointer.mask.mask].all():
         raise BlobsmithError("the shadow's mask marks nothing but the element itself")
     if layer.shadow != "keep":
-        layer.origin.shadow(pointer)  # A click that misses is refused now, not at every render.
+        layer.source.shadow(pointer)  # A click that misses is refused now, not at every render.
     return replace(layer, pointer=pointer)
 
 

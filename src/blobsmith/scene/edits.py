@@ -11,6 +11,7 @@ from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.filling import DEFAULT_FILL, Method
 from blobsmith.selection.request import Clicks, Selection
 from blobsmith.shadows.choosing import ShadowMode
+from blobsmith.shadows.light import LOWEST
 from blobsmith.validation import ImageSource, Number, Pair, Prompt, Request, Seed, Share
 
 
@@ -55,6 +56,7 @@ def _folder_or_id(name: Any, info: ValidationInfo) -> Any:
 
 
 FILLING_KEYS = "fill", "fill_model", "sample", "plate"  # For an engine that fills from photos.
+_IN_PLACE = "scale", "rotate", "flip", "light", "exposure", "warmth"  # A move needs no more.
 
 _Factor: TypeAlias = Annotated[float, AfterValidator(_sane_factor)]
 Scale: TypeAlias = Annotated[tuple[_Factor, _Factor], BeforeValidator(_both_axes)]
@@ -63,6 +65,9 @@ EllipseNumbers: TypeAlias = Annotated[
     BeforeValidator(_five_numbers),
     AfterValidator(_real_ellipse),
 ]
+Flip: TypeAlias = Literal["x", "y"]  # x swaps left and right.
+LightAngles: TypeAlias = tuple[Number, Annotated[float, Field(ge=LOWEST, le=90)]]
+Stops: TypeAlias = Annotated[float, Field(ge=-5, le=5)]
 FolderOrId: TypeAlias = Annotated[str, BeforeValidator(_folder_or_id), Field(min_length=1)]
 NameOrSelection: TypeAlias = Annotated[str | Selection, BeforeValidator(_name_or_selection)]
 
@@ -73,21 +78,20 @@ class _Edit(Request):
     seed: Seed | None = None  # Overrides the render's seed for this element.
     prompt: Prompt | None = None  # Likewise, for an engine that reads one.
     shadow: ShadowMode | None = None
-    harmonize: Share | None = None  # It acts only on an element that was added or replaced.
+    light: LightAngles | None = None  # Where a cast shadow points, and how high the light is.
+    harmonize: Share | None = None  # How far it takes on the light of its new place.
+    exposure: Stops | None = None
+    warmth: Stops | None = None  # Of red against blue.
     protect: ImageSource | None = None  # A mask of what must not change, nor be copied.
 
 
-class _Change(_Edit):
-    """An edit of something that is already in the scene."""
+class _Choice(_Edit):
+    """An edit that starts from something in the scene."""
 
     select: Selection | None = None
     target: str | None = None
     shadow_at: Clicks | None = None  # These two say which shadow in the photo is its own.
     shadow_mask: ImageSource | None = None
-    fill: str | None = None  # These four say how the place that it leaves is filled.
-    fill_model: FolderOrId | None = None
-    sample: ImageSource | None = None  # A mask of the only pixels to copy from.
-    plate: ImageSource | None = None  # Another shot, which shows what lies behind it.
 
     @model_validator(mode="after")
     def _one_subject(self) -> Self:
@@ -97,11 +101,6 @@ class _Change(_Edit):
             raise ValueError("shadow_at and shadow_mask cannot be combined")
         return self
 
-    @model_validator(mode="after")
-    def _known_fill(self) -> Self:
-        Method(DEFAULT_FILL if self.fill is None else self.fill, self.fill_model)
-        return self
-
     @property
     def pointing(self) -> Selection | None:
         if not self.shadow_at and self.shadow_mask is None:
@@ -109,11 +108,32 @@ class _Change(_Edit):
         return Selection(at=self.shadow_at or (), mask=self.shadow_mask)
 
 
+class _Change(_Choice):
+    """It leaves a place to be filled."""
+
+    fill: str | None = None
+    fill_model: FolderOrId | None = None
+    sample: ImageSource | None = None  # A mask of the only pixels to copy from.
+    plate: ImageSource | None = None  # Another shot, which shows what lies behind it.
+
+    @model_validator(mode="after")
+    def _known_fill(self) -> Self:
+        Method(DEFAULT_FILL if self.fill is None else self.fill, self.fill_model)
+        return self
+
+
 class _Placing(Request):
     to: Pair | None = None
     ellipse: EllipseNumbers | None = None
     scale: Scale | None = None
     rotate: Number | None = None
+    foot: Pair | None = None  # Where it stands. Without a `scale`, perspective gives one.
+    flip: Flip | None = None
+    behind_nearer: bool | None = None  # By default, only with `foot`.
+
+    @property
+    def goes_behind_nearer(self) -> bool:
+        return self.foot is not None if self.behind_nearer is None else self.behind_nearer
 
 
 class Move(_Placing, _Change):
@@ -122,9 +142,22 @@ class Move(_Placing, _Change):
 
     @model_validator(mode="after")
     def _one_destination(self) -> Self:
-        destinations = self.given("by", "to", "ellipse")
-        if len(destinations) > 1 or not (destinations or self.given("scale", "rotate")):
-            raise ValueError("say where to with exactly one of by, to and ellipse")
+        destinations = self.given("by", "to", "foot", "ellipse")
+        if len(destinations) > 1 or not (destinations or self.given(*_IN_PLACE)):
+            raise ValueError("say where to with exactly one of by, to, foot and ellipse")
+        return self
+
+
+class Duplicate(_Placing, _Choice):
+    """Its `id` and its settings are the copy's."""
+
+    op: Literal["duplicate"] = "duplicate"
+    by: Pair | None = None
+
+    @model_validator(mode="after")
+    def _one_destination(self) -> Self:
+        if len(self.given("by", "to", "foot", "ellipse")) != 1:
+            raise ValueError("say where to with exactly one of by, to, foot and ellipse")
         return self
 
 
@@ -147,6 +180,8 @@ class Replace(_Change):
     element: ImageSource
     ellipse: EllipseNumbers | None = None
     rotate: Number | None = None
+    scale: Scale | None = None
+    flip: Flip | None = None
 
 
 class Add(_Placing, _Edit):
@@ -155,13 +190,13 @@ class Add(_Placing, _Edit):
 
     @model_validator(mode="after")
     def _one_destination(self) -> Self:
-        if len(self.given("to", "ellipse")) != 1:
-            raise ValueError("say where with exactly one of to and ellipse")
+        if len(self.given("to", "foot", "ellipse")) != 1:
+            raise ValueError("say where with exactly one of to, foot and ellipse")
         if self.ellipse and self.scale:
-            raise ValueError("an ellipse sets the size, so scale can only go with to")
+            raise ValueError("an ellipse sets the size, so scale can only go with to or foot")
         return self
 
 
 Edit: TypeAlias = Annotated[
-    Move | Resize | Rotate | Remove | Replace | Add, Field(discriminator="op")
+    Move | Resize | Rotate | Remove | Replace | Add | Duplicate, Field(discriminator="op")
 ]

@@ -1,5 +1,6 @@
 """What the edits amount to: a stack of layers, each one element under one transform."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import call
@@ -12,7 +13,7 @@ from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.blobs.fitting import fit_blob, fit_inside
 from blobsmith.engines.contract import Retouch
 from blobsmith.errors import BlobsmithError
-from blobsmith.geometry import Affine, Box, Point, Region, affine, rotation
+from blobsmith.geometry import Affine, Box, Point, Region, affine, map_points, rotation, translation
 from blobsmith.memo import Memo
 from blobsmith.parallel import for_each, lazy
 from blobsmith.photo import Photo
@@ -23,8 +24,11 @@ from blobsmith.scene.outline import Outline
 from blobsmith.selection.regions import separate
 from blobsmith.shadows.choosing import ShadowMode
 from blobsmith.shadows.finding import find_shadow
+from blobsmith.shadows.light import Light
 from blobsmith.shadows.pointing import Pointer
 from blobsmith.shadows.shadow import Shadow
+
+_BASE = 0.2  # The share of its height in which a thing's feet lie.
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,15 +91,19 @@ class Subject:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Layer:
     origin: Subject | None  # Where in the photo it came from, unless it was added.
-    content: Subject | Cutout | None  # What it shows: its origin, a new picture, or nothing.
+    content: Subject | Cutout | None  # What it shows. A duplicate has a subject, but no origin.
     transform: Affine = field(default_factory=lambda: np.eye(3))  # From the content's picture.
     blob: Ellipse
     names: frozenset[str] = frozenset()
     seed: int | None = None
     prompt: str | None = None
     shadow: ShadowMode = "auto"
-    pointer: Pointer | None = None  # To its origin's shadow.
-    harmonize: float = 0.8  # For a new picture.
+    pointer: Pointer | None = None  # To the shadow that it has in the photo.
+    light: Light | None = None
+    harmonize: float = 1
+    exposure: float = 0
+    warmth: float = 0
+    device: str | None = None  # Where the photo's light is looked for.
     retouch: Retouch = field(default_factory=Retouch)
 
     @classmethod
@@ -107,8 +115,32 @@ class Layer:
         return cls(origin=None, content=cutout, blob=fit_blob(cutout.region))
 
     @property
-    def is_untouched(self) -> bool:
+    def is_in_place(self) -> bool:
         return self.content is self.origin and np.allclose(self.transform, np.eye(3), atol=1e-6)
+
+    @property
+    def is_reshadowed(self) -> bool:
+        """Whether it gets a new shadow even if it stays where it is."""
+        return self.shadow == "cast" or (self.shadow == "auto" and self.light is not None)
+
+    @property
+    def is_untouched(self) -> bool:
+        return self.is_in_place and not (self.exposure or self.warmth or self.is_reshadowed)
+
+    @property
+    def source(self) -> Subject | None:
+        """The thing in the photo that it is, replaces or copies."""
+        return self.content if isinstance(self.content, Subject) else self.origin
+
+    @property
+    def foot(self) -> Point:
+        """The middle of its base, at its lowest. What was removed has only its blob."""
+        if self.content is None:
+            return self.blob.cx, self.blob.box.y1 - 1
+        x, y = map_points(self.transform, self.content.region.outline).T
+        base = x[y >= y.max() - _BASE * np.ptp(y)]
+        swelling = (np.abs(self.transform[1, :2]).sum() - 1) / 2  # Of its lowest pixel.
+        return float(base.min() + base.max()) / 2, float(y.max() + swelling)
 
     @property
     def box(self) -> Box:
@@ -116,8 +148,8 @@ class Layer:
 
     @property
     def old_shadow(self) -> Shadow | None:
-        """The one to clear from where it was."""
-        return self.origin.shadow(self.pointer) if self.origin and self.shadow != "keep" else None
+        """The one that its source has in the photo."""
+        return self.source.shadow(self.pointer) if self.source and self.shadow != "keep" else None
 
     @property
     def apart(self) -> list[Self]:
@@ -143,6 +175,14 @@ class Layer:
         linear = rotation(rotate or 0) * (scale or (1, 1))
         return self.mapped(affine(linear, self.blob.centre, to or self.blob.centre))
 
+    def standing_at(self, foot: Point) -> Self:
+        return self.mapped(translation(*np.subtract(foot, self.foot)))
+
+    def duplicate(self) -> Self:
+        pointer = self.pointer if isinstance(self.content, Subject) else None
+        shadow = "auto" if self.shadow == "keep" else self.shadow
+        return replace(self, origin=None, names=frozenset(), pointer=pointer, shadow=shadow)
+
     def showing(self, cutout: Cutout, inside: Ellipse, angle: float | None) -> Self:
         transform = fit_inside(cutout.region, inside, angle=angle)
         return replace(self, content=cutout, transform=transform, blob=inside)
@@ -161,7 +201,7 @@ class Stack:
     @property
     def departed(self) -> list[Subject]:
         """The things that have left their places in the photo."""
-        return [layer.origin for layer in self.layers if layer.origin and not layer.is_untouched]
+        return [layer.origin for layer in self.layers if layer.origin and not layer.is_in_place]
 
     def named(self, name: str) -> Layer:
         return next(layer for layer in self.layers if name in layer.names)
@@ -173,14 +213,12 @@ class Stack:
         """With a layer that stays where it is, under whatever has been laid on the photo."""
         return self if layer in self.layers else replace(self, layers=(layer, *self.layers))
 
-    def updated(self, old: Layer | None, new: Layer, behind: Layer | None = None) -> "Stack":
+    def updated(self, old: Layer | None, new: Layer, behind: Sequence[Layer] = ()) -> "Stack":
         layers = [layer for layer in self.layers if layer is not old]
         if any(taken := layer.names & new.names for layer in layers):
             raise BlobsmithError(f"the id {min(taken)!r} already names another element")
-        if behind and behind is old:
+        if old in behind:
             raise BlobsmithError("an element cannot go behind itself")
         place = self.layers.index(old) if old in self.layers else len(layers)
-        if behind is not None:
-            place = min(place, layers.index(behind))
-        layers.insert(place, new)
+        layers.insert(min([place, *map(layers.index, behind)]), new)
         return replace(self, layers=tuple(layers))

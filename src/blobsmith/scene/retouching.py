@@ -14,7 +14,7 @@ from blobsmith.geometry import Region
 from blobsmith.memo import Memo
 from blobsmith.photo import Photo, read_photo
 from blobsmith.photo.array_files import array_of, is_picture_file
-from blobsmith.scene.edits import Add, Edit
+from blobsmith.scene.edits import Add, Duplicate, Edit
 from blobsmith.selection.masks import read_mask
 from blobsmith.validation import ImageSource, identity_of
 
@@ -36,7 +36,7 @@ class Retoucher:
         """What the edit doesn't mention stays as an earlier edit of the element set it."""
         if edit.protect is not None:
             retouch = replace(retouch, protected=self._region(edit.protect))
-        if isinstance(edit, Add):
+        if isinstance(edit, Add | Duplicate):
             return retouch
         if edit.fill is not None:
             check_fill(edit.fill, edit.fill_model)

@@ -1,6 +1,6 @@
 """The original photo plus a list of edits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -22,7 +22,7 @@ from blobsmith.notes import Notes, joined, note, taking_notes
 from blobsmith.photo import Photo, read_photo
 from blobsmith.progress import Progress, no_progress
 from blobsmith.scene.editor import Editor
-from blobsmith.scene.edits import Add, Edit, Move, Remove, Replace, Resize, Rotate
+from blobsmith.scene.edits import Add, Duplicate, Edit, Flip, Move, Remove, Replace, Resize, Rotate
 from blobsmith.scene.importing import export_element
 from blobsmith.scene.layers import Stack, Subject
 from blobsmith.scene.preview import draw_preview
@@ -68,6 +68,18 @@ class Retouching(TypedDict, total=False):
     protect: ImageLike | None  # A mask of what must not change, nor be copied.
     sample: ImageLike | None  # A mask of the only pixels to copy from.
     plate: ImageLike | None  # Another shot of the scene, without the element.
+
+
+class Relighting(TypedDict, total=False):
+    """How an element is lit where it is put. `docs/placing.md` has examples."""
+
+    light: Point | None  # Where its cast shadow points, and how high the light is, in degrees.
+    exposure: float | None
+    warmth: float | None
+
+
+class Changing(Retouching, Relighting, total=False):
+    """For an element that leaves one place and takes another."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,18 +204,52 @@ class Scene:
         ellipse: EllipseLike | None = None,
         scale: float | Point | None = None,
         rotate: float | None = None,
+        foot: Point | None = None,
+        flip: Flip | None = None,
         behind: Element | None = None,
+        behind_nearer: bool | None = None,
         seed: int | None = None,
         prompt: str | None = None,
         shadow: ShadowMode | None = None,
         shadow_at: ClicksLike | None = None,
         shadow_mask: ImageLike | None = None,
-        **retouching: Unpack[Retouching],
+        harmonize: float | None = None,
+        **more: Unpack[Changing],
     ) -> Element:
-        """Shift `by` an offset, put the blob's centre at `to`, or map the blob onto `ellipse`."""
-        place = {"by": by, "to": to, "ellipse": ellipse, "scale": scale, "rotate": rotate}
-        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, retouching)
-        return self._edit(Move, element, place | settings, behind)
+        """Shift it `by` an offset, centre it on `to`, stand it on `foot`, or fill `ellipse`."""
+        place = {"by": by, "to": to, "ellipse": ellipse, "foot": foot}
+        pose = {"scale": scale, "rotate": rotate, "flip": flip, "behind_nearer": behind_nearer}
+        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, _only(Changing, more))
+        return self._edit(Move, element, place | pose | settings | {"harmonize": harmonize}, behind)
+
+    def duplicate(
+        self,
+        element: Element,
+        *,
+        by: Point | None = None,
+        to: Point | None = None,
+        ellipse: EllipseLike | None = None,
+        scale: float | Point | None = None,
+        rotate: float | None = None,
+        foot: Point | None = None,
+        flip: Flip | None = None,
+        behind: Element | None = None,
+        behind_nearer: bool | None = None,
+        seed: int | None = None,
+        prompt: str | None = None,
+        shadow: ShadowMode | None = None,
+        shadow_at: ClicksLike | None = None,
+        shadow_mask: ImageLike | None = None,
+        harmonize: float | None = None,
+        protect: ImageLike | None = None,
+        **more: Unpack[Relighting],
+    ) -> Element:
+        """Like `move`, but it is a copy that goes. Returns the copy."""
+        place = {"by": by, "to": to, "ellipse": ellipse, "foot": foot}
+        pose = {"scale": scale, "rotate": rotate, "flip": flip, "behind_nearer": behind_nearer}
+        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, _only(Relighting, more))
+        settings |= {"harmonize": harmonize, "protect": protect, **self._reference(element)}
+        return self._introduce(Duplicate, place | pose | settings, behind)
 
     def resize(
         self,
@@ -216,9 +262,9 @@ class Scene:
         shadow: ShadowMode | None = None,
         shadow_at: ClicksLike | None = None,
         shadow_mask: ImageLike | None = None,
-        **retouching: Unpack[Retouching],
+        **more: Unpack[Changing],
     ) -> Element:
-        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, retouching)
+        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, _only(Changing, more))
         return self._edit(Resize, element, {"scale": scale} | settings, behind)
 
     def rotate(
@@ -231,10 +277,10 @@ class Scene:
         shadow: ShadowMode | None = None,
         shadow_at: ClicksLike | None = None,
         shadow_mask: ImageLike | None = None,
-        **retouching: Unpack[Retouching],
+        **more: Unpack[Changing],
     ) -> Element:
         """Turn clockwise about the blob's centre."""
-        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, retouching)
+        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, _only(Changing, more))
         return self._edit(Rotate, element, {"rotate": degrees} | settings)
 
     def remove(
@@ -246,9 +292,9 @@ class Scene:
         shadow: ShadowMode | None = None,
         shadow_at: ClicksLike | None = None,
         shadow_mask: ImageLike | None = None,
-        **retouching: Unpack[Retouching],
+        **more: Unpack[Retouching],
     ) -> None:
-        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, retouching)
+        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, _only(Retouching, more))
         self._edit(Remove, element, settings)
 
     def replace(
@@ -257,7 +303,9 @@ class Scene:
         element: ImageLike,
         *,
         ellipse: EllipseLike | None = None,
+        scale: float | Point | None = None,
         rotate: float | None = None,
+        flip: Flip | None = None,
         behind: Element | None = None,
         seed: int | None = None,
         prompt: str | None = None,
@@ -265,12 +313,13 @@ class Scene:
         shadow_at: ClicksLike | None = None,
         shadow_mask: ImageLike | None = None,
         harmonize: float | None = None,
-        **retouching: Unpack[Retouching],
+        **more: Unpack[Changing],
     ) -> Element:
-        """Fit a picture of a new `element` inside `ellipse`: by default, the old one's blob."""
-        place = {"element": element, "ellipse": ellipse, "rotate": rotate, "harmonize": harmonize}
-        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, retouching)
-        return self._edit(Replace, old, place | settings, behind)
+        """Stand a picture of a new `element` where the old one stood, or fit it in `ellipse`."""
+        new = {"element": element, "harmonize": harmonize}
+        place = {"ellipse": ellipse, "scale": scale, "rotate": rotate, "flip": flip}
+        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, _only(Changing, more))
+        return self._edit(Replace, old, new | place | settings, behind)
 
     def add(
         self,
@@ -280,19 +329,23 @@ class Scene:
         ellipse: EllipseLike | None = None,
         scale: float | Point | None = None,
         rotate: float | None = None,
+        foot: Point | None = None,
+        flip: Flip | None = None,
         behind: Element | None = None,
+        behind_nearer: bool | None = None,
         seed: int | None = None,
         prompt: str | None = None,
         shadow: ShadowMode | None = None,
         harmonize: float | None = None,
         protect: ImageLike | None = None,
+        **more: Unpack[Relighting],
     ) -> Element:
-        """Centre a picture of a new `element` on `to`, or fit it inside `ellipse`."""
-        name = f"added-{token_hex(6)}"
-        place = {"element": element, "to": to, "ellipse": ellipse, "scale": scale, "rotate": rotate}
-        settings = {"seed": seed, "prompt": prompt, "shadow": shadow, "harmonize": harmonize}
-        self._record(Add, place | settings | {"id": name, "protect": protect}, behind)
-        return Element(name, self._stack.named(name).blob)
+        """Centre a picture of a new `element` on `to`, stand it on `foot`, or fill `ellipse`."""
+        new = {"element": element, "harmonize": harmonize, **_only(Relighting, more)}
+        place = {"to": to, "ellipse": ellipse, "foot": foot}
+        pose = {"scale": scale, "rotate": rotate, "flip": flip, "behind_nearer": behind_nearer}
+        settings = {"seed": seed, "prompt": prompt, "shadow": shadow, "protect": protect}
+        return self._introduce(Add, new | place | pose | settings, behind)
 
     def apply(self, recipe: Recipe | str | Path) -> None:
         """Add all of a recipe's edits, or none. Its engine and seed are `render`'s to take."""
@@ -336,6 +389,13 @@ class Scene:
         self._record(kind, fields | self._reference(element), behind)
         return element
 
+    def _introduce(
+        self, kind: type[Edit], fields: dict[str, Any], behind: Element | None
+    ) -> Element:
+        name = f"added-{token_hex(6)}"
+        self._record(kind, fields | {"id": name}, behind)
+        return Element(name, self._stack.named(name).blob)
+
     def _record(self, kind: type[Edit], fields: dict[str, Any], behind: Element | None) -> None:
         if behind is not None:
             reference = self._reference(behind)
@@ -369,10 +429,15 @@ def _settings(
     shadow: ShadowMode | None,
     shadow_at: ClicksLike | None,
     shadow_mask: ImageLike | None,
-    retouching: Retouching,
+    more: dict[str, Any],
 ) -> dict[str, Any]:
     """The keys that every edit of something in the scene has."""
-    if unknown := retouching.keys() - Retouching.__optional_keys__:
-        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
     own_shadow = {"shadow": shadow, "shadow_at": shadow_at, "shadow_mask": shadow_mask}
-    return {"seed": seed, "prompt": prompt, **own_shadow, **retouching}
+    return {"seed": seed, "prompt": prompt, **own_shadow, **more}
+
+
+def _only(kind: Any, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Python doesn't check keywords against the TypedDict that describes them."""
+    if unknown := keywords.keys() - kind.__optional_keys__:
+        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
+    return dict(keywords)

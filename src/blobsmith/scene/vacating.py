@@ -13,9 +13,11 @@ from blobsmith.scene.fringe import with_fringe
 from blobsmith.scene.layers import Layer, Subject
 from blobsmith.scene.marks import depth, split_marks, split_spots
 from blobsmith.scene.panorama import halves
+from blobsmith.shadows.contact import stands_on_ground
 from blobsmith.shadows.shadow import Shadow
 
 _PATCHES_ACROSS, _SMALLEST_PATCH = 16, 256  # However many the marks are, the holes are few.
+_SLIM = 4
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,7 @@ def vacancies(layer: Layer, element: int, seed: int) -> list[Vacancy]:
 def _vacancies(layer: Layer, element: int, seed: int) -> list[Vacancy]:
     assert layer.origin is not None
     pieces = _pieces_of(layer.origin)
-    # Marks cast no shadow. But what is moved, or has one pointed out, may be a fork or a pole.
-    if not pieces or (not pieces.bodies and (layer.content or layer.pointer) and layer.old_shadow):
+    if not pieces or (not pieces.bodies and _may_be_solid(layer) and layer.old_shadow):
         pieces = _Pieces([layer.origin])
     found: list[Vacancy] = []
     for body in pieces.bodies:
@@ -59,6 +60,14 @@ def _vacancies(layer: Layer, element: int, seed: int) -> list[Vacancy]:
     if layer.retouch.fill != filling.PLAIN_FILL and found[-1].is_thin and not found[-1].backing:
         note("thin marks were filled from their two sides, without a network")
     return found
+
+
+def _may_be_solid(layer: Layer) -> bool:
+    """Marks cast no shadow. But what is upright, moved or has one pointed out may be a pole."""
+    assert layer.origin is not None
+    box, photo = layer.origin.region.box, layer.origin.picture
+    is_upright = box.height > _SLIM * box.width and stands_on_ground(photo, box)
+    return bool(layer.content or layer.pointer or is_upright)
 
 
 def _vacancy(

@@ -26,7 +26,7 @@ from blobsmith.selection.regions import holds, overlap, within
 from blobsmith.selection.request import NotThereError, Selection
 from blobsmith.selection.selected import Selected, assemble
 from blobsmith.selection.shapes import shapes_of
-from blobsmith.selection.view import View
+from blobsmith.selection.view import LONGEST_SIDE, View
 
 SEGMENTER = "facebook/sam2.1-hiera-tiny"
 DETECTOR = "facebook/detr-resnet-50"
@@ -115,6 +115,20 @@ class Selector:
             if found.is_sure and shared > _SAME_OBJECT * joint:
                 return found.name
         return None
+
+    def sightings(self, photo: Photo) -> list[tuple[str, Box]]:
+        """The names and boxes of what the detector is sure of. It needs no segmenter."""
+        try:
+            if self._view and self._view.photo is photo:
+                detections = self._view.detections(self._models.detector)
+            else:
+                detections = self._models.detector.detect(photo.srgb(LONGEST_SIDE))
+        except BlobsmithError as error:
+            note(f"without the detector, the photo's things and their sizes are unknown: {error}")
+            return []
+        size = photo.box.shape[::-1] * 2
+        sure = (found for found in detections if found.is_sure)
+        return [(one.name, Box(*map(round, np.multiply(one.box, size)))) for one in sure]
 
     def objects(self, photo: Photo) -> Iterator[tuple[str, Mask]]:
         """Everything that the detector is sure of, with its name."""

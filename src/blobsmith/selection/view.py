@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from blobsmith.selection.detector import Detector
     from blobsmith.selection.segmenter import Segmenter
 
-_LONGEST_SIDE = 2048  # More than either model takes in.
+LONGEST_SIDE = 2048  # More than either model takes in.
 _GLANCE = 320  # The side at which a close-up is encoded, for a tenth of the usual cost.
 _CLOSE_UP, _LEAST_CLOSE_UP = 3, 64  # Its side: times the thing's, and in pixels.
 _SMALL = 1 / 16  # Of the photo's side, which is four cells of SAM's embedding.
@@ -31,7 +31,7 @@ class View:
 
     def __init__(self, photo: Photo, segmenter: "Segmenter", frame: Box | None = None) -> None:
         self.photo, self.segmenter, self.frame = photo, segmenter, frame or photo.box
-        self.picture = crop(photo, self.frame).srgb(_LONGEST_SIDE)
+        self.picture = crop(photo, self.frame).srgb(LONGEST_SIDE)
         self._side = segmenter.side if frame is None else _GLANCE
         self._detections: list[Detection] | None = None
         self._readings = Memo[list[Proposal]](32)  # A correction repeats the clicks before it.

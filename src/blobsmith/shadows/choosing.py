@@ -4,16 +4,22 @@ import math
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+import numpy as np
+
 from blobsmith.geometry import Affine, Box
 from blobsmith.notes import note
 from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
+from blobsmith.shadows.casting import cast_shadow
 from blobsmith.shadows.contact import contact_shadow, is_over_sky, stands_on_ground
+from blobsmith.shadows.light import Light
+from blobsmith.shadows.lighting import Caster, Lighting
 from blobsmith.shadows.shadow import Shadow
 
-ShadowMode: TypeAlias = Literal["auto", "keep", "none", "contact"]
+ShadowMode: TypeAlias = Literal["auto", "keep", "none", "contact", "cast"]
 
 _LARGEST_TURN = 30  # Degrees. The light doesn't turn with an element, and beyond this it shows.
+_SMALLEST = 12  # Pixels. A smaller element's shadow isn't worth a look for the light.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -23,31 +29,47 @@ class Journey:
     start: Box | None  # Of itself, or of what it replaces. An added element has none.
     end: Box
     motion: Affine | None  # None for an element from another picture.
-    old_shadow: Shadow | None
+    caster: Caster | None  # What stood at the start, if that had a shadow.
+    cutout: Cutout
+    transform: Affine  # From the cutout to the photo.
 
 
 def new_shadow(
-    mode: ShadowMode, journey: Journey, cutout: Cutout, transform: Affine, photo: Photo
+    mode: ShadowMode, light: Light | None, journey: Journey, lighting: Lighting
 ) -> Shadow | None:
-    """`transform` leads from the element's `cutout` to the photo."""
+    """A `light` that is given is the user's wish for a cast shadow."""
+    caster, motion = journey.caster, journey.motion
+    if mode == "auto" and light is None:
+        if not _is_grounded(journey, lighting.photo):
+            return None
+        if caster and motion is not None and _keeps_its_light(motion):
+            return lighting.laid(caster.shadow.mapped(motion))
+        if max(journey.end.shape) < _SMALLEST:
+            mode = "contact"
     if mode in ("keep", "none"):
         return None
-    if mode == "auto":
-        own, motion = journey.old_shadow, journey.motion
-        was_over_sky = journey.start and is_over_sky(photo, journey.start)
-        if is_over_sky(photo, journey.end) and not was_over_sky:
-            return None
-        if own and motion is not None and abs(_turn(motion)) <= _LARGEST_TURN:
-            return own.mapped(motion)
-        if not (own or (motion is None and stands_on_ground(photo, journey.end))):
-            return None
-        if own and motion is not None:
-            note(
-                f"an element that turns by over {_LARGEST_TURN}° gets a contact shadow, not its own"
-            )
-    return contact_shadow(cutout, transform)
+    if mode != "contact" and (light := light or (caster and caster.light) or lighting.light):
+        depth = caster.depth if caster else lighting.depth
+        return lighting.laid(cast_shadow(journey.cutout, journey.transform, light, depth))
+    if mode == "cast":
+        note("no shadow in the photo shows a direction, so it gets a contact shadow; give --light")
+    elif mode == "auto" and caster and motion is not None:
+        note("the element's own shadow can't turn or flip with it, so it gets a contact shadow")
+    return contact_shadow(journey.cutout, journey.transform)
 
 
-def _turn(transform: Affine) -> float:
-    (a, b), (c, d) = transform[:2, :2]
-    return math.degrees(math.atan2(c - b, a + d))
+def _is_grounded(journey: Journey, photo: Photo) -> bool:
+    """A thing that stood on this ground without a shadow needs none elsewhere on it."""
+    start = journey.start
+    if is_over_sky(photo, journey.end) and not (start and is_over_sky(photo, start)):
+        return False
+    if journey.caster:
+        return True
+    stood = journey.motion is not None and start and stands_on_ground(photo, start)
+    return not stood and stands_on_ground(photo, journey.end)
+
+
+def _keeps_its_light(motion: Affine) -> bool:
+    (a, b), (c, d) = motion[:2, :2]
+    turn = math.degrees(math.atan2(c - b, a + d))
+    return bool(np.linalg.det(motion) > 0 and abs(turn) <= _LARGEST_TURN)

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from blobsmith.shadows.finder import Finder
 
 _SMALLEST = 12  # Pixels. Beside a smaller element, a shadow can't be told from its fringe.
+_BY_RULES = "shadows are found by simple rules, which miss most real ones"
 _loading = Lock()
 
 
@@ -53,13 +54,13 @@ def find_shadow(
     return shadow
 
 
-def load_finder(device: str | None) -> "Finder | None":
-    """None, with a note, if DINOv2 can't be had."""
+def load_finder(device: str | None, fallback: str = _BY_RULES) -> "Finder | None":
+    """None, with a note of the `fallback`, if DINOv2 can't be had."""
     with _loading:
         found = _finder_or_why_not(device)
     if not isinstance(found, str):
         return found
-    note(f"shadows are found by simple rules, which miss most real ones: {found}")
+    note(f"{fallback}: {found}")
     return None
 
 

@@ -9,6 +9,8 @@ import numpy as np
 from blobsmith.arrays import Mask, Planes
 from blobsmith.geometry import Affine, Box, translation
 
+_BLUEST = 0.35  # Of its depth: how much less blue than red a shadow takes, under a clear sky.
+
 
 @dataclass(frozen=True, eq=False)
 class Shadow:
@@ -34,6 +36,12 @@ class Shadow:
 
     def mapped(self, transform: Affine) -> Self:
         return replace(self, transform=transform @ self.transform)
+
+    def in_plain_light(self) -> Self:
+        """For other ground. A channel that its own lacks, as grass does blue, tells little."""
+        tone = self.depth.mean(axis=2, keepdims=True)
+        blueness = (self.depth[..., :1] - self.depth[..., 2:]).clip(-0.1 * tone, _BLUEST * tone)
+        return replace(self, depth=tone + blueness * np.array([0.5, 0, -0.5], np.float32))
 
     def over(self, box: Box, cells: np.ndarray | None = None) -> Planes:
         """Its depth, or other values on its cells, at each pixel of `box`."""

@@ -7,7 +7,7 @@ from pydantic import BaseModel, model_validator
 from blobsmith.engines import ENGINES
 from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.filling import DEFAULT_FILL, PLAIN_FILL, Method
-from blobsmith.scene.edits import Add, Edit
+from blobsmith.scene.edits import Add, Duplicate, Edit
 from blobsmith.scene.recipe import Recipe
 from blobsmith.validation import Request, images_in
 
@@ -71,6 +71,8 @@ class Document(Request):
         met: set[object] = set()
 
         def filled(edit: Edit) -> Edit:  # A later edit of an element inherits from the first.
+            if isinstance(edit, Duplicate):
+                return edit
             names = {edit.id, getattr(edit, "select", None), getattr(edit, "target", None)} - {None}
             is_first = met.isdisjoint(names)
             met.update(names)

@@ -53,7 +53,7 @@ def _showing_first(stack: Stack, count: int) -> Stack:
     hidden = [
         replace(layer, content=None, prompt="")
         for layer in stack.layers[count:]
-        if not layer.is_untouched
+        if layer.is_reshadowed or not layer.is_in_place
     ]
     return Stack((*stack.layers[:count], *hidden))
 

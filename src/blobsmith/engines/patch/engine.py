@@ -164,6 +164,9 @@ def _place(placement: Placement, ground: Rgba, canvas: Rgba, drawn: Mask) -> Non
     if not box:
         return
     colours, matte = resample(placement, box)
+    if placement.grade:
+        element = placement.cutout.region.box.mapped(placement.transform) & box
+        placement.grade.apply(colours, (element or box).within(box))
     if placement.harmony:
         rng = np.random.default_rng(placement.seed)
         colours, matte = harmonized(colours, matte, ground[box.slices], placement.harmony, rng)

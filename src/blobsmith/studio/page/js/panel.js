@@ -9,7 +9,7 @@ import { spriteOf } from "./sprites.js";
 import { chosen, commit, state, update, watch } from "./store.js";
 import { surface } from "./viewport.js";
 
-const DEFAULTS = { shadow: "auto", harmonize: 0.7, prompt: "" };
+const DEFAULTS = { shadow: "auto", harmonize: 1, prompt: "" };
 
 /** The server says which fills there are. @type {Record<string, [label: string, tip: string]>} */
 const FILLS = {

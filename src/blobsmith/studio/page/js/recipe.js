@@ -1,7 +1,7 @@
 // Between the page's elements and a recipe's edits. However often an element is dragged, the
 // recipe has one move for it, and the order of the edits is the stacking order.
 
-/** @import { Doc, Edit, Options, Pose, Select, Thing, Work } from "./types.js" */
+/** @import { Doc, Edit, Options, Point, Pose, Select, Thing, Work } from "./types.js" */
 
 /** @type {Pose} */
 export const AT_REST = { by: [0, 0], scale: [1, 1], rotate: 0 };
@@ -15,7 +15,10 @@ const OPTIONS = /** @type {const} */ ([
   "shadow",
   "shadow_at",
   "shadow_mask",
+  "light",
   "harmonize",
+  "exposure",
+  "warmth",
   "fill",
   "protect",
   "sample",
@@ -49,8 +52,8 @@ function editsOf({ id, select, steps, pose, removed, options }) {
   const edits = removed ? [{ op: "remove" }] : [...steps];
   if (!removed && !(steps.length && isAtRest(pose))) edits.push(moveOf(pose));
   return edits.map((edit, index) => ({
-    ...edit,
     ...(index ? { target: id } : { id, select, ...options }),
+    ...edit,
   }));
 }
 
@@ -86,15 +89,33 @@ export function workOf({ recipe: { engine, seed, edits }, controls, fill }) {
     return thing;
   }
 
+  /** @param {string | Select | undefined} reference */
+  const thingOrSelection = (reference) =>
+    named.get(JSON.stringify(reference)) ??
+    newThing("", { select: /** @type {Select} */ (reference) });
+
   for (const { id, select, target, behind, ...edit } of edits) {
     const front = behind === undefined ? undefined : meant(behind);
-    const thing = meant(select ?? target, id);
-    absorb(thing, edit);
+    const isCopy = edit.op === "duplicate";
+    const original = isCopy ? thingOrSelection(select ?? target) : undefined;
+    const thing = meant(isCopy ? undefined : (select ?? target), id);
+    for (const step of original ? copyOf(original, edit) : [edit]) absorb(thing, step);
     const [from, to] = [things.indexOf(thing), things.indexOf(front ?? thing)];
     if (to < from) things.splice(to, 0, ...things.splice(from, 1));
   }
   const left = things.filter((thing) => thing.select || !thing.removed);
   return { things: left.map(withPose), draft: null, chosenId: null, engine, seed, controls, fill };
+}
+
+/**
+ * A copy repeats its original's steps so far, so that it depends on no other element.
+ * @param {Thing} original @param {Edit} edit @returns {Edit[]}
+ */
+function copyOf({ select, steps, options: { fill, sample, plate, ...options } }, edit) {
+  const start = select ? [{ op: "duplicate", select, by: /** @type {Point} */ ([0, 0]) }] : [];
+  const [first, ...later] = [...start, ...steps, { ...edit, op: "move" }];
+  const shadow = options.shadow === "keep" ? { shadow: "auto" } : {};
+  return [{ ...first, ...options, ...shadow }, ...later];
 }
 
 /** @param {Thing} thing @param {Edit} edit */
@@ -111,7 +132,7 @@ function absorb(thing, edit) {
 /** A last move by an offset is what the handles change. @param {Thing} thing @returns {Thing} */
 function withPose(thing) {
   const last = thing.steps.at(-1);
-  if (last?.op !== "move" || !last.by) return thing;
+  if (last?.op !== "move" || !last.by || last.flip || last.behind_nearer) return thing;
   const { by, scale = AT_REST.scale, rotate = 0 } = last;
   return { ...thing, steps: thing.steps.slice(0, -1), pose: { by, scale, rotate } };
 }

@@ -30,8 +30,8 @@
 /** @typedef {{by: Point, scale: Point, rotate: number}} Pose About the blob's centre. */
 /**
  * @typedef {{seed?: number, prompt?: string, shadow?: string, shadow_at?: Point[],
- *   shadow_mask?: string, harmonize?: number, fill?: string, protect?: string, sample?: string,
- *   plate?: string}} Options
+ *   shadow_mask?: string, light?: Point, harmonize?: number, exposure?: number, warmth?: number,
+ *   fill?: string, protect?: string, sample?: string, plate?: string}} Options
  */
 /**
  * An element. It can't be called that, because the browser has taken the name.

@@ -1,0 +1,1 @@
+"""Teaching the grader, which fits an element to the light of its scene."""

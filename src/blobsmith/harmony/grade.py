@@ -1,0 +1,58 @@
+"""A smooth change of colour and light, which leaves every detail where it is."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from jaxtyping import Float32
+
+from blobsmith.arrays import BLACK_OFFSET, Planes, logarithm
+from blobsmith.geometry import Box
+from blobsmith.parallel import for_each, strips
+
+DIALS = ("red", "green", "blue", "contrast", "saturation", "rightwards", "downwards")
+_GAMMA = 2.2  # Near enough for any colour space that photos are stored in.
+
+
+@dataclass(frozen=True, eq=False)
+class Grade:
+    dials: Float32[np.ndarray, "7"]  # As in DIALS. At 0, each changes nothing.
+    pivot: float = 0  # The logarithm of the tone that contrast leaves as it is.
+
+    @classmethod
+    def dimming(cls, depth: Planes) -> Self:
+        return cls(np.pad(-depth, (0, len(DIALS) - 3)))
+
+    def weakened(self, strength: float) -> Self:
+        return replace(self, dials=strength * self.dials)
+
+    def apply(self, pixels: Planes, element: Box) -> None:
+        """In place. The gradient of light runs across `element`, a box of `pixels`."""
+        height, width = pixels.shape[:2]
+
+        def grade(rows: slice) -> None:
+            places = places_in(element, *np.meshgrid(np.arange(width), np.arange(height)[rows]))
+            logs = graded(logarithm(pixels[rows, :, :3]), places, self.dials, self.pivot)
+            pixels[rows, :, :3] = (np.exp(logs) - BLACK_OFFSET).clip(0, 1)
+
+        for_each(grade, strips((height, width)))
+
+
+def graded(logs: Any, places: Any, dials: Any, pivot: Any) -> Any:
+    """Logarithms of colours, changed. It takes arrays, or tensors while the grader learns."""
+    tones = logs.mean(axis=-1, keepdims=True)
+    contrast, saturation = dials[..., 3:4] * (tones - pivot), dials[..., 4:5] * (logs - tones)
+    gradient = (dials[..., 5:] * places).sum(axis=-1, keepdims=True)
+    return logs + dials[..., :3] + contrast + saturation + gradient
+
+
+def places_in(box: Box, x: np.ndarray, y: np.ndarray) -> Float32[np.ndarray, "*n 2"]:
+    """From −1 to 1 across the box."""
+    across, down = (x - box.x0 + 0.5) / box.width, (y - box.y0 + 0.5) / box.height
+    return 2 * np.stack([across, down], axis=-1, dtype=np.float32) - 1
+
+
+def gain_of(exposure: float, warmth: float) -> Float32[np.ndarray, "3"]:
+    """For stored values. Both are in stops of light, and warmth is red against blue."""
+    stops = exposure + warmth * np.array([0.5, 0, -0.5], np.float32)
+    return 2 ** (stops / _GAMMA)

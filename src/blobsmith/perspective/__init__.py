@@ -1,0 +1,1 @@
+"""How large a thing looks at each place on the ground."""

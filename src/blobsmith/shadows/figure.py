@@ -1,0 +1,82 @@
+"""A solid guessed from an outline, so that light from the side casts more than a line."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import cv2
+import numpy as np
+from jaxtyping import Float
+
+from blobsmith.arrays import Mask, Plane, distance_to
+from blobsmith.geometry import Box
+from blobsmith.shadows.light import Light
+
+_FORESHORTENING = 0.45  # How far up the screen the ground rises, for each step away.
+_STEEPEST_BASE, _TALLEST_BASE = 1, 0.3  # Beyond this slope or share of its height is its flank.
+_SUBPIXEL_BITS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """Upright slices, from front to back. A slice is outlines of points (x, ground's y, height)."""
+
+    slices: list[list[Float[np.ndarray, "points 3"]]]
+
+    @classmethod
+    def of(cls, mask: Mask) -> Self:
+        """It is round: each part is about as deep as it is wide."""
+        mask = np.pad(mask, 1)
+        thickness, base = _FORESHORTENING * _half_thickness(mask), base_line(mask)
+        thickest, slices = float(thickness.max()), []
+        for offset in np.linspace(-thickest, thickest, 2 * round(thickest) + 3)[1:-1]:
+            section = (thickness > abs(offset)).view(np.uint8)
+            outlines, _ = cv2.findContours(section, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+            ground = base - thickest / 2 - offset  # What shows lowest is its front.
+            slices.append([_stood_on(ground, outline[:, 0]) - (1, 1, 0) for outline in outlines])
+        return cls(slices)
+
+    def reach(self, light: Light) -> Box:
+        points = _fallen(np.concatenate([one for part in self.slices for one in part]), light)
+        return Box.holding([*points.min(axis=0), *points.max(axis=0) + 1])
+
+    def shadow(self, light: Light, frame: Box) -> Mask:
+        """Over `frame`, which is in the coordinates of the figure's mask."""
+        mask = np.zeros(frame.shape, np.uint8)
+        for outlines in self.slices:
+            fallen = (_fallen(one, light) - (frame.x0, frame.y0) for one in outlines)
+            corners = [np.rint(one * 2**_SUBPIXEL_BITS).astype(np.int32) for one in fallen]
+            cv2.fillPoly(mask, corners, 1, shift=_SUBPIXEL_BITS)
+        return mask.view(bool)
+
+
+def _stood_on(ground: np.ndarray, outline: np.ndarray) -> np.ndarray:
+    x, y = outline.T
+    below = np.maximum(ground[x], y)
+    return np.stack([x, below, below - y], axis=1)
+
+
+def _fallen(points: np.ndarray, light: Light) -> np.ndarray:
+    return points[:, :2] + points[:, 2:] * light.fall
+
+
+def _half_thickness(mask: Mask) -> Plane:
+    """Of a union of balls, with the largest that fits at each place."""
+    inside, squared = distance_to(~mask), mask.astype(np.float32)
+    for radius in np.geomspace(1, inside.max(), 8, dtype=np.float32) - 1e-3:
+        squared = np.maximum(squared, radius**2 - distance_to(inside >= radius) ** 2)
+    return np.sqrt(squared) * mask
+
+
+def base_line(mask: Mask) -> Float[np.ndarray, "width"]:
+    """The ground's y at each x. From above, a base rises on both sides of its nearest point."""
+    rows, columns = np.nonzero(mask)
+    hull = cv2.convexHull(np.stack([columns, rows], axis=1))[:, 0]
+    lowest, highest = int(hull[:, 1].argmax()), rows.max() - _TALLEST_BASE * np.ptp(rows)
+    base = {hull[lowest, 0]: hull[lowest, 1]}
+    for way in (1, -1):
+        for (x0, y0), (x1, y1) in pairwise(hull[(lowest + way * np.arange(len(hull))) % len(hull)]):
+            if y0 - y1 > _STEEPEST_BASE * abs(x1 - x0) or y1 < highest or x1 in base:
+                break
+            base[x1] = y1
+    return np.interp(np.arange(mask.shape[1]), sorted(base), [base[x] for x in sorted(base)])

@@ -1,0 +1,110 @@
+"""One look at all of a photo: where its shade lies, how deep that is, and which way it falls."""
+
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
+
+import cv2
+import numpy as np
+
+from blobsmith.arrays import Mask, Plane, Planes, distance_to, logarithm, parts_of
+from blobsmith.geometry import Box, Region
+from blobsmith.parallel import lazy
+from blobsmith.photo import Photo
+from blobsmith.shadows.finding import load_finder
+from blobsmith.shadows.light import Light
+from blobsmith.shadows.shadow import Shadow
+from blobsmith.shadows.sunlight import Sundial, read_light
+from blobsmith.shadows.trace import Grid
+from blobsmith.shadows.tracing import look
+
+# Lengths are in cells.
+_CELLS = 90_000
+_TOUCHING, _EDGE = 5, 3
+_SMALLEST_THING, _MOST_THINGS, _SHORTEST_EDGE = 60, 6, 30
+_FAINTEST, _DEEPEST = 0.15, 1.6
+_WITHOUT = "the photo's light is unknown, so it counts as diffuse"
+
+_surveys = WeakKeyDictionary[Photo, "Survey"]()
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    grid: Grid
+    logs: Planes  # Of the photo's colours.
+    things: Plane
+    shade: Plane
+
+    @lazy
+    def light(self) -> Light | None:
+        """None if no shadow shows a direction."""
+        things = sorted(parts_of(self.things > 0.5), key=np.count_nonzero)[-_MOST_THINGS:]
+        shadows = list(parts_of((self.shade > 0.5) & (self.things < 0.5)))
+        standing = (one for one in things if one.sum() > _SMALLEST_THING and not one[-1].any())
+        return read_light([self._sundial(one, shadows) for one in standing])
+
+    @lazy
+    def depth(self) -> Planes | None:
+        """Of a full shadow: the usual step across the edges of the photo's own."""
+        is_ground, is_shaded = self.things < 0.5, self.shade > 0.5
+        inside = is_ground & (distance_to(~is_shaded) > 1.5)
+        outside = is_ground & (distance_to(is_shaded) > _EDGE)
+        edge = is_shaded & (distance_to(inside) <= _EDGE) & (distance_to(outside) <= 2 * _EDGE)
+        if edge.sum() < _SHORTEST_EDGE:
+            return None
+        step = np.median((self._spread(outside) - self._spread(inside))[edge], axis=0)
+        if step.mean() < _FAINTEST:
+            return None
+        return step.clip(step.mean() / 2) * min(1, _DEEPEST / step.mean())
+
+    def without(self, thing: Region, shadow: Shadow | None) -> "Survey":
+        """Of the photo once a thing has left, and its shadow has been cleared."""
+        gone = self.grid.cover(thing) > 0
+        if shadow:
+            cells = shadow.mapped(np.linalg.inv(self.grid.to_photo))
+            gone |= cells.over(Box.of(gone)).mean(axis=2) > _FAINTEST
+        return replace(self, shade=self.shade * (distance_to(gone) > 2))
+
+    def shade_under(self, element: Box) -> float:
+        """The share of the ground around its foot that lies in shade."""
+        foot = Box(element.x0, element.y1, element.x1, element.y1).grown(max(element.shape) // 6)
+        cells = foot.mapped(np.linalg.inv(self.grid.to_photo)).grown(1) & Box.of(self.shade)
+        ground = 1 - self.things[cells.slices]
+        return float((self.shade[cells.slices] * ground).sum() / (ground.sum() + 1))
+
+    def undoubled(self, shadow: Shadow, photo: Photo) -> Shadow:
+        """Ground that the sun doesn't reach can't lose it again."""
+        area = Grid.over(shadow.box & photo.box, 4 * _CELLS) if shadow.box & photo.box else None
+        if area is None or self.depth is None:
+            return shadow
+        shade = area.take(cv2.blur(self.shade, (_EDGE, _EDGE)), self.grid)
+        if not (shade > 0.5).any():
+            return shadow
+        # The finder's cells are coarse, so along its edges the photo's own tones decide.
+        dark = area.take(self._spread(self.shade > 0.9).mean(axis=2), self.grid)
+        tones = logarithm(photo.shrunk(area.box, *area.size)[..., :3]).mean(axis=2)
+        by_tone = (1.15 - 1.3 * (tones - dark) / self.depth.mean()).clip(0, 1)
+        share = np.maximum(by_tone * (4 * shade).clip(max=1), (10 * shade - 9).clip(0, 1))
+        taken = Shadow(share, area.to_photo).mapped(np.linalg.inv(shadow.transform))
+        lost = taken.over(Box.of(shadow.depth))[..., None]
+        return replace(shadow, depth=shadow.depth - lost * np.minimum(shadow.depth, self.depth))
+
+    def _sundial(self, thing: Mask, shadows: list[Mask]) -> Sundial:
+        low = np.arange(len(thing))[:, None] > np.nonzero(thing)[0].mean()
+        near = distance_to(thing & low) <= _TOUCHING
+        own = np.any([thing & ~thing, *(one for one in shadows if one[near].any())], axis=0)
+        return Sundial.around(Region.of(thing), own.astype(np.float32), self.things, np.eye(3))
+
+    def _spread(self, where: Mask) -> Planes:
+        """At each cell, the mean of the nearby cells among those."""
+        weight = cv2.GaussianBlur(where.astype(np.float32), (0, 0), _EDGE)[..., None]
+        return cv2.GaussianBlur(self.logs * where[..., None], (0, 0), _EDGE) / (weight + 1e-9)
+
+
+def survey_of(photo: Photo, device: str | None) -> Survey | None:
+    """It is kept for as long as the photo is. None, with a note, if the finder can't be had."""
+    if photo not in _surveys and (finder := load_finder(device, _WITHOUT)):
+        grid = Grid.over(photo.box, _CELLS)
+        seen = look(finder, photo, Region.of(np.zeros((1, 1), bool)), photo.box).on(grid)
+        logs = logarithm(photo.shrunk(photo.box, *grid.size)[..., :3])
+        _surveys[photo] = Survey(grid, logs, seen.things, seen.shade)
+    return _surveys.get(photo)
