@@ -19,9 +19,13 @@ import psutil
 
 from testbed.studio_driver import PATIENCE_MS, Driver, Point, chromium
 
+_COLD = "Release to preview, with the fill not yet begun"
 _STOPWATCH = """() => {
     const stage = document.querySelector("#stage");
+    const frame = () => new Promise(requestAnimationFrame);
     window.lap = new Promise((done) => addEventListener("pointerup", ({ timeStamp }) => {
+        // The stage is painted in the first frame, and that is on the screen by the second.
+        window.drafted = frame().then(frame).then(() => (performance.now() - timeStamp) / 1000);
         new MutationObserver((_, observer) => {
             if (stage.ariaBusy === "true") return;
             observer.disconnect();
@@ -60,17 +64,21 @@ def time_gestures(
         before = sum(server.cpu_times()[:2])
         tab.page.mouse.up()
         laps[name].append((tab.page.evaluate("lap"), sum(server.cpu_times()[:2]) - before))
+        if name == _COLD:
+            laps["Release to a draft, with the fill not yet begun"].append(
+                (tab.page.evaluate("drafted"), 0)
+            )
         tab.settle()
 
     for turn in range(rounds):
         for point in things:
-            x, y = start = tab.on_screen(point)
+            x, y = start = tab.on_screen((point[0] + 4 * turn, point[1]))  # Or it is remembered.
             tab.hold(start, start)
             release("Click to mask")
             if turn:
                 wait_until_idle(server)
             tab.hold(start, (x + 40 + 7 * turn, y - 20))
-            release("Release to preview" if turn else "The same, with the fill not yet begun")
+            release("Release to preview" if turn else _COLD)
             wait_until_idle(server)
             tab.press("Undo")
             tab.page.keyboard.press("Escape")

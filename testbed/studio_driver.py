@@ -30,7 +30,11 @@ def find_chromium() -> str | None:
 @contextmanager
 def chromium() -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium(), args=_OFFLINE)
+        browser = playwright.chromium.launch(
+            executable_path=find_chromium(),
+            args=_OFFLINE,
+            ignore_default_args=["--disable-back-forward-cache"],
+        )
         yield browser
         browser.close()
 
@@ -39,7 +43,7 @@ class Driver:
     """Points are in the photo's pixels."""
 
     def __init__(self, page: Page) -> None:
-        self.page = page
+        self.page, self.questions = page, list[str]()
 
     def settle(self) -> None:
         """Wait until the picture shows the present edits, and they are saved."""

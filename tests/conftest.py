@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from helpers import RED, disc, ground, painted
 from PIL import Image
+from stand_ins import stage  # noqa: F401 (a fixture)
 
 from blobsmith.cli import main
 from blobsmith.datasets.curation.run import curate

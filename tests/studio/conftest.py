@@ -1,17 +1,22 @@
-import io
 import json
 import os
 from threading import Event, Thread
 
 import httpx2
+import numpy as np
 import pytest
+from browsing import as_file
 from PIL import Image
+from playwright.sync_api import expect
 
 from blobsmith.engines.patch.engine import PatchEngine
 from blobsmith.selection.selector import Selector
 from blobsmith.studio.library import Library
 from blobsmith.studio.server import listen, make_server
 from blobsmith.studio.workspace import Models
+from testbed.studio_driver import PATIENCE_MS, Driver, chromium, find_chromium
+
+expect.set_options(timeout=PATIENCE_MS / 12)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -21,14 +26,6 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("BLOBSMITH_NO_STUDIO_SKIPS"):
         report.outcome, report.longrepr = "failed", f"not allowed to skip: {report.longrepr[2]}"
     return report
-
-
-def as_file(picture):
-    if isinstance(picture, bytes):
-        return picture
-    file = io.BytesIO()
-    Image.fromarray(picture).save(file, "PNG")
-    return file.getvalue()
 
 
 class Studio:
@@ -54,13 +51,20 @@ class Studio:
     def upload(self, picture, name="photo.png"):
         return self.http.post("/api/projects", params={"name": name}, content=as_file(picture))
 
+    def projects(self):
+        return self.http.get("/api/projects").json()
+
     def open(self, picture, name="photo.png"):
-        return Project(self.http, self.upload(picture, name).raise_for_status().json())
+        return Project(self, self.upload(picture, name).raise_for_status().json())
 
 
 class Project:
-    def __init__(self, http, opened):
-        self.http, self.opened, self.path = http, opened, f"/api/projects/{opened['id']}"
+    def __init__(self, studio, opened):
+        self.http, self.opened, self.path = studio.http, opened, f"/api/projects/{opened['id']}"
+        self.folder = studio.folder / opened["id"]
+
+    def mask(self, name):
+        return np.asarray(Image.open(self.folder / name))
 
     @staticmethod
     def document(edits, **recipe):
@@ -139,3 +143,40 @@ def project(studio, table):
 @pytest.fixture
 def move(project, ball):
     return {"op": "move", "id": "ball", "select": project.select(ball), "by": [70, 10]}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not find_chromium():
+        pytest.skip("Chromium is not installed")
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def new_tab(browser, studio):
+    """Any script error, or request to another place, fails the test."""
+    context, faults = browser.new_context(viewport={"width": 1000, "height": 640}), []
+    context.on("weberror", lambda error: faults.append(error.error.stack))
+    own = (studio.url, "data:")
+    context.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
+
+    def new_tab(project=None):
+        tab = Driver(context.new_page())
+        tab.page.on("dialog", lambda dialog: (tab.questions.append(dialog.type), dialog.accept()))
+        tab.page.goto(f"{studio.url}/?project={project.opened['id']}" if project else studio.url)
+        if project:
+            tab.settle()
+        return tab
+
+    yield new_tab
+    context.close()
+    assert not faults
+
+
+@pytest.fixture
+def moved(project, move, monkeypatch):
+    """The ball, now at (110, 70). These tests click nothing new, so they skip the embedding."""
+    monkeypatch.setattr(Selector, "prepare", lambda self, photo: None)
+    project.save([move])
+    return project

@@ -1,87 +1,14 @@
-import base64
-import io
 import json
 from zipfile import ZipFile
 
 import numpy as np
 import pytest
+from browsing import give_file, listed, near, seen
 from helpers import BLUE, GREEN, RED, centroid, disc, ground, looks, painted, rectangle, sticker
 from PIL import Image
 from playwright.sync_api import expect
 
 from blobsmith.engines.patch.engine import PatchEngine
-from blobsmith.selection.selector import Selector
-from testbed.studio_driver import PATIENCE_MS, Driver, chromium, find_chromium
-
-pytestmark = pytest.mark.skipif(not find_chromium(), reason="Chromium is not installed")
-expect.set_options(timeout=PATIENCE_MS / 6)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def new_tab(browser, studio):
-    """Any script error, or request to another place, fails the test."""
-    context, faults = browser.new_context(viewport={"width": 1000, "height": 640}), []
-    context.on("weberror", lambda error: faults.append(error.error.stack))
-    own = (studio.url, "data:")
-    context.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
-
-    def new_tab(project=None):
-        tab = Driver(context.new_page())
-        tab.page.goto(f"{studio.url}/?project={project.opened['id']}" if project else studio.url)
-        if project:
-            tab.settle()
-        return tab
-
-    yield new_tab
-    context.close()
-    assert not faults
-
-
-@pytest.fixture
-def moved(project, move, monkeypatch):
-    """The ball, now at (110, 70). These tests click nothing new, so they skip the embedding."""
-    monkeypatch.setattr(Selector, "prepare", lambda self, photo: None)
-    project.save([move])
-    return project
-
-
-def seen(tab, colour):
-    """Where on the photo the canvas shows a colour, if it does."""
-    tab.page.evaluate("new Promise(requestAnimationFrame)")
-    url = tab.page.evaluate("document.querySelector('canvas').toDataURL()")
-    mask = looks(np.asarray(Image.open(io.BytesIO(base64.b64decode(url.split(",")[1])))), colour)
-    if not mask.any():
-        return None
-    corner, origin = tab.page.locator("#stage").bounding_box(), np.array(tab.on_screen((0, 0)))
-    zoom = tab.on_screen((1, 0))[0] - origin[0]
-    return tuple((centroid(mask) + 0.5 + (corner["x"], corner["y"]) - origin) / zoom)
-
-
-def near(point):
-    return pytest.approx(point, abs=2)
-
-
-def listed(tab):
-    return [row.split("\n") for row in tab.page.locator("#things li").all_inner_texts()]
-
-
-def give_file(tab, kind, name, picture, at=(0, 0)):
-    """Playwright can't drag from the desktop, so the event is made in the page."""
-    Image.fromarray(picture).save(file := io.BytesIO(), "PNG")
-    script = """([kind, name, bytes, [clientX, clientY]]) => {
-        const data = new DataTransfer();
-        data.items.add(new File([new Uint8Array(bytes)], name));
-        dispatchEvent(kind === "drop"
-            ? new DragEvent(kind, {dataTransfer: data, clientX, clientY})
-            : new ClipboardEvent(kind, {clipboardData: data}));
-    }"""
-    tab.page.evaluate(script, [kind, name, list(file.getvalue()), at])
 
 
 @pytest.mark.usefixtures("selection_models")
@@ -226,7 +153,7 @@ def test_dropping_pasting_stacking_and_comparing(new_tab, moved):
     tab.settle()
     assert listed(tab) == [["ball", "Replaced"], ["green", "Added"]]
     assert seen(tab, RED) is None
-    assert [edit["op"] for edit in moved.edits()] == ["add", "move", "replace"]
+    assert [edit["op"] for edit in moved.edits()] == ["add", "move", "move", "replace"]
 
 
 def test_the_eraser_and_the_elements_controls(new_tab, moved, studio):
@@ -289,7 +216,7 @@ def test_names_and_prompts_stay_text(new_tab, moved, table):
     tab.settle()
     give_file(tab, "paste", f"{markup}.png", sticker(BLUE))
     expect(tab.page.locator("#things strong")).to_have_text(markup)
-    expect(tab.page.locator("#name")).to_have_text(f"{markup}.png")
+    expect(tab.page.get_by_label("Project’s name")).to_have_value(f"{markup}.png")
     tab.page.get_by_label("Element’s name").fill(f"my {markup}")
     tab.page.keyboard.press("Enter")
     expect(tab.page.locator("#things strong")).to_have_text(f"my {markup}")

@@ -1,5 +1,7 @@
 import io
 import json
+import os
+import time
 from xml.etree import ElementTree
 from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_STORED, ZipFile
 
@@ -146,3 +148,32 @@ def test_bad_files_are_refused_and_leave_nothing(studio, project, move):
         assert answer.status_code == 400
         assert cause in answer.json()["detail"]
     assert set(studio.folder.parent.rglob("*")) == before
+
+
+def test_a_save_whose_answer_was_lost_is_no_conflict_but_a_late_one_is(project, move):
+    def save(by, **stamps):
+        document = project.document([move | {"by": by}] if by else [])
+        body = {"revision": 0, "document": document, **stamps}
+        return project.http.put(f"{project.path}/document", json=body).status_code
+
+    assert save(None, stamp="undone", unanswered=["late"]) == 200
+    assert save([1, 1], stamp="late") == 409
+    assert save([2, 2], stamp="next", unanswered=["late", "undone"]) == 200
+    assert project.edits()[0]["by"] == [2, 2]
+
+
+def test_every_project_is_listed_and_a_repeated_request_makes_one_copy(studio, project):
+    for token in [*range(104), 0]:
+        project.http.post(f"{project.path}/copies", params={"token": token})
+    assert len({one["name"] for one in studio.projects()}) == len(studio.projects()) == 105
+
+
+@pytest.mark.parametrize(("days", "status"), [(6, 200), (8, 404)])
+def test_a_deleted_project_is_erased_after_a_week(studio, project, days, status):
+    project.http.delete(project.path)
+    [folder] = (studio.folder / "deleted").iterdir()
+    os.utime(folder, (time.time() - days * 86_400,) * 2)
+    studio.stop()
+    studio.start()
+    assert project.post("restoration", {}).status_code == status
+    assert not folder.exists()

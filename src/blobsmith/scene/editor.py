@@ -38,8 +38,8 @@ class Editor:
         self._selected, self._subjects = Memo[Subject](math.inf), dict[str, Subject]()
         self._pictures, self._cutouts = Memo[Photo](math.inf), Memo[Cutout](math.inf)
         self._pointers, self._retoucher = Memo[Pointer](math.inf), Retoucher(photo)
-        self._setting = Setting(photo, selector)
-        self._neighbours = Neighbours(self._setting, self.subject)
+        self.setting = Setting(photo, selector)
+        self._neighbours = Neighbours(self.setting, self.subject)
 
     def subject(self, selection: Selection) -> Subject:
         """Selections that give the same pixels give the same subject."""
@@ -131,13 +131,13 @@ class Editor:
     def _changed(self, edit: Edit, stack: Stack) -> tuple[Layer | None, Layer]:
         """The layer that gives way, if any, and the new one."""
         if isinstance(edit, Add):
-            return None, posing.added(self._cutout(edit), edit, self._setting)
+            return None, posing.added(self._cutout(edit), edit, self.setting)
         old = self._layer_of(edit.select, stack) if edit.select else stack.named(edit.target or "")
         match edit:
             case Remove():
                 return old, replace(old, content=None)
             case Replace():
-                return old, posing.replaced(old, self._cutout(edit), edit, self._setting)
+                return old, posing.replaced(old, self._cutout(edit), edit, self.setting)
             case _ if old.content is None:
                 raise BlobsmithError(f"cannot {edit.op} an element that was removed")
             case Resize():
@@ -145,9 +145,9 @@ class Editor:
             case Rotate():
                 return old, old.moved(rotate=edit.rotate)
             case Move():
-                return old, posing.moved(old, edit, self._setting)
+                return old, posing.moved(old, edit, self.setting)
             case Duplicate():
-                return None, posing.moved(old.duplicate(), edit, self._setting)
+                return None, posing.moved(old.duplicate(), edit, self.setting)
 
     def _with_settings(self, layer: Layer, edit: Edit) -> Layer:
         keys = edit.given("seed", "prompt", "shadow", "harmonize", "exposure", "warmth")

@@ -21,7 +21,7 @@ from blobsmith.photo.cutout import Cutout
 from blobsmith.scene.edits import Edit
 from blobsmith.scene.extraction import extract
 from blobsmith.scene.outline import Outline
-from blobsmith.selection.regions import separate
+from blobsmith.selection.regions import NOTHING, separate, without
 from blobsmith.shadows.choosing import ShadowMode
 from blobsmith.shadows.finding import find_shadow
 from blobsmith.shadows.light import Light
@@ -29,6 +29,7 @@ from blobsmith.shadows.pointing import Pointer
 from blobsmith.shadows.shadow import Shadow
 
 _BASE = 0.2  # The share of its height in which a thing's feet lie.
+_FAINTEST = 0.1  # The depth of a shadow that shows.
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,12 @@ class Subject:
             return None
         find = partial(find_shadow, self.picture, self.region, pointer, self.device)
         return self._shadows.get(pointer, find)
+
+    def shade(self, pointer: Pointer | None = None) -> Region:
+        """Where its shadow shows."""
+        if not ((shadow := self.shadow(pointer)) and (box := shadow.box & self.picture.box)):
+            return NOTHING
+        return without(Region.of(shadow.over(box).max(axis=2) > _FAINTEST, box), self.region)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

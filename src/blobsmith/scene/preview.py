@@ -10,20 +10,15 @@ from blobsmith.selection.regions import heart_of, without
 
 _LONGEST_SIDE = 2048
 _THING, _ATTACHED, _SHADOW, _BLOB = (255, 40, 160), (255, 170, 0), (0, 170, 255), (255, 255, 255)
-_TINT, _FAINTEST_SHADOW = 0.3, 0.1
+_TINT = 0.3
 _BITS = 4  # Of a pixel, in the points that OpenCV draws.
 
 
 def draw_preview(subject: Subject) -> Srgb:
     """At most 2048 pixels a side. Several matches get their numbers instead of a blob."""
-    canvas, photo = (
-        _Canvas(subject.picture.srgb(_LONGEST_SIDE), subject.picture.box),
-        subject.picture.box,
-    )
+    canvas = _Canvas(subject.picture.srgb(_LONGEST_SIDE), subject.picture.box)
     for part in subject.apart:
-        if (shadow := part.shadow()) and (box := shadow.box & photo):
-            shade = Region.of(shadow.over(box).max(axis=2) > _FAINTEST_SHADOW, box)
-            canvas.mark(without(shade, subject.region), _SHADOW)
+        canvas.mark(without(part.shade(), subject.region), _SHADOW)
     canvas.mark(without(subject.region, subject.own), _ATTACHED)
     canvas.mark(subject.own, _THING)
     for number, match in enumerate(subject.matches, 1):

@@ -1,7 +1,7 @@
 """The way in to selection. Models, and torch with them, load only when one is needed."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import astuple
 from typing import Self
@@ -10,7 +10,7 @@ import numpy as np
 
 from blobsmith.arrays import Mask
 from blobsmith.errors import BlobsmithError
-from blobsmith.geometry import Box, Region
+from blobsmith.geometry import Box, Point, Region
 from blobsmith.notes import note
 from blobsmith.photo import Photo
 from blobsmith.selection.attached import attached_to
@@ -22,7 +22,7 @@ from blobsmith.selection.matching import chosen_matches
 from blobsmith.selection.models import Models
 from blobsmith.selection.outlining import best_in, outline_of, thing_in
 from blobsmith.selection.proposal import Detection
-from blobsmith.selection.regions import holds, overlap, within
+from blobsmith.selection.regions import holds, overlap, union, within
 from blobsmith.selection.request import NotThereError, Selection
 from blobsmith.selection.selected import Selected, assemble
 from blobsmith.selection.shapes import shapes_of
@@ -100,6 +100,15 @@ class Selector:
             if all(overlap(region, other) <= _SAME_MASK for other in seen):
                 seen.append(region)
                 yield region.over(photo.box)
+
+    def corrected(
+        self, photo: Photo, region: Region, click: Point, erase: bool, kept: Sequence[Point] = ()
+    ) -> Region:
+        """Any region, with the piece under a click added or taken away. Points `kept` stay in."""
+        Selection(at=(click,)).check_inside(photo.box)
+        view, (at, not_at) = self._view_of(photo), ([], [click]) if erase else ([click], [])
+        things, detections = [region] if region.box else [], self._detections_if_possible(view)
+        return union(corrected(view, things, at, not_at, detections, kept))
 
     def around(self, photo: Photo, box: Box) -> Mask:
         """The thing that a box of our own points at, which may reach beyond it."""

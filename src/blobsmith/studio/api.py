@@ -1,15 +1,14 @@
 """The HTTP API. It keeps no state for a tab: each request to draw brings its whole document."""
 
 from collections.abc import AsyncIterable, Callable
-from itertools import islice
 from typing import Annotated, Any, TypeAlias, TypeVar
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import FileResponse
 
 from blobsmith.demo import ROCKET
 from blobsmith.errors import BlobsmithError
-from blobsmith.geometry import Box
+from blobsmith.geometry import Box, Region
 from blobsmith.notes import taking_notes
 from blobsmith.photo import Photo
 from blobsmith.photo.reading import decode_photo
@@ -19,14 +18,19 @@ from blobsmith.studio import limits, screen
 from blobsmith.studio.document import Document
 from blobsmith.studio.exporting import export, find_export
 from blobsmith.studio.jobs import events_of
-from blobsmith.studio.library import Library
+from blobsmith.studio.library import Library, keep_thumbnail
 from blobsmith.studio.messages import (
     Event,
     Export,
     Exported,
+    Horizon,
     Imported,
     Listing,
     Look,
+    Mark,
+    Marked,
+    Matches,
+    Naming,
     Opened,
     Pick,
     Picked,
@@ -34,14 +38,14 @@ from blobsmith.studio.messages import (
     Save,
     Saved,
     Sprite,
+    Token,
 )
 from blobsmith.studio.picking import keep_mask
 from blobsmith.studio.projects import Project
 from blobsmith.studio.workspace import Workspace
 
-Answer = TypeVar("Answer", Picked, Imported)
+Answer = TypeVar("Answer", Picked, Imported, Marked, Matches)
 
-_LISTED = 100
 _BRIEF: dict[str, Any] = {"response_model_exclude_none": True}
 _BINARY = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _TAKES_A_FILE: dict[str, Any] = {
@@ -80,9 +84,9 @@ router = APIRouter(prefix="/api/projects")
 
 @router.get("")
 def list_projects(library: TheLibrary) -> list[Listing]:
-    """The hundred last changed."""
-    recent = islice(library.projects.recent(), _LISTED)
-    return [Listing(id=project.id, **dict(record)) for project, record in recent]
+    """Last changed first."""
+    recent = library.projects.recent()
+    return [Listing(id=one.id, changed=one.changed, **dict(record)) for one, record in recent]
 
 
 @router.post("", **_TAKES_A_FILE, **_BRIEF)
@@ -98,7 +102,13 @@ def open_example(library: TheLibrary) -> Opened:
 
 @router.get("/{id}", **_BRIEF)
 def read_project(project: TheProject) -> Opened:
-    return Opened(id=project.id, **dict(project.read()))
+    return Opened(id=project.id, changed=project.changed, **dict(project.read()))
+
+
+@router.patch("/{id}", **_BRIEF)
+def rename_project(project: TheProject, library: TheLibrary, naming: Naming) -> Opened:
+    library.projects.rename(project, naming.name)
+    return read_project(project)
 
 
 @router.delete("/{id}", status_code=204)
@@ -106,9 +116,16 @@ def delete_project(project: TheProject, library: TheLibrary) -> None:
     library.delete(project)
 
 
+@router.post("/{id}/restoration", **_BRIEF)
+def restore_project(id: str, library: TheLibrary) -> Opened:
+    """Undo a deletion of the last seven days."""
+    return read_project(library.projects.restore(id))
+
+
 @router.post("/{id}/copies", **_BRIEF)
-def copy_project(project: TheProject, library: TheLibrary) -> Opened:
-    return read_project(library.projects.copy(project))
+def copy_project(project: TheProject, library: TheLibrary, token: Token | None = None) -> Opened:
+    """The same `token` gives the same copy, so that a request can be repeated."""
+    return read_project(library.projects.copy(project, token))
 
 
 @router.get("/{id}/thumbnail", response_class=FileResponse)
@@ -116,9 +133,14 @@ def read_thumbnail(project: TheProject) -> FileResponse:
     return FileResponse(project.thumbnail)
 
 
+@router.put("/{id}/thumbnail", status_code=204, **_TAKES_A_FILE)
+def write_thumbnail(project: TheProject, data: Upload) -> None:
+    keep_thumbnail(project, _decoded(data))
+
+
 @router.put("/{id}/document", responses={409: {"description": "It was changed elsewhere."}})
 def save_document(project: TheProject, library: TheLibrary, save: Save) -> Saved:
-    return Saved(revision=library.projects.save(project, save.document, save.revision))
+    return Saved(revision=library.projects.save(project, **dict(save)))
 
 
 @router.post("/{id}/embedding", **_BRIEF)
@@ -141,13 +163,32 @@ def select(workspace: TheWorkspace, pick: Pick) -> Picked:
     return _with_notes(lambda: workspace.pick(pick))
 
 
+@router.get("/{id}/matches")
+def find_matches(
+    workspace: TheWorkspace, find: Annotated[str, Query(max_length=100, pattern=r"[^\s_]")]
+) -> Matches:
+    """Everything that a word fits, from left to right."""
+    return _with_notes(lambda: Matches(matches=workspace.matches(find)))
+
+
+@router.post("/{id}/markings")
+def mark(workspace: TheWorkspace, wanted: Mark) -> Marked:
+    """Show or correct the mask of an element's shadow, or of what to protect or to sample."""
+    return _with_notes(lambda: workspace.mark(wanted))
+
+
+@router.get("/{id}/horizon")
+def find_horizon(workspace: TheWorkspace) -> Horizon:
+    return Horizon(y=workspace.horizon())
+
+
 @router.post("/{id}/masks", **_TAKES_A_FILE)
 def upload_mask(workspace: TheWorkspace, data: Upload) -> Picked:
     """Bring a mask of your own: white or opaque on what it selects."""
 
     def work() -> Picked:
         mask = read_mask(_decoded(data).pixels, workspace.photo.box)
-        return keep_mask(mask, workspace.project)[0]
+        return keep_mask(Region.of(mask), workspace.photo, workspace.project)
 
     return _with_notes(work)
 
@@ -156,6 +197,12 @@ def upload_mask(workspace: TheWorkspace, data: Upload) -> Picked:
 def upload_element(workspace: TheWorkspace, data: Upload) -> Imported:
     """Bring a picture to add. Without transparency, its main subject is cut out."""
     return _with_notes(lambda: workspace.bring_in(_decoded(data)))
+
+
+@router.post("/{id}/plates", **_TAKES_A_FILE)
+def upload_plate(workspace: TheWorkspace, data: Upload) -> Imported:
+    """Bring a second shot of the scene, which shows what lies behind a thing."""
+    return _with_notes(lambda: workspace.bring_in_plate(_decoded(data)))
 
 
 @router.post("/{id}/sprites")

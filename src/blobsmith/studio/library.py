@@ -21,6 +21,10 @@ _THUMBNAIL_SIDE = 480
 _LONGEST_NAME = 200
 
 
+def keep_thumbnail(project: Project, picture: Photo) -> None:
+    write_atomically(project.thumbnail, thumbnail(picture, _THUMBNAIL_SIDE, "JPEG"))
+
+
 class Library:
     def __init__(self, folder: Path, models: Models) -> None:
         self.projects, self._models = Projects(folder), models
@@ -43,6 +47,7 @@ class Library:
 
     def add(self, name: str, data: bytes) -> Project:
         """A new project from a photo, or from an exported project. `name` is only ever shown."""
+        name = name.strip() or "photo"
         try:
             if not openraster.is_archive(data):
                 return self._start(name, data, Document(fill=DEFAULT_FILL), {})
@@ -79,7 +84,7 @@ class Library:
             for file, data in files.items():
                 project.put(file, data)
             write_atomically(project.original, original)
-            write_atomically(project.thumbnail, thumbnail(photo, _THUMBNAIL_SIDE, "JPEG"))
+            keep_thumbnail(project, photo)
             project.write(record)
         self._keep_open(project, photo)
         return project

@@ -9,6 +9,7 @@ ARCHIVE_ENTRIES = 5000
 EXPANSION = 100
 OPEN_PROJECTS = 3  # The others wait on disk.
 EXPORTS_KEPT = 3  # In each project.
+DELETED_DAYS = 7  # For which a deleted project can be restored.
 
 
 def in_words(size: int) -> str:

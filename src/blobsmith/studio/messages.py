@@ -1,13 +1,14 @@
 """What the HTTP API takes and gives. The docstrings are its documentation."""
 
+from datetime import datetime
 from typing import Annotated, Generic, Literal, TypeAlias, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StringConstraints
 
 from blobsmith.filling import FILLS
 from blobsmith.selection.request import Selection
 from blobsmith.studio.document import Document
-from blobsmith.validation import Number, Pair, Request
+from blobsmith.validation import ImageSource, Number, Pair, Request
 
 Outcome = TypeVar("Outcome")
 Corners: TypeAlias = tuple[int, int, int, int]
@@ -15,6 +16,7 @@ DataUrl: TypeAlias = Annotated[str, Field(description="A picture, as a data: URL
 Outline: TypeAlias = Annotated[
     str, Field(description="An SVG path in the photo's pixels, to fill by the even-odd rule.")
 ]
+Token: TypeAlias = Annotated[str, Field(min_length=1, max_length=64)]
 
 
 class Listing(BaseModel):
@@ -22,6 +24,7 @@ class Listing(BaseModel):
     name: str
     width: int
     height: int
+    changed: datetime | None = None
 
 
 class Opened(Listing):
@@ -31,15 +34,26 @@ class Opened(Listing):
     suffix: str
     notes: list[str]
     revision: int
+    stamp: str | None = None
     document: Document
     fills: list[str] = Field(default_factory=lambda: list(FILLS))
 
 
+class Naming(Request):
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+
+
 class Save(Request):
-    """`revision` is the one that the document was last read or saved at."""
+    """`revision` is the one that the document was last read or saved at.
+
+    An answer may be lost. So give each save a new `stamp`, and list in `unanswered` the stamps of
+    your earlier saves that got none. If one of those arrived, it is no conflict.
+    """
 
     revision: int
     document: Document
+    stamp: Token | None = None
+    unanswered: tuple[Token, ...] = ()
 
 
 class Saved(BaseModel):
@@ -54,12 +68,73 @@ class Stroke(Request):
     erase: bool = False
 
 
+class Area(Request):
+    """A polygon on the original photo."""
+
+    corners: tuple[Pair, ...] = Field(min_length=3, max_length=10_000)
+    erase: bool = False
+
+
+class Click(Request):
+    """It adds or takes away the piece under it, and leaves the rest as it is."""
+
+    at: Pair
+    erase: bool = False
+
+
+Correction: TypeAlias = Stroke | Area | Click
+
+
 class Pick(Request):
-    """A selection, or one of its alternatives, corrected by strokes. Strokes also work alone."""
+    """A selection or one of its alternatives, then `strokes`, then `corrections` in their order.
+
+    Those two also work without a selection. A click never takes away the points that are `kept`.
+    """
 
     select: Selection | None = None
     alternative: int = Field(0, ge=0, description="Past the last one, the count starts again.")
     strokes: tuple[Stroke, ...] = Field((), max_length=500)
+    corrections: tuple[Correction, ...] = Field((), max_length=500)
+    kept: tuple[Pair, ...] = Field((), max_length=500)
+
+
+class Mark(Request):
+    """A mask for `protect`, `sample` or `shadow_mask`, and corrections to it.
+
+    With `shadow_of`, clicks mean shadows, and the default mask is the shadow that is found,
+    unless it `is_blank`.
+    """
+
+    mask: ImageSource | None = None
+    shadow_of: Selection | None = None
+    is_blank: bool = False
+    corrections: tuple[Correction, ...] = Field((), max_length=500)
+
+
+class Marked(BaseModel):
+    """There is no `file` if nothing is marked."""
+
+    file: str | None
+    outline: Outline
+    notes: list[str] = []
+
+
+class Match(BaseModel):
+    """A click `at` this point, together with the word, selects it."""
+
+    at: tuple[int, int]
+    outline: Outline
+
+
+class Matches(BaseModel):
+    matches: list[Match]
+    notes: list[str] = []
+
+
+class Horizon(BaseModel):
+    """Its row, which may lie above the photo. There is none if nothing in the photo shows it."""
+
+    y: float | None
 
 
 class Shape(BaseModel):
@@ -79,7 +154,7 @@ class Picked(Shape):
 
 
 class Imported(BaseModel):
-    """`file` goes into an edit as `element`."""
+    """`file` goes into an edit as `element`, or as `plate` if it was uploaded as one."""
 
     file: str
     width: int

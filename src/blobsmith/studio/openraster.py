@@ -87,6 +87,11 @@ def read(data: bytes) -> Contents:
 
 
 def _check(archive: ZipFile, size: int) -> None:
+    if "recipe.json" in archive.namelist():
+        raise BlobsmithError(
+            "it is a recipe, which holds no photo; unpack it and use blobsmith apply, or open a"
+            " project's .ora file to continue here"
+        )
     if _OURS + _MANIFEST not in archive.namelist():
         raise BlobsmithError(
             "it is not a Blobsmith project, or another program has saved it without the edits;"

@@ -3,10 +3,12 @@
 import hashlib
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from pathlib import Path, PurePath
 from secrets import token_hex
 from threading import Lock
 from typing import Literal, TypeVar
@@ -15,15 +17,17 @@ from pydantic import BaseModel
 
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_format, make_folder, read_json, write_atomically
+from blobsmith.studio import limits
 from blobsmith.studio.document import Document, as_json
 from blobsmith.validation import map_images, one_line_errors
 
 Asked = TypeVar("Asked")
 
 FORMAT = 1
-FILE_NAME = re.compile(r"(masks|elements)/[0-9a-f]{16}\.png")
+FILE_NAME = re.compile(r"(masks|elements|plates)/[0-9a-f]{16}\.png")
 _ID = re.compile(r"[0-9a-f]{16}")
-_RECORD = "project.json"
+_RECORD, _DELETED = "project.json", "deleted"
+_COPY = re.compile(r" \(copy( \d+)?\)$")
 
 
 class NotFoundError(BlobsmithError):
@@ -43,6 +47,7 @@ class Record(BaseModel):
     suffix: str
     notes: list[str] = []
     revision: int = 0
+    stamp: str | None = None  # Of the last save.
     document: Document = Document()
 
 
@@ -67,6 +72,10 @@ class Project:
     def exports(self) -> Path:
         return self.folder / "exports"
 
+    @property
+    def changed(self) -> datetime:
+        return _last_changed(self.folder / _RECORD)
+
     def read(self) -> Record:
         fields = read_json(self.folder / _RECORD)
         check_format("the project", fields.get("format"), FORMAT)
@@ -79,7 +88,7 @@ class Project:
     def with_its_fill(self, document: Document) -> Document:
         return document if document.fill else document.continuing(self.read().document)
 
-    def keep(self, kind: Literal["masks", "elements"], png: bytes) -> str:
+    def keep(self, kind: Literal["masks", "elements", "plates"], png: bytes) -> str:
         """Files are named by their content, so a name never changes its meaning."""
         name = f"{kind}/{hashlib.sha256(png).hexdigest()[:16]}.png"
         self.put(name, png)
@@ -109,6 +118,7 @@ class Projects:
     def __init__(self, folder: Path) -> None:
         make_folder(folder)
         self.folder, self._saving = folder, Lock()
+        self._forget_deleted()
 
     def __getitem__(self, id: str) -> Project:
         if not (_ID.fullmatch(id) and (self.folder / id / _RECORD).is_file()):
@@ -124,9 +134,9 @@ class Projects:
                 yield project, project.read()
 
     @contextmanager
-    def new(self) -> Iterator[Project]:
+    def new(self, id: str | None = None) -> Iterator[Project]:
         """An empty project, of which nothing is left if filling it fails."""
-        project = Project(self.folder / token_hex(8))
+        project = Project(self.folder / (id or token_hex(8)))
         make_folder(project.folder)
         try:
             yield project
@@ -134,27 +144,81 @@ class Projects:
             shutil.rmtree(project.folder)
             raise
 
-    def copy(self, project: Project) -> Project:
+    def copy(self, project: Project, token: str | None = None) -> Project:
+        """A request that is repeated with the same `token` gives the same copy."""
+        id = token and hashlib.sha256(f"{project.id} {token}".encode()).hexdigest()[:16]
         skipped = shutil.ignore_patterns(project.exports.name, "*.partial")
-        with self.new() as other:
-            try:
+        with self._saving:
+            if id and (self.folder / id).exists():
+                return self[id]
+            with self.new(id) as other, _doing("copy"):
                 shutil.copytree(project.folder, other.folder, ignore=skipped, dirs_exist_ok=True)
-            except OSError as error:
-                raise BlobsmithError(f"cannot copy the project: {first_line(error)}") from error
+                record = other.read()
+                record.name = self._name_for_copy(record.name)
+                other.write(record)
         return other
 
-    def save(self, project: Project, document: Document, revision: int) -> int:
+    def rename(self, project: Project, name: str) -> None:
+        with self._saving:
+            project.write(project.read().model_copy(update={"name": name}))
+
+    def save(
+        self,
+        project: Project,
+        document: Document,
+        revision: int,
+        stamp: str | None = None,
+        unanswered: Collection[str] = (),
+    ) -> int:
         """Refused if someone else has saved since `revision`. Returns the new one."""
         project.resolved(document)
         with self._saving:
             record = project.read()
             document = document.continuing(record.document)
-            if record.document != document:  # A request may come twice, if its answer was lost.
-                if record.revision != revision:
-                    raise ConflictError("the project was changed elsewhere; save to a copy of it")
-                record.document, record.revision = document, revision + 1
+            is_next = record.revision == revision or record.stamp in unanswered
+            is_same = record.document == document
+            if not (is_next or is_same):
+                raise ConflictError("the project was changed elsewhere; save to a copy of it")
+            # Even the same document takes a revision if that shuts out a save that is on its way.
+            if not is_same or (is_next and unanswered):
+                record.document, record.revision = document, record.revision + 1
+                record.stamp = stamp
                 project.write(record)
             return record.revision
 
     def delete(self, project: Project) -> None:
-        shutil.rmtree(project.folder)
+        """It can be restored for some days."""
+        make_folder(self.folder / _DELETED)
+        with self._saving, _doing("delete"):
+            project.folder.rename(self.folder / _DELETED / project.id).touch()
+        self._forget_deleted()
+
+    def restore(self, id: str) -> Project:
+        with self._saving, _doing("restore"):
+            if _ID.fullmatch(id) and (deleted := self.folder / _DELETED / id).is_dir():
+                deleted.rename(self.folder / id)
+        return self[id]
+
+    def _forget_deleted(self) -> None:
+        for folder in self.folder.glob(f"{_DELETED}/*"):
+            if datetime.now(UTC) - _last_changed(folder) > timedelta(limits.DELETED_DAYS):
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def _name_for_copy(self, name: str) -> str:
+        suffix = PurePath(name).suffix
+        stem = _COPY.sub("", name.removesuffix(suffix))
+        taken = {record.name for _, record in self.recent()}
+        names = (f"{stem} (copy{f' {n}' * (n > 1)}){suffix}" for n in count(1))
+        return next(one for one in names if one not in taken)
+
+
+def _last_changed(path: Path) -> datetime:
+    return datetime.fromtimestamp(path.stat().st_mtime, UTC)
+
+
+@contextmanager
+def _doing(verb: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise BlobsmithError(f"cannot {verb} the project: {first_line(error)}") from error

@@ -10,6 +10,7 @@ from blobsmith.engines import ENGINES, make_engine
 from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.engines.contract import Engine
 from blobsmith.errors import BlobsmithError
+from blobsmith.filling.plates.plate import Plate
 from blobsmith.memo import Memo
 from blobsmith.photo import Photo
 from blobsmith.photo.formats import png
@@ -23,8 +24,9 @@ from blobsmith.selection.selector import Selector
 from blobsmith.shadows.finding import load_finder
 from blobsmith.studio.cutting import cut_out
 from blobsmith.studio.document import Document
-from blobsmith.studio.messages import Imported, Pick, Picked
-from blobsmith.studio.picking import pick
+from blobsmith.studio.marking import mark
+from blobsmith.studio.messages import Click, Imported, Mark, Marked, Match, Pick, Picked
+from blobsmith.studio.picking import matches_of, pick
 from blobsmith.studio.projects import Project
 
 _SPARE_ELEMENTS = 8  # Cutouts kept for undo, beyond those in use.
@@ -66,7 +68,31 @@ class Workspace:
     def pick(self, request: Pick) -> Picked:
         request = self.project.resolved(request)
         self._prepare_for(request.select)
+        if any(isinstance(one, Click) for one in request.corrections):
+            self.embed()
         return pick(request, self.photo, self._selector, self.project)
+
+    def matches(self, word: str) -> list[Match]:
+        self._prepare_for(Selection(find=word))
+        return matches_of(word, self.photo, self._selector)
+
+    def mark(self, request: Mark) -> Marked:
+        request = self.project.resolved(request)
+        self._prepare_for(request.shadow_of)
+        with self._state:
+            caster = self._editor.subject(request.shadow_of) if request.shadow_of else None
+        if not caster and any(isinstance(one, Click) for one in request.corrections):
+            self.embed()
+        return mark(request, caster, self.photo, self._selector, self.project)
+
+    def horizon(self) -> float | None:
+        ground = self._editor.setting.ground
+        return ground.horizon if ground else None
+
+    def bring_in_plate(self, shot: Photo) -> Imported:
+        Plate.of(self.photo, shot)  # One that doesn't align is refused before it is in an edit.
+        file = self.project.keep("plates", png.encode(shot))
+        return Imported(file=file, width=shot.box.width, height=shot.box.height)
 
     def bring_in(self, picture: Photo) -> Imported:
         with self._models.encoding if picture.alpha is None else nullcontext():

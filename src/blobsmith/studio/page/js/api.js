@@ -35,10 +35,12 @@ async function send(method, path, body, signal) {
   throw new ApiError(detail, response.status);
 }
 
-/** @param {string} method @param {string} path @param {object} [body] @returns {Promise<any>} */
-export async function call(method, path, body) {
-  const response = await send(method, path, body);
-  return response.status === 204 ? null : response.json();
+/** @type {(...request: Parameters<typeof send>) => Promise<any>} */
+export async function call(...request) {
+  const response = await send(...request);
+  return response.status === 204
+    ? null
+    : response.json().catch(() => Promise.reject(unreachable()));
 }
 
 /**

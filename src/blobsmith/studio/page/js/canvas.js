@@ -1,8 +1,10 @@
 // The stage's two layers: the picture, and what is drawn over it.
 
+import { find } from "./dom.js";
 import { handles, startHandles } from "./handles.js";
+import { lightHandle, startLight } from "./light.js";
 import { paintMarks } from "./marks.js";
-import { paintPicture } from "./picture.js";
+import { finishedPicture, paintPicture } from "./picture.js";
 import { isRendering, previewOf } from "./previews.js";
 import { spriteOf } from "./sprites.js";
 import { allThings, state, watch } from "./store.js";
@@ -21,8 +23,9 @@ function layerPaintedBy(paint) {
 
 export function startCanvas() {
   const [picture, marks] = [layerPaintedBy(paintPicture), layerPaintedBy(paintMarks)];
-  stage.add(picture.listening(false), marks.add(handles));
+  stage.add(picture.listening(false), marks.add(handles, lightHandle));
   startHandles();
+  startLight();
   watch(
     () => picture.batchDraw(),
     () => [
@@ -33,6 +36,7 @@ export function startCanvas() {
   );
   watch(() => {
     marks.batchDraw();
+    find("#draft").hidden = Boolean(finishedPicture()) || !previewOf("original");
     surface.ariaBusy = String(state.requests > 0 || isRendering());
   });
 }

@@ -5,12 +5,16 @@ import { bringIn } from "./dropping.js";
 import * as editing from "./editing.js";
 import { askWhatToExport } from "./exporting.js";
 import { askForFile, askForPhoto } from "./files.js";
+import { cancelHandles } from "./handles.js";
+import { cancelAiming } from "./light.js";
+import { togglePerspective } from "./perspective.js";
 import { cancelGesture } from "./pointers.js";
 import { nextAlternative } from "./selecting.js";
 import { chosen, redo, state, undo, update } from "./store.js";
+import { afterTurns } from "./turns.js";
 import { fit, zoomBy } from "./viewport.js";
 
-/** @import { Point, Thing, Tool } from "./types.js" */
+/** @import { Mark, Point, Thing, Tool } from "./types.js" */
 /**
  * @typedef {object} Command
  * @property {string} label
@@ -44,15 +48,25 @@ function forChosen(label, keys, act, suits = (thing) => !thing.removed) {
   return { label, keys, run, isEnabled: suitable };
 }
 
+/** @param {Mark} target @param {string} label @param {string[]} keys */
+function forMark(target, label, ...keys) {
+  return forChosen(
+    label,
+    keys,
+    () => update({ tool: "brush", target }),
+    (thing) => thing.select,
+  );
+}
+
 /** @param {Thing} thing @param {KeyboardEvent} event */
-function nudge(thing, { key, shiftKey }) {
+function nudge(thing, { key, shiftKey, repeat }) {
   const [dx, dy] = ARROWS[key];
-  editing.nudge(thing, shiftKey ? [10 * dx, 10 * dy] : [dx, dy]);
+  editing.nudge(thing, shiftKey ? [10 * dx, 10 * dy] : [dx, dy], repeat);
 }
 
 function stepBack() {
-  if (cancelGesture()) return;
-  if (state.tool === "select") editing.choose(null);
+  if (cancelGesture() || cancelHandles() || cancelAiming()) return;
+  if (state.tool === "select") afterTurns(() => editing.choose(null));
   else update({ tool: "select" });
 }
 
@@ -64,18 +78,33 @@ export const GROUPS = {
   Select: {
     select: forTool("select", "Select and move", "V"),
     box: forTool("box", "Select by box", "M"),
+    lasso: forTool("lasso", "Lasso", "L"),
+    rectangle: forTool("rectangle", "Rectangle", "T"),
     include: forTool("include", "Click to include", "I"),
     exclude: forTool("exclude", "Click to exclude", "X"),
     brush: forTool("brush", "Paint the mask", "B"),
     erase: forTool("erase", "Erase the mask", "E"),
     find: { label: "Select by word", keys: ["F"], run: () => find("#find input").focus() },
-    alternative: forChosen("Next outline", ["A"], nextAlternative, (thing) => thing.select),
+    alternative: forChosen("Next outline", ["A"], nextAlternative, (thing) => thing.pick?.select),
+    shadow: forMark("shadow", "Correct its shadow", "S"),
+    protect: forMark("protect", "Paint what must not change"),
+    sample: forMark("sample", "Paint what its fill may copy from"),
     back: { label: "Leave the tool, or deselect", keys: ["Escape"], run: stepBack },
   },
   Edit: {
     nudge: forChosen("Nudge; by ten with Shift", Object.keys(ARROWS), nudge),
     remove: forChosen("Remove", ["Delete", "Backspace"], editing.remove),
-    add: { label: "Add a picture", keys: ["N"], run: () => askForFile(bringIn) },
+    heal: forTool("heal", "Healing brush", "J"),
+    duplicate: forChosen("Duplicate", ["Mod+D"], editing.duplicate),
+    flip: forChosen("Flip", ["W"], editing.flip),
+    perspective: {
+      label: "Drags follow perspective",
+      keys: ["G"],
+      run: togglePerspective,
+      isOn: () => state.horizon !== null,
+    },
+    plate: forChosen("Fill from a second shot", [], editing.askForPlate, (thing) => thing.select),
+    add: { label: "Add a picture", keys: ["N"], run: () => askForFile((file) => bringIn([file])) },
     replace: forChosen(
       "Replace with a picture",
       ["P"],

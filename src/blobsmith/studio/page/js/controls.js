@@ -3,6 +3,7 @@
 import { COMMANDS, GROUPS } from "./commands.js";
 import { find, icon, make } from "./dom.js";
 import { state, watch } from "./store.js";
+import { afterTurns } from "./turns.js";
 
 /** @import { Command } from "./commands.js" */
 
@@ -25,7 +26,11 @@ const isEnabled = (command) => !command.isEnabled || Boolean(command.isEnabled()
 /** @param {Command} command @param {KeyboardEvent | MouseEvent} event */
 function run(command, event) {
   // An edit in the middle of a drag would be overwritten by the drop.
-  if (isEnabled(command) && (!state.livePose || command === COMMANDS.back)) command.run(event);
+  const attempt = () => isEnabled(command) && !state.livePose && command.run(event);
+  if (command.isEnabled)
+    afterTurns(attempt); // It depends on the work, which may be about to change.
+  else if (command === COMMANDS.back) command.run(event);
+  else attempt();
 }
 
 /** @param {KeyboardEvent} event */
@@ -37,9 +42,13 @@ function commandFor({ key, ctrlKey, metaKey, altKey, shiftKey }) {
 }
 
 /** Whether the focused control has its own use for the key. @param {KeyboardEvent} event */
-function belongsToControl({ target, key }) {
+function belongsToControl(event) {
+  const [{ target, key }, command] = [event, commandFor(event)];
   if (!(target instanceof HTMLElement)) return false;
-  if (target.closest("dialog")) return true;
+  if (target.closest("dialog")) return command !== COMMANDS.export;
+  if (command === COMMANDS.export || command === COMMANDS.open) return false;
+  if (command === COMMANDS.undo || command === COMMANDS.redo)
+    return Boolean(target.dataset.typing) || target.matches("[type=search]");
   if (target.matches("[type=radio], [type=range], select")) return /^(Arrow| )/.test(key);
   return target.matches("input, textarea") || (key === " " && target.matches("button, summary"));
 }
@@ -68,7 +77,7 @@ function bindButton(button) {
   const { release } = command;
   if (!button.textContent) button.ariaLabel = command.label;
   if (!button.classList.contains("plain")) button.prepend(icon(name));
-  const tip = `${command.label} (${shortcut(command)})`;
+  const tip = command.keys.length ? `${command.label} (${shortcut(command)})` : command.label;
   button.setAttribute(button.closest("#tools") ? "data-tip" : "title", tip);
   if (release) {
     button.onpointerdown = (event) => run(command, event);
@@ -90,7 +99,13 @@ function writeHelp() {
   /** @param {Command} command */
   const row = (command) => make("li", {}, command.label, make("kbd", {}, shortcut(command)));
   for (const [heading, commands] of Object.entries(GROUPS)) {
-    const list = make("ul", {}, ...Object.values(commands).map(row));
+    const list = make(
+      "ul",
+      {},
+      ...Object.values(commands)
+        .filter(({ keys }) => keys.length)
+        .map(row),
+    );
     find("#shortcuts").append(make("section", {}, make("h3", {}, heading), list));
   }
 }

@@ -1,6 +1,11 @@
 // Building the page. Strings only ever become text nodes, so a file's name can't become markup.
 
 const SVG = "http://www.w3.org/2000/svg";
+// Fetched once, because a notice that the server is away needs its icon too.
+const icons = new DOMParser().parseFromString(
+  await (await fetch("icons.svg")).text(),
+  "image/svg+xml",
+);
 
 /**
  * @template {HTMLElement} [T=HTMLElement]
@@ -15,7 +20,7 @@ export function find(selector, kind) {
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag @param {Partial<HTMLElementTagNameMap[Tag]>} properties
- * @param {(Node | string)[]} children
+ * @param {(Node | string)[]} children @returns {HTMLElementTagNameMap[Tag]}
  */
 export function make(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -27,13 +32,18 @@ export function make(tag, properties = {}, ...children) {
 export function icon(name) {
   const svg = document.createElementNS(SVG, "svg");
   svg.setAttribute("aria-hidden", "true");
-  svg.appendChild(document.createElementNS(SVG, "use")).setAttribute("href", `icons.svg#${name}`);
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.append(icons.querySelector(`#${name} path`)?.cloneNode() ?? "");
   return svg;
 }
 
 /** @param {string} name @param {string} label @param {() => void} onclick */
 export function iconButton(name, label, onclick) {
-  return make("button", { className: "icon", ariaLabel: label, title: label, onclick }, icon(name));
+  return make(
+    "button",
+    { type: "button", className: "icon", ariaLabel: label, title: label, onclick },
+    icon(name),
+  );
 }
 
 /**
@@ -50,20 +60,28 @@ export function fill(form, values) {
 }
 
 /**
- * Listen for valid new values in a form's fields.
- * @param {HTMLFormElement} form @param {(name: string, value: any) => void} listener
+ * Listen for new values in a form's fields. Afterwards, `show` makes them agree with the state.
+ * @param {HTMLFormElement} form @param {(name: string, value: any) => unknown} listener
+ * @param {() => void} show
  */
-export function onFieldChange(form, listener) {
+export function onFieldChange(form, listener, show) {
   form.addEventListener("submit", (event) => event.preventDefault());
   for (const type of ["input", "change", "focusout"]) {
-    form.addEventListener(type, (event) => {
+    form.addEventListener(type, async (event) => {
       const field = /** @type {HTMLInputElement} */ (event.target);
       field.dataset.typing = type === "input" ? "yes" : "";
-      if (type === "change" && field.reportValidity()) {
-        listener(field.name, Number.isNaN(field.valueAsNumber ?? NaN) ? field.value : +field.value);
-      }
+      if (type === "change" && (field.value.trim() || !field.required))
+        await listener(field.name, nearestValid(field));
+      if (type !== "input") show();
     });
   }
+}
+
+/** @param {HTMLInputElement} field */
+function nearestValid({ value, valueAsNumber, min, max, step }) {
+  if (Number.isNaN(valueAsNumber ?? NaN)) return value;
+  const number = step ? valueAsNumber : Math.round(valueAsNumber);
+  return Math.min(Math.max(number, Number(min || -Infinity)), Number(max || Infinity));
 }
 
 /** @param {string} url */

@@ -2,24 +2,28 @@
 
 import { find } from "./dom.js";
 import { add, replace } from "./editing.js";
-import { isProject, onFileArriving, open } from "./files.js";
+import { isProject, onFilesArriving, open } from "./files.js";
 import { rounded } from "./geometry.js";
 import { graspedAt } from "./gestures.js";
 import { inPhoto, keptOnPhoto, middle, onScreen } from "./viewport.js";
 
+const APART = 40; // On the screen.
+
 /** @param {DragEvent} event */
 const target = (event) => (event.shiftKey ? undefined : graspedAt(inPhoto(onScreen(event))));
 
-/** @param {File} file @param {DragEvent} [drop] */
-export function bringIn(file, drop) {
-  const old = drop && target(drop);
-  if (isProject(file)) open(file);
-  else if (old) replace(file, old);
-  else add(file, rounded(keptOnPhoto(inPhoto(drop ? onScreen(drop) : middle()))));
+/** Further pictures are added beside the first. @param {File[]} files @param {DragEvent} [drop] */
+export function bringIn(files, drop) {
+  if (files.some(isProject)) return open(files);
+  const [old, [x, y]] = [drop && target(drop), drop ? onScreen(drop) : middle()];
+  for (const [index, file] of files.entries()) {
+    if (old && !index) replace(file, old);
+    else add(file, rounded(keptOnPhoto(inPhoto([x + APART * index, y + APART * index]))));
+  }
 }
 
 export function startDropping() {
-  onFileArriving(bringIn, (hover) => {
+  onFilesArriving(bringIn, (hover) => {
     const old = hover && target(hover);
     find("#drop").hidden = !hover;
     find("#drop p").textContent = old ? `Drop to replace “${old.id}”` : "Drop to add it here";

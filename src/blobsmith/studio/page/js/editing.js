@@ -1,64 +1,119 @@
 // What can be done to an element.
 
 import { call } from "./api.js";
-import { clamp, posedBlob, round, shifted } from "./geometry.js";
-import { AT_REST, freeName, newThing, withoutThing, withThing } from "./recipe.js";
+import { askForFile } from "./files.js";
+import { clamp, round, shifted } from "./geometry.js";
+import {
+  AT_REST,
+  copyOf,
+  freeName,
+  isUntouched,
+  newThing,
+  stepsOf,
+  withoutThing,
+  withThing,
+} from "./recipe.js";
 import { spriteOf } from "./sprites.js";
-import { dismiss, during, fail, note } from "./status.js";
+import { note } from "./status.js";
 import { allThings, amend, commit, state, update } from "./store.js";
+import { inTurn } from "./turns.js";
 
-/** @import { Options, Point, Pose, Thing } from "./types.js" */
+/** @import { Step } from "./store.js" */
+/** @import { Options, Point, Pose, Stroke, Thing } from "./types.js" */
 
 const SCALES = /** @type {const} */ ([0.02, 50]);
 const ADDED_SIZE = 0.35; // At most, as a share of the photo's shorter side.
-const FAILURE = "The picture could not be brought in";
+const [MOST_STROKES, MOST_POINTS, WIDEST] = [200, 1000, 1000]; // A recipe's limits.
+const ASIDE = 24; // How far from its original a copy appears, on the screen.
 
-/** @param {Thing | null} thing */
+/** Leaving a mask that was just corrected is a step, so that Undo comes back to it. @param {Thing | null} thing */
 export function choose(thing) {
-  const { draft } = state.work;
-  amend({ chosenId: thing?.id ?? null, draft: thing === draft ? draft : null });
+  const [{ draft, chosenId }, id] = [state.work, thing?.id ?? null];
+  const change = state.lastStep === "correction" && id !== chosenId ? commit : amend;
+  change({ chosenId: id, draft: thing === draft ? draft : null });
 }
 
 /** @param {string} wish */
 export function nameFor(wish) {
   const taken = state.work.things.map((thing) => thing.id);
-  return freeName(wish, taken);
+  return freeName(wish.trim() || "Element", taken);
 }
 
-/** Its first edit takes a draft into the recipe. @param {Thing} thing */
-export function put(thing) {
-  commit({ things: withThing(state.work.things, thing), draft: null, chosenId: thing.id });
+/** Its first edit takes it to the front, and a draft into the recipe. @param {Thing} thing @param {Step} [step] */
+export function put(thing, step) {
+  const stays = state.work.things.filter(
+    (other) => other.id !== thing.id || !isUntouched(other) || isUntouched(thing),
+  );
+  commit({ things: withThing(stays, thing), draft: null, chosenId: thing.id }, step);
+}
+
+/** Work on a mask is saved like an edit. At the back, the thing hides nothing. @param {Thing} thing */
+export function putCorrected(thing) {
+  const { things } = state.work;
+  const isNew = things.every((other) => other.id !== thing.id);
+  const changes = { things: isNew ? [thing, ...things] : withThing(things, thing), draft: null };
+  commit({ ...changes, chosenId: thing.id }, { kind: "correction" });
 }
 
 /** @param {Thing} thing @param {string} wish */
 export function rename(thing, wish) {
-  if (wish === thing.id) return;
+  if (wish.trim() === thing.id) return;
   const renamed = { ...thing, id: nameFor(wish) };
   const things = state.work.things.map((other) => (other === thing ? renamed : other));
   commit({ things, draft: thing === state.work.draft ? renamed : null, chosenId: renamed.id });
 }
 
 /** In round numbers, with the blob's centre on the photo. @type {(t: Thing, p: Pose) => Pose} */
-export function allowed(thing, { by, scale, rotate }) {
-  const [x, y] = spriteOf(thing)?.blob ?? [0, 0];
-  const { width, height } = state.project;
+export function allowed(thing, { by, scale, rotate, flip }) {
+  const [blob, size] = [spriteOf(thing)?.blob, [state.project.width, state.project.height]];
+  /** @param {number} axis */
+  const kept = (axis) =>
+    blob ? clamp(by[axis], -blob[axis], size[axis] - 1 - blob[axis]) : by[axis];
   return {
-    by: [round(clamp(by[0], -x, width - 1 - x)), round(clamp(by[1], -y, height - 1 - y))],
+    by: [round(kept(0)), round(kept(1))],
     scale: [round(clamp(scale[0], ...SCALES), 3), round(clamp(scale[1], ...SCALES), 3)],
     rotate: round(rotate - 360 * Math.round(rotate / 360), 1),
+    ...(flip && { flip }),
   };
 }
 
-/** @param {Thing} thing @param {Pose} wanted */
-export function setPose(thing, wanted) {
+/** @param {Thing} thing @param {Pose} wanted @param {Step} [step] */
+export function setPose(thing, wanted, step) {
   update({ livePose: null });
-  if (thing.removed || !spriteOf(thing)) return;
+  if (thing.removed) return;
   const pose = allowed(thing, wanted);
-  if (JSON.stringify(pose) !== JSON.stringify(thing.pose)) put({ ...thing, pose });
+  if (JSON.stringify(pose) !== JSON.stringify(thing.pose)) put({ ...thing, pose }, step);
 }
 
-/** @param {Thing} thing @param {Point} offset */
-export const nudge = (thing, offset) => setPose(thing, shifted(thing.pose, offset));
+/** @param {Thing} thing @param {Point} offset @param {boolean} continues Whether the key is held. */
+export function nudge(thing, offset, continues) {
+  setPose(thing, shifted(thing.pose, offset), { kind: "nudge", continues });
+}
+
+/** Left and right swap on the screen, so a turned thing leans the other way. @param {Thing} thing */
+export function flip(thing) {
+  const { pose } = thing;
+  setPose(thing, { ...pose, rotate: -pose.rotate, flip: pose.flip ? undefined : "x" });
+}
+
+/** @param {Thing} thing */
+export function duplicate(thing) {
+  const [copy, aside] = [copyOf(thing, nameFor(thing.id)), ASIDE / state.zoom];
+  put({ ...copy, pose: allowed(thing, shifted(thing.pose, [aside, aside])) });
+}
+
+/** Strokes gather in one element, so that dust doesn't fill the list. @param {Stroke} stroke */
+export function heal({ points, radius }) {
+  const { things } = state.work;
+  const every = Math.ceil(points.length / MOST_POINTS);
+  const mark = [clamp(2 * radius, 1, WIDEST), ...points.filter((_, at) => at % every === 0).flat()];
+  const open = things.findLast(
+    ({ select, removed }) => removed && select?.stroke && select.stroke.length < MOST_STROKES,
+  );
+  const select = { ...open?.select, stroke: [...(open?.select?.stroke ?? []), mark] };
+  const healed = { ...(open ?? newThing(nameFor("Healed"), { removed: true })), select };
+  commit({ things: withThing(things, healed), draft: null, chosenId: null });
+}
 
 /** @param {Thing} thing @param {Options} options */
 export const setOptions = (thing, options) =>
@@ -101,41 +156,43 @@ export function tryAnotherFill(thing) {
 
 /** @param {File} file @param {Point} to */
 export function add(file, to) {
-  return bringIn(file, ({ file: element, width, height }) => {
+  return bringIn("elements", file, ({ file: element, width, height }) => {
     const room = ADDED_SIZE * Math.min(state.project.width, state.project.height);
     const scale = round(clamp(room / Math.max(width, height), 0.001, 1), 3);
-    const name = nameFor(file.name.replace(/\.\w+$/, "") || "Picture");
+    const name = nameFor(file.name.replace(/\.\w+$/, "").trim() || "Picture");
     put(newThing(name, { steps: [{ op: "add", element, to, scale }] }));
   });
 }
 
-/** @param {File} file @param {Thing} old */
+/** The picture stands upright where the old element is. @param {File} file @param {Thing} old */
 export function replace(file, old) {
-  return bringIn(file, ({ file: element }) => {
-    const thing = allThings().find((other) => other.id === old.id) ?? old;
-    const sprite = spriteOf(thing);
-    if (!sprite) throw new Error("the element to replace isn't ready yet");
-    const ellipse = posedBlob(sprite.blob, thing.pose);
-    const steps = [{ op: thing.select ? "replace" : "add", element, ellipse }];
+  return bringIn("elements", file, ({ file: element }) => {
+    const thing = latest(old);
+    const steps = [...stepsOf(thing), { op: "replace", element, rotate: 0 }];
     put({ ...thing, steps, pose: AT_REST, removed: false });
   });
 }
 
+/** @param {Thing} thing */
+export function askForPlate(thing) {
+  askForFile((file) =>
+    bringIn("plates", file, ({ file: plate }) => setOptions(latest(thing), { plate })),
+  );
+}
+
+/** @param {Thing} thing */
+const latest = (thing) => allThings().find((other) => other.id === thing.id) ?? thing;
+
 /**
- * @param {File} file
+ * @param {"elements" | "plates"} kind @param {File} file
  * @param {(imported: {file: string, width: number, height: number}) => void} place
  */
-async function bringIn(file, place) {
-  dismiss(FAILURE);
-  update({ requests: state.requests + 1 });
-  try {
-    const upload = () => call("POST", `/${state.project.id}/elements`, file);
-    const imported = await during(`Cutting out ${file.name}`, upload);
+function bringIn(kind, file, place) {
+  const name = file.name || "the picture";
+  return inTurn(`Bringing in ${name}`, `Could not bring in ${name}`, async () => {
+    const imported = await call("POST", `/${state.project.id}/${kind}`, file);
     imported.notes.forEach(note);
     place(imported);
     update({ tool: "select" });
-  } catch (error) {
-    fail(FAILURE, error);
-  }
-  update({ requests: state.requests - 1 });
+  });
 }

@@ -1,12 +1,15 @@
 // Starts the editor on one project. Opening another loads the page afresh.
 
+import { startAdvice } from "./advice.js";
 import { startCanvas } from "./canvas.js";
+import { startCard } from "./card.js";
 import { startControls } from "./controls.js";
-import { find } from "./dom.js";
 import { startDropping } from "./dropping.js";
 import { startExporting } from "./exporting.js";
+import { startFills } from "./fills.js";
 import { startHints } from "./hints.js";
 import { startList } from "./list.js";
+import { startMarking } from "./marking.js";
 import { startPanel } from "./panel.js";
 import { startPointers } from "./pointers.js";
 import { startPreviews } from "./previews.js";
@@ -15,11 +18,10 @@ import { embed } from "./selecting.js";
 import { startSprites } from "./sprites.js";
 import { note } from "./status.js";
 import { startViewport } from "./viewport.js";
+import { startWords } from "./words.js";
 
 /** @param {import("./types.js").Project} project */
 export function startEditor(project) {
-  document.title = `${project.name} – Blobsmith`;
-  find("#name").textContent = project.name;
   if (!project.revision) project.notes.forEach(note);
   restore(project);
   embed();
@@ -34,6 +36,11 @@ export function startEditor(project) {
   startControls();
   startList();
   startPanel();
+  startWords();
+  startMarking();
+  startFills();
+  startAdvice();
+  startCard();
   startHints();
   startExporting();
 }

@@ -5,17 +5,23 @@ import { find, make } from "./dom.js";
 import { documentOf } from "./recipe.js";
 import { dismiss, during, fail, note } from "./status.js";
 import { state } from "./store.js";
+import { afterTurns } from "./turns.js";
+import { surface } from "./viewport.js";
 
 const FAILURE = "The export failed";
 
 const dialog = find("#export", HTMLDialogElement);
 const form = find("#export form", HTMLFormElement);
 
-export const askWhatToExport = () => dialog.showModal();
+export const askWhatToExport = () => {
+  surface.focus(); // A field gives up what is being typed in it.
+  dialog.showModal();
+};
 
 /** @param {Record<string, unknown>} choice */
 async function download(choice) {
   dismiss(FAILURE);
+  await during("Exporting", async () => afterTurns(() => {}));
   const request = { ...choice, document: documentOf(state.work) };
   const controller = new AbortController();
   try {

@@ -4,9 +4,12 @@ import { call } from "./api.js";
 import { during, fail } from "./status.js";
 
 const PICTURES = "image/*,.tif,.tiff,.heic,.heif,.avif";
+const FAILURE = "The file could not be opened";
 
-/** @param {File} file */
-export const isProject = (file) => file.name.toLowerCase().endsWith(".ora");
+let isOpening = false;
+
+/** The server says what is wrong with a zip that is none. @param {File} file */
+export const isProject = (file) => /\.(ora|zip)$/i.test(file.name);
 
 /** @param {(file: File) => void} then @param {string} [accept] */
 export function askForFile(then, accept = PICTURES) {
@@ -15,24 +18,33 @@ export function askForFile(then, accept = PICTURES) {
   input.click();
 }
 
-export const askForPhoto = () => askForFile(open, `${PICTURES},.ora`);
+export const askForPhoto = () => askForFile((file) => open([file]), `${PICTURES},.ora`);
 
-/** Without a file, the example opens. @param {File} [file] */
-export async function open(file) {
-  const path = file ? `?name=${encodeURIComponent(file.name)}` : "/example";
+/**
+ * Each file becomes a project, and several are then listed. Without any, the example opens.
+ * @param {(File | undefined)[]} [files]
+ */
+export async function open(files = [undefined]) {
+  if (isOpening) return;
+  isOpening = true;
   try {
-    const { id } = await during("Opening", () => call("POST", path, file));
-    location.assign(`?project=${id}`);
+    const ids = [];
+    for (const file of files) {
+      const path = file ? `?name=${encodeURIComponent(file.name)}` : "/example";
+      ids.push((await during("Opening", () => call("POST", path, file))).id);
+    }
+    location.assign(ids.length > 1 ? "/" : `?project=${ids[0]}`);
   } catch (error) {
-    fail("The file could not be opened", error);
+    fail(FAILURE, error);
+    isOpening = false;
   }
 }
 
 /**
- * @param {(file: File, drop?: DragEvent) => void} take
+ * @param {(files: File[], drop?: DragEvent) => void} take
  * @param {(hover?: DragEvent) => void} foretell Shows what a drop there would do.
  */
-export function onFileArriving(take, foretell) {
+export function onFilesArriving(take, foretell) {
   addEventListener("dragover", (event) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
@@ -40,14 +52,15 @@ export function onFileArriving(take, foretell) {
   });
   addEventListener("dragleave", (event) => event.relatedTarget || foretell());
   addEventListener("drop", (event) => {
-    const file = event.dataTransfer?.files[0];
     foretell();
-    if (!file) return;
+    if (!event.dataTransfer?.files.length) return;
     event.preventDefault();
-    take(file, event);
+    const { items, files } = event.dataTransfer;
+    if ([...items].some((item) => item.webkitGetAsEntry()?.isDirectory))
+      fail(FAILURE, "that is a folder; open it, and drop the photos that are in it");
+    else take([...files], event);
   });
-  addEventListener("paste", (event) => {
-    const file = event.clipboardData?.files[0];
-    if (file) take(file);
+  addEventListener("paste", ({ clipboardData }) => {
+    if (clipboardData?.files.length) take([...clipboardData.files]);
   });
 }

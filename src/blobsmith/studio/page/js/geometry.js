@@ -12,51 +12,51 @@ export const round = (value, digits = 0) => Number(value.toFixed(digits)) + 0;
 export const rounded = ([x, y]) => [round(x), round(y)];
 
 /** @param {Pose} pose @param {Ellipse} blob */
-export function matrixOf({ by, scale, rotate }, [x, y]) {
+export function matrixOf({ by, scale, rotate, flip }, [x, y]) {
   return new DOMMatrix()
     .translate(x + by[0], y + by[1])
     .rotate(rotate)
-    .scale(...scale)
+    .scale(flip ? -scale[0] : scale[0], scale[1])
     .translate(-x, -y);
 }
 
+/** @type {(point: Point, matrix: DOMMatrix) => Point} */
+export const mapped = ([x, y], { a, b, c, d, e, f }) => [a * x + c * y + e, b * x + d * y + f];
+
 /** Where a point of the posed element lay at rest. @type {(p: Point, m: DOMMatrix) => Point} */
-export function unmapped([x, y], matrix) {
-  const point = matrix.inverse().transformPoint({ x, y });
-  return [point.x, point.y];
-}
+export const unmapped = (point, matrix) => mapped(point, matrix.inverse());
 
 /** @param {Pose} pose @param {Point} offset @returns {Pose} */
 export function shifted(pose, [dx, dy]) {
   return { ...pose, by: [pose.by[0] + dx, pose.by[1] + dy] };
 }
 
-/** The ellipse's covariance: xx, xy and yy. @param {Ellipse} blob @param {DOMMatrix} matrix */
-function spread([, , a, b, angle], matrix) {
-  const axes = matrix.rotate(angle).scale(a, b);
-  return [axes.a ** 2 + axes.c ** 2, axes.a * axes.b + axes.c * axes.d, axes.b ** 2 + axes.d ** 2];
-}
-
 /** Half the width and height of the box around a blob. @param {Ellipse} blob @returns {Point} */
-export function reach(blob) {
-  const [xx, , yy] = spread(blob, new DOMMatrix());
-  return [Math.sqrt(xx), Math.sqrt(yy)];
+export function reach([, , a, b, angle]) {
+  const axes = new DOMMatrix().rotate(angle).scale(a, b);
+  return [Math.hypot(axes.a, axes.c), Math.hypot(axes.b, axes.d)];
 }
 
-/** @param {Ellipse} blob @param {Pose} pose @returns {Ellipse} */
-export function posedBlob(blob, pose) {
-  const [xx, xy, yy] = spread(blob, matrixOf(pose, blob));
-  const [mean, gap] = [(xx + yy) / 2, Math.hypot((xx - yy) / 2, xy)];
-  const [a, b] = [mean + gap, mean - gap].map((variance) => Math.sqrt(Math.max(variance, 1)));
-  const angle = (Math.atan2(2 * xy, xx - yy) * 90) / Math.PI;
-  const numbers = [blob[0] + pose.by[0], blob[1] + pose.by[1], a, b, angle];
-  return /** @type {Ellipse} */ (numbers.map((number) => round(number, 1)));
+/** The same mapping, about another blob's centre. @type {(p: Pose, from: Ellipse, to: Ellipse) => Pose} */
+export function recentred(pose, from, [x, y]) {
+  const centre = matrixOf(pose, from).transformPoint({ x, y });
+  return { ...pose, by: [round(centre.x - x, 2), round(centre.y - y, 2)] };
 }
 
-/** @param {Ellipse} blob @param {Point} point */
-export function holds([x, y, a, b, angle], point) {
-  const fromCircle = new DOMMatrix().translate(x, y).rotate(angle).scale(a, b);
-  return Math.hypot(...unmapped(point, fromCircle)) <= 1;
+/** @param {Box} box @returns {Point[]} */
+export const cornersOf = ([x0, y0, x1, y1]) => [
+  [x0, y0],
+  [x1 - 1, y0],
+  [x1 - 1, y1 - 1],
+  [x0, y1 - 1],
+];
+
+/** Intersection over union. @param {Box} first @param {Box} second */
+export function boxOverlap(first, second) {
+  /** @param {number[]} box */
+  const area = ([x0, y0, x1, y1]) => Math.max(x1 - x0, 0) * Math.max(y1 - y0, 0);
+  const shared = area(first.map((edge, at) => (at < 2 ? Math.max : Math.min)(edge, second[at])));
+  return shared / (area(first) + area(second) - shared);
 }
 
 /** @param {Point} first @param {Point} second @returns {Box} */
@@ -65,11 +65,15 @@ export function boxBetween([x0, y0], [x1, y1]) {
   return /** @type {Box} */ (corners.map((corner) => round(corner)));
 }
 
-/** The box around an outline from the server. @param {string} outline */
-export function boxAround(outline) {
-  const numbers = (outline.match(/[-\d.]+/g) ?? []).map(Number);
-  const [xs, ys] = [0, 1].map((axis) => numbers.filter((_, index) => index % 2 === axis));
+/** The corners of an outline from the server. @param {string} outline @returns {Point[]} */
+export function pointsOf(outline) {
+  return [...outline.matchAll(/([-\d.]+) ([-\d.]+)/g)].map(([, x, y]) => [Number(x), Number(y)]);
+}
+
+/** @param {Point[]} points */
+export function boxAround(points) {
   /** @type {(best: (a: number, b: number) => number) => Point} */
-  const corner = (best) => [xs.reduce((a, b) => best(a, b)), ys.reduce((a, b) => best(a, b))];
+  const corner = (best) =>
+    points.reduce((a, b) => [best(a[0], b[0]), best(a[1], b[1])], points[0] ?? [0, 0]);
   return boxBetween(corner(Math.min), corner(Math.max));
 }

@@ -1,13 +1,16 @@
 // What a press and a drag mean with each tool. Points are in the photo's pixels.
 
-import { allowed, choose, setPose } from "./editing.js";
-import { boxBetween, matrixOf, round, rounded, shifted, unmapped } from "./geometry.js";
-import { correctAt, paint, selectBy } from "./selecting.js";
-import { isInBlob, spriteOf, thingAt, thingFrom } from "./sprites.js";
-import { chosen, state, update } from "./store.js";
+import { allowed, choose, heal, setPose } from "./editing.js";
+import { boxBetween, cornersOf, matrixOf, round, rounded, unmapped } from "./geometry.js";
+import { dragged } from "./perspective.js";
+import { correct, selectBy, selectDrawn, selectInBox } from "./selecting.js";
+import { isNear, spriteOf, thingAt, thingFrom } from "./sprites.js";
+import { allThings, chosen, state, update } from "./store.js";
+import { afterTurns } from "./turns.js";
 import { isOnPhoto, keptOnPhoto } from "./viewport.js";
+import { toggleMatchAt } from "./words.js";
 
-/** @import { Point, Stroke, Thing, Tool } from "./types.js" */
+/** @import { Point, Pose, Stroke, Thing, Tool } from "./types.js" */
 /**
  * A gesture ends in exactly one of `click`, `drop` and `cancel`.
  * @typedef {object} Gesture
@@ -20,15 +23,16 @@ import { isOnPhoto, keptOnPhoto } from "./viewport.js";
 /** What a drag from a point would move. @param {Point} point */
 export function graspedAt(point) {
   const thing = chosen();
-  return thingAt(point) ?? (thing && isInBlob(thing, point) ? thing : undefined);
+  return thingAt(point) ?? (thing && isNear(thing, point) ? thing : undefined);
 }
 
 /** @param {Point} point @returns {Promise<Thing | undefined>} */
 async function selectAt(point) {
   const known = thingAt(point) ?? thingFrom(point);
   if (!known && isOnPhoto(point)) return selectBy({ at: [rounded(point)] });
-  choose(known ?? null);
-  return known;
+  const current = () => allThings().find((thing) => thing.id === known?.id);
+  await afterTurns(() => choose(current() ?? null));
+  return current();
 }
 
 /** A thing can be dragged at once: it joins the pointer when its mask comes. @param {Point} start */
@@ -36,13 +40,13 @@ function moving(start) {
   const grasped = graspedAt(start);
   /** @type {Promise<Thing | undefined> | undefined} */
   let held;
-  /** @param {Point} point @param {typeof setPose} then */
+  /** @param {Point} point @param {(thing: Thing, pose: Pose) => void} then */
   async function carry([x, y], then) {
     if (!held && grasped) choose(grasped);
     held ??= grasped ? Promise.resolve(grasped) : selectAt(start);
     const thing = await held;
     if (!thing || thing.removed || thing !== chosen()) update({ livePose: null });
-    else then(thing, shifted(thing.pose, [x - start[0], y - start[1]]));
+    else then(thing, dragged(thing, [x - start[0], y - start[1]]));
   }
   return /** @satisfies {Gesture} */ ({
     click: () => selectAt(start),
@@ -52,22 +56,46 @@ function moving(start) {
   });
 }
 
-/** @param {Point} start @returns {Gesture} */
-function boxing(start) {
-  /** @param {Point} point */
-  const boxTo = (point) => boxBetween(keptOnPhoto(start), keptOnPhoto(point));
+/** @param {Point} start @param {Point} end */
+const boxOnPhoto = (start, end) => boxBetween(keptOnPhoto(start), keptOnPhoto(end));
+
+/**
+ * @param {(point: Point) => Point[]} cornersAt
+ * @param {(corners: Point[]) => Promise<unknown>} finish Gives the thing, if it selects a new one.
+ * @returns {Gesture}
+ */
+function outlining(cornersAt, finish) {
   return {
-    drag: (point) => update({ liveBox: boxTo(point) }),
+    drag: (point) => update({ liveArea: cornersAt(point) }),
     async drop(point) {
-      const found = await selectBy({ box: boxTo(point) });
-      update({ liveBox: null, ...(found && { tool: "select" }) });
+      const corners = cornersAt(point);
+      const found = corners.length > 2 && (await finish(corners));
+      update({ liveArea: null, ...(Boolean(found) && { tool: "select" }) });
     },
-    cancel: () => update({ liveBox: null }),
+    cancel: () => update({ liveArea: null }),
   };
 }
 
-/** @param {Point} start @param {boolean} erase @returns {Gesture} */
-function brushing(start, erase) {
+/** @param {Point} start */
+const rectangleFrom = (start) => (/** @type {Point} */ end) => cornersOf(boxOnPhoto(start, end));
+
+/** @param {Point} start */
+function lassoFrom(start) {
+  let corners = [rounded(start)];
+  return (/** @type {Point} */ point) => {
+    corners = [...corners, rounded(point)];
+    return corners;
+  };
+}
+
+/** @param {PointerEvent} event @returns {(corners: Point[]) => Promise<unknown>} */
+function takingArea({ shiftKey, altKey }) {
+  const take = shiftKey || altKey || state.target !== "element" ? correct : selectDrawn;
+  return (corners) => take({ corners, erase: altKey });
+}
+
+/** @type {(start: Point, erase: boolean, apply?: (stroke: Stroke) => unknown) => Gesture} */
+function brushing(start, erase, apply = correct) {
   /** @type {Stroke} */
   const stroke = {
     points: [rounded(start)],
@@ -76,7 +104,7 @@ function brushing(start, erase) {
   };
   update({ liveStrokes: [...state.liveStrokes, stroke] });
   const cancel = () => update({ liveStrokes: state.liveStrokes.filter((one) => one !== stroke) });
-  const finish = () => paint(stroke).then(cancel);
+  const finish = () => Promise.resolve(apply(stroke)).then(cancel);
   /** @param {Point} point */
   function drag(point) {
     const [x, y] = stroke.points.at(-1) ?? start;
@@ -86,25 +114,36 @@ function brushing(start, erase) {
   return { drag, cancel, click: finish, drop: finish };
 }
 
-/** @param {Point} point @param {"at" | "not_at"} side @returns {Gesture} */
-function correcting(point, side) {
-  return { click: () => isOnPhoto(point) && correctAt(point, side) };
+/** @param {Point} point @param {boolean} erase @returns {Gesture} */
+function correcting(point, erase) {
+  return { click: () => isOnPhoto(point) && correct({ at: rounded(point), erase }) };
 }
 
 /** A click on a moved element is meant for the same spot in the original. @param {Point} point */
 function inOriginal(point) {
   const thing = chosen();
-  const sprite = thing && !thing.steps.length && isInBlob(thing, point) && spriteOf(thing);
+  const sprite =
+    thing && !thing.steps.length && (isNear(thing, point) || !thingFrom(point)) && spriteOf(thing);
   return sprite ? unmapped(point, matrixOf(thing.pose, sprite.blob)) : point;
 }
 
 /** @type {Record<Exclude<Tool, "pan">, (start: Point, event: PointerEvent) => Gesture>} */
 export const GESTURES = {
   select: (start, { shiftKey, altKey }) =>
-    shiftKey || altKey ? correcting(inOriginal(start), altKey ? "not_at" : "at") : moving(start),
-  box: boxing,
-  include: (start, { altKey }) => correcting(start, altKey ? "not_at" : "at"),
-  exclude: (start) => correcting(start, "not_at"),
+    shiftKey || altKey ? correcting(inOriginal(start), altKey) : moving(start),
+  box: (start) =>
+    outlining(rectangleFrom(start), (corners) => selectInBox(boxBetween(corners[0], corners[2]))),
+  lasso: (start, event) => outlining(lassoFrom(start), takingArea(event)),
+  rectangle: (start, event) => outlining(rectangleFrom(start), takingArea(event)),
+  include: (start, { altKey }) => correcting(start, altKey),
+  exclude: (start) => correcting(start, true),
   brush: (start, { altKey }) => brushing(start, altKey),
   erase: (start) => brushing(start, true),
+  heal: (start) =>
+    brushing(
+      start,
+      false,
+      (stroke) => stroke.points.some(isOnPhoto) && afterTurns(() => heal(stroke)),
+    ),
+  match: (start) => ({ click: () => toggleMatchAt(start) }),
 };

@@ -49,6 +49,7 @@ function poseOfFrame() {
     by: [frame.x() - x, frame.y() - y],
     scale: [frame.scaleX(), frame.scaleY()],
     rotate: frame.rotation(),
+    flip: chosen()?.pose.flip,
   };
 }
 
@@ -58,10 +59,10 @@ function follow() {
   handles.visible(Boolean(sprite) && !state.comparing && !isCorrecting());
   if (!sprite) return;
   const [x, y, radiusX, radiusY, rotation] = sprite.blob;
-  const { by, scale, rotate } = state.livePose ?? thing.pose;
+  const { by, scale, rotate, flip } = state.livePose ?? thing.pose;
   const pose = { x: x + by[0], y: y + by[1], scaleX: scale[0], scaleY: scale[1], rotation: rotate };
   for (const line of [halo, blob]) line.setAttrs({ x, y, radiusX, radiusY, rotation });
-  posed.setAttrs({ ...pose, offsetX: x, offsetY: y });
+  posed.setAttrs({ ...pose, scaleX: flip ? -scale[0] : scale[0], offsetX: x, offsetY: y });
   if (transformer.isTransforming()) return;
 
   // A blob may reach far beyond the photo, where its handles would be out of view.
@@ -73,11 +74,19 @@ function follow() {
   transformer.visible(state.tool === "select" && !state.panning && !state.livePose);
 }
 
+/** Returns whether a handle was held. */
+export function cancelHandles() {
+  if (!transformer.isTransforming()) return false;
+  update({ livePose: null });
+  transformer.stopTransform();
+  return true;
+}
+
 export function startHandles() {
   transformer.on("transform", () => update({ livePose: poseOfFrame() }));
   transformer.on("transformend", () => {
     const thing = chosen();
-    if (thing) setPose(thing, poseOfFrame());
+    if (thing && state.livePose) setPose(thing, state.livePose);
   });
   watch(follow);
 }

@@ -2,23 +2,35 @@
 
 import { call } from "./api.js";
 import { find, iconButton, make } from "./dom.js";
-import { askForPhoto, onFileArriving, open } from "./files.js";
-import { fail } from "./status.js";
+import { askForPhoto, onFilesArriving, open } from "./files.js";
+import { fail, offer } from "./status.js";
 
 /** @import { Listing } from "./types.js" */
 
+const DATES = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
 /** @param {Listing} project */
-function card({ id, name, width, height }) {
+function card({ id, name, width, height, changed }) {
   const link = make(
     "a",
     { href: `?project=${id}` },
     make("img", { src: `/api/projects/${id}/thumbnail`, alt: "", loading: "lazy" }),
     make("strong", {}, name),
     make("small", {}, `${width} × ${height}`),
+    make("small", {}, make("time", { dateTime: changed }, DATES.format(new Date(changed)))),
   );
+  function undo() {
+    call("POST", `/${id}/restoration`).then(showRecent, (error) =>
+      fail("It could not be restored", error, undo),
+    );
+  }
   async function discard() {
-    if (!confirm(`Delete the studio's copy of “${name}”, and its edits?`)) return;
-    await call("DELETE", `/${id}`).catch((error) => fail("It could not be deleted", error));
+    try {
+      await call("DELETE", `/${id}`);
+      offer(`“${name}” was deleted`, "Undo", undo);
+    } catch (error) {
+      fail("It could not be deleted", error);
+    }
     showRecent();
   }
   return make("li", {}, link, iconButton("remove", `Delete ${name}`, discard));
@@ -37,6 +49,9 @@ async function showRecent() {
 export function startHome() {
   find("#open").onclick = askForPhoto;
   find("#example").onclick = () => open();
-  onFileArriving(open, (hover) => find("#welcome").classList.toggle("inviting", Boolean(hover)));
+  onFilesArriving(
+    (files) => open(files),
+    (hover) => find("#welcome").classList.toggle("inviting", Boolean(hover)),
+  );
   showRecent();
 }

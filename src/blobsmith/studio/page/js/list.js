@@ -5,6 +5,7 @@ import { choose } from "./editing.js";
 import { bringsPicture } from "./recipe.js";
 import { spriteOf } from "./sprites.js";
 import { allThings, chosen, state, watch } from "./store.js";
+import { afterTurns } from "./turns.js";
 
 /** @import { Thing } from "./types.js" */
 
@@ -15,12 +16,13 @@ function summary(thing) {
   const { select, steps, pose, removed } = thing;
   if (thing === state.work.draft) return "Selected";
   if (removed) return "Removed";
-  if (!select) return "Added";
+  if (!select) return steps[0].op === "duplicate" ? "Copy" : "Added";
   if (steps.some(bringsPicture)) return "Replaced";
   const changes = [
     (steps.length || pose.by.some(Boolean)) && "moved",
     pose.scale.some((factor) => factor !== 1) && "resized",
     pose.rotate && "turned",
+    pose.flip && "flipped",
   ];
   const text = changes.filter(Boolean).join(", ") || "in place";
   return text[0].toUpperCase() + text.slice(1);
@@ -35,7 +37,8 @@ function describe(button, thing) {
   );
   button.className = thing.removed ? "removed" : "";
   button.ariaPressed = String(thing === chosen());
-  button.onclick = () => choose(thing);
+  button.onclick = () =>
+    afterTurns(() => choose(allThings().find(({ id }) => id === thing.id) ?? null));
 }
 
 /** Rows are reused, because replacing one would lose its focus, or a click under way. */

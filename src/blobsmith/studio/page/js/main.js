@@ -5,6 +5,8 @@ import { fail } from "./status.js";
 import { startTheme } from "./theme.js";
 
 startTheme();
+// A page that the browser kept for the Back button would show a project as it once was.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 const id = new URLSearchParams(location.search).get("project");
 const project =

@@ -1,8 +1,11 @@
 // What is drawn over the picture: outlines, the mask being corrected, and gestures under way.
 
 import { matrixOf } from "./geometry.js";
+import { outlineOf } from "./marking.js";
+import { isUntouched } from "./recipe.js";
+import { clicksOf } from "./selecting.js";
 import { originOf, spriteOf } from "./sprites.js";
-import { chosen, isCorrecting, state } from "./store.js";
+import { chosen, hasBrush, isCorrecting, state } from "./store.js";
 
 /** @import { Point, Stroke, Thing } from "./types.js" */
 
@@ -10,9 +13,10 @@ import { chosen, isCorrecting, state } from "./store.js";
 export const ACCENT = "#5b8cff";
 const [TINT, ERASED] = ["rgb(91 140 255 / 45%)", "rgb(255 93 93 / 45%)"];
 const CLICKS = /** @type {const} */ ([
-  ["at", "#22b573"],
-  ["not_at", "#f04848"],
+  [false, "#22b573"],
+  [true, "#f04848"],
 ]);
+const MARKS = { shadow: "rgb(255 201 77 / 45%)", protect: ERASED, sample: "rgb(34 181 115 / 45%)" };
 
 /** @param {CanvasRenderingContext2D} context */
 export function paintMarks(context) {
@@ -23,13 +27,14 @@ export function paintMarks(context) {
   else if (thing) paintOutline(context, thing);
 
   for (const stroke of state.liveStrokes) paintStroke(context, stroke);
-  if (state.liveBox) {
-    const [x0, y0, x1, y1] = state.liveBox;
-    const box = new Path2D();
-    box.rect(x0, y0, x1 - x0, y1 - y0);
-    trace(context, box);
+  if (state.liveArea) trace(context, new Path2D(`M${state.liveArea.join(" ")}Z`));
+  for (const match of state.tool === "match" ? state.matches : []) {
+    tint(context, match.path, state.taken.includes(match) ? TINT : "#fff2");
   }
-  if (state.pointer && ["brush", "erase"].includes(state.tool)) {
+  if (state.horizon !== null) {
+    traceDotted(context, new Path2D(`M0 ${state.horizon}H${state.project.width}`));
+  }
+  if (state.pointer && hasBrush()) {
     trace(context, circle(state.pointer, state.brushRadius));
   }
 }
@@ -39,14 +44,14 @@ function paintOutline(context, thing) {
   const sprite = thing.removed ? originOf(thing) : spriteOf(thing);
   if (!sprite) return;
   if (thing.removed) {
-    context.setLineDash([2 / state.zoom, 6 / state.zoom]);
-    trace(context, sprite.path);
-    context.setLineDash([]);
-  } else if (thing === state.work.draft) {
+    traceDotted(context, sprite.path);
+  } else if (isUntouched(thing)) {
     // Once it is edited, a line along its edge would hide how well it has landed.
     const posed = new Path2D();
     posed.addPath(sprite.path, matrixOf(state.livePose ?? thing.pose, sprite.blob));
     trace(context, posed);
+    const shadow = thing.select && !state.livePose && outlineOf(thing, "shadow");
+    if (shadow) traceDotted(context, shadow);
   }
 }
 
@@ -54,11 +59,14 @@ function paintOutline(context, thing) {
 function paintMask(context, thing) {
   const origin = originOf(thing);
   if (!origin) return;
-  context.fillStyle = TINT;
-  context.fill(origin.path, "evenodd");
-  trace(context, origin.path);
-  for (const [side, colour] of CLICKS) {
-    for (const point of thing.pick?.select?.[side] ?? []) {
+  if (state.target !== "element") {
+    traceDotted(context, origin.path);
+    tint(context, outlineOf(thing, state.target) ?? new Path2D(), MARKS[state.target]);
+    return;
+  }
+  tint(context, origin.path, TINT);
+  for (const [erase, colour] of CLICKS) {
+    for (const point of clicksOf(thing.pick ?? {}, erase)) {
       context.fillStyle = colour;
       context.fill(circle(point, 5));
       trace(context, circle(point, 5));
@@ -70,6 +78,20 @@ function paintMask(context, thing) {
 function paintStroke(context, { points, radius, erase }) {
   Object.assign(context, { strokeStyle: erase ? ERASED : TINT, lineWidth: 2 * radius });
   context.stroke(new Path2D(`M${points[0]} ${points.join(" ")}`));
+}
+
+/** @type {(context: CanvasRenderingContext2D, path: Path2D, colour: string) => void} */
+function tint(context, path, colour) {
+  context.fillStyle = colour;
+  context.fill(path, "evenodd");
+  trace(context, path);
+}
+
+/** @param {CanvasRenderingContext2D} context @param {Path2D} path */
+function traceDotted(context, path) {
+  context.setLineDash([2 / state.zoom, 6 / state.zoom]);
+  trace(context, path);
+  context.setLineDash([]);
 }
 
 /** White on a dark edge shows on any photo. @type {(c: CanvasRenderingContext2D, p: Path2D) => void} */

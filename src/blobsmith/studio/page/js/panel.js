@@ -1,15 +1,13 @@
-// The forms beside the picture: a word to find, the chosen element, and the engine.
+// The forms beside the picture: the chosen element, and the engine.
 
 import { fill, find, make, onFieldChange } from "./dom.js";
 import { rename, setOptions, setPose } from "./editing.js";
 import { round } from "./geometry.js";
-import { bringsPicture, OLDEST_FILL } from "./recipe.js";
-import { selectBy } from "./selecting.js";
+import { OLDEST_FILL } from "./recipe.js";
 import { spriteOf } from "./sprites.js";
-import { chosen, commit, state, update, watch } from "./store.js";
-import { surface } from "./viewport.js";
+import { chosen, commit, state, watch } from "./store.js";
 
-const DEFAULTS = { shadow: "auto", harmonize: 1, prompt: "" };
+const DEFAULTS = { shadow: "auto", harmonize: 1, exposure: 0, warmth: 0, prompt: "" };
 
 /** The server says which fills there are. @type {Record<string, [label: string, tip: string]>} */
 const FILLS = {
@@ -29,10 +27,11 @@ function showChosen() {
   const [x, y] = spriteOf(thing)?.blob ?? [0, 0];
   const { by, scale, rotate } = state.livePose ?? thing.pose;
   const place = { x: round(x) + round(by[0]), y: round(y) + round(by[1]), angle: round(rotate, 1) };
-  const size = round(100 * Math.sqrt(scale[0] * scale[1]));
-  fill(thingForm, { ...DEFAULTS, ...thing.options, ...place, size, id: thing.id });
+  const given = Object.entries(thing.options).filter(([, value]) => value !== undefined);
+  const size = round(100 * Math.sqrt(scale[0] * scale[1]), 1);
+  fill(thingForm, { ...DEFAULTS, ...Object.fromEntries(given), ...place, size, id: thing.id });
   find("#pose").hidden = thing.removed;
-  find("#harmonize").hidden = thing.removed || !thing.steps.some(bringsPicture);
+  find("#colour").hidden = thing.removed;
 }
 
 /** @param {string} name @param {any} value */
@@ -51,6 +50,7 @@ function changeChosen(name, value) {
   };
   if (name === "id") rename(thing, value);
   else if (name in poses) setPose(thing, { ...thing.pose, ...poses[name] });
+  else if (name === "shadow") setOptions(thing, { shadow: value, light: undefined });
   else setOptions(thing, { [name]: value === "" ? undefined : value });
 }
 
@@ -74,7 +74,6 @@ function changeEngine(name, value) {
     const interval = /** @type {number[]} */ (controls.control_interval);
     const [start, end] = interval.with(Number(name === "end"), value);
     if (start < end) commit({ controls: { ...controls, control_interval: [start, end] } });
-    else showEngine();
   } else {
     commit({ controls: { ...controls, [name]: value } });
   }
@@ -84,26 +83,13 @@ function changeEngine(name, value) {
 function fillChoice(value) {
   const [label, title] = FILLS[value] ?? [value, ""];
   const radio = make("input", { type: "radio", name: "fill", value });
-  const choice = make("label", {}, radio, label);
-  choice.title = title;
-  return choice;
-}
-
-/** @param {SubmitEvent} event */
-async function findWord(event) {
-  event.preventDefault();
-  const input = find("#find input", HTMLInputElement);
-  if (!(await selectBy({ find: input.value }))) return;
-  input.value = "";
-  update({ tool: "select" });
-  surface.focus();
+  return make("label", { title }, radio, label);
 }
 
 export function startPanel() {
   find("#fills").append(...state.project.fills.map(fillChoice));
-  find("#find").addEventListener("submit", findWord);
-  onFieldChange(thingForm, changeChosen);
-  onFieldChange(engineForm, changeEngine);
+  onFieldChange(thingForm, changeChosen, showChosen);
+  onFieldChange(engineForm, changeEngine, showEngine);
   watch(showChosen, () => [state.work, state.livePose, ...[chosen() ?? []].flat().map(spriteOf)]);
   watch(showEngine, () => [state.work]);
 }

@@ -1,11 +1,12 @@
 // The picture on the stage. Until the server's render of the present document has come, it is
 // sketched: the nearest render there is, with the elements that differ drawn over it.
 
+import { draftFill } from "./drafting.js";
 import { matrixOf } from "./geometry.js";
 import { previewOf } from "./previews.js";
 import { AT_REST, isAtRest } from "./recipe.js";
 import { originOf, spriteOf } from "./sprites.js";
-import { allThings, chosen, isCorrecting, state } from "./store.js";
+import { allThings, chosen, showsOriginal, state } from "./store.js";
 
 /** @import { Preview } from "./previews.js" */
 /** @import { Thing } from "./types.js" */
@@ -15,10 +16,16 @@ const VEIL = "rgb(10 12 16 / 62%)";
 /** @type {Preview | undefined} */
 let lastShown;
 
+const sceneAtRest = () => (state.livePose ? undefined : previewOf("scene"));
+
+/** The server's render of what is to be shown, if it has come. */
+export function finishedPicture() {
+  return showsOriginal() ? previewOf("original") : sceneAtRest();
+}
+
 /** @param {CanvasRenderingContext2D} context */
 export function paintPicture(context) {
-  const scene = state.livePose ? undefined : previewOf("scene");
-  const finished = state.comparing || isCorrecting() ? previewOf("original") : scene;
+  const [scene, finished] = [sceneAtRest(), finishedPicture()];
   const base = finished ?? previewOf("plate") ?? previewOf("scene") ?? lastShown;
   if (!base) return;
   const { width, height } = state.project;
@@ -47,10 +54,7 @@ function sketchOver(context, base) {
   const shown = [...base.things, ...untouched].filter((thing) => !thing.removed);
 
   for (const gone of shown.filter((one) => !things.some((thing) => looksAlike(one, thing)))) {
-    inPose(context, gone, (sprite) => {
-      context.fillStyle = VEIL;
-      context.fill(sprite.path, "evenodd");
-    });
+    paintOver(context, gone, base);
   }
   // Whatever lies in front of a sketched element must be drawn again too.
   const first = things.findIndex((one) => !one.removed && !shown.some((s) => looksAlike(s, one)));
@@ -59,11 +63,20 @@ function sketchOver(context, base) {
   }
 }
 
+/** @param {Thing} thing */
+const lookOf = ({ id, select, steps, pose, removed }) =>
+  JSON.stringify([id, select, steps, pose, removed]);
+
 /** @param {Thing} first @param {Thing} second */
-function looksAlike(first, second) {
-  /** @param {Thing} thing */
-  const look = ({ id, select, steps, pose, removed }) => [id, select, steps, pose, removed];
-  return JSON.stringify(look(first)) === JSON.stringify(look(second));
+const looksAlike = (first, second) => lookOf(first) === lookOf(second);
+
+/** @param {CanvasRenderingContext2D} context @param {Thing} gone @param {Preview} base */
+function paintOver(context, gone, base) {
+  const [sprite, hole] = [spriteOf(gone), new Path2D()];
+  if (!sprite) return;
+  hole.addPath(sprite.path, matrixOf(gone.pose, sprite.blob));
+  const { width, height } = state.project;
+  context.drawImage(draftFill(base.image, lookOf(gone), hole), -0.5, -0.5, width, height);
 }
 
 /** @param {CanvasRenderingContext2D} context @param {Thing} thing */

@@ -4,25 +4,24 @@
 import { job } from "./api.js";
 import { Cache } from "./cache.js";
 import { loadImage } from "./dom.js";
-import { documentOf, withoutThing } from "./recipe.js";
-import { isLikelyAMiss, retrySprites } from "./sprites.js";
-import { dismiss, during, fail, note } from "./status.js";
-import { chosen, isCorrecting, state, update, watch } from "./store.js";
+import { documentOf, isUntouched, withoutThing } from "./recipe.js";
+import { isLikelyAMiss, originOf, retrySprites } from "./sprites.js";
+import { dismiss, during, fail } from "./status.js";
+import { chosen, isCorrecting, showsOriginal, state, update, watch } from "./store.js";
 
 /** @import { Box, Doc, Progress, Thing } from "./types.js" */
 /** @typedef {{key: string, things: Thing[], look: {document: Doc, box?: Box}}} Wish */
-/** @typedef {{image: HTMLImageElement, box: Box, changes: Path2D, things: Thing[]}} Preview */
+/** @typedef {{image: HTMLImageElement, box: Box, changes: Path2D, things: Thing[], notes: string[]}} Preview */
 
 const FAILURE = "The edit could not be rendered";
+const POOL = 3; // The server ranks the fills of so many seeds.
 
 /** @type {Cache<Preview>} */
-const previews = new Cache(() => 12);
+const previews = new Cache(() => 16);
 /** @type {Map<string, AbortController>} */
 const running = new Map();
 /** @type {Map<string, unknown>} */
 const failures = new Map();
-/** Every render of an element repeats its notes. @type {Set<string>} */
-const told = new Set();
 
 /** @param {Thing[]} things @param {string} engine @param {Box} [box] @returns {Wish} */
 function wish(things, engine, box) {
@@ -45,7 +44,7 @@ const wishes = {
     const { project, visible, zoom, work } = state;
     const coarseness = project.width / (previewOf("original")?.image.width ?? project.width);
     if (!visible || coarseness < 1.1 || coarseness * zoom * devicePixelRatio < 1.3) return;
-    return wish(state.comparing || isCorrecting() ? [] : work.things, work.engine, visible);
+    return wish(showsOriginal() ? [] : work.things, work.engine, visible);
   },
 };
 
@@ -55,6 +54,30 @@ export function previewOf(kind) {
   return wanted && previews.get(wanted.key);
 }
 
+/** The old place of the chosen element, under each seed of one pool. The best fill has the first. */
+function candidateWishes() {
+  const [thing, { things, seed, engine }] = [chosen(), state.work];
+  const isWanted = thing && state.showingFills && engine === "patch" && !isUntouched(thing);
+  const origin = isWanted && originOf(thing);
+  if (!origin) return [];
+  const [x0, y0, x1, y1] = origin.box;
+  const margin = Math.ceil(Math.max(x1 - x0, y1 - y0) / 4);
+  const first = POOL * Math.floor((thing.options.seed ?? seed) / POOL);
+  return Array.from({ length: POOL }, (_, rank) => {
+    const seeded = withoutThing(things, {
+      ...thing,
+      options: { ...thing.options, seed: first + rank },
+    });
+    return {
+      ...wish(seeded, engine, [x0 - margin, y0 - margin, x1 + margin, y1 + margin]),
+      seed: first + rank,
+    };
+  });
+}
+
+export const candidates = () =>
+  candidateWishes().map(({ key, seed }) => ({ seed, preview: previews.get(key) }));
+
 export function isRendering() {
   return !previewOf("scene") && !failures.has(wishes.scene().key);
 }
@@ -62,7 +85,13 @@ export function isRendering() {
 /** Cancel what is no longer wanted, and start what is, the most urgent first. */
 function reconcile() {
   const [original, scene] = [wishes.original(), wishes.scene()];
-  const wanted = [original, scene, isWorthAPlate() && wishes.plate(), wishes.detail()];
+  const wanted = [
+    original,
+    scene,
+    isWorthAPlate() && wishes.plate(),
+    wishes.detail(),
+    ...candidateWishes(),
+  ];
   for (const [key, controller] of running) {
     if (!wanted.some((one) => one && one.key === key)) controller.abort();
   }
@@ -91,11 +120,7 @@ async function render({ key, things, look }, isAwaited) {
       ? during("Rendering", request, cancel)
       : request(() => {}));
     const [image, changes] = [await loadImage(result.picture), new Path2D(result.changes)];
-    previews.set(key, { image, box: result.box, changes, things });
-    for (const text of notes) {
-      if (!told.has(text)) note(text);
-      told.add(text);
-    }
+    previews.set(key, { image, box: result.box, changes, things, notes });
   } catch (error) {
     if (!signal.aborted) failures.set(key, error);
   }

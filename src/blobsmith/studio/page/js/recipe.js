@@ -28,6 +28,13 @@ const OPTIONS = /** @type {const} */ ([
 /** @param {Pose} pose */
 export const isAtRest = (pose) => JSON.stringify(pose) === JSON.stringify(AT_REST);
 
+/** Selected, but with no edit yet. @param {Thing} thing */
+export const isUntouched = ({ steps, pose, removed }) =>
+  !steps.length && !removed && isAtRest(pose);
+
+/** With its pose as one more step, for what is to come after that. @param {Thing} thing */
+export const stepsOf = ({ steps, pose }) => (isAtRest(pose) ? steps : [...steps, moveOf(pose)]);
+
 /** @param {Edit} edit */
 export const bringsPicture = (edit) => "element" in edit;
 
@@ -58,9 +65,15 @@ function editsOf({ id, select, steps, pose, removed, options }) {
 }
 
 /** @param {Pose} pose @returns {Edit} */
-function moveOf({ by, scale, rotate }) {
+function moveOf({ by, scale, rotate, flip }) {
   const isScaled = scale.some((factor) => factor !== 1);
-  return { op: "move", by, ...(isScaled && { scale }), ...(rotate && { rotate }) };
+  return {
+    op: "move",
+    by,
+    ...(isScaled && { scale }),
+    ...(rotate && { rotate }),
+    ...(flip && { flip }),
+  };
 }
 
 /** Takes any recipe, not only the page's own. @param {Doc} document @returns {Work} */
@@ -81,7 +94,7 @@ export function workOf({ recipe: { engine, seed, edits }, controls, fill }) {
     let thing = named.get(key);
     if (!thing) {
       const others = things.map((other) => other.id);
-      thing = newThing(id ?? freeName("Element", [...taken, ...others]), { select });
+      thing = newThing(id?.trim() ? id : freeName("Element", [...taken, ...others]), { select });
       things.push(thing);
     }
     for (const name of [reference, id])
@@ -96,10 +109,13 @@ export function workOf({ recipe: { engine, seed, edits }, controls, fill }) {
 
   for (const { id, select, target, behind, ...edit } of edits) {
     const front = behind === undefined ? undefined : meant(behind);
-    const isCopy = edit.op === "duplicate";
-    const original = isCopy ? thingOrSelection(select ?? target) : undefined;
-    const thing = meant(isCopy ? undefined : (select ?? target), id);
-    for (const step of original ? copyOf(original, edit) : [edit]) absorb(thing, step);
+    const original = edit.op === "duplicate" && thingOrSelection(select ?? target);
+    const thing = meant(original ? undefined : (select ?? target), id);
+    if (original) Object.assign(thing, copyOf(original, thing.id));
+    // The page's own copies start with a step that moves nothing.
+    const isBare = original && edit.by?.join() === "0,0" && Object.keys(edit).every(isNoPose);
+    absorb(thing, original ? { ...edit, op: "move" } : edit);
+    if (isBare) thing.steps.pop();
     const [from, to] = [things.indexOf(thing), things.indexOf(front ?? thing)];
     if (to < from) things.splice(to, 0, ...things.splice(from, 1));
   }
@@ -109,14 +125,22 @@ export function workOf({ recipe: { engine, seed, edits }, controls, fill }) {
 
 /**
  * A copy repeats its original's steps so far, so that it depends on no other element.
- * @param {Thing} original @param {Edit} edit @returns {Edit[]}
+ * @param {Thing} original @param {string} id
  */
-function copyOf({ select, steps, options: { fill, sample, plate, ...options } }, edit) {
-  const start = select ? [{ op: "duplicate", select, by: /** @type {Point} */ ([0, 0]) }] : [];
-  const [first, ...later] = [...start, ...steps, { ...edit, op: "move" }];
-  const shadow = options.shadow === "keep" ? { shadow: "auto" } : {};
-  return [{ ...first, ...options, ...shadow }, ...later];
+export function copyOf(original, id) {
+  const {
+    select,
+    steps,
+    pose,
+    options: { fill, sample, plate, ...options },
+  } = original;
+  const start = select ? [{ op: "duplicate", select, by: [0, 0] }] : [];
+  if (options.shadow === "keep") options.shadow = "auto";
+  return newThing(id, { steps: [...start, ...steps], pose, options });
 }
+
+/** @param {string} key */
+const isNoPose = (key) => ["op", "by", ...OPTIONS].includes(key);
 
 /** @param {Thing} thing @param {Edit} edit */
 function absorb(thing, edit) {
@@ -132,9 +156,13 @@ function absorb(thing, edit) {
 /** A last move by an offset is what the handles change. @param {Thing} thing @returns {Thing} */
 function withPose(thing) {
   const last = thing.steps.at(-1);
-  if (last?.op !== "move" || !last.by || last.flip || last.behind_nearer) return thing;
-  const { by, scale = AT_REST.scale, rotate = 0 } = last;
-  return { ...thing, steps: thing.steps.slice(0, -1), pose: { by, scale, rotate } };
+  if (last?.op !== "move" || !last.by || last.flip === "y" || last.behind_nearer) return thing;
+  const { by, scale = AT_REST.scale, rotate = 0, flip } = last;
+  return {
+    ...thing,
+    steps: thing.steps.slice(0, -1),
+    pose: { by, scale, rotate, ...(flip && { flip }) },
+  };
 }
 
 /** @param {Thing[]} things @param {Thing} thing @returns {Thing[]} */

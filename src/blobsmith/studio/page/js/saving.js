@@ -1,7 +1,11 @@
-// The server keeps the document. The tab keeps its own history, and what is not yet saved.
+// Saving. Three rules keep every edit:
+// - Work counts as saved only once the server has said so. Until then the tab keeps it.
+// - Each save has a stamp. So if its answer is lost, the server still knows it for this tab's own.
+// - A tab never writes over what it hasn't seen. It catches up, or else continues in a copy.
 
 import { ApiError, call } from "./api.js";
 import { find } from "./dom.js";
+import { forget, keep, recall } from "./keeping.js";
 import { retryPreviews } from "./previews.js";
 import { documentOf, workOf } from "./recipe.js";
 import { dismiss, fail, note } from "./status.js";
@@ -9,83 +13,146 @@ import { state, update, watch } from "./store.js";
 
 /** @import { Project, Work } from "./types.js" */
 
-const KEY = "blobsmith-tab-1";
-const FAILURE = "Not saved yet; your work is safe in this tab";
-const RETRY_MILLISECONDS = 2000;
-const STEPS_KEPT = 30; // Over a reload. A browser gives a tab about 5 MB.
+const UNSAVED = "Not saved yet; keep this tab open";
+const DELETED = "This project was deleted";
+const [PATIENCE_MILLISECONDS, RETRY_MILLISECONDS] = [5000, 1000];
 
-let [saved, isSaving, hasFailed] = ["", false, false];
+let [saved, isSending, trouble] = ["", false, ""];
+/** The stamps of the saves that may or may not have arrived. @type {string[]} */
+let unanswered = [];
+let [lastSent, copyToken] = ["", crypto.randomUUID()];
 
 /** @param {Work} work */
 const textOf = (work) => JSON.stringify(documentOf(work));
 
+export const isSaved = () => textOf(state.work) === saved && !unanswered.length;
+
+/** @param {string} method @param {string} route @param {object} [body] */
+function ask(method, route, body) {
+  const signal = AbortSignal.timeout(PATIENCE_MILLISECONDS);
+  return call(method, `/${state.project.id}${route}`, body, signal);
+}
+
 /** @param {Project} project */
 export function restore(project) {
-  const work = workOf(project.document);
-  const kept = JSON.parse(sessionStorage.getItem(KEY) ?? "null");
+  const [kept, work] = [recall(project.id), workOf(project.document)];
   saved = textOf(work);
-  if (kept?.id !== project.id) {
-    update({ project, work });
-  } else if (kept.revision === project.revision || textOf(kept.work) === saved) {
-    update({ project, work: kept.work, past: kept.past, future: kept.future });
-  } else {
-    update({ project, work, past: [...kept.past, kept.work] }); // Another tab has saved since.
+  update({ project, work });
+  if (!kept) return;
+  const isOwn = kept.revision === project.revision || kept.unanswered.includes(project.stamp ?? "");
+  if (!isOwn && kept.isSaved) return adopt(project);
+  unanswered = kept.unanswered;
+  update({ work: kept.work, past: kept.past, future: kept.future });
+  if (!isOwn) update({ project: { ...project, revision: kept.revision } });
+}
+
+/** This tab's history goes, because undoing would take another's edits back. @param {Project} project */
+function adopt(project) {
+  const work = workOf(project.document);
+  saved = textOf(work);
+  update({ project, work, past: [], future: [], livePose: null });
+  note("this project was changed in another tab, and now shows that work");
+}
+
+async function catchUp() {
+  try {
+    const project = await ask("GET", "");
+    const isNewer = project.id === state.project.id && project.revision > state.project.revision;
+    if (isNewer && isSaved()) adopt(project);
+    if (isSaved()) setTrouble("");
+  } catch (error) {
+    if (statusOf(error) === 404) complain(error);
   }
 }
 
 function keepInTab() {
-  const { project, work } = state;
-  const [past, future] = [state.past.slice(-STEPS_KEPT), state.future.slice(-STEPS_KEPT)];
-  const kept = { id: project.id, revision: project.revision, work, past, future };
-  try {
-    sessionStorage.setItem(KEY, JSON.stringify(kept));
-  } catch {
-    sessionStorage.removeItem(KEY); // It is full, and an older state must not come back.
-  }
+  const { project, work, past, future } = state;
+  keep(project.id, {
+    revision: project.revision,
+    isSaved: isSaved(),
+    unanswered,
+    work,
+    past,
+    future,
+  });
 }
 
 async function save() {
-  const text = textOf(state.work);
-  find("#saved").textContent = text === saved ? "Saved" : hasFailed ? "Not saved" : "Saving…";
-  if (isSaving) return;
-  if (text === saved) {
-    if (hasFailed) retryPreviews();
-    hasFailed = false;
-    dismiss(FAILURE);
-    return;
-  }
-  isSaving = true;
+  if (isSending || isSaved()) return;
+  isSending = true;
   try {
-    await send(text).catch(continueInACopy);
+    await send();
+    setTrouble("");
   } catch (error) {
-    if (!hasFailed) fail(FAILURE, error);
-    hasFailed = true;
-    await new Promise((resume) => setTimeout(resume, RETRY_MILLISECONDS));
+    if (statusOf(error) === 409) await continueInACopy().catch(pause);
+    else await pause(error);
   }
-  isSaving = false;
+  isSending = false;
   save();
 }
 
-/** @param {string} text */
-async function send(text) {
-  const { id, revision } = state.project;
-  const answer = await call("PUT", `/${id}/document`, { revision, document: JSON.parse(text) });
-  saved = text;
+async function send() {
+  const text = textOf(state.work);
+  if (text !== lastSent || !unanswered.length) unanswered.push(crypto.randomUUID());
+  lastSent = text;
+  keepInTab();
+  const answer = await ask("PUT", "/document", {
+    revision: state.project.revision,
+    document: JSON.parse(text),
+    stamp: unanswered.at(-1),
+    unanswered: unanswered.slice(0, -1),
+  });
+  [saved, unanswered] = [text, []];
   update({ project: { ...state.project, ...answer } });
 }
 
-/** @param {unknown} error */
-async function continueInACopy(error) {
-  if (!(error instanceof ApiError && error.status === 409)) throw error;
-  const copy = await call("POST", `/${state.project.id}/copies`);
-  saved = "";
+async function continueInACopy() {
+  const copy = await ask("POST", `/copies?token=${copyToken}`);
+  forget(state.project.id);
+  [saved, unanswered, copyToken] = ["", [], crypto.randomUUID()];
   history.replaceState(null, "", `?project=${copy.id}`);
-  note("another tab has changed this project, so this one continues in a copy");
+  note(`another tab has changed this project, so this one continues as “${copy.name}”`);
   update({ project: copy });
 }
+
+/** @param {unknown} error */
+function pause(error) {
+  complain(error);
+  return new Promise((resume) => setTimeout(resume, RETRY_MILLISECONDS));
+}
+
+/** @param {unknown} error */
+function complain(error) {
+  const title = statusOf(error) === 404 ? DELETED : UNSAVED;
+  if (title === trouble) return;
+  setTrouble(title);
+  if (title === UNSAVED) fail(title, error);
+  else fail(title, "nothing in this tab is saved until you restore it", undelete, "Restore it");
+}
+
+async function undelete() {
+  await ask("POST", "/restoration").then(catchUp, (error) => fail(DELETED, error, undelete));
+}
+
+/** @param {string} title */
+function setTrouble(title) {
+  if (trouble && !title) retryPreviews();
+  dismiss(trouble);
+  trouble = title;
+  update();
+}
+
+/** @param {unknown} error */
+const statusOf = (error) => (error instanceof ApiError ? error.status : undefined);
 
 export function startSaving() {
   watch(keepInTab, () => [state.work, state.project]);
   watch(save, () => [state.work]);
-  addEventListener("beforeunload", (event) => hasFailed && event.preventDefault());
+  const label = () => (trouble ? "Not saved" : isSaved() ? "Saved" : "Saving…");
+  watch(
+    () => find("#saved").replaceChildren(label()),
+    () => [label()],
+  );
+  addEventListener("focus", catchUp);
+  addEventListener("beforeunload", (event) => isSaved() || event.preventDefault());
 }

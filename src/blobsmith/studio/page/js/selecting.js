@@ -1,122 +1,134 @@
-// Selecting, and correcting a selection. Requests wait their turn, so each builds on the last.
+// Selecting, and correcting a selection. A correction starts from the mask as it is, however that
+// was made, so it changes only what it touches.
 
 import { call, job } from "./api.js";
-import { choose, nameFor } from "./editing.js";
-import { boxAround, rounded } from "./geometry.js";
-import { newThing, withThing } from "./recipe.js";
-import { originOf, rememberOrigin } from "./sprites.js";
+import { choose, nameFor, putCorrected } from "./editing.js";
+import { boxOverlap, recentred } from "./geometry.js";
+import { correctMark } from "./marking.js";
+import { isUntouched, newThing } from "./recipe.js";
+import { boxOf, originOf, rememberOrigin, shareWithin } from "./sprites.js";
 import { dismiss, during, fail, note } from "./status.js";
-import { allThings, amend, chosen, commit, state, update } from "./store.js";
+import { allThings, amend, chosen, state } from "./store.js";
+import { inTurn } from "./turns.js";
 
-/** @import { Pick, Picked, Point, Stroke, Thing } from "./types.js" */
+/** @import { Box, Correction, Pick, Picked, Select, Thing } from "./types.js" */
 
-const FAILURE = "Nothing was selected";
+const SAME = 0.5; // The overlap at which a new selection is an element that is there already.
 
-/** @type {Promise<unknown>} */
-let queue = Promise.resolve();
-
-/** @template T @param {() => Promise<T>} task @returns {Promise<T | undefined>} */
-function inTurn(task) {
-  dismiss(FAILURE);
-  update({ requests: state.requests + 1 });
-  const done = queue
-    .then(() => during("Selecting", task))
-    .catch((error) => void fail(FAILURE, error))
-    .finally(() => update({ requests: state.requests - 1 }));
-  queue = done;
-  return done;
-}
+/** @template T @param {() => Promise<T>} request */
+export const selecting = (request) => inTurn("Selecting", "Nothing was selected", request);
 
 /** @param {Pick} pick @returns {Promise<Picked>} */
-async function ask(pick) {
-  const picked = await call("POST", `/${state.project.id}/selections`, pick);
-  picked.notes.forEach(note);
-  return picked;
+const ask = (pick) => call("POST", `/${state.project.id}/selections`, pick);
+
+/** Masks are of the original, which still shows what has left. @param {Picked} picked */
+function ownerOf({ file, outline }) {
+  return state.work.things.find((thing) => {
+    const origin = !isUntouched(thing) && originOf(thing);
+    return thing.select?.mask === file || (origin && shareWithin(outline, origin) > SAME);
+  });
 }
 
-/** @param {Picked} picked */
-const owner = (picked) => state.work.things.find((thing) => thing.select?.mask === picked.file);
-
-/** @param {Pick} pick */
-async function selectNew(pick) {
+/**
+ * Nothing stays chosen meanwhile, so that after a failure no key acts on the wrong thing.
+ * @param {Pick} pick @param {Select} [select] For the recipe, instead of the mask.
+ */
+export async function selectNew(pick, select) {
+  if (!state.livePose) choose(null);
   const picked = await ask(pick);
   if (state.livePose) return undefined; // Something else has been taken hold of meanwhile.
-  const known = owner(picked);
+  const known = ownerOf(picked);
   if (known) {
     choose(known);
     return known;
   }
-  const draft = newThing(nameFor(picked.name ?? "Element"), {
-    select: { mask: picked.file },
+  const thing = newThing(nameFor(select?.find ?? picked.name ?? ""), {
+    select: select ?? { mask: picked.file },
     pick,
+    notes: picked.notes,
   });
-  rememberOrigin(draft, picked);
-  amend({ draft, chosenId: draft.id });
-  return draft;
-}
-
-/** @param {Thing} before @param {Pick} pick */
-async function reselect(before, pick) {
-  const picked = await ask(pick);
-  const now = allThings().find((thing) => thing.id === before.id);
-  if (now?.select !== before.select || !now) return; // It was undone or dropped meanwhile.
-  const known = owner(picked);
-  if (known && known !== now) throw new Error(`that is the element “${known.id}” already`);
-  const { alternative } = picked;
-  const thing = { ...now, select: { mask: picked.file }, pick: { ...pick, alternative } };
   rememberOrigin(thing, picked);
-  const { draft, things } = state.work;
-  commit(now === draft ? { draft: thing } : { things: withThing(things, thing) });
+  if (pick.corrections) putCorrected(thing);
+  else amend({ draft: thing, chosenId: thing.id });
+  return thing;
 }
 
-/** @param {Pick["select"]} select */
-export const selectBy = (select) => inTurn(() => selectNew({ select }));
+/** @param {Thing} before @param {Pick} request @param {Pick} pick How the mask then came about. */
+async function reselect(before, request, pick) {
+  const picked = await ask(request);
+  const now = allThings().find((thing) => thing.id === before.id);
+  if (!now || now.select !== before.select) return; // It was dropped meanwhile.
+  const known = state.work.things.find((one) => one !== now && one.select?.mask === picked.file);
+  if (known) throw new Error(`that is the element “${known.id}” already`);
+  const old = !now.steps.length && originOf(now);
+  const thing = {
+    ...now,
+    select: { mask: picked.file },
+    pick: pick === request ? { ...pick, alternative: picked.alternative } : pick,
+    pose: old ? recentred(now.pose, old.blob, picked.blob) : now.pose,
+    notes: picked.notes,
+  };
+  rememberOrigin(thing, picked);
+  putCorrected(thing);
+}
 
-/** @param {Point} point @param {"at" | "not_at"} side */
-export function correctAt(point, side) {
-  return inTurn(async () => {
+/** @param {Select} select */
+export const selectBy = (select) => selecting(() => selectNew({ select }));
+
+/** @param {Box} box */
+export function selectInBox(box) {
+  return selecting(async () => {
+    const moved = state.work.things.findLast((thing) => {
+      const place = !thing.removed && !isUntouched(thing) && boxOf(thing);
+      return place && boxOverlap(place, box) > SAME / 2;
+    });
+    if (!moved) return selectNew({ select: { box } });
+    choose(moved);
+    return moved;
+  });
+}
+
+/** @param {Correction} correction */
+export const selectDrawn = (correction) =>
+  selecting(() => selectNew({ corrections: [correction] }));
+
+/** It goes to the mask that the hint names. @param {Correction} correction */
+export function correct(correction) {
+  const { target } = state;
+  return selecting(async () => {
     const thing = chosen();
-    if (thing?.select) {
-      const select = promptOf(thing);
-      select[side] = [...(select[side] ?? []), rounded(point)];
-      await reselect(thing, { select, strokes: thing.pick?.strokes });
-    } else if (side === "at") {
-      await selectNew({ select: { at: [rounded(point)] } });
+    if (thing?.select && target !== "element") {
+      await correctMark(thing, target, correction);
+    } else if (thing?.select) {
+      const { select, pick = {} } = thing;
+      const corrections = [...(pick.corrections ?? []), correction];
+      const request = { select, corrections: [correction], kept: clicksOf(pick, false) };
+      await reselect(thing, request, { ...pick, corrections });
+    } else if (!correction.erase) {
+      const isClick = "at" in correction;
+      await selectNew(
+        isClick ? { select: { at: [correction.at] } } : { corrections: [correction] },
+      );
     }
   });
 }
 
-/** Clicks can't correct a mask or a word, so a box stands in for those. @param {Thing} thing */
-function promptOf(thing) {
-  const select = thing.pick?.select;
-  if (select && !select.mask && !select.find) return { ...select };
-  const origin = originOf(thing);
-  if (!origin) throw new Error("the element isn't ready yet");
-  return { box: boxAround(origin.outline) };
+/** @param {Pick} pick @param {boolean} erase */
+export function clicksOf({ select, corrections = [] }, erase) {
+  const later = corrections.flatMap((one) => ("at" in one && one.erase === erase ? [one.at] : []));
+  return erase ? later : [...(select?.at ?? []), ...later];
 }
 
-/** @param {Stroke} stroke */
-export function paint(stroke) {
-  return inTurn(async () => {
-    const thing = chosen();
-    if (thing?.select) {
-      const pick = thing.pick ?? { select: thing.select };
-      await reselect(thing, { ...pick, strokes: [...(pick.strokes ?? []), stroke] });
-    } else if (!stroke.erase) {
-      await selectNew({ strokes: [stroke] });
-    }
-  });
+/** Selects it afresh, and then repeats its corrections. @param {Thing} thing @param {Pick} changes */
+export function selectAgain(thing, changes) {
+  const pick = { ...thing.pick, ...changes };
+  return selecting(() => reselect(thing, pick, pick));
 }
 
-export function nextAlternative() {
-  return inTurn(async () => {
-    const thing = chosen();
-    if (!thing?.select) return;
-    const alternative = (thing.pick?.alternative ?? 0) + 1;
-    const select = thing.pick?.select?.find ? thing.pick.select : promptOf(thing);
-    await reselect(thing, { ...thing.pick, select, alternative });
-    if (chosen()?.select?.mask === thing.select.mask) note("there is no other outline to offer");
-  });
+/** @param {Thing} thing */
+export async function nextAlternative(thing) {
+  await selectAgain(thing, { alternative: (thing.pick?.alternative ?? 0) + 1 });
+  if (chosen()?.select?.mask === thing.select?.mask) note("there is no other outline to offer");
 }
 
 /** The slow half of selecting starts before the first click. */

@@ -3,14 +3,16 @@
 import { call } from "./api.js";
 import { Cache } from "./cache.js";
 import { loadImage } from "./dom.js";
-import { holds, matrixOf, unmapped } from "./geometry.js";
+import { boxAround, mapped, matrixOf, pointsOf, unmapped } from "./geometry.js";
 import { documentOf, newThing } from "./recipe.js";
 import { allThings, state, update, watch } from "./store.js";
 
-/** @import { Point, Shape, Thing } from "./types.js" */
-/** @typedef {Shape & {path: Path2D, image?: HTMLImageElement, matrix?: DOMMatrix}} Sprite */
+/** @import { Box, Point, Shape, Thing } from "./types.js" */
+/** @typedef {{blob: Shape["blob"], path: Path2D, points: Point[], box: Box, image?: HTMLImageElement, matrix?: DOMMatrix}} Sprite */
 
 const SPARE = 12; // For undo.
+const REACH = 3; // On the screen. A wire can be taken hold of from this far.
+const SAMPLES = 20; // To a side.
 const VAST = 0.75; // A blob's area, as a share of the photo's.
 
 /** @type {Cache<Sprite>} */
@@ -35,9 +37,28 @@ export const spriteOf = (thing) => sprites.get(keyOf(thing));
 export const originOf = (thing) => thing.select && spriteOf({ ...thing, steps: [] });
 
 /** A selection's answer has all but the picture. @param {Thing} thing @param {Shape} shape */
-export function rememberOrigin(thing, { blob, outline }) {
+export function rememberOrigin(thing, shape) {
   const key = keyOf({ ...thing, steps: [] });
-  if (!sprites.get(key)) sprites.set(key, { blob, outline, path: new Path2D(outline) });
+  if (!sprites.get(key)) sprites.set(key, traced(shape));
+}
+
+/** @param {Shape} shape @returns {Sprite} */
+function traced({ blob, outline }) {
+  const points = pointsOf(outline);
+  return { blob, path: new Path2D(outline), points, box: boxAround(points) };
+}
+
+/** Around it, as it is posed. @param {Thing} thing */
+export function boxOf(thing) {
+  const sprite = spriteOf(thing);
+  const matrix = sprite && matrixOf(thing.pose, sprite.blob);
+  return matrix && boxAround(sprite.points.map((point) => mapped(point, matrix)));
+}
+
+/** @param {Thing} thing @returns {{foot: Point, height: number} | undefined} */
+export function standOf(thing) {
+  const box = boxOf(thing);
+  return box && { foot: [(box[0] + box[2]) / 2, box[3]], height: box[3] - box[1] };
 }
 
 /** The frontmost element under a point. @param {Point} point */
@@ -57,13 +78,28 @@ export function thingFrom(point) {
 }
 
 /** @param {Thing} thing @param {Point} point */
-export function isInBlob(thing, point) {
+export function isNear(thing, point) {
   const sprite = !thing.removed && spriteOf(thing);
-  return sprite && holds(sprite.blob, unmapped(point, matrixOf(thing.pose, sprite.blob)));
+  if (!sprite) return false;
+  const spot = unmapped(point, matrixOf(thing.pose, sprite.blob));
+  probe.lineWidth = (2 * REACH) / state.zoom / Math.max(...thing.pose.scale);
+  return covers(sprite, spot) || probe.isPointInStroke(sprite.path, ...spot);
 }
 
-/** @param {Sprite} sprite @param {Point} point */
-const covers = (sprite, point) => probe.isPointInPath(sprite.path, ...point, "evenodd");
+/** @param {{path: Path2D}} shape @param {Point} point */
+export const covers = ({ path }, point) => probe.isPointInPath(path, ...point, "evenodd");
+
+/** The share of what an outline holds that lies in a sprite. @param {string} outline @param {Sprite} sprite */
+export function shareWithin(outline, sprite) {
+  const [[x0, y0, x1, y1], path] = [boxAround(pointsOf(outline)), new Path2D(outline)];
+  const shares = Array.from({ length: SAMPLES }, (_, index) => (index + 0.5) / SAMPLES);
+  /** @type {Point[]} */
+  const grid = shares.flatMap((u) =>
+    shares.map((v) => /** @type {Point} */ ([x0 + u * (x1 - x0), y0 + v * (y1 - y0)])),
+  );
+  const inside = grid.filter((point) => covers({ path }, point));
+  return inside.filter((point) => covers(sprite, point)).length / inside.length;
+}
 
 /**
  * Such as a click on the sky. Slow work on it would hold up the next click's, so it waits.
@@ -83,9 +119,9 @@ async function fetchNext() {
   isFetching = true;
   try {
     const path = `/${state.project.id}/sprites`;
-    const { blob, outline, picture, matrix } = await call("POST", path, alone(thing));
+    const { picture, matrix, ...shape } = await call("POST", path, alone(thing));
     const [image, placed] = [await loadImage(picture), new DOMMatrix(matrix)];
-    sprites.set(keyOf(thing), { blob, outline, path: new Path2D(outline), image, matrix: placed });
+    sprites.set(keyOf(thing), { ...traced(shape), image, matrix: placed });
   } catch {
     failed.add(keyOf(thing)); // The preview fails for the same cause, and tells it.
   }

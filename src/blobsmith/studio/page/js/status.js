@@ -51,15 +51,22 @@ export function note(text) {
   setTimeout(() => notices.get(text) === notice && dismiss(text), NOTE_MILLISECONDS);
 }
 
+/** It stays until it is taken or dismissed. @type {(text: string, label: string, act: () => void) => void} */
+export function offer(text, label, act) {
+  const key = crypto.randomUUID();
+  const button = make("button", { onclick: () => [dismiss(key), act()] }, label);
+  show(key, make("div", { className: "notice", role: "status" }, sentence(text), button));
+}
+
 /**
  * Stays until it is dismissed, or another of the same `title` takes its place.
  * @param {string} title @param {unknown} error @param {() => void} [retry]
  */
-export function fail(title, error, retry) {
+export function fail(title, error, retry, label = "Try again") {
   const cause = sentence(error instanceof Error ? error.message : String(error));
   const text = make("div", {}, make("strong", {}, title), cause);
   const notice = make("div", { className: "notice failure", role: "alert" }, text);
-  if (retry) notice.append(make("button", { onclick: retry }, "Try again"));
+  if (retry) notice.append(make("button", { onclick: retry }, label));
   show(title, notice);
 }
 
@@ -78,6 +85,6 @@ function show(key, notice) {
 }
 
 /** @param {string} text */
-function sentence(text) {
+export function sentence(text) {
   return make("p", {}, `${text.charAt(0).toUpperCase()}${text.slice(1)}.`);
 }

@@ -1,6 +1,7 @@
 // The page's state and its history. Views watch it; nothing else talks to them.
 
-/** @import { Box, Point, Pose, Project, Stroke, Thing, Tool, Work } from "./types.js" */
+/** @import { Box, Mark, Match, Point, Pose, Project, Stroke, Thing, Tool, Work } from "./types.js" */
+/** @typedef {{kind?: string, continues?: boolean}} Step */
 
 const HISTORY = 200;
 
@@ -9,19 +10,29 @@ export const state = {
   work: /** @type {Work} */ ({}),
   past: /** @type {Work[]} */ ([]),
   future: /** @type {Work[]} */ ([]),
+  lastStep: "", // Its kind, where that matters to the next one.
 
   tool: /** @type {Tool} */ ("select"),
+  target: /** @type {"element" | Mark} */ ("element"), // The mask that a correction goes to.
   brushRadius: 16, // On the screen.
   comparing: false,
   showingChanges: false,
+  showingFills: false,
   panning: false,
+  horizon: /** @type {number | null} */ (null), // While drags follow perspective.
+
+  // The last word that was looked for.
+  word: "",
+  matches: /** @type {Match[]} */ ([]),
+  taken: /** @type {Match[]} */ ([]),
 
   // A gesture that is under way, or whose answer is.
   livePose: /** @type {Pose | null} */ (null),
-  liveBox: /** @type {Box | null} */ (null),
+  liveLight: /** @type {Point | null} */ (null),
+  liveArea: /** @type {Point[] | null} */ (null),
   liveStrokes: /** @type {Stroke[]} */ ([]),
   pointer: /** @type {Point | null} */ (null),
-  requests: 0, // Selections and uploads that the server has not answered yet.
+  requests: 0, // That wait their turn, or for the server.
 
   zoom: 1,
   visible: /** @type {Box | null} */ (null), // The part of the photo in view, once it has settled.
@@ -64,20 +75,24 @@ export function amend(changes) {
   update({ work: { ...state.work, ...changes } });
 }
 
-/** @param {Partial<Work>} changes */
-export function commit(changes) {
-  update({ past: [...state.past, state.work].slice(-HISTORY), future: [] });
+/**
+ * One step of the history. One that `continues` joins the last step, if that is of its `kind`.
+ * @param {Partial<Work>} changes @param {Step} [step]
+ */
+export function commit(changes, { kind = "", continues = false } = {}) {
+  if (!(continues && kind === state.lastStep))
+    update({ past: [...state.past, state.work].slice(-HISTORY), future: [], lastStep: kind });
   amend(changes);
 }
 
 export function undo() {
-  const work = state.past.at(-1);
-  if (work) update({ work, past: state.past.slice(0, -1), future: [...state.future, state.work] });
+  const [work, past, future] = [state.past.at(-1), state.past.slice(0, -1), state.future];
+  if (work) update({ work, past, future: [...future, state.work], lastStep: "" });
 }
 
 export function redo() {
-  const work = state.future.at(-1);
-  if (work) update({ work, past: [...state.past, state.work], future: state.future.slice(0, -1) });
+  const [work, past, future] = [state.future.at(-1), state.past, state.future.slice(0, -1)];
+  if (work) update({ work, past: [...past, state.work], future, lastStep: "" });
 }
 
 /** Back to front, with the draft foremost. @returns {Thing[]} */
@@ -92,5 +107,9 @@ export function chosen() {
 
 /** Masks belong to the original photo, so the tools that correct them show that. */
 export function isCorrecting() {
-  return ["include", "exclude", "brush", "erase"].includes(state.tool);
+  return ["lasso", "rectangle", "include", "exclude", "brush", "erase"].includes(state.tool);
 }
+
+export const showsOriginal = () => state.comparing || isCorrecting() || state.tool === "match";
+
+export const hasBrush = () => ["brush", "erase", "heal"].includes(state.tool);

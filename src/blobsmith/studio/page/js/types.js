@@ -11,23 +11,26 @@
  *   attached?: "auto" | "none", optional?: boolean}} Select
  */
 /** @typedef {{points: Point[], radius: number, erase: boolean}} Stroke */
-/** @typedef {{select?: Select, alternative?: number, strokes?: Stroke[]}} Pick */
+/** @typedef {Stroke | {corners: Point[], erase: boolean} | {at: Point, erase: boolean}} Correction */
+/** @typedef {{select?: Select, alternative?: number, corrections?: Correction[], kept?: Point[]}} Pick */
+/** @typedef {"shadow" | "protect" | "sample"} Mark An element's other masks. */
+/** @typedef {{at: Point, path: Path2D}} Match */
 /** @typedef {{blob: Ellipse, outline: string}} Shape */
-/** @typedef {Shape & {file: string, name: string | null, alternative: number}} Picked */
+/** @typedef {Shape & {file: string, name: string | null, alternative: number, notes: string[]}} Picked */
 
 /** @typedef {{op: string, [key: string]: any}} Edit */
 /** @typedef {{format: 1, engine: string, seed: number, edits: Edit[]}} Recipe */
 /** @typedef {Record<string, string | number | number[]>} Controls */
 /** @typedef {{recipe: Recipe, controls: Controls, fill?: string}} Doc */
-/** @typedef {{id: string, name: string, width: number, height: number}} Listing */
+/** @typedef {{id: string, name: string, width: number, height: number, changed: string}} Listing */
 /**
  * @typedef {Listing & {
  *   bits: number, suffix: string, notes: string[], revision: number, document: Doc,
- *   fills: string[]
+ *   fills: string[], stamp?: string
  * }} Project
  */
 
-/** @typedef {{by: Point, scale: Point, rotate: number}} Pose About the blob's centre. */
+/** @typedef {{by: Point, scale: Point, rotate: number, flip?: "x"}} Pose About the blob's centre. */
 /**
  * @typedef {{seed?: number, prompt?: string, shadow?: string, shadow_at?: Point[],
  *   shadow_mask?: string, light?: Point, harmonize?: number, exposure?: number, warmth?: number,
@@ -38,7 +41,8 @@
  * @typedef {object} Thing
  * @property {string} id Also its name in the list.
  * @property {Select} [select] Its place in the original photo, unless it was added.
- * @property {Pick} [pick] How that was selected, so that it can be corrected further.
+ * @property {Pick} [pick] How that was selected, so that other outlines can be offered.
+ * @property {string[]} [notes] On its selection.
  * @property {Edit[]} steps What comes before the pose, such as an add or a replace.
  * @property {Pose} pose
  * @property {boolean} removed
@@ -56,7 +60,10 @@
  * @property {string} [fill]
  */
 
-/** @typedef {"select" | "box" | "include" | "exclude" | "brush" | "erase" | "pan"} Tool */
+/**
+ * @typedef {"select" | "box" | "lasso" | "rectangle" | "include" | "exclude" | "brush" | "erase"
+ *   | "heal" | "match" | "pan"} Tool
+ */
 /** @typedef {{stage: string, done?: number}} Progress */
 
 export {};

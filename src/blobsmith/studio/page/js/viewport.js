@@ -7,7 +7,11 @@ import { state, update } from "./store.js";
 /** @import { Box, Point } from "./types.js" */
 
 const ZOOMS = /** @type {const} */ ([0.01, 32]);
-const MARGIN = { left: 76, right: 32, top: 44, bottom: 28 }; // For the tools, and for handles.
+// For the tools, and for handles. On a phone, the tools lie along the top.
+const MARGINS = {
+  wide: { left: 76, right: 32, top: 44, bottom: 28 },
+  narrow: { left: 12, right: 12, top: 68, bottom: 12 },
+};
 const LARGEST_FIT = 4;
 const SETTLE_MILLISECONDS = 200;
 
@@ -26,6 +30,9 @@ export function onScreen({ clientX, clientY }) {
 export function inPhoto([x, y]) {
   return [(x - stage.x()) / state.zoom, (y - stage.y()) / state.zoom];
 }
+
+/** @param {Point} point @returns {Point} */
+export const toScreen = ([x, y]) => [stage.x() + x * state.zoom, stage.y() + y * state.zoom];
 
 /** @param {Point} point @returns {Point} */
 export function keptOnPhoto([x, y]) {
@@ -71,10 +78,11 @@ export function panBy(dx, dy) {
 
 export function fit() {
   const { width, height } = state.project;
-  const across = stage.width() - MARGIN.left - MARGIN.right;
-  const down = stage.height() - MARGIN.top - MARGIN.bottom;
+  const margin = MARGINS[matchMedia("(width < 900px)").matches ? "narrow" : "wide"];
+  const across = stage.width() - margin.left - margin.right;
+  const down = stage.height() - margin.top - margin.bottom;
   const zoom = clamp(Math.min(across / width, down / height), ZOOMS[0], LARGEST_FIT);
-  place([width / 2, height / 2], [MARGIN.left + across / 2, MARGIN.top + down / 2], zoom);
+  place([width / 2, height / 2], [margin.left + across / 2, margin.top + down / 2], zoom);
   isFitted = true;
 }
 

@@ -1,0 +1,280 @@
+"""In a browser: nothing is lost, whatever happens to a tab or to an answer."""
+
+import io
+import json
+import random
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from browsing import give_file, hold_back, keys, listed, near, seen, wait_for
+from helpers import BLUE, RED, centroid, looks, sticker
+from PIL import Image
+from playwright.sync_api import Error, expect
+
+from blobsmith.selection.selector import Selector
+
+
+@pytest.fixture
+def tab(new_tab, moved):
+    """With the ball chosen."""
+    tab = new_tab(moved)
+    tab.click((110, 70))
+    return tab
+
+
+def lose_answer(route):
+    route.fetch()
+    route.abort()
+
+
+def offset(project):
+    return project.edits()[0]["by"]
+
+
+@pytest.mark.parametrize("has_arrived", [False, True])
+def test_a_reload_while_it_is_saving(tab, moved, studio, has_arrived):
+    held = hold_back(tab, "document")
+    tab.page.keyboard.press("Shift+ArrowUp")
+    wait_for(tab, lambda: held)
+    if has_arrived:
+        held[0].fetch()
+    tab.page.keyboard.press("Shift+ArrowUp")
+    expect(tab.page.locator("#saved")).to_have_text("Saving…")
+    tab.page.reload()
+    wait_for(tab, lambda: len(held) > 1)
+    held[-1].continue_()
+    tab.settle()
+    assert (offset(moved), len(studio.projects())) == ([70, -10], 1)
+    assert seen(tab, RED) == near((110, 50))
+
+
+def test_undo_never_takes_back_another_tabs_work(tab, new_tab, moved):
+    keys(tab, "Shift+ArrowUp")
+    new_tab(moved).drag((110, 60), (60, 95))
+    tab.page.reload()
+    tab.settle()
+    keys(tab, "Control+z")
+    assert offset(moved) == [20, 35]
+    assert seen(tab, RED) == near((60, 95))
+
+
+def test_the_back_button_shows_the_present_project(tab, moved, move):
+    tab.page.evaluate(
+        "addEventListener('pageshow', (event) => sessionStorage.cached = event.persisted)"
+    )
+    wait_for(tab, lambda: tab.page.locator("#activity").is_hidden())
+    tab.page.wait_for_timeout(500)  # A page with a request under way isn't cached.
+    tab.page.get_by_role("link", name="Blobsmith").click()
+    moved.save([move | {"by": [20, 35]}], revision=1).raise_for_status()
+    with tab.page.expect_event("load"):
+        tab.page.evaluate("history.back()")
+    tab.settle()
+    assert tab.page.evaluate("sessionStorage.cached") == "true"
+    assert seen(tab, RED) == near((60, 95))
+
+
+def test_closing_asks_only_while_something_is_unsaved(tab, new_tab, moved):
+    other = new_tab(moved)
+    other.click((110, 70))
+    hold_back(tab, "document")
+    tab.page.keyboard.press("ArrowUp")
+    for one in (tab, other):
+        with one.page.expect_event("close"):
+            one.page.close(run_before_unload=True)
+    assert (tab.questions, other.questions) == (["beforeunload"], [])
+
+
+def test_a_stalled_save_is_tried_again_and_its_late_twin_does_no_harm(tab, moved, studio):
+    held = hold_back(tab, "document")
+    keys_pressed = ["Shift+ArrowUp", "Shift+ArrowLeft"]
+    tab.page.keyboard.press(keys_pressed[0])
+    wait_for(tab, lambda: held)
+    tab.page.keyboard.press(keys_pressed[1])
+    wait_for(tab, lambda: len(held) > 1)
+    held[1].continue_()
+    tab.settle()
+    moved.http.put(f"{moved.path}/document", json=held[0].request.post_data_json)
+    assert (offset(moved), len(studio.projects())) == ([60, 0], 1)
+
+
+def test_a_lost_answer_does_not_fork_the_project(tab, moved, studio):
+    tab.page.route("**/document", lose_answer, times=1)
+    tab.page.keyboard.press("Shift+ArrowUp")
+    expect(tab.page.locator("#saved")).to_have_text("Not saved")
+    keys(tab, "Shift+ArrowUp")
+    assert (offset(moved), len(studio.projects())) == ([70, -10], 1)
+
+
+def test_a_project_that_is_deleted_under_a_tab_can_be_kept(tab, moved, studio):
+    moved.http.delete(moved.path)
+    tab.page.keyboard.press("Shift+ArrowUp")
+    expect(
+        tab.page.get_by_role("alert").filter(has_text="This project was deleted")
+    ).to_be_visible()
+    expect(tab.page.locator("#saved")).to_have_text("Not saved")
+    tab.press("Restore it")
+    tab.settle()
+    assert offset(moved) == [70, 0]
+
+
+def test_an_export_waits_for_a_picture_that_is_on_its_way(tab):
+    held = hold_back(tab, "elements")
+    give_file(tab, "paste", "blue.png", sticker(BLUE))
+    tab.press("Export")
+    with tab.page.expect_download() as download:
+        tab.press("Download")
+        held[0].continue_()
+    exported = Image.open(io.BytesIO(download.value.path().read_bytes()))
+    assert looks(np.asarray(exported), BLUE).sum() > 300
+
+
+def test_each_correction_is_a_step_and_a_stray_click_can_be_undone(tab, moved):
+    def area():
+        return moved.mask(moved.edits()[0]["select"]["mask"]).sum()
+
+    areas = [area()]
+    keys(tab, "b")
+    for y in (45, 75):
+        tab.drag((25, y), (55, y))
+        areas.append(area())
+    keys(tab, "v")
+    tab.click((163, 20))
+    expect(tab.page.locator("#chosen")).to_be_hidden()
+    assert areas[0] < areas[1] < areas[2]
+    for expected in reversed(areas):
+        keys(tab, "Control+z")
+        assert area() == expected
+        expect(tab.page.locator("#chosen")).to_be_visible()
+
+
+def test_a_held_arrow_key_is_one_step(tab, moved):
+    keys(tab, "ArrowUp")
+    for _ in range(30):
+        tab.page.keyboard.down("ArrowLeft")
+    tab.page.keyboard.up("ArrowLeft")
+    tab.settle()
+    assert offset(moved) == [40, 9]
+    keys(tab, "Control+z")
+    assert offset(moved) == [70, 9]
+
+
+def test_the_first_screen(tab, new_tab, moved, studio):
+    def thumbnail():
+        return np.asarray(Image.open(io.BytesIO(moved.http.get(f"{moved.path}/thumbnail").content)))
+
+    tab.page.get_by_label("Project’s name").fill("Ball game")
+    keys(tab, "Enter")
+    wait_for(tab, lambda: centroid(looks(thumbnail(), RED)) == near((110, 70)))
+    for _ in range(2):
+        moved.post("copies", {})
+    home = new_tab().page
+    names = home.locator("#recent strong")
+    expect(names).to_have_text(["Ball game (copy 2)", "Ball game (copy)", "Ball game"])
+    expect(home.locator("#recent time")).to_have_count(3)
+    home.get_by_label("Delete Ball game", exact=True).click()
+    expect(names).to_have_count(2)
+    home.get_by_role("button", name="Undo").click()
+    expect(names).to_have_count(3)
+    assert offset(moved) == [70, 10]
+
+
+class Walker:
+    """A tab on a bad network. `shown` is the ball's place as it was after the user's last act."""
+
+    def __init__(self, tab, rng):
+        self.tab, self.rng, self.late = tab, rng, []
+        tab.page.route("**/document", self.carry)
+        tab.page.route("**/copies*", self.carry)
+
+    def carry(self, route):
+        with suppress(Error):  # The page may have gone.
+            match self.rng.choice(["fine"] * 5 + ["lost", "late", "slow"]):
+                case "lost":
+                    lose_answer(route)
+                case "late":
+                    self.late.append(route.request)
+                    route.abort()
+                case "slow":
+                    self.tab.page.wait_for_timeout(150)
+                    route.continue_()
+                case _:
+                    route.continue_()
+
+    def read(self):
+        script = """async () => {
+            const { state } = await import("./js/store.js");
+            const { isSaved } = await import("./js/saving.js");
+            const { id, revision } = state.project;
+            return [id, revision, state.work.things[0].pose.by, isSaved()];
+        }"""
+        expect(self.tab.page.locator("#things img")).to_have_count(1)
+        return self.tab.page.evaluate(script)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_random_walk_never_loses_an_edit(new_tab, moved, studio, monkeypatch, seed):
+    """No save replaces a state that its tab never showed, and what a tab shows ends up stored."""
+    monkeypatch.setattr(Selector, "prepare", lambda *_: None)
+    rng, saves = random.Random(seed), []
+    walkers = [Walker(new_tab(moved), random.Random(10 * seed + n)) for n in range(2)]
+    shown = [[[70, 10]], [[70, 10]]]
+    projects = studio.server.config.app.state.library.projects
+    real, used = projects.save, {moved.opened["id"]}
+
+    def save(project, *arguments, **keywords):
+        before = list(project.read().document.recipe.edits[0].by)
+        revision = real(project, *arguments, **keywords)
+        if (
+            project.id not in used
+        ):  # A new copy holds the other tab's state, which its parent keeps.
+            before = None
+        used.add(project.id)
+        saves.append((keywords["stamp"], before, list(keywords["document"].recipe.edits[0].by)))
+        return revision
+
+    monkeypatch.setattr(projects, "save", save)
+    senders = {}
+    for number, walker in enumerate(walkers):
+        walker.tab.page.on(
+            "request",
+            lambda sent, number=number: (
+                sent.url.endswith("/document")
+                and senders.update({sent.post_data_json["stamp"]: number})
+            ),
+        )
+
+    for _ in range(30):
+        number = rng.randrange(2)
+        walker, page = walkers[number], walkers[number].tab.page
+        act = rng.choice(["edit"] * 5 + ["Control+z", "Control+y", "reload", "deliver", "pause"])
+        _, _, place, was_saved = walker.read()
+        if act == "edit":
+            page.get_by_role("button", name="ball").click()
+            page.keyboard.press(["ArrowLeft", "ArrowUp"][number])
+        elif act == "reload":
+            page.reload()
+            assert was_saved or walker.read()[2] == place or place in [one[2] for one in saves]
+        elif act == "deliver" and walker.late:
+            late = walker.late.pop(0)
+            body = json.loads(late.post_data or "null")
+            studio.http.request(late.method, late.url, json=body)
+        elif act == "pause":
+            page.wait_for_timeout(300)
+        elif "+" in act:
+            page.keyboard.press(act)
+        shown[number].append(walker.read()[2])
+
+    stored = []
+    for walker in walkers:
+        walker.tab.settle()
+        id, revision, place, _ = walker.read()
+        record = studio.http.get(f"/api/projects/{id}").json()
+        stored.append(record["revision"] == revision)
+        assert not stored[-1] or record["document"]["recipe"]["edits"][0]["by"] == place
+        assert place in [after for _, _, after in saves] or place == [70, 10]
+    assert any(stored)
+    assert len(saves) > 5
+    for stamp, before, after in saves:
+        assert before in (None, after) or before in shown[senders[stamp]]
+    assert listed(walkers[0].tab) == [["ball", "Moved"]]
