@@ -12,6 +12,7 @@ from blobsmith.errors import BlobsmithError
 from blobsmith.filling import FILLS, PREFERENCE, FillKind, pipeline
 from blobsmith.models.hub import DINOV2, locate
 from blobsmith.selection.selector import DETECTOR, SEGMENTER
+from blobsmith.shadows import finding
 from testbed.scenes import write_scenes
 
 hypothesis.settings.register_profile(
@@ -33,6 +34,20 @@ def plain_fills():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv(PREFERENCE, "patch")
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def diffuse_light():
+    """So would a look for the photo's light. `test_casting.py` has its own."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("blobsmith.shadows.lighting.survey_of", lambda photo, device: None)
+        yield
+
+
+@pytest.fixture
+def offline(monkeypatch):
+    """For the shadow finder."""
+    monkeypatch.setattr(finding, "_finder_or_why_not", lambda device: "there is no network")
 
 
 @pytest.fixture(scope="session")

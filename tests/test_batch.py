@@ -19,7 +19,7 @@ def write_recipe(*edits):
 
 
 @pytest.fixture(autouse=True)
-def folder(workspace, table):
+def folder(workspace, table, offline):
     Path("in/Renée").mkdir(parents=True)
     for name in NAMES:
         Image.fromarray(table).save(Path("in", name), lossless=True, quality=95)

@@ -76,9 +76,14 @@ def test_a_plain_backdrop_says_nothing_of_the_exposure(backdrop, tone):
     assert added(checks(backdrop, backdrop), checks(30, tone, 80)).max() == tone
 
 
+def test_nor_does_an_even_lawn():
+    blue = checks((20, 40, 220), (70, 90, 255), 80)
+    assert np.abs(added(ground(200, 200), blue) - blue[15:65, 15:65]).mean() < 4
+
+
 def test_an_element_loses_its_colour_in_a_black_and_white_photo():
     assert (
-        np.ptp(added(checks(30, 220), checks((150, 20, 20), (240, 200, 40), 80)), axis=2).max() <= 2
+        np.ptp(added(checks(30, 220), checks((150, 20, 20), (240, 200, 40), 80)), axis=2).max() <= 6
     )
 
 

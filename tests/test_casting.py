@@ -3,14 +3,26 @@
 import cv2
 import numpy as np
 import pytest
-from helpers import RED, centroid, disc, ground, iou, painted, rectangle, sticker
+from helpers import (
+    RED,
+    SHARED,
+    centroid,
+    disc,
+    ground,
+    iou,
+    needs_public_data,
+    painted,
+    rectangle,
+    sticker,
+)
 
 from blobsmith import BlobsmithError, Scene
 from blobsmith.arrays import logarithm, to_unit
+from blobsmith.photo import read_photo
 from blobsmith.shadows import lighting
 from blobsmith.shadows.casting import USUAL_DEPTH
 from blobsmith.shadows.sunlight import Sundial, read_light
-from blobsmith.shadows.survey import Survey
+from blobsmith.shadows.survey import Survey, survey_of
 from blobsmith.shadows.trace import Grid
 
 SHAPE = (300, 400)
@@ -56,14 +68,14 @@ def heading(shadow, foot=FOOT):
 def exact_finder(monkeypatch):
     """It takes all that is red for things, and all that is darker than the plate for shade."""
 
-    def survey_of(photo, device):
+    def survey(photo, device):
         pixels = to_unit(photo.pixels)
         things = pixels[..., 0] > 1.5 * pixels[..., 1]
         shade = (photo.pixels.mean(axis=2) < 0.8 * PLATE.mean(axis=2)) & ~things
         grid = Grid.over(photo.box, 10**6)
         return Survey(grid, logarithm(pixels), np.float32(things), np.float32(shade))
 
-    monkeypatch.setattr(lighting, "survey_of", survey_of)
+    monkeypatch.setattr(lighting, "survey_of", survey)
 
 
 def with_pole(photo=PLATE, **settings):
@@ -168,3 +180,10 @@ def test_a_shadow_is_where_a_plain_streak_would_be():
 def test_a_light_below_the_horizon_is_refused():
     with pytest.raises(BlobsmithError, match="light"):
         with_pole(light=(30, -10))
+
+
+@needs_public_data
+def test_the_light_is_read_from_a_real_photo(shadow_finder):
+    """A bollard, whose shadow points up and to the left."""
+    photo = read_photo(SHARED / "data/shadow-pairs/sbupair-054/photo.jpg")
+    assert survey_of(photo, None).light.direction == pytest.approx(228, abs=15)

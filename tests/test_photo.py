@@ -252,7 +252,7 @@ def test_gain_map_tags_and_xmp_orientation_are_dropped(tmp_path, caplog):
     Image.fromarray(ground(60, 90)).save(tmp_path / "in.jpg", xmp=XMP % stale)
     edited(tmp_path / "in.jpg", tmp_path / "out.jpg")
     image = opened(tmp_path / "out.jpg")
-    assert image.size == (60, 90)
+    assert ImageOps.exif_transpose(image).size == (60, 90)
     assert b'xmp:Rating="5"' in image.info["xmp"]
     assert b"hdrgm" not in image.info["xmp"]
     assert b"Orientation" not in image.info["xmp"]

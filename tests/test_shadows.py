@@ -50,11 +50,6 @@ def plate():
     return ground(*SHAPE) // 2 + 90
 
 
-@pytest.fixture
-def offline(monkeypatch):
-    monkeypatch.setattr(finding, "_finder_or_why_not", lambda device: "there is no network")
-
-
 @pytest.fixture(params=["finder", "rules"])
 def either_way(request):
     request.getfixturevalue("offline" if request.param == "rules" else "shadow_finder")
@@ -283,8 +278,7 @@ def test_a_roughly_brushed_mask_is_enough_and_the_shadow_travels(offline, worksp
         "shadow_mask": "shadow.png",
     }
     Path("recipe.json").write_text(json.dumps({"edits": [edit]}))
-    status, (note, _) = run("apply recipe.json photo.png -o out.png")
-    assert (status, "the photo's light is unknown" in note) == (0, True)
+    assert run("apply recipe.json photo.png -o out.png") == (0, ["Wrote out.png"])
     result = np.array(Image.open("out.png")).astype(float)
     expected = in_the_sun(plate, np.roll(STAIN, (-60, 70), (0, 1)))
     assert np.abs(cv2.GaussianBlur(result - expected, (0, 0), 2))[:, 200:].max() < 12

@@ -4,7 +4,6 @@ import json
 import os
 import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,7 +23,9 @@ def check_writable(path: Path, *, overwrite: bool) -> None:
             raise BlobsmithError(f"{path} exists; choose another name, or pass --overwrite")
         if not path.parent.is_dir():
             raise BlobsmithError(f"cannot write {path}: there is no folder {path.parent}")
-        tempfile.TemporaryFile(dir=path.parent).close()
+        # On Windows, tempfile tries name after name in a folder that refuses them all.
+        (probe := _partial_beside(path)).touch(exist_ok=False)
+        probe.unlink()
     except OSError as error:
         raise BlobsmithError(f"cannot write {path}: {first_line(error)}") from error
 
@@ -38,7 +39,9 @@ def write_atomically(path: Path, data: bytes) -> None:
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
     """Write beside `path`, then rename. A file that was there keeps its permissions."""
     target = path.resolve()  # Write through a link instead of replacing it.
-    partial = target.with_name(f".{secrets.token_hex(8)}.partial")
+    partial = _partial_beside(target)
+    if target.is_dir():  # Windows would call this a denial of access.
+        raise BlobsmithError(f"cannot write {path}: it is a folder")
     try:
         file = partial.open("xb")
         try:
@@ -53,6 +56,10 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise BlobsmithError(f"cannot write {path}: {first_line(error)}") from error
+
+
+def _partial_beside(path: Path) -> Path:
+    return path.with_name(f".{secrets.token_hex(8)}.partial")
 
 
 def read_json(path: Path) -> dict[str, Any]:

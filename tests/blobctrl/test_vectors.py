@@ -76,7 +76,7 @@ def test_preparation(name):
         case "move" | "resize":
             scene.move(element, ellipse=numbers(case["target"]))
         case "replace":
-            scene.replace(element, new)
+            scene.replace(element, new, ellipse=element.blob)
         case "compose":
             scene.add(new, ellipse=numbers(case["target"]))
         case "remove":

@@ -169,7 +169,7 @@ def test_a_product_shot_leaves_its_backdrop_behind(kind, selection_models, tmp_p
 @needs_public_data
 def test_the_backdrop_is_not_taken_for_the_element(selection_models):
     scene = Scene(ground(200, 200))
-    scene.add(SHARED / "data/photos/pen.jpg", ellipse=(100, 100, 95, 95, 0))
+    scene.add(SHARED / "data/photos/pen.jpg", ellipse=(100, 100, 95, 95, 0), shadow="none")
     assert 0.02 < scene.render().changes.mean() < 0.15
 
 

@@ -13,7 +13,7 @@ from blobsmith.engines.patch.engine import PatchEngine
 from blobsmith.selection.selector import Selector
 from blobsmith.studio.library import Library
 from blobsmith.studio.server import listen, make_server
-from blobsmith.studio.workspace import Models
+from blobsmith.studio.workspace import Models, Workspace
 from testbed.studio_driver import PATIENCE_MS, Driver, chromium, find_chromium
 
 expect.set_options(timeout=PATIENCE_MS / 12)
@@ -176,7 +176,9 @@ def new_tab(browser, studio):
 
 @pytest.fixture
 def moved(project, move, monkeypatch):
-    """The ball, now at (110, 70). These tests click nothing new, so they skip the embedding."""
+    """The ball, now at (110, 70). These tests click nothing new, so they need no model."""
     monkeypatch.setattr(Selector, "prepare", lambda self, photo: None)
+    monkeypatch.setattr(Workspace, "warm_up", lambda self: None)
+    monkeypatch.setattr("blobsmith.scene.layers.find_shadow", lambda *_: None)
     project.save([move])
     return project

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import tifffile
 from helpers import BLUE, RED, TINY, centroid, differs, disc, ground, looks, painted, sticker
-from PIL import Image
+from PIL import Image, ImageOps
 
 from blobsmith import BlobCtrl, Recipe, Scene
 from blobsmith.demo import COFFEE
@@ -77,8 +77,10 @@ def test_a_rotated_phone_photo_is_edited_upright(studio, table):
     dot = project.post("selections", {"strokes": [{"points": [[40, 60]], "radius": 15}]}).json()
     edits = [{"op": "move", "select": {"mask": dot["file"]}, "by": [70, 10]}]
     result = Image.open(io.BytesIO(project.export(edits)))
-    assert (result.format, result.size, result.getexif().get(0x0112, 1)) == ("JPEG", (160, 120), 1)
-    assert centroid(looks(np.asarray(result), RED)) == pytest.approx((110, 70), abs=1)
+    assert (result.format, result.getexif()[0x0112]) == ("JPEG", 6)
+    assert centroid(looks(np.asarray(ImageOps.exif_transpose(result)), RED)) == pytest.approx(
+        (110, 70), abs=1
+    )
 
 
 def test_strokes_add_to_a_mask_and_take_from_it(studio, project, ball):

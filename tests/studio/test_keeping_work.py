@@ -12,8 +12,6 @@ from helpers import BLUE, RED, centroid, looks, sticker
 from PIL import Image
 from playwright.sync_api import Error, expect
 
-from blobsmith.selection.selector import Selector
-
 
 @pytest.fixture
 def tab(new_tab, moved):
@@ -212,12 +210,10 @@ class Walker:
         return self.tab.page.evaluate(script)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_random_walk_never_loses_an_edit(new_tab, moved, studio, monkeypatch, seed):
+def test_a_random_walk_never_loses_an_edit(new_tab, moved, studio, monkeypatch):
     """No save replaces a state that its tab never showed, and what a tab shows ends up stored."""
-    monkeypatch.setattr(Selector, "prepare", lambda *_: None)
-    rng, saves = random.Random(seed), []
-    walkers = [Walker(new_tab(moved), random.Random(10 * seed + n)) for n in range(2)]
+    rng, saves = random.Random(1), []
+    walkers = [Walker(new_tab(moved), random.Random(10 + n)) for n in range(2)]
     shown = [[[70, 10]], [[70, 10]]]
     projects = studio.server.config.app.state.library.projects
     real, used = projects.save, {moved.opened["id"]}

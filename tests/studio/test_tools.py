@@ -13,12 +13,11 @@ from playwright.sync_api import expect
 from blobsmith import BlobCtrl
 from blobsmith.geometry import Box
 from blobsmith.selection.selector import Selector
-from blobsmith.shadows import finding
 from blobsmith.studio.workspace import Models, Workspace
 
 
 @pytest.fixture(autouse=True)
-def no_embedding(monkeypatch):
+def no_models(monkeypatch, offline):
     monkeypatch.setattr(Selector, "prepare", lambda *_: None)
 
 
@@ -33,8 +32,7 @@ def exported(project):
     return np.asarray(Image.open(io.BytesIO(project.export(project.edits()))))
 
 
-def test_the_found_shadow_can_be_added_to_and_taken_away(new_tab, studio, monkeypatch):
-    monkeypatch.setattr(finding, "_finder_or_why_not", lambda device: "there is no network")
+def test_the_found_shadow_can_be_added_to_and_taken_away(new_tab, studio):
     shape, ball = (200, 300), disc((200, 300), 90, 90, 28)
     shade = cv2.ellipse(np.zeros(shape, np.float32), ((108, 114), (76, 30), 0), 0.45, -1)
     lit = (ground(*shape) // 2 + 90) * (1 - cv2.GaussianBlur(shade, (0, 0), 2))[..., None]
@@ -150,6 +148,8 @@ def test_a_flipped_and_brightened_copy_outlasts_reopening(new_tab, studio):
     expect(tab.page.locator("#things img")).to_have_count(2)
     keys(tab, "ArrowUp", "ArrowDown")
     assert project.edits() == edits
+    tab.drag((24, 50), (24, 90))
+    assert (looks(exported(project), (225, 19, 19), 15) == copy).all()
 
 
 def test_a_drag_can_follow_perspective(tab, moved, monkeypatch):

@@ -1,10 +1,11 @@
 """The command line. Heavy libraries are imported inside the commands, so `--help` is quick."""
 
+import errno
 import sys
 
 import typer
 
-from blobsmith.cli import bench, beta, commands, studio, training
+from blobsmith.cli import bench, beta, commands, doctor, studio, training
 from blobsmith.cli.reporting import report_error, report_notes
 from blobsmith.errors import BlobsmithError
 
@@ -14,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (*commands.ALL, studio.studio, *training.ALL):
+for command in (*commands.ALL, studio.studio, doctor.doctor, *training.ALL):
     app.command()(command)
 app.add_typer(bench.app, name="bench")
 app.add_typer(beta.app, name="beta")
@@ -30,5 +31,9 @@ def main(arguments: list[str] | None = None) -> int:
         return report_error(str(error), 1)
     except typer.TyperException as error:
         return report_error(error.format_message(), 2)
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        return report_error("the disk is full; make room, and run the command again", 1)
     except MemoryError:
         return report_error("out of memory; close other programs, or edit a smaller copy", 1)

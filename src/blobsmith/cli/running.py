@@ -13,6 +13,7 @@ from blobsmith.cli.samples import Sample, check_samples, list_samples, write_sam
 from blobsmith.engines import configure
 from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.engines.contract import EngineSettings
+from blobsmith.photo.writing import check_no_frames_lost
 from blobsmith.progress import Progress, part_of
 from blobsmith.scene.edits import Edit
 from blobsmith.scene.generation import frame_of, generate
@@ -35,6 +36,7 @@ def run_recipe(recipe: Recipe, photo: Path, rendering: Rendering, models: Models
         samples = list_samples(rendering, recipe.seed)
         plates = [plate for edit in recipe.edits if (plate := getattr(edit, "plate", None))]
         check_samples(samples, scene.photo.box, photo, *plates, overwrite=rendering.overwrite)
+        check_no_frames_lost(scene.photo, rendering.output)
         scene.apply(recipe)
         _write_samples(partial(scene.render, engine), samples, progress, rendering.overwrite)
 

@@ -50,12 +50,17 @@ def run_demo(open_scene: Callable[[Path], Scene], folder: Path, progress: Progre
         ),
         "add": (
             tree,
-            lambda scene: scene.add(bird, to=(770, 377), scale=0.9, flip="x", behind=branch),
+            lambda scene: scene.add(
+                bird, to=(770, 377), scale=0.9, flip="x", behind=branch, shadow="none"
+            ),
         ),
         "resize": (cliff, lambda scene: scene.move(wren, by=(15, -36), scale=1.7, behind=rock)),
+        # The rock is out of focus, and harmony would blur the osprey to match.
         "replace": (
             cliff,
-            lambda scene: scene.replace(wren, bird, ellipse=(470, 320, 100, 270, 17), behind=rock),
+            lambda scene: scene.replace(
+                wren, bird, ellipse=(470, 320, 100, 270, 17), behind=rock, harmonize=0
+            ),
         ),
     }
     pairs = []

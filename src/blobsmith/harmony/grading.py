@@ -17,7 +17,7 @@ from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
 
 WEIGHTS = Path(__file__).with_name("grader.safetensors")
-_FLAT = 0.1  # A range of tones, as a logarithm. Photos have far more.
+_FLAT, _EVEN = 0.1, 0.7  # Ranges of tones, as logarithms. Real things and scenes have far more.
 _GREY = 0.02  # In a black-and-white photo, a pixel's channels differ by less than this.
 # The lessons have few night scenes. In one, a rule keeps an element from outshining all else.
 _HEADROOM, _PULL = 1.15, 0.7
@@ -36,10 +36,10 @@ def fitting_grade(cutout: Cutout, transform: Affine, photo: Photo) -> Grade:
     )
     room = np.log((_HEADROOM * brightest + 1e-3) / (top + 1e-3))
     dials[:3] += _PULL * min(room - dials[:3].mean(), 0)
-    dials *= _telling(own)
+    dials *= _telling(own, _FLAT)
     if np.percentile(np.ptp(whole.colours, axis=1), 99) < _GREY:
         dials[:3], dials[DIALS.index("saturation")] = dials[:3].mean(), -1
-    return Grade(dials * _telling(whole), pivot)
+    return Grade(dials * _telling(whole, _EVEN), pivot)
 
 
 def dials_of(clues: Any, weights: Mapping[str, Any]) -> Any:
@@ -54,10 +54,10 @@ def dials_of(clues: Any, weights: Mapping[str, Any]) -> Any:
     return outputs[..., 1:] * outputs[..., :1].clip(0, 1)
 
 
-def _telling(swatch: Swatch) -> float:
+def _telling(swatch: Swatch, least: float) -> float:
     """Near 0 for a plain backdrop or a flat graphic, which show nothing of their light."""
-    spread = np.ptp(np.percentile(logarithm(swatch.colours), [2, 98], axis=0), axis=0).max()
-    return float(spread**4 / (spread**4 + _FLAT**4))
+    spread = np.ptp(np.percentile(logarithm(swatch.colours), [5, 95], axis=0), axis=0).max()
+    return float(spread**4 / (spread**4 + least**4))
 
 
 @cache

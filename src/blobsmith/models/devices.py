@@ -3,17 +3,25 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 
 import torch
 from torch import Tensor, nn
 
 from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.notes import note
+
+_ROOM = 2**30  # Bytes, which is about what selecting needs.
+_NO_MEMORY = "out of memory", "can't allocate memory", "not enough memory"  # The last is Windows'.
 
 
 def pick_device(name: str | None) -> torch.device:
-    """The named device, or else the machine's accelerator, or else its CPU."""
+    """The named device, or else the machine's accelerator if that works, or else its CPU."""
     accelerator = torch.accelerator.current_accelerator(check_available=True)
     if name is None:
+        if accelerator and (fault := fault_of(accelerator)):
+            note(f"the GPU can't be used ({fault}), so the CPU does the work")
+            return torch.device("cpu")
         return accelerator or torch.device("cpu")
     known = ["cpu"]
     if accelerator:
@@ -21,7 +29,19 @@ def pick_device(name: str | None) -> torch.device:
         known += [accelerator.type, *(f"{accelerator.type}:{index}" for index in range(count))]
     if name not in known:
         raise BlobsmithError(f"there is no device {name!r}; this machine has {', '.join(known)}")
+    if name != "cpu" and (fault := fault_of(torch.device(name))):
+        raise BlobsmithError(f"the device {name} can't be used ({fault}); try --device cpu")
     return torch.device(name)
+
+
+@cache  # Later, it would be our own models that fill it.
+def fault_of(device: torch.device) -> str | None:
+    """A GPU may be too old for this build of PyTorch, or full of another program's work."""
+    try:
+        torch.ones(_ROOM, dtype=torch.uint8, device=device)[:1].sum().item()
+    except RuntimeError as error:
+        return first_line(error).partition(". ")[0]
+    return None
 
 
 def pick_float64_device(name: str | None) -> torch.device:
@@ -72,15 +92,16 @@ def failures_explained(
 ) -> Iterator[None]:
     """One line for what the machine can't do: find the memory, or compile."""
     from torch._dynamo.exc import BackendCompilerFailed
+    from torch._inductor.exc import TritonMissing
 
     try:
         yield
-    except BackendCompilerFailed as error:
+    except (BackendCompilerFailed, TritonMissing) as error:
         raise BlobsmithError(
             f"cannot compile ({first_line(error)}); leave out --compile"
         ) from error
     except RuntimeError as error:  # Only CUDA has an exception type for it.
-        if not any(words in str(error) for words in ("out of memory", "can't allocate memory")):
+        if not any(words in str(error) for words in _NO_MEMORY):
             raise
         raise BlobsmithError(f"the model ran out of memory; {remedy}") from error
 

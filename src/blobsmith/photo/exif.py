@@ -46,10 +46,17 @@ def clean_exif(exif: Image.Exif, width: int, height: int) -> tuple[bytes, set[st
     if isinstance(note := camera.get(Base.MakerNote), bytes) and _JPEG_START in note:
         del camera[Base.MakerNote]
         dropped.add("maker note with its preview")
-    for tag, side in ((Base.ExifImageWidth, width), (Base.ExifImageHeight, height)):
-        if tag in camera:
-            camera[tag] = side
+    _set_size(tags, width, height)
     return (_serialise(tags) if tags else b""), dropped
+
+
+def as_stored(block: bytes, orientation: int, width: int, height: int) -> bytes:
+    """A cleaned block, for a picture that stays turned as its source was."""
+    exif = Image.Exif()
+    exif.load(block)
+    tags = directories(exif) | {Base.Orientation: orientation}
+    _set_size(tags, width, height)
+    return _serialise(tags)
 
 
 def directories(exif: Image.Exif) -> dict[int, Any]:
@@ -61,6 +68,13 @@ def directories(exif: Image.Exif) -> dict[int, Any]:
                 found[IFD.Interop] = exif.get_ifd(IFD.Interop)
             tags[group] = _writable(found, group)
     return tags
+
+
+def _set_size(tags: dict[int, Any], width: int, height: int) -> None:
+    camera = tags.get(IFD.Exif, {})
+    for tag, side in ((Base.ExifImageWidth, width), (Base.ExifImageHeight, height)):
+        if tag in camera:
+            camera[tag] = side
 
 
 def _writable(tags: dict[int, Any], group: int | None = None) -> dict[int, Any]:

@@ -17,6 +17,8 @@ class Metadata:
     # The source's format, and the options that make its encoder write the same kind of file.
     format: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
+    source: bytes = field(default=b"", repr=False, compare=False)  # The file that it was read from.
+    frames: int = 1  # In that file, of which the photo is the first.
     # Embedded copies of the picture. They would still show what an edit removes.
     dropped: frozenset[str] = frozenset()
 

@@ -4,15 +4,14 @@ import warnings
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 from PIL import Image, UnidentifiedImageError
 
-from blobsmith.arrays import Pixels
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.notes import note, taking_notes
 from blobsmith.photo import colour, formats
 from blobsmith.photo.exif import clean_exif
 from blobsmith.photo.formats.decoded import Decoded
+from blobsmith.photo.orientation import SIDEWAYS, upright
 from blobsmith.photo.photo import Photo
 from blobsmith.photo.xmp import clean_xmp
 
@@ -34,7 +33,7 @@ def decode_photo(data: bytes) -> Photo:
     format = formats.by_content(data[:_SIGNATURE_BYTES])
     try:
         with warnings.catch_warnings(action="ignore"), taking_notes() as notes:
-            photo = _upright(format.decode(data), format.name)
+            photo = _upright(format.decode(data), format.name, data)
         return replace(photo, notes=tuple(notes))
     except (BlobsmithError, MemoryError):
         raise
@@ -45,33 +44,33 @@ def decode_photo(data: bytes) -> Photo:
         raise BlobsmithError(f"the {format.name} is damaged or truncated ({detail})") from error
 
 
-def _upright(decoded: Decoded, format: str) -> Photo:
-    pixels, metadata = _turn(decoded.pixels, decoded.orientation), decoded.metadata
+def _upright(decoded: Decoded, format: str, source: bytes) -> Photo:
+    pixels, metadata = upright(decoded.pixels, decoded.orientation), decoded.metadata
     exif, in_exif = clean_exif(decoded.exif, width=pixels.shape[1], height=pixels.shape[0])
-    xmp, in_xmp = clean_xmp(metadata.xmp)
+    xmp, in_xmp = clean_xmp(metadata.xmp, decoded.orientation)
     dpi = None
     if metadata.dpi and min(metadata.dpi) > 0:
         across, down = map(float, metadata.dpi)
-        dpi = (down, across) if decoded.orientation in (5, 6, 7, 8) else (across, down)
+        dpi = (down, across) if decoded.orientation in SIDEWAYS else (across, down)
     profile = metadata.profile
     if colour.space_of(profile) not in ("rgb", "gray" if Photo(pixels).is_grey else "rgb"):
         note("ignored a colour profile that does not match the pixels")
         profile = None
+    if metadata.frames > 1:
+        note(f"the file has {metadata.frames} frames; only the first is used")
+    if format == "TIFF":
+        in_exif -= {"thumbnail"}  # Its second directory is its second page.
     dropped = metadata.dropped | in_exif | in_xmp
     return Photo(
         pixels,
         replace(
-            metadata, profile=profile, exif=exif, xmp=xmp, dpi=dpi, format=format, dropped=dropped
+            metadata,
+            profile=profile,
+            exif=exif,
+            xmp=xmp,
+            dpi=dpi,
+            format=format,
+            source=source,
+            dropped=dropped,
         ),
     )
-
-
-def _turn(pixels: Pixels, orientation: int) -> Pixels:
-    """Undo an EXIF orientation."""
-    if orientation in (5, 6, 7, 8):
-        pixels = pixels.swapaxes(0, 1)
-    if orientation in (2, 3, 6, 7):
-        pixels = pixels[:, ::-1]
-    if orientation in (3, 4, 7, 8):
-        pixels = pixels[::-1]
-    return np.ascontiguousarray(pixels)

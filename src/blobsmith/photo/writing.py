@@ -14,6 +14,8 @@ from blobsmith.photo import colour, formats
 from blobsmith.photo.formats import Format, heic, png
 from blobsmith.photo.photo import Photo
 
+_CREDENTIALS = b"jumdc2pa"  # How C2PA's box starts, in every format.
+
 
 def check_output(path: Path, size: Box, *, overwrite: bool) -> Format:
     """Refuse, before any work is done, an output that couldn't be written."""
@@ -30,6 +32,7 @@ def check_output(path: Path, size: Box, *, overwrite: bool) -> Format:
 def write_photo(photo: Photo, path: Path, *, overwrite: bool = False) -> None:
     """The name's suffix chooses the format."""
     format = check_output(path, photo.box, overwrite=overwrite)
+    check_no_frames_lost(photo, path)
     try:
         data = format.encode(_fit(photo, format))
     except (OSError, ValueError, RuntimeError) as error:
@@ -37,6 +40,18 @@ def write_photo(photo: Photo, path: Path, *, overwrite: bool = False) -> None:
     write_atomically(path, data)
     if dropped := photo.metadata.dropped:
         note(f"left out what would still show the original: {', '.join(sorted(dropped))}")
+    if _CREDENTIALS in photo.metadata.source:
+        note("left out the content credentials, whose signature no edited file would match")
+
+
+def check_no_frames_lost(photo: Photo, path: Path) -> None:
+    source, frames = photo.metadata.source, photo.metadata.frames
+    may_be_source = frames > 1 and path.is_file() and path.stat().st_size == len(source)
+    if may_be_source and path.read_bytes() == source:
+        raise BlobsmithError(
+            f"{path} has {frames} frames, and saving over it would lose all but the first;"
+            " choose another name"
+        )
 
 
 def write_mask(mask: Mask, path: Path, *, overwrite: bool = False) -> None:

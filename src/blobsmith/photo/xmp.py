@@ -4,6 +4,7 @@ from xml.dom import minidom
 from xml.parsers.expat import ExpatError
 
 from blobsmith.notes import note
+from blobsmith.photo.regions import turn_regions
 
 # Namespaces whose properties hold, or point to, a second picture.
 _PICTURES = {
@@ -23,8 +24,8 @@ _STALE = {
 _ORIENTATION = ("http://ns.adobe.com/tiff/1.0/", "Orientation")
 
 
-def clean_xmp(packet: bytes) -> tuple[bytes, set[str]]:
-    """The packet without orientation or embedded pictures, and the pictures that it had."""
+def clean_xmp(packet: bytes, orientation: int = 1) -> tuple[bytes, set[str]]:
+    """The packet for the upright photo and without embedded pictures, and those that it had."""
     if not packet:
         return b"", set()
     try:
@@ -42,6 +43,11 @@ def clean_xmp(packet: bytes) -> tuple[bytes, set[str]]:
         return bool(kind) or name == _ORIENTATION
 
     before = document.toxml()
+    try:
+        if orientation != 1:
+            turn_regions(document, orientation)
+    except ValueError:
+        note("a malformed face region was not turned upright with the photo")
     for element in document.getElementsByTagName("*"):
         for attribute in filter(is_stale, list(element.attributes.values())):
             element.removeAttributeNode(attribute)

@@ -153,6 +153,7 @@ class Duplicate(_Placing, _Choice):
 
     op: Literal["duplicate"] = "duplicate"
     by: Pair | None = None
+    from_photo: bool | None = None  # Whatever earlier edits have done to what it selects.
 
     @model_validator(mode="after")
     def _one_destination(self) -> Self:

@@ -1,5 +1,6 @@
 """The API, the page and the guards as one application, whose failures are one line each."""
 
+import mimetypes
 from importlib.metadata import version
 from pathlib import Path
 
@@ -20,10 +21,18 @@ from blobsmith.validation import explain_fault
 
 PAGE = Path(__file__).with_name("page")
 
+_TYPES = {
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+}
 _STATUSES: dict[type[Exception], int] = {NotFoundError: 404, ConflictError: 409}
 
 
 def make_app(library: Library) -> FastAPI:
+    for suffix, kind in _TYPES.items():  # Windows reads them from its registry, which may be wrong.
+        mimetypes.add_type(kind, suffix)
     app = FastAPI(
         title="Blobsmith studio",
         version=version("blobsmith"),

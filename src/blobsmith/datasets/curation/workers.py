@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -15,6 +16,7 @@ from blobsmith.datasets.curation.shard import Job, curate_shard
 from blobsmith.errors import BlobsmithError, first_line, require_extra
 
 Submit: TypeAlias = Callable[[Job], Future[None]]
+_MOST_ON_WINDOWS = 61  # Python refuses a larger pool there.
 
 
 def run_jobs(
@@ -46,6 +48,7 @@ def _ended(job: Job, future: Future[None]) -> Job:
 @contextmanager
 def _in_processes(count: int) -> Iterator[tuple[Submit, int]]:
     """How to submit a job, and how many may be under way."""
+    count = min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), cv2.setNumThreads, (1,))
     try:
         yield lambda job: pool.submit(curate_shard, job), 2 * count

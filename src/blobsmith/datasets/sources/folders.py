@@ -62,7 +62,8 @@ def entries(source: Path) -> Iterator[Entry]:
         stem = masks / name.with_suffix("")
         whole = (Path(f"{stem}{one}") for suffix in SUFFIXES for one in (suffix, suffix.upper()))
         first = next(([path] for path in whole if path.is_file()), [])
-        yield MaskedEntry(str(name), root / name, first, [stem / one for one in _pictures(stem)])
+        others = [stem / one for one in _pictures(stem)] if stem.is_dir() else []
+        yield MaskedEntry(str(name), root / name, first, others)
 
 
 def _pictures(root: Path, without: Path | None = None) -> Iterator[Path]:

@@ -16,6 +16,7 @@ from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
 from blobsmith.models.devices import Residence, pick_device, pick_dtype, pick_float64_device
+from blobsmith.notes import note
 from blobsmith.progress import Progress
 
 
@@ -47,6 +48,8 @@ def load_model(settings: BlobCtrl) -> Painter:
         if settings.base_model:
             raise BlobsmithError(f"{folder} is a compact model, which has no base")
         return CompactModel.load(folder, pick_float64_device(settings.device))
+    if settings.device is None and not (torch.backends.cuda.is_built() or device.type != "cpu"):
+        note("this PyTorch is built for the CPU alone, where the model is very slow")
     checkpoint = Checkpoint.find(settings.model, settings.base_model)
     residence = Residence(device, offload=settings.offload)
     return _load(checkpoint, residence, pick_dtype(settings.precision, device), settings.compile)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from blobsmith.errors import BlobsmithError
 from blobsmith.photo.formats import avif, gif, heic, jpeg, png, tiff, webp
-from blobsmith.photo.formats.decoded import Decoded
+from blobsmith.photo.formats.decoded import RAW, Decoded
 from blobsmith.photo.photo import Photo
 
 
@@ -77,9 +77,13 @@ FORMATS = (
 )
 SUFFIXES = tuple(suffix for format in FORMATS for suffix in format.suffixes)
 _NAMES = ", ".join(format.name for format in FORMATS)
+# Canon, Fujifilm, Olympus, Panasonic and Sigma. Other makers' files are told apart as TIFFs.
+_RAW = rb"II\*\0....CR\x02|....ftypcrx |FUJIFILMCCD|IIR[OS]|MMOR|IIU\0|FOVb"
 
 
 def by_content(start: bytes) -> Format:
+    if re.match(_RAW, start, re.DOTALL):
+        raise BlobsmithError(RAW)
     for format in FORMATS:
         if re.match(format.signature, start, re.DOTALL):
             return format

@@ -13,6 +13,8 @@ from blobsmith.photo import colour
 from blobsmith.photo.metadata import Metadata
 from blobsmith.photo.photo import MAX_PIXELS, check_size
 
+RAW = "it is a camera raw file; develop it to a TIFF first"
+
 # Pillow's own limit lies below what a 100-megapixel camera makes.
 Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
@@ -36,8 +38,7 @@ def open_image(data: bytes, format: str) -> ImageFile.ImageFile:
 
 def decode_image(image: ImageFile.ImageFile) -> Decoded:
     """Decode the first frame at 8 bits."""
-    if image.format != "MPO" and (frames := getattr(image, "n_frames", 1)) > 1:
-        note(f"the file has {frames} frames; only the first is used")
+    frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
     image.load()
     profile = image.info.get("icc_profile") or None
     if image.mode == "CMYK":
@@ -47,7 +48,9 @@ def decode_image(image: ImageFile.ImageFile) -> Decoded:
         mode += "A" if image.has_transparency_data else ""
         pixels = np.asarray(image if image.mode == mode else image.convert(mode))
     exif = image.getexif()
-    metadata = Metadata(profile=profile, xmp=image.info.get("xmp", b""), dpi=image.info.get("dpi"))
+    metadata = Metadata(
+        profile=profile, xmp=image.info.get("xmp", b""), dpi=image.info.get("dpi"), frames=frames
+    )
     return Decoded(pixels, exif, metadata, exif.get(Base.Orientation, 1))
 
 

@@ -3,9 +3,11 @@
 import struct
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import imagecodecs
 import numpy as np
+from PIL.ExifTags import Base
 from PIL.PngImagePlugin import PngInfo
 
 from blobsmith.photo import colour
@@ -15,9 +17,10 @@ from blobsmith.photo.metadata import Metadata
 from blobsmith.photo.photo import Photo
 
 _BIT_DEPTH_AT, _HEADER_END = 24, 33
+_RAW_PROFILE = "Raw profile type "
 _TEXT = (b"tEXt", b"zTXt", b"iTXt")
 _KEPT = (b"gAMA", b"cHRM", b"sRGB", b"cICP", *_TEXT)
-_REWRITTEN = (b"XML:com.adobe.xmp\0", b"Raw profile type exif\0", b"exif:", b"tiff:")
+_REWRITTEN = (b"XML:com.adobe.xmp\0", _RAW_PROFILE.encode(), b"exif:", b"tiff:")
 
 
 def decode(data: bytes) -> Decoded:
@@ -28,6 +31,7 @@ def decode(data: bytes) -> Decoded:
     chunks = [
         (n, body) for n, body in _chunks(data) if n in _KEPT and not body.startswith(_REWRITTEN)
     ]
+    chunks += _read_raw_profiles(image.info, decoded)
     profile = decoded.metadata.profile
     if codes := dict(chunks).get(b"cICP"):
         profile = colour.profile_from_codes(codes[0], codes[1]) or profile
@@ -49,6 +53,28 @@ def encode(photo: Photo) -> bytes:
 
 def has_text(metadata: Metadata) -> bool:
     return any(name in _TEXT for name, _ in metadata.options_for("PNG").get("chunks", ()))
+
+
+def _read_raw_profiles(info: dict[Any, Any], decoded: Decoded) -> Iterator[tuple[bytes, bytes]]:
+    """ImageMagick stores metadata as hexadecimal text. Gives the chunks that may stay."""
+    for key, text in info.items():
+        if not (isinstance(key, str) and key.startswith(_RAW_PROFILE)):
+            continue
+        kind, metadata = key.removeprefix(_RAW_PROFILE).lower(), decoded.metadata
+        block = bytes.fromhex("".join(text.split()[2:]))  # After its name and its length.
+        if kind in ("exif", "app1") and block.startswith(b"Exif\0\0"):
+            decoded.exif.load(block)
+            decoded.orientation = decoded.exif.get(Base.Orientation, 1)
+        elif kind == "xmp":
+            decoded.metadata = replace(metadata, xmp=metadata.xmp or block)
+        elif kind in ("icc", "icm"):
+            decoded.metadata = replace(metadata, profile=metadata.profile or block)
+        elif b"\xff\xd8\xff" in block:
+            decoded.metadata = replace(
+                metadata, dropped=metadata.dropped | {f"the {kind} block with its preview"}
+            )
+        elif kind != "exif":
+            yield b"tEXt", f"{key}\0{text}".encode("latin-1")
 
 
 def _chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:

@@ -16,7 +16,7 @@ from blobsmith.arrays import Pixels, from_unit, to_unit, unpremultiply
 from blobsmith.errors import BlobsmithError
 from blobsmith.notes import note
 from blobsmith.photo.exif import directories
-from blobsmith.photo.formats.decoded import Decoded, decode_image, open_image
+from blobsmith.photo.formats.decoded import RAW, Decoded, decode_image, open_image
 from blobsmith.photo.metadata import Metadata
 from blobsmith.photo.photo import Photo, check_size
 
@@ -34,7 +34,7 @@ def decode(data: bytes) -> Decoded:
         page = file.pages.first
         check_size(page.imagewidth, page.imagelength)
         if file.is_dng or page.is_reduced:  # Raw files open as TIFFs, on their thumbnail.
-            raise BlobsmithError("it is a camera raw file; develop it to a TIFF first")
+            raise BlobsmithError(RAW)
         if page.sampleformat != SAMPLEFORMAT.UINT or page.bitspersample > 16:
             raise BlobsmithError("its samples are signed or over 16 bits; export it at 16 bits")
         if page.photometric not in _DIRECT or page.bitspersample < 8:
@@ -44,8 +44,6 @@ def decode(data: bytes) -> Decoded:
                 note("only RGB and grey keep 16 bits, so this TIFF was read at 8")
             decoded = decode_image(open_image(data, "TIFF"))  # Pillow turns it upright.
         else:
-            if len(file.pages) > 1:
-                note(f"the file has {len(file.pages)} frames; only the first is used")
             exif = Image.Exif()
             exif.bigtiff, exif.endian = file.is_bigtiff, file.byteorder
             if file.is_bigtiff and file.byteorder == ">":  # Pillow can't parse its directories.
@@ -57,11 +55,14 @@ def decode(data: bytes) -> Decoded:
 
         per_inch = _UNITS_PER_INCH.get(page.resolutionunit) if Base.XResolution in page.tags else 0
         across, down = page.resolution
+        pages = sum(not one.aspage().is_reduced for one in file.pages)
+        embedded = {"Photoshop layers": 37724 in page.tags, "thumbnail": pages < len(file.pages)}
         decoded.metadata = replace(
             decoded.metadata,
+            frames=pages,
             dpi=(across * per_inch, down * per_inch) if per_inch else None,
             iptc=_raw_tag(data, page, Base.IPTCNAA),
-            dropped=frozenset({"Photoshop layers"} if 37724 in page.tags else ()),
+            dropped=frozenset(kind for kind, present in embedded.items() if present),
         )
     return decoded
 

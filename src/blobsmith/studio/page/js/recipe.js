@@ -109,13 +109,11 @@ export function workOf({ recipe: { engine, seed, edits }, controls, fill }) {
 
   for (const { id, select, target, behind, ...edit } of edits) {
     const front = behind === undefined ? undefined : meant(behind);
-    const original = edit.op === "duplicate" && thingOrSelection(select ?? target);
-    const thing = meant(original ? undefined : (select ?? target), id);
+    const isCopy = edit.op === "duplicate";
+    const original = isCopy && !edit.from_photo && thingOrSelection(select ?? target);
+    const thing = meant(isCopy ? undefined : (select ?? target), id);
     if (original) Object.assign(thing, copyOf(original, thing.id));
-    // The page's own copies start with a step that moves nothing.
-    const isBare = original && edit.by?.join() === "0,0" && Object.keys(edit).every(isNoPose);
-    absorb(thing, original ? { ...edit, op: "move" } : edit);
-    if (isBare) thing.steps.pop();
+    absorb(thing, { ...edit, ...(isCopy && (original ? { op: "move" } : { select })) });
     const [from, to] = [things.indexOf(thing), things.indexOf(front ?? thing)];
     if (to < from) things.splice(to, 0, ...things.splice(from, 1));
   }
@@ -134,13 +132,10 @@ export function copyOf(original, id) {
     pose,
     options: { fill, sample, plate, ...options },
   } = original;
-  const start = select ? [{ op: "duplicate", select, by: [0, 0] }] : [];
+  const start = select ? [{ op: "duplicate", select, from_photo: true, by: [0, 0] }] : [];
   if (options.shadow === "keep") options.shadow = "auto";
   return newThing(id, { steps: [...start, ...steps], pose, options });
 }
-
-/** @param {string} key */
-const isNoPose = (key) => ["op", "by", ...OPTIONS].includes(key);
 
 /** @param {Thing} thing @param {Edit} edit */
 function absorb(thing, edit) {
