@@ -165,6 +165,7 @@ def new_tab(browser, studio):
         tab = Driver(context.new_page())
         tab.page.on("dialog", lambda dialog: (tab.questions.append(dialog.type), dialog.accept()))
         tab.page.goto(f"{studio.url}/?project={project.opened['id']}" if project else studio.url)
+        tab.page.wait_for_selector("body[data-screen]")  # Its scripts start after it has loaded.
         if project:
             tab.settle()
         return tab
