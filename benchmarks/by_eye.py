@@ -12,6 +12,7 @@ from benchmarks import coco
 from benchmarks.removing import add_version_flag, remove_all, saved, versions
 from blobsmith.geometry import Box
 from blobsmith.photo import read_photo
+from blobsmith.scene.neighbours import SURFACES
 
 _SHARES = 0.015, 0.15  # Of its photo, that a thing covers.
 
@@ -23,7 +24,7 @@ def coco_case(photo: coco.LabelledPhoto) -> Case | None:
     things = [
         mask
         for name, is_crowd, mask in photo.entry.labels()
-        if not is_crowd and name not in coco.SURFACES and _SHARES[0] < mask.mean() < _SHARES[1]
+        if not is_crowd and name not in SURFACES and _SHARES[0] < mask.mean() < _SHARES[1]
     ]
     if not things:
         return None

@@ -10,8 +10,6 @@ from blobsmith.datasets.sources.coco import CocoEntry, read_coco
 
 # Our own networks learn from two hands, so only the third can judge them.
 _HANDS = {"tuning": (0,), "held-out": (1, 2), "learning": (0, 1), "unseen": (2,)}
-# The classes that other things stand or lie on, so that their shadows fall there.
-SURFACES = frozenset({"bed", "bench", "chair", "couch", "dining table"})
 
 
 @dataclass(frozen=True)

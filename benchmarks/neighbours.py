@@ -12,6 +12,7 @@ from rich.progress import track
 from benchmarks import coco
 from blobsmith import Scene
 from blobsmith.arrays import distance_to
+from blobsmith.scene.neighbours import SURFACES
 
 _LEVELS, _SHARE, _LEAST_PIXELS = 12, 0.01, 20
 _MARGIN = 1 / 50  # Of the photo's longer side. Any removal redraws a rim around the thing.
@@ -62,7 +63,7 @@ def main() -> None:
             results["The rules alone"] = removed(pixels, thing)
         for method, result in results.items():
             names = changed_neighbours(pixels, result, thing, others)
-            rows.append((method, 1, bool(names), bool(names - coco.SURFACES)))
+            rows.append((method, 1, bool(names), bool(names - SURFACES)))
     columns = ["Method", "Removals", "Changed a neighbour", "One that is no surface"]
     print(pd.DataFrame(rows, columns=columns).groupby("Method").sum().to_string())
 

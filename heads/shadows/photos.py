@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from benchmarks.coco import SURFACES
 from blobsmith.arrays import Mask, distance_to
 from blobsmith.datasets.sources.coco import CocoEntry
 from blobsmith.geometry import Box
+from blobsmith.scene.neighbours import SURFACES
 from heads.shadows.lessons import Label, Lesson
 from heads.shadows.outlining import read_labelled
 

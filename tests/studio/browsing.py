@@ -71,3 +71,7 @@ def wait_for(tab, condition):
     while not condition():
         assert time.monotonic() < deadline
         tab.page.wait_for_timeout(20)
+
+
+def exported(project):
+    return np.asarray(Image.open(io.BytesIO(project.export(project.edits()))))

@@ -183,3 +183,11 @@ def moved(project, move, monkeypatch):
     monkeypatch.setattr("blobsmith.scene.layers.find_shadow", lambda *_: None)
     project.save([move])
     return project
+
+
+@pytest.fixture
+def tab(new_tab, moved):
+    """With the ball chosen."""
+    tab = new_tab(moved)
+    tab.click((110, 70))
+    return tab

@@ -5,9 +5,8 @@ from zipfile import ZipFile
 
 import numpy as np
 import pytest
-from browsing import give_file, give_files, hold_back, keys, listed, near, seen, wait_for
+from browsing import exported, give_file, give_files, hold_back, keys, listed, near, seen, wait_for
 from helpers import BLUE, GREEN, RED, disc, looks, rectangle, sticker
-from PIL import Image
 from playwright.sync_api import expect
 
 from blobsmith.geometry import Box
@@ -34,10 +33,6 @@ def street(studio, stage):
 @pytest.fixture
 def tab(new_tab, street):
     return new_tab(street)
-
-
-def exported(project):
-    return np.asarray(Image.open(io.BytesIO(project.export(project.edits()))))
 
 
 def mask_of(project):

@@ -13,14 +13,6 @@ from PIL import Image
 from playwright.sync_api import Error, expect
 
 
-@pytest.fixture
-def tab(new_tab, moved):
-    """With the ball chosen."""
-    tab = new_tab(moved)
-    tab.click((110, 70))
-    return tab
-
-
 def lose_answer(route):
     route.fetch()
     route.abort()

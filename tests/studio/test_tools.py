@@ -1,11 +1,9 @@
 """In a browser: shadows, healing, fills, copies, perspective and notes."""
 
-import io
-
 import cv2
 import numpy as np
 import pytest
-from browsing import give_file, hold_back, keys, listed, near, seen
+from browsing import exported, give_file, hold_back, keys, listed, near, seen
 from helpers import BLUE, GREEN, RED, TINY, disc, ground, iou, looks, painted, rectangle, sticker
 from PIL import Image
 from playwright.sync_api import expect
@@ -19,17 +17,6 @@ from blobsmith.studio.workspace import Models, Workspace
 @pytest.fixture(autouse=True)
 def no_models(monkeypatch, offline):
     monkeypatch.setattr(Selector, "prepare", lambda *_: None)
-
-
-@pytest.fixture
-def tab(new_tab, moved):
-    tab = new_tab(moved)
-    tab.click((110, 70))
-    return tab
-
-
-def exported(project):
-    return np.asarray(Image.open(io.BytesIO(project.export(project.edits()))))
 
 
 def test_the_found_shadow_can_be_added_to_and_taken_away(new_tab, studio):

@@ -132,8 +132,8 @@ class Editor:
         """The layer that gives way, if any, and the new one."""
         if isinstance(edit, Add):
             return None, posing.added(self._cutout(edit), edit, self.setting)
-        if isinstance(edit, Duplicate) and edit.from_photo:
-            stack = Stack() if edit.select else stack
+        if isinstance(edit, Duplicate) and edit.from_photo and edit.select:
+            stack = Stack()
         old = self._layer_of(edit.select, stack) if edit.select else stack.named(edit.target or "")
         match edit:
             case Remove():

@@ -15,7 +15,7 @@ from blobsmith.scene.setting import Setting
 from blobsmith.selection.request import NotThereError, Selection
 
 # What is put within these stands on them.
-_SURFACES = frozenset({"bed", "bench", "chair", "couch", "dining table"})
+SURFACES = frozenset({"bed", "bench", "chair", "couch", "dining table"})
 _NEARER = 0.02  # How much lower a foot must be, as a share of the element's height.
 _MOSTLY = 0.85  # Nobody means to hide more of an element than this.
 _SHORTEST_CUT, _SMALLEST_BITE = 0.15, 0.03  # Of the element's side, and of its area.
@@ -33,7 +33,7 @@ class Neighbours:
         for thing in self._nearer_than(layer.box):
             if not any(_is_within(thing.box, one) for one in known):
                 for subject in self._outlined(thing):
-                    is_support = thing.name in _SURFACES and layer.foot in thing.box
+                    is_support = thing.name in SURFACES and layer.foot in thing.box
                     found += [] if is_support else [Layer.lifted(subject)]
         own = _covered_by(layer, layer.box)
         return [one for one in found if 0 < _covered_by(one, layer.box)[own].mean() < _MOSTLY]
@@ -41,7 +41,7 @@ class Neighbours:
     def note_bites(self, thing: Subject) -> None:
         box = thing.region.box
         for other in self._nearer_than(box):
-            if other.name in _SURFACES or _is_within(other.box, thing):
+            if other.name in SURFACES or _is_within(other.box, thing):
                 continue
             if any(_bites(one.region, thing.region) for one in self._outlined(other)):
                 note(f"a nearer {other.name} hid some of the element, and that part is missing")

@@ -27,10 +27,9 @@ _VIDEO = re.compile(rb"ftyp(mp4|iso|qt|3g|avc)|MotionPhoto_Data")
 
 def decode(data: bytes) -> Decoded:
     image, trailer = _opened(data), Parts.of(data).trailer
+    # If bytes that are added change the picture, the decoder still wanted some.
     if trailer is None and _opened(data + b"\xaa" * 64).tobytes() != image.tobytes():
-        raise OSError(
-            "the picture's end is missing"
-        )  # Or else those bytes wouldn't have been read.
+        raise OSError("the picture's end is missing")
     embedded = {"extra images": "mp" in image.info, "video": _VIDEO.search(trailer or b"")}
     decoded = decode_image(image)
     options: dict[str, Any] = {
