@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import hypothesis
 import numpy as np
 import pytest
@@ -9,7 +11,9 @@ from blobsmith.cli import main
 from blobsmith.datasets.curation.run import curate
 from blobsmith.datasets.curation.settings import Execution, Rules
 from blobsmith.errors import BlobsmithError
+from blobsmith.files import cache_folder
 from blobsmith.filling import FILLS, PREFERENCE, FillKind, pipeline
+from blobsmith.models import conversion
 from blobsmith.models.hub import DINOV2, locate
 from blobsmith.selection.selector import DETECTOR, SEGMENTER
 from blobsmith.shadows import finding
@@ -23,8 +27,13 @@ hypothesis.settings.load_profile("quick")
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
+    """It shares only the converted networks with the user's, since those take minutes to make."""
+    networks, cache = cache_folder() / conversion.FOLDER, tmp_path_factory.mktemp("cache")
+    networks.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):  # Windows lets few users make links.
+        (cache / conversion.FOLDER).symlink_to(networks, target_is_directory=True)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("BLOBSMITH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("BLOBSMITH_CACHE", str(cache))
         yield
 
 

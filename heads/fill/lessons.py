@@ -5,7 +5,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import torch
 from rich.progress import track
 from safetensors.numpy import save_file
 
@@ -13,13 +12,11 @@ from benchmarks import coco
 from blobsmith.arrays import Mask, Srgb, distance_to, resize, to_unit
 from blobsmith.filling.bridging import bridge_lines
 from blobsmith.filling.drawing import Drawer
-from blobsmith.filling.guides.mae import paint
-from blobsmith.filling.guides.mender import SIDE
+from blobsmith.filling.guides.mae import SIDE, Mae, paint
 from blobsmith.filling.pipeline import context_of
 from blobsmith.filling.pyramid import COLOURS, build_pyramid
 from blobsmith.geometry import Box, Region
 from blobsmith.models.hub import MAE, locate
-from blobsmith.models.mae import Mae
 from blobsmith.photo import read_photo
 
 PARTS = {"colours": 3, "texture": 2, "missing": 1, "painting": 3, "true_texture": 2, "drafts": 6}
@@ -66,7 +63,7 @@ def lesson_of(photo: Srgb, hole: Mask, mae: Mae, rng: np.random.Generator) -> np
 
 
 def main(coco_folder: Path, sbu: Path, output: Path, count: int, seed: int) -> None:
-    rng, mae = np.random.default_rng(seed), Mae(locate(MAE), torch.device("cpu"))
+    rng, mae = np.random.default_rng(seed), Mae(locate(MAE), "cpu")
     labelled = [one for place, one in enumerate(coco.load(coco_folder, "learning")) if place % 4]
     shapes = [Region.of(mask).mask for photo in labelled for mask in photo.objects()]
     unlabelled, lessons = sorted((sbu / "images").iterdir()), []

@@ -10,7 +10,8 @@ from torch import Tensor
 from torch.nn.functional import affine_grid, avg_pool2d, grid_sample, interpolate
 
 from blobsmith.cli.reporting import report_progress
-from blobsmith.filling.guides.mender import SIDE, Mender, contrast_of
+from blobsmith.filling.guides.mae import SIDE
+from blobsmith.filling.guides.mender import Mender, contrast_of
 from blobsmith.models.devices import is_quick_in_bfloat16
 from blobsmith.training.loop import Objective, Step, seeded, train
 from blobsmith.training.settings import Optimisation

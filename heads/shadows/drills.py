@@ -11,8 +11,8 @@ from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn.functional import avg_pool2d
 
-from blobsmith.shadows.finder import stretched
-from blobsmith.shadows.network import CELLS, hints_of
+from blobsmith.shadows.finder import CELLS, stretched
+from blobsmith.shadows.network import hints_of
 from heads.shadows.composites import composite, plain_ground
 from heads.shadows.lessons import ELEMENT, MATCHERS_LABELS, READERS_TARGETS, Label, Lesson
 from heads.shadows.preparing import Library

@@ -8,8 +8,8 @@ import numpy as np
 
 from blobsmith.arrays import Mask, Plane, Srgb
 from blobsmith.geometry import Box
-from blobsmith.shadows.finder import SIDE, stretched
-from blobsmith.shadows.network import CELLS, Logits
+from blobsmith.shadows.finder import CELLS, SIDE, stretched
+from blobsmith.shadows.network import Logits
 from blobsmith.shadows.trace import HALO_DEPTH
 
 # Among the planes of a cropped lesson.

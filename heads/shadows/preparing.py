@@ -17,8 +17,9 @@ from blobsmith.arrays import Mask, logarithm
 from blobsmith.models.devices import Residence
 from blobsmith.models.dinov2 import Dinov2
 from blobsmith.models.hub import DINOV2, locate
-from blobsmith.shadows.finder import stretched, tokens_of
-from blobsmith.shadows.network import CELLS
+from blobsmith.models.inputs import imagenet_batch
+from blobsmith.shadows.finder import CELLS, SIDE, stretched
+from blobsmith.shadows.network import tokens_of
 from heads.shadows import photos
 from heads.shadows.composites import composite, plain_ground
 from heads.shadows.lessons import Label, Lesson, faintly_there, plain_to_see
@@ -123,7 +124,8 @@ def main(sbu: Path, outlines: Path, coco_folder: Path, output: Path, kinds: list
         rng, rows = np.random.default_rng([*COUNTS].index(kind)), []
         for lesson in track(islice(library.lessons(kind, rng), COUNTS[kind]), kind, COUNTS[kind]):
             picture, planes = lesson.cropped(rng)
-            tokens = tokens_of(dinov2, picture)[0].permute(1, 2, 0).bfloat16()
+            batch = torch.from_numpy(imagenet_batch(picture, SIDE, SIDE))
+            tokens = tokens_of(dinov2.model, batch)[0].permute(1, 2, 0).bfloat16()
             rows.append((torch.tensor(stretched(picture, CELLS)), tokens, torch.tensor(planes)))
         columns = map(torch.stack, zip(*rows, strict=True))
         named = dict(zip(("colours", "tokens", "planes"), columns, strict=True))

@@ -1,6 +1,8 @@
 """The command line. Heavy libraries are imported inside the commands, so `--help` is quick."""
 
+import atexit
 import errno
+import gc
 import sys
 
 import typer
@@ -23,7 +25,11 @@ app.add_typer(beta.app, name="beta")
 
 def main(arguments: list[str] | None = None) -> int:
     """Every failure that is the user's to mend ends as one line and a non-zero status."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Collections would walk all that the libraries import, again and again, and at the exit.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         with report_notes():
             return app(arguments or ["--help"], prog_name="blobsmith", standalone_mode=False) or 0

@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 
 from blobsmith.files import cache_folder
 
-_EXTRAS = "studio", "heic", "lama", "blobctrl", "train", "ray", "beta", "bench"
+_EXTRAS = "studio", "heic", "blobctrl", "train", "ray", "beta", "bench"
 _LEAST_FREE = 2e9  # Bytes. The models of an ordinary edit take about half of that.
 
 

@@ -49,7 +49,7 @@ def studio(
     from blobsmith.studio import server, workspace
     from blobsmith.studio.library import Library
 
-    selector = Selector(models.selector_model, models.detector_model, models.device)
+    selector = Selector.for_long_work(models.selector_model, models.detector_model, models.device)
     blobctrl = BlobCtrl(**given(weights, Weights), device=models.device)
     with server.listen(port) as listener:
         folder = projects or server.default_folder()

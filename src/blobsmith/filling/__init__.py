@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from importlib import import_module
-from threading import Thread
 
 import numpy as np
 
@@ -59,12 +57,6 @@ class Method:
         if self.model is not None and not FILLS[self.name].model:
             takers = " or ".join(kind.name for kind in FILLS.values() if kind.model)
             raise BlobsmithError(f"--fill-model needs --fill {takers}")
-
-
-@cache
-def preload() -> None:
-    """Start to import torch, which a fill needs, so that other work can go on meanwhile."""
-    Thread(target=import_module, args=["torch"]).start()
 
 
 @cache

@@ -8,18 +8,20 @@ from threading import Lock
 import numpy as np
 from cachetools.func import ttl_cache
 from jaxtyping import Float
+from PIL import Image
 
 from blobsmith.arrays import Planes, Srgb, from_unit, resize
 from blobsmith.errors import BlobsmithError
 from blobsmith.filling.drawing import Draft
 from blobsmith.filling.guess import Guess
 from blobsmith.geometry import Box
-from blobsmith.models.devices import Residence, pick_device
-from blobsmith.models.dinov2 import Dinov2
 from blobsmith.models.hub import DINOV2, RETRY_SECONDS, locate
+from blobsmith.models.inputs import imagenet_batch
+from blobsmith.models.networks import Network, Plan
 from blobsmith.notes import note
 
 _TOKENS = 9  # To a side.
+_SIDE = 14 * _TOKENS
 _FEWEST_KNOWN = 4
 _COST_OF_STRAYING = 0.12
 _DOUBTFUL = 0.77  # A familiarity.
@@ -53,7 +55,7 @@ def verdicts_on(drafts: Sequence[Draft], guess: Guess, device: str | None) -> li
     return [*map(Verdict, _familiarities(drafts, dinov2), strayings)]
 
 
-def _familiarities(drafts: Sequence[Draft], dinov2: Dinov2) -> list[float]:
+def _familiarities(drafts: Sequence[Draft], dinov2: Network) -> list[float]:
     """The mean over the hole of each token's cosine with the likest one outside it."""
     hole, box = drafts[0].hole, Box.around(drafts[0].hole)
     dx, dy = box.width // 6 + 1, box.height // 6 + 1
@@ -65,9 +67,9 @@ def _familiarities(drafts: Sequence[Draft], dinov2: Dinov2) -> list[float]:
     return np.average((tokens @ known.T).max(axis=2), axis=1, weights=shares).tolist()
 
 
-def _tokens(dinov2: Dinov2, colours: Planes) -> Float[np.ndarray, "tokens width"]:
+def _tokens(dinov2: Network, colours: Planes) -> Float[np.ndarray, "tokens width"]:
     picture: Srgb = from_unit(colours[..., :3], np.uint8)
-    return _normalised(dinov2.tokens(picture, 14 * _TOKENS).reshape(_TOKENS**2, -1))
+    return _normalised(*dinov2(imagenet_batch(picture, _SIDE, _SIDE, Image.Resampling.BICUBIC)))
 
 
 def _normalised(tokens: np.ndarray) -> np.ndarray:
@@ -75,7 +77,7 @@ def _normalised(tokens: np.ndarray) -> np.ndarray:
 
 
 @ttl_cache(ttl=RETRY_SECONDS)
-def _dinov2_or_why_not(device: str | None) -> Dinov2 | str:
+def _dinov2_or_why_not(device: str | None) -> Network | str:
     try:
         return _dinov2(device)
     except BlobsmithError as error:
@@ -83,5 +85,8 @@ def _dinov2_or_why_not(device: str | None) -> Dinov2 | str:
 
 
 @cache
-def _dinov2(device: str | None) -> Dinov2:
-    return Dinov2(locate(DINOV2), Residence(pick_device(device)))
+def _dinov2(device: str | None) -> Network:
+    maker = "blobsmith.filling.graphs:PatchTokens"
+    network = Network(Plan("the fill's judge", maker, (locate(DINOV2),), (_SIDE,)), device)
+    network.load()
+    return network

@@ -100,7 +100,7 @@ def _exposure(colours: Planes, hole: Mask) -> float:
 
 
 def _draw(planes: Planes, hole: Mask, method: Method, seed: int, barred: Mask | None) -> None:
-    # Only a fill waits for torch.
+    # Only a fill waits for Numba.
     from blobsmith.filling.candidates import candidate
     from blobsmith.filling.drawing import Drawer
 

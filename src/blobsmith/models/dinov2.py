@@ -27,12 +27,12 @@ class Dinov2:
         batch = imagenet_batch(square, _RESIZED, _RESIZED, Image.Resampling.BICUBIC)
         middle = batch[..., _MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
         with self.residence.using(self.model) as device:
-            return self.model(middle.to(device)).pooler_output[0]
+            return self.model(torch.tensor(middle, device=device)).pooler_output[0]
 
     @torch.inference_mode()
     def tokens(self, picture: Srgb, side: int = 224) -> Float[np.ndarray, "rows columns width"]:
         """The patch tokens after the last norm, of the whole picture stretched to a square."""
         batch = imagenet_batch(picture, side, side, Image.Resampling.BICUBIC)
         with self.residence.using(self.model) as device:
-            patches = self.model(batch.to(device)).last_hidden_state[0, 1:]
+            patches = self.model(torch.tensor(batch, device=device)).last_hidden_state[0, 1:]
         return patches.unflatten(0, (side // self.model.config.patch_size, -1)).cpu().numpy()

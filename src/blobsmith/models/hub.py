@@ -47,9 +47,15 @@ def locate(
     return locate(str(folder), files)
 
 
-def fingerprint(*folders: Path) -> str:
-    """Changes when the weights in these folders do, without reading them."""
-    files = sorted(file.resolve() for folder in folders for file in folder.rglob("*.safetensors"))
+def weight_files(*places: Path) -> list[Path]:
+    """Each place is a folder of weights, or a file of them."""
+    found = ([place] if place.is_file() else place.rglob("*.safetensors") for place in places)
+    return sorted(file.resolve() for files in found for file in files)
+
+
+def fingerprint(*places: Path) -> str:
+    """Changes when the weights in these places do, without reading them."""
+    files = weight_files(*places)
     return digest(*((file, file.stat().st_size, file.stat().st_mtime_ns) for file in files))
 
 

@@ -1,19 +1,26 @@
 """Pictures as the vision models take them."""
 
+from typing import TypeAlias
+
 import numpy as np
-import torch
-from jaxtyping import Float
+from jaxtyping import Float32
 from PIL import Image
-from torch import Tensor
 
-from blobsmith.arrays import Srgb
+from blobsmith.arrays import Planes, Srgb
 
-IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
+IMAGENET_STD = np.array([0.229, 0.224, 0.225], np.float32)
+
+Batch: TypeAlias = Float32[np.ndarray, "1 3 height width"]
 
 
 def imagenet_batch(
     picture: Srgb, width: int, height: int, resample: Image.Resampling = Image.Resampling.BILINEAR
-) -> Float[Tensor, "1 3 height width"]:
-    resized = np.asarray(Image.fromarray(picture).resize((width, height), resample))
-    standard = (resized / 255 - IMAGENET_MEAN) / IMAGENET_STD
-    return torch.from_numpy(standard).float().permute(2, 0, 1)[None].contiguous()
+) -> Batch:
+    resized = Image.fromarray(picture).resize((width, height), resample)
+    return standardised(np.asarray(resized, np.float32) / 255)
+
+
+def standardised(colours: Planes) -> Batch:
+    planes = np.ascontiguousarray(colours.transpose(2, 0, 1))[None]
+    return (planes - IMAGENET_MEAN[:, None, None]) / IMAGENET_STD[:, None, None]

@@ -32,7 +32,6 @@ _pieces = WeakKeyDictionary[Subject, _Pieces | None]()
 
 def whole_vacancy(layer: Layer, element: int, seed: int) -> Vacancy:
     """One hole for all of the element."""
-    filling.preload()
     return _vacancy(layer, element, seed, *layer.left_behind())
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+import numpy as np
 from safetensors import SafetensorError
-from safetensors.torch import load, save
-from torch import Tensor
+from safetensors.numpy import load, save
 
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import cache_folder, write_atomically
@@ -13,7 +13,7 @@ from blobsmith.files import cache_folder, write_atomically
 _FILES_KEPT = 64  # An embedding takes 8 MB.
 
 
-def cached(key: str, compute: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
+def cached(key: str, compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
     """A cache that is damaged or can't be written only costs time."""
     path = cache_folder() / "selection-1" / f"{key}.safetensors"
     with suppress(OSError, SafetensorError):
@@ -22,7 +22,7 @@ def cached(key: str, compute: Callable[[], dict[str, Tensor]]) -> dict[str, Tens
             path.touch()
         return tensors
 
-    tensors = {name: tensor.cpu().contiguous() for name, tensor in compute().items()}
+    tensors = {name: np.ascontiguousarray(array) for name, array in compute().items()}
     with suppress(OSError, BlobsmithError):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, save(tensors))

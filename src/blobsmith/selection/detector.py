@@ -1,19 +1,16 @@
 """DETR, which finds and names everyday objects."""
 
-from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from blobsmith.arrays import Srgb, digest
-from blobsmith.models.devices import check_finite, is_quick_in_bfloat16, pick_device
-from blobsmith.models.hub import fingerprint, load_pretrained
+from blobsmith.models.hub import fingerprint
 from blobsmith.models.inputs import imagenet_batch
+from blobsmith.models.networks import Network, Plan
 from blobsmith.progress import announce
 from blobsmith.selection.cache import cached
-from blobsmith.selection.proposal import Detection
+from blobsmith.selection.proposal import Detection, corners_of
 from blobsmith.selection.words import class_names
 
 _SHORT_SIDE, _LONG_SIDE = 800, 1333  # The sizes it was trained at.
@@ -22,50 +19,33 @@ _LEAST_CONFIDENCE = 0.02
 
 class Detector:
     def __init__(self, folder: Path, device: str | None) -> None:
-        self.folder, self.device = folder, pick_device(device)
+        plan = Plan("the detector model", "blobsmith.selection.graphs:Detr", (folder,))
+        self.folder, self.network = folder, Network(plan, device, "each photo")
 
     def detect(self, picture: Srgb) -> list[Detection]:
         """Smallest first. The weights load only for a picture that isn't cached."""
         found = cached(digest(picture, fingerprint(self.folder)), lambda: self._run(picture))
-        scores, classes = found["logits"].softmax(dim=-1)[:, :-1].max(dim=-1)
-        centres, sizes = found["boxes"].split(2, dim=-1)
-        corners = torch.cat([centres - sizes / 2, centres + sizes / 2], dim=-1).clamp(0, 1)
-        names = class_names(self.folder)
+        chances, names = chances_of(found["logits"]), class_names(self.folder)
         return [
             Detection(
-                names.get(int(classes[index]), ""),
-                tuple(corners[index].tolist()),
-                float(scores[index]),
+                names.get(int(chances[index].argmax()), ""),
+                corners_of(found["boxes"][index]),
+                float(chances[index].max()),
             )
-            for index in sizes.prod(dim=-1).argsort(stable=True)
-            if scores[index] > _LEAST_CONFIDENCE
+            for index in found["boxes"][:, 2:].prod(axis=1).argsort(stable=True)
+            if chances[index].max() > _LEAST_CONFIDENCE
         ]
 
-    @cached_property
-    def model(self) -> Any:
-        from transformers import DetrForObjectDetection
-
-        model = load_pretrained(DetrForObjectDetection, self.folder).to(self.device)
-        if is_quick_in_bfloat16(self.device):
-            model.model.backbone.to(torch.bfloat16, memory_format=torch.channels_last)
-        return model
-
-    @torch.inference_mode()
-    def _run(self, picture: Srgb) -> dict[str, Tensor]:
+    def _run(self, picture: Srgb) -> dict[str, np.ndarray]:
+        self.network.load()
         announce("Looking for objects")
         height, width = picture.shape[:2]
         scale = min(_SHORT_SIDE / min(height, width), _LONG_SIDE / max(height, width))
-        batch = imagenet_batch(
-            picture, max(round(width * scale), 32), max(round(height * scale), 32)
-        )
-        with torch.autocast("cpu", torch.bfloat16, enabled=is_quick_in_bfloat16(self.device)):
-            output = self.model.model(
-                batch.to(self.device).contiguous(memory_format=torch.channels_last)
-            )
-        queries = output.last_hidden_state[0].float()  # bfloat16 is too coarse for a box's sides.
-        logits, boxes = (
-            self.model.class_labels_classifier(queries),
-            self.model.bbox_predictor(queries),
-        )
-        check_finite("the detector model", logits, boxes)
-        return {"logits": logits, "boxes": boxes.sigmoid()}
+        size = max(round(width * scale), 32), max(round(height * scale), 32)
+        logits, boxes = self.network(imagenet_batch(picture, *size))
+        return {"logits": logits, "boxes": boxes}
+
+
+def chances_of(logits: np.ndarray) -> np.ndarray:
+    """Of each class, for each query. The last logit stands for no object."""
+    return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))[:, :-1]

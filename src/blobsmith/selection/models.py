@@ -1,4 +1,4 @@
-"""The selection models. Each loads, and torch with it, only when it is first needed."""
+"""The selection models. Each loads only when it is first needed."""
 
 import json
 from dataclasses import dataclass

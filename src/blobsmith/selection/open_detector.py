@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import torch
 from PIL import Image
-from torch import Tensor
 
 from blobsmith.arrays import Srgb, digest
 from blobsmith.models.devices import check_finite, is_quick_in_bfloat16, pick_device
 from blobsmith.models.hub import fingerprint, load_pretrained
 from blobsmith.progress import announce
 from blobsmith.selection.cache import cached
-from blobsmith.selection.proposal import Detection
+from blobsmith.selection.proposal import Detection, corners_of
 
 _CLIP_MEAN, _CLIP_STD = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 _LONGEST_PHRASE = 16  # Tokens.
@@ -29,12 +28,11 @@ class OpenDetector:
         """Surest first. Scores are low, and vary by phrase, so the best one sets the bar."""
         key = digest(picture, phrase, fingerprint(self.folder))
         found = cached(key, lambda: self._run(picture, phrase))
-        scores, (centres, sizes) = found["logits"].sigmoid(), found["boxes"].split(2, dim=-1)
-        corners = torch.cat([centres - sizes / 2, centres + sizes / 2], dim=-1).clamp(0, 1)
+        scores = 1 / (1 + np.exp(-found["logits"].astype(float)))
         bar = max(_LEAST_SCORE, _SHARE_OF_BEST * float(scores.max()))
         return [
-            Detection(phrase, tuple(corners[index].tolist()), float(scores[index]))
-            for index in scores.argsort(descending=True, stable=True)[:_MOST_MATCHES]
+            Detection(phrase, corners_of(found["boxes"][index]), float(scores[index]))
+            for index in (-scores).argsort(stable=True)[:_MOST_MATCHES]
             if scores[index] > bar
         ]
 
@@ -46,7 +44,7 @@ class OpenDetector:
         return model, CLIPTokenizer.from_pretrained(self.folder)
 
     @torch.inference_mode()
-    def _run(self, picture: Srgb, phrase: str) -> dict[str, Tensor]:
+    def _run(self, picture: Srgb, phrase: str) -> dict[str, np.ndarray]:
         announce(f"Looking for {phrase}")
         model, tokenizer = self._parts
         side = model.config.vision_config.image_size
@@ -64,4 +62,4 @@ class OpenDetector:
             output = model(pixel_values=pixels.permute(2, 0, 1)[None].to(self.device), **text)
         logits, boxes = output.logits[0, :, 0].float(), output.pred_boxes[0].float()
         check_finite("the open-vocabulary detector", logits, boxes)
-        return {"logits": logits, "boxes": boxes}
+        return {"logits": logits.cpu().numpy(), "boxes": boxes.cpu().numpy()}

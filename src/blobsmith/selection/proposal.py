@@ -41,10 +41,10 @@ class Proposal:
         box = Box.around((areas > _SPECK * areas.max())[labels])
         return box.x0 / columns, box.y0 / rows, box.x1 / columns, box.y1 / rows
 
-    @property
+    @cached_property
     def firmness(self) -> float:
         """Near 1 if a little more or less doubt would not move the outline."""
-        return (self.logits > 1).sum() / max(int((self.logits > -1).sum()), 1)
+        return np.count_nonzero(self.logits > 1) / max(np.count_nonzero(self.logits > -1), 1)
 
     @property
     def wholeness(self) -> float:
@@ -58,7 +58,8 @@ class Proposal:
         return sum(not self.holds(point) for point in at) + sum(map(self.holds, not_at))
 
     def overlap(self, other: "Proposal") -> float:
-        return (self.mask & other.mask).sum() / max((self.mask | other.mask).sum(), 1)
+        shared, joint = map(np.count_nonzero, (self.mask & other.mask, self.mask | other.mask))
+        return shared / max(joint, 1)
 
     def __or__(self, other: "Proposal") -> "Proposal":
         return Proposal(np.maximum(self.logits, other.logits), min(self.score, other.score))
@@ -133,6 +134,12 @@ def padded(box: Corners, share: float, margin: float = 0) -> Corners:
     x0, y0, x1, y1 = box
     dx, dy = share * (x1 - x0) + margin, share * (y1 - y0) + margin
     return max(x0 - dx, 0), max(y0 - dy, 0), min(x1 + dx, 1), min(y1 + dy, 1)
+
+
+def corners_of(centre_and_size: np.ndarray) -> Corners:
+    """A box as the detectors give it, cut to the photo."""
+    centre, size = centre_and_size.reshape(2, 2)
+    return tuple(np.concatenate([centre - size / 2, centre + size / 2]).clip(0, 1).tolist())
 
 
 def area_of(box: Corners) -> float:

@@ -3,56 +3,54 @@
 from collections.abc import Sequence
 from dataclasses import astuple
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from blobsmith.arrays import Srgb, digest
+from blobsmith.errors import BlobsmithError
+from blobsmith.files import read_json
 from blobsmith.geometry import Box, Point
-from blobsmith.models.devices import check_finite, is_quick_in_bfloat16, pick_device
-from blobsmith.models.hub import fingerprint, load_pretrained
+from blobsmith.models.hub import fingerprint
 from blobsmith.models.inputs import imagenet_batch
+from blobsmith.models.networks import Network, Plan
 from blobsmith.progress import announce
 from blobsmith.selection.cache import cached
 from blobsmith.selection.proposal import Corners, Proposal
 
+Embedding: TypeAlias = list[np.ndarray]  # Three levels, finest first.
+
 _OUTSIDE = -12.0  # A logit.
+_NOT_HERE, _HERE, _TOP_LEFT, _BOTTOM_RIGHT = range(4)  # SAM's labels of a prompt's points.
 
 
 class Segmenter:
     def __init__(self, folder: Path, device: str | None) -> None:
-        from transformers import Sam2Model
+        config = read_json(folder / "config.json")
+        if not str(config.get("model_type")).startswith("sam2"):
+            raise BlobsmithError(f"{folder} is not a Sam2Model")
+        self.folder, self._device = folder, device
+        self.side: int = config["prompt_encoder_config"]["image_size"]
+        self._encoders: dict[int, Network] = {}
+        plan = Plan("the selector model", "blobsmith.selection.graphs:SamDecoder", (folder,))
+        self._decoder = Network(plan, device, "each click")
 
-        self.folder, self.device = folder, pick_device(device)
-        self.model = load_pretrained(Sam2Model, folder).to(self.device)
-        if is_quick_in_bfloat16(self.device):
-            self.model.vision_encoder.to(torch.bfloat16)
-        self.side: int = self.model.config.prompt_encoder_config.image_size
+    def load(self) -> None:
+        self._encoder(self.side).load()
+        self._decoder.load()
 
-    def embed(self, picture: Srgb) -> list[Tensor]:
+    def embed(self, picture: Srgb) -> Embedding:
         """The slow half of SAM, which doesn't depend on the prompt."""
         stored = cached(digest(picture, fingerprint(self.folder)), lambda: self._encode(picture))
-        return [stored[name].to(self.device, torch.float32) for name in sorted(stored)]
+        return [stored[name].astype(np.float32) for name in sorted(stored)]
 
-    @torch.inference_mode()
-    def glance(self, picture: Srgb, side: int) -> list[Tensor]:
+    def glance(self, picture: Srgb, side: int) -> Embedding:
         """An embedding at any multiple of 32 pixels. Its cost follows its area."""
-        batch = imagenet_batch(picture, side, side).to(self.device, torch.float32)
-        with torch.autocast("cpu", torch.bfloat16, enabled=is_quick_in_bfloat16(self.device)):
-            *finer, coarse = self.model.get_image_features(batch).fpn_hidden_states
-        levels = [
-            level.to(batch.dtype).permute(1, 2, 0).unflatten(2, (side // stride, -1))
-            for level, stride in zip(
-                [*finer, coarse + self.model.no_memory_embedding], (4, 8, 16), strict=True
-            )
-        ]
-        check_finite("the selector model", *levels)
-        return levels
+        return self._encoder(side)(imagenet_batch(picture, side, side))
 
     def propose(
         self,
-        embedding: list[Tensor],
+        embedding: Embedding,
         *,
         at: Sequence[Point] = (),
         not_at: Sequence[Point] = (),
@@ -61,62 +59,48 @@ class Segmenter:
         """SAM's three readings of an ambiguous prompt: roughly the whole, a part and a detail."""
         return self.read(embedding, at=at, not_at=not_at, box=box)[1:]
 
-    @torch.inference_mode()
     def read(
         self,
-        embedding: list[Tensor],
+        embedding: Embedding,
         *,
         at: Sequence[Point] = (),
         not_at: Sequence[Point] = (),
         box: Corners | None = None,
         within: Corners = (0, 0, 1, 1),
     ) -> list[Proposal]:
-        """SAM's reading of a prompt that leaves no doubt, and then those that `propose` gives.
-
-        The library's forward pass gives one kind or the other, and only at the full size.
-        """
-        decoder, cells = self.model.mask_decoder, embedding[-1].shape[-1]
+        """SAM's reading of a prompt that leaves no doubt, and then those that `propose` gives."""
+        cells = embedding[-1].shape[-1]
         window = Box.holding([side * cells for side in within])
-        places, fine, middle, coarse = (
-            _part(level, window, cells) for level in (self._places(cells), *embedding)
+        steps = (np.arange(cells, dtype=np.float32) + 0.5) / cells
+        centres = np.dstack(np.meshgrid(steps, steps))[window.slices]
+        points, labels = [*at, *not_at], [_HERE] * len(at) + [_NOT_HERE] * len(not_at)
+        if box:
+            points, labels = [*points, box[:2], box[2:]], [*labels, _TOP_LEFT, _BOTTOM_RIGHT]
+        masks, scores = self._decoder(
+            *(_part(level, window, cells) for level in embedding),
+            centres,
+            np.array(points, np.float32) * self.side - 0.5,
+            np.array(labels, np.int64),
         )
-        clicks = self._in_pixels([[[*at, *not_at]]]) if at or not_at else None
-        labels = torch.tensor([[[1] * len(at) + [0] * len(not_at)]], device=self.device)
-        prompt, _ = self.model.prompt_encoder(
-            clicks, labels, self._in_pixels([[box]]) if box else None, None
-        )
-        asked = [decoder.obj_score_token, decoder.iou_token, decoder.mask_tokens]
-        queries = torch.cat([*(one.weight for one in asked), prompt[0, 0]])
-        unmasked = self.model.prompt_encoder.no_mask_embed.weight[..., None, None]
-        answers, seen = decoder.transformer(queries[None, None], coarse + unmasked, places, None)
-        scores, tokens = decoder.iou_prediction_head(answers[0, 0, 1]), answers[0, 0, 2:6]
+        logits = np.full((len(masks), *embedding[0].shape[-2:]), _OUTSIDE, np.float32)
+        _part(logits, window, cells)[:] = masks
+        return list(map(Proposal, logits, scores.tolist()))
 
-        pixels = decoder.upscale_conv1(seen[0].mT.reshape(coarse.shape)) + middle
-        pixels = decoder.activation(decoder.upscale_layer_norm(pixels))
-        pixels = decoder.activation(decoder.upscale_conv2(pixels) + fine)
-        heads = zip(decoder.output_hypernetworks_mlps, tokens, strict=True)
-        masks = torch.tensordot(torch.stack([head(token) for head, token in heads]), pixels[0], 1)
-        check_finite("the selector model", masks, scores)
-        logits = torch.full((len(masks), *embedding[0].shape[-2:]), _OUTSIDE)
-        _part(logits, window, cells).copy_(masks)
-        return list(map(Proposal, logits.numpy(), scores.tolist()))
-
-    def _encode(self, picture: Srgb) -> dict[str, Tensor]:
+    def _encode(self, picture: Srgb) -> dict[str, np.ndarray]:
+        self._encoder(self.side).load()
         announce("Encoding the photo")
         # Rounded before first use, so that a cached embedding gives the very same mask.
-        levels = [level.half() for level in self.glance(picture, self.side)]
+        levels = [level.astype(np.float16) for level in self.glance(picture, self.side)]
         return {f"level{index}": level for index, level in enumerate(levels)}
 
-    def _places(self, cells: int) -> Tensor:
-        centres = (torch.arange(cells, device=self.device) + 0.5) / cells
-        grid = torch.stack(torch.meshgrid(centres, centres, indexing="xy"), dim=-1)
-        return self.model.shared_image_embedding(grid).permute(2, 0, 1)[None]
-
-    def _in_pixels(self, fractions: Any) -> Tensor:
-        return torch.tensor(fractions, dtype=torch.float32, device=self.device) * self.side - 0.5
+    def _encoder(self, side: int) -> Network:
+        maker = "blobsmith.selection.graphs:SamEncoder"
+        plan = Plan("the selector model", maker, (self.folder,), (side,))
+        network = Network(plan, self._device, "each photo" if side == self.side else "each edit")
+        return self._encoders.setdefault(side, network)
 
 
-def _part(level: Tensor, window: Box, cells: int) -> Tensor:
+def _part(level: np.ndarray, window: Box, cells: int) -> np.ndarray:
     """The `window` of a level whose side spans so many `cells`."""
     x0, y0, x1, y1 = (side * level.shape[-1] // cells for side in astuple(window))
     return level[..., y0:y1, x0:x1]

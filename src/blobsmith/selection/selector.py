@@ -1,4 +1,4 @@
-"""The way in to selection. Models, and torch with them, load only when one is needed."""
+"""The way in to selection. Each model loads only when it is needed."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -43,6 +43,14 @@ class Selector:
         self.device = device
         self._models = Models(self.model, self.detector_model, device)
         self._view: View | None = None
+
+    @classmethod
+    def for_long_work(
+        cls, model: str | None, detector_model: str | None, device: str | None
+    ) -> Self:
+        from blobsmith.models.networks import device_for_long_work
+
+        return cls(model, detector_model, device_for_long_work(device))
 
     def sibling(self) -> Self:
         """A selector with the same loaded models, to keep another photo's embedding."""
@@ -151,7 +159,8 @@ class Selector:
 
     def load(self) -> None:
         """Both models now, instead of when they are first needed."""
-        _ = self._models.segmenter, self._models.detector.model
+        self._models.segmenter.load()
+        self._models.detector.network.load()
 
     def likeliest_subject(self, photo: Photo) -> tuple[int, int, int, int]:
         """The box of the most prominent object: large, central, and not cut by the frame."""

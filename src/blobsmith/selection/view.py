@@ -15,10 +15,8 @@ from blobsmith.photo import Photo
 from blobsmith.selection.proposal import Corners, Detection, Proposal, padded
 
 if TYPE_CHECKING:
-    from torch import Tensor
-
     from blobsmith.selection.detector import Detector
-    from blobsmith.selection.segmenter import Segmenter
+    from blobsmith.selection.segmenter import Embedding, Segmenter
 
 LONGEST_SIDE = 2048  # More than either model takes in.
 _GLANCE = 320  # The side at which a close-up is encoded, for a tenth of the usual cost.
@@ -38,7 +36,7 @@ class View:
         self._close_ups = Memo[View](4)
 
     @lazy
-    def embedding(self) -> list["Tensor"]:
+    def embedding(self) -> "Embedding":
         """A small box needs only its close-up's."""
         if self._side == self.segmenter.side:
             return self.segmenter.embed(self.picture)

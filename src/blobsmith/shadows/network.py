@@ -6,17 +6,28 @@ what things look like, what it learns from made-up scenes holds for real ones.
 """
 
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
 import torch
 from jaxtyping import Float
+from safetensors.torch import load_file
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool2d, interpolate, max_pool2d, pixel_shuffle, pixel_unshuffle
+from torch.nn.functional import (
+    avg_pool2d,
+    interpolate,
+    layer_norm,
+    max_pool2d,
+    pixel_shuffle,
+    pixel_unshuffle,
+)
+from transformers import Dinov2Model
 
 from blobsmith.arrays import BLACK_OFFSET
+from blobsmith.models.graph import Graph
+from blobsmith.models.hub import load_pretrained
+from blobsmith.shadows.finder import CELLS, SIDE, TOKENS
 
-TOKENS = 22  # To a side.
-CELLS = 8 * TOKENS
 DINO_LAYERS, DINO_WIDTH = (4, 8, 12), 384
 
 Cells: TypeAlias = Float[Tensor, "batch channels cells cells"]
@@ -28,6 +39,30 @@ class Logits(NamedTuple):
     thing: Cells
     own: Cells  # The element's shadow, where it is plain to see.
     halo: Cells  # The same, out to its faintest tail.
+
+
+class Marker(Graph):
+    """All that `Finder` runs: DINOv2, and then our network."""
+
+    def __init__(self, dinov2: Path, weights: Path) -> None:
+        super().__init__()
+        self.dinov2, self.network = load_pretrained(Dinov2Model, dinov2), ShadowNetwork()
+        self.network.load_state_dict(load_file(weights))
+
+    def examples(self) -> tuple[Tensor, ...]:
+        return torch.zeros(1, 3, SIDE, SIDE), torch.zeros(CELLS, CELLS, 3), torch.ones(CELLS, CELLS)
+
+    def forward(self, batch: Tensor, colours: Tensor, element: Tensor) -> tuple[Tensor, ...]:
+        tokens = tokens_of(self.dinov2, batch)
+        logits = self.network(colours.permute(2, 0, 1)[None], tokens, element[None, None])
+        return tuple(one[0, 0].sigmoid() for one in logits)
+
+
+def tokens_of(dinov2: Any, batch: Tensor) -> Tokens:
+    """Early layers know texture, and late ones what things are."""
+    layers = dinov2(batch, output_hidden_states=True).hidden_states
+    tokens = [layer_norm(layers[index][:, 1:], [DINO_WIDTH]) for index in DINO_LAYERS]
+    return torch.cat(tokens, dim=-1).unflatten(1, (TOKENS, TOKENS)).permute(0, 3, 1, 2)
 
 
 class ShadowNetwork(nn.Module):

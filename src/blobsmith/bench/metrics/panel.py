@@ -72,7 +72,7 @@ class Panel:
 
         def grounding(card: Card) -> None:
             folder = locate(card.model)
-            measure = partial(ground, Segmenter(folder, device))
+            measure = partial(ground, Segmenter(folder, str(where)))
             panel.add(replace(card, revision=revision_of(folder)), measure)
 
         def fid(card: Card) -> None:

@@ -77,7 +77,9 @@ class _Batch:
         self.recipe = recipe.with_settings(**given(rendering, Blending))
         self.engine, self.overwrite = choose_engine(recipe, rendering), rendering.overwrite
         self.has_weights = bool(check_engine(self.engine).weights)
-        self.selector = Selector(models.selector_model, models.detector_model, models.device)
+        self.selector = Selector.for_long_work(
+            models.selector_model, models.detector_model, models.device
+        )
         self.selecting = threading.Lock()
         self.lacking = set[Path]()  # The photos in which an edit was skipped.
         self.samples = {name: list_samples(_for(name, rendering), recipe.seed) for name in photos}

@@ -112,7 +112,7 @@ def _captioned(sample: Sample, captioner: "Captioner | None") -> Sample:
 
 @lru_cache(maxsize=1)
 def _selector(rules: Rules, device: str | None, is_needed: bool) -> Selector:
-    selector = Selector(rules.selector_model, rules.detector_model, device)
+    selector = Selector.for_long_work(rules.selector_model, rules.detector_model, device)
     if is_needed:
         selector.load()
     return selector

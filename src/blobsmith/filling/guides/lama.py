@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from onnxruntime import InferenceSession
 
 from blobsmith.arrays import Mask, Planes
-from blobsmith.errors import BlobsmithError, first_line, require_extra
+from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.pyramid import Level
 from blobsmith.models.hub import locate
@@ -22,9 +23,6 @@ class LamaGuide:
     """It runs on the CPU, whatever the device."""
 
     def __init__(self, model: str, device: str | None) -> None:
-        require_extra("lama", "onnxruntime", "the lama fill")
-        from onnxruntime import InferenceSession
-
         self._file = _file_of(model)
         try:
             self._session = InferenceSession(self._file, providers=["CPUExecutionProvider"])

@@ -4,32 +4,52 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import torch
-from safetensors.torch import load_file
 
 from blobsmith.arrays import Mask, Planes, distance_to, resize
+from blobsmith.errors import BlobsmithError
+from blobsmith.files import read_json
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.guides.islands import without_islands
-from blobsmith.filling.guides.mender import SIDE, Mender
 from blobsmith.filling.pyramid import COLOURS, Level
-from blobsmith.models.devices import check_finite, pick_device
 from blobsmith.models.hub import locate
-from blobsmith.models.mae import Mae
+from blobsmith.models.inputs import IMAGENET_MEAN, IMAGENET_STD, standardised
+from blobsmith.models.networks import Network, Plan
 from blobsmith.progress import announce
 
 WEIGHTS = Path(__file__).with_name("mender.safetensors")
+SIDE = 112  # The mender's.
 
 _MOST_SHOWN = 72  # Squares. It was trained on 49, and more only take longer.
 _GRAZED = 0.03  # A square with less of the hole than this is still shown.
 
 
+class Mae:
+    def __init__(self, folder: Path, device: str | None) -> None:
+        config = read_json(folder / "config.json")
+        if config.get("model_type") != "vit_mae":
+            raise BlobsmithError(f"{folder} is not a ViTMAEForPreTraining")
+        self.side: int = config["image_size"]
+        self.square: int = config["patch_size"]
+        self._painter = Network(
+            Plan("the MAE", "blobsmith.filling.graphs:Painter", (folder,)), device
+        )
+        self._painter.load()
+
+    def paint(self, picture: Planes, shown: Mask) -> Planes:
+        """The picture, in [0, 1], with every square that isn't `shown` painted anew."""
+        order = np.argsort(~shown, axis=None, kind="stable")
+        [painted] = self._painter(standardised(picture), order[: shown.sum()], order.argsort())
+        painted = (painted.transpose(1, 2, 0) * IMAGENET_STD + IMAGENET_MEAN).clip(0, 1)
+        is_shown = shown.repeat(self.square, axis=0).repeat(self.square, axis=1)
+        return np.where(is_shown[..., None], picture, painted)
+
+
 class MaeGuide:
     def __init__(self, model: str, device: str | None) -> None:
-        folder, self._device = locate(model), pick_device(device)
+        folder = locate(model)
         announce("Loading the fill's guide")
-        self._mae, self._mender = Mae(folder, self._device), Mender()
-        self._mender.load_state_dict(load_file(WEIGHTS))
-        self._mender.to(self._device).eval()
+        plan = Plan("the fill's guide", "blobsmith.filling.guides.mender:BothWays", (WEIGHTS,))
+        self._mae, self._mender = Mae(folder, device), Network(plan, device)
 
     def guess(self, level: Level, drafts: Sequence[Planes], rng: np.random.Generator) -> Guess:
         seen, pair = level.resized(SIDE, SIDE), [resize(draft, SIDE, SIDE) for draft in drafts]
@@ -39,13 +59,8 @@ class MaeGuide:
         colours = without_islands(colours, seen.missing > 0)
         return Guess(colours, mended[..., 5].copy(), mended[..., 3:5].clip(min=0))
 
-    @torch.inference_mode()
     def _mend(self, *given: Planes) -> Planes:
-        """The mean of what the mender makes of the crop and of its mirror image."""
-        maps = [torch.from_numpy(one).permute(2, 0, 1).to(self._device) for one in given]
-        upright, mirrored = self._mender(*(torch.stack([one, one.flip(2)]) for one in maps))
-        check_finite("the fill's guide", upright, mirrored)
-        return ((upright + mirrored.flip(2)) / 2).permute(1, 2, 0).cpu().numpy()
+        return self._mender(*given)[0]
 
 
 def paint(mae: Mae, level: Level, rng: np.random.Generator) -> Planes:
@@ -54,10 +69,9 @@ def paint(mae: Mae, level: Level, rng: np.random.Generator) -> Planes:
     count = mae.side // mae.square
     missing = resize(seen.missing[..., None], count, count)[..., 0]
     shown = _squares_to_show(missing > max(_GRAZED, missing.min()), rng)
-    picture = torch.from_numpy(seen.smooth_guess()[..., :3]).permute(2, 0, 1)
-    mirror = [-1] if rng.random() < 0.5 else []  # So that seeds differ more.
-    painting = mae.paint(picture.flip(mirror), torch.from_numpy(shown).flip(mirror)).flip(mirror)
-    return resize(painting.permute(1, 2, 0).contiguous().numpy(), SIDE, SIDE)
+    mirror = np.s_[:, :: -1 if rng.random() < 0.5 else 1]  # So that seeds differ more.
+    painting = mae.paint(seen.smooth_guess()[..., :3][mirror], shown[mirror])[mirror]
+    return resize(np.ascontiguousarray(painting), SIDE, SIDE)
 
 
 def _squares_to_show(hidden: Mask, rng: np.random.Generator) -> Mask:

@@ -7,14 +7,17 @@ place is and how sure it is of it. `CARD.md` says how it was trained.
 """
 
 from itertools import pairwise
+from pathlib import Path
 from typing import TypeAlias
 
 import torch
 from jaxtyping import Float
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, interpolate, pixel_shuffle, pixel_unshuffle
 
-SIDE = 112
+from blobsmith.filling.guides.mae import SIDE
+from blobsmith.models.graph import Graph
 
 Maps: TypeAlias = Float[Tensor, "batch channels side side"]
 
@@ -63,6 +66,25 @@ class Mender(nn.Module):
         for narrow, block in reversed(list(zip(self.narrow, self.after, strict=True))):
             maps = block(levels.pop() + interpolate(narrow(maps), scale_factor=2))
         return self.leave(maps)
+
+
+class BothWays(Graph):
+    """The mean of what the mender makes of a crop and of its mirror image. Channels come last."""
+
+    def __init__(self, weights: Path) -> None:
+        super().__init__()
+        self.mender = Mender()
+        self.mender.load_state_dict(load_file(weights))
+
+    def examples(self) -> tuple[Tensor, ...]:
+        return tuple(torch.zeros(SIDE, SIDE, channels) for channels in (6, 2, 1, 3))
+
+    def forward(
+        self, drafts: Tensor, texture: Tensor, missing: Tensor, painting: Tensor
+    ) -> tuple[Tensor]:
+        maps = [one.permute(2, 0, 1) for one in (drafts, texture, missing, painting)]
+        upright, mirrored = self.mender(*(torch.stack([one, one.flip(2)]) for one in maps))
+        return (((upright + mirrored.flip(2)) / 2).permute(1, 2, 0),)
 
 
 class _Block(nn.Module):
