@@ -1,6 +1,6 @@
 """Each network is converted to ONNX once, from its makers' weights, and kept in the cache.
 
-A process of its own does it, since the exporter is unsafe beside other threads and keeps its memory.
+Another process does it, since the exporter is unsafe beside other threads, and keeps its memory.
 """
 
 import json

@@ -60,7 +60,7 @@ class Network:
 
 
 def device_for_long_work(name: str | None) -> str | None:
-    """Over many photos or clicks, an NVIDIA GPU repays the wait for PyTorch. For one, it doesn't."""
+    """Only over many photos or clicks does a GPU repay the wait for PyTorch."""
     if name or not shutil.which("nvidia-smi"):
         return name
     from blobsmith.models.devices import pick_device
