@@ -13,7 +13,7 @@ from blobsmith.datasets.curation.settings import Execution, Rules
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import cache_folder
 from blobsmith.filling import FILLS, PREFERENCE, FillKind, pipeline
-from blobsmith.models import conversion
+from blobsmith.models import conversion, networks
 from blobsmith.models.hub import DINOV2, locate
 from blobsmith.selection.selector import DETECTOR, SEGMENTER
 from blobsmith.shadows import finding
@@ -28,10 +28,10 @@ hypothesis.settings.load_profile("quick")
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
     """It shares only the converted networks with the user's, since those take minutes to make."""
-    networks, cache = cache_folder() / conversion.FOLDER, tmp_path_factory.mktemp("cache")
-    networks.mkdir(parents=True, exist_ok=True)
+    kept, cache = cache_folder() / conversion.FOLDER, tmp_path_factory.mktemp("cache")
+    kept.mkdir(parents=True, exist_ok=True)
     with suppress(OSError):  # Windows lets few users make links.
-        (cache / conversion.FOLDER).symlink_to(networks, target_is_directory=True)
+        (cache / conversion.FOLDER).symlink_to(kept, target_is_directory=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BLOBSMITH_CACHE", str(cache))
         yield
@@ -51,6 +51,14 @@ def diffuse_light():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("blobsmith.shadows.lighting.survey_of", lambda photo, device: None)
         yield
+
+
+@pytest.fixture
+def unconverted(monkeypatch):
+    """Networks run in PyTorch, which spares the conversion of a model that is used once."""
+    monkeypatch.setattr(
+        networks.Network, "_loaded", lambda own: networks._in_torch(own.plan, "cpu")
+    )
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from blobsmith import BlobsmithError
 from blobsmith.demo import COFFEE
 from blobsmith.diffusion.beta import BetaProcess
 from blobsmith.filling import sketch
-from blobsmith.models import conversion, networks
+from blobsmith.models import conversion
 from blobsmith.models.inputs import imagenet_batch
 from blobsmith.models.networks import Network, Plan
 from blobsmith.selection.detector import Detector
@@ -76,8 +76,7 @@ def test_without_a_cache_a_network_runs_in_pytorch(trouble, doubler, tmp_path, m
     assert trouble in caplog.text
 
 
-def test_a_network_that_returns_nan_is_an_error(doubler, monkeypatch):
-    monkeypatch.setattr(Network, "_loaded", lambda self: networks._in_torch(self.plan, "cpu"))
+def test_a_network_that_returns_nan_is_an_error(doubler, unconverted):
     with pytest.raises(BlobsmithError, match="the doubler returned NaN"):
         Network(doubler, None)(VALUES * np.nan)
 

@@ -3,6 +3,7 @@
 import atexit
 import errno
 import gc
+import os
 import sys
 
 import typer
@@ -27,9 +28,7 @@ def main(arguments: list[str] | None = None) -> int:
     """Every failure that is the user's to mend ends as one line and a non-zero status."""
     if arguments is None:
         arguments = sys.argv[1:]
-        # Collections would walk all that the libraries import, again and again, and at the exit.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+        _tune_process()
     try:
         with report_notes():
             return app(arguments or ["--help"], prog_name="blobsmith", standalone_mode=False) or 0
@@ -43,3 +42,11 @@ def main(arguments: list[str] | None = None) -> int:
         return report_error("the disk is full; make room, and run the command again", 1)
     except MemoryError:
         return report_error("out of memory; close other programs, or edit a smaller copy", 1)
+
+
+def _tune_process() -> None:
+    """Only when the process is ours, and before NumPy is imported."""
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # Its idle threads would spin on cores.
+    # Collections would walk all that the libraries import, again and again, and at the exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
