@@ -70,8 +70,8 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def check_format(what: object, found: object, current: int) -> None:
-    """The one check of the version that every stored file carries."""
-    if found != current:
+    """The one check of the version that every stored file carries. Earlier ones open too."""
+    if found not in range(1, current + 1):
         raise BlobsmithError(
             f"{what} has format {found!r}, and this release reads format {current}"
         )

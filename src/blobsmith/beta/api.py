@@ -11,9 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from pydantic import Field, TypeAdapter
+from torch import nn
 
+from blobsmith.beta.fitting import Fitting
 from blobsmith.beta.images.files import read_images
-from blobsmith.beta.images.fitting import ImageFitting, fit_images
+from blobsmith.beta.images.fitting import ImageFitting, borrowed_model, fit_images
 from blobsmith.beta.images.model import ImageDescription, ImageModel
 from blobsmith.beta.images.pictures import write_pictures
 from blobsmith.beta.images.pixels import as_images, cropped_to
@@ -43,6 +45,7 @@ def fit(
     *,
     labels: ArrayLike | None = None,
     folder: Place | None = None,
+    network: nn.Module | None = None,
     progress: Progress | None = None,
     **settings: Any,
 ) -> TableModel | ImageModel:
@@ -50,7 +53,10 @@ def fit(
 
     `settings` are the fields of `TableFitting` or `ImageFitting`; any other is refused.
     `folder` gets the model, pictures of it, and a checkpoint from which the same call resumes.
+    `network` is trained in place of ours. `docs/beta-diffusion.md` says what it takes and gives.
     """
+    if isinstance(data, np.ndarray) and data.ndim == 2:
+        data = pd.DataFrame(data)
     source = data if isinstance(data, pd.DataFrame | np.ndarray) else _paths(data)
     folder, progress = None if folder is None else Path(folder), progress or no_progress
     if folder and folder.is_dir():
@@ -58,28 +64,47 @@ def fit(
     if isinstance(source, np.ndarray) or (isinstance(source, list) and _are_images(source)):
         with one_line_errors():
             for_images = ImageFitting(**settings)
-        return _fit_images(source, labels, for_images, folder, progress)
+        return _fit_images(source, labels, for_images, network, folder, progress)
     if labels is not None:
         raise BlobsmithError("labels are for images; in a table, make them a column")
     with one_line_errors():
         for_table = TableFitting(**settings)
-    return _fit_table(source, for_table, folder, progress)
+    return _fit_table(source, for_table, network, folder, progress)
 
 
-def load(folder: Place, *, device: str | None = None) -> TableModel | ImageModel:
+def pretrained(name: Place, *, device: str | None = None, **settings: Any) -> ImageModel:
+    """A Gaussian model of pixels under the beta sampler. It takes `method`, `eta` and `schedule`."""
+    if unknown := settings.keys() - {"method", "eta", "schedule"}:
+        raise BlobsmithError(f"{min(unknown)} has no meaning without training")
+    with one_line_errors():
+        asked, place = Fitting(**settings), pick_float64_device(device)
+    model = borrowed_model(str(name), asked)
+    model.backbone.to(place)
+    model.diffusion.statistics.move_to(place)
+    return model
+
+
+def load(
+    folder: Place, *, device: str | None = None, network: nn.Module | None = None
+) -> TableModel | ImageModel:
+    """A model that was fitted with a `network` needs one like it, to take the stored weights."""
     stored, place = read_model(Path(folder)), pick_float64_device(device)
     try:
         with one_line_errors():
             description = _DESCRIPTION.validate_python(stored.description)
         if isinstance(description, TableDescription):
-            return TableModel.restored(description, stored, place)
-        return ImageModel.restored(description, stored, place)
+            return TableModel.restored(description, stored, place, network)
+        return ImageModel.restored(description, stored, place, network)
     except (KeyError, RuntimeError, ValueError) as error:
         raise BlobsmithError(f"{Path(folder, MODEL)} is damaged: {first_line(error)}") from error
 
 
 def _fit_table(
-    source: pd.DataFrame | list[Path], asked: TableFitting, folder: Path | None, progress: Progress
+    source: pd.DataFrame | list[Path],
+    asked: TableFitting,
+    network: nn.Module | None,
+    folder: Path | None,
+    progress: Progress,
 ) -> TableModel:
     if isinstance(source, pd.DataFrame):
         table, notation = source, Notation()
@@ -87,7 +112,7 @@ def _fit_table(
         labels = (*asked.categorical, *asked.drop)
         table, notation = read_table(source[0], asked.decimal, lambda name: name in labels)
     with _or_temporary(folder) as place:
-        model = fit_table(table, notation, asked, place, progress)
+        model = fit_table(table, notation, asked, network, place, progress)
     if folder and processes().is_main_process:
         model.save(folder, overwrite=True)
         generated = model.sample(_PLOTTED_ROWS, progress=progress)
@@ -99,6 +124,7 @@ def _fit_images(
     source: np.ndarray | list[Path],
     labels: ArrayLike | None,
     asked: ImageFitting,
+    network: nn.Module | None,
     folder: Path | None,
     progress: Progress,
 ) -> ImageModel:
@@ -111,7 +137,7 @@ def _fit_images(
         images, classes = cropped_to(as_images(source), size) if size else as_images(source), None
     classes = classes if labels is None else np.array(np.asarray(labels).tolist())
     with _or_temporary(folder) as place:
-        model = fit_images(images, classes, asked, place, progress)
+        model = fit_images(images, classes, asked, network, place, progress)
     if folder and processes().is_main_process:
         model.save(folder, overwrite=True)
         write_pictures(model, images, folder, progress)

@@ -1,12 +1,13 @@
 """A process, a schedule and a preconditioning, put together to train and sample any backbone."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, TypeAlias
+from dataclasses import dataclass, field
+from typing import ClassVar, Self
 
 import torch
 from torch import Tensor
 
+from blobsmith.beta.choices import Choices, Method
 from blobsmith.beta.statistics import Statistics
 from blobsmith.diffusion import schedules
 from blobsmith.diffusion.beta import BetaProcess
@@ -17,31 +18,37 @@ from blobsmith.diffusion.process import Denoiser, Network, Process, denoiser_of
 from blobsmith.diffusion.sampling import Spread, calibrate_spread, sample
 from blobsmith.training.loop import Step
 
-Method: TypeAlias = Literal["klub", "elbo", "gauss"]
-
 _MOST_NOISE = 1.5  # ηα is about 2. Below that, a beta state gets no less informative.
 _CALIBRATED_STEPS = 32
+_PI = 0.95
 
 
 @dataclass(frozen=True)
 class Diffusion(ABC):
     process: Process
     statistics: Statistics
+    choices: Choices = field(kw_only=True)
+    extrapolates: ClassVar[bool] = False
     views: ClassVar[int]  # Of the state, which the backbone gets joined along axis 1.
     usual_steps: ClassVar[int]
 
     @property
     @abstractmethod
-    def schedule(self) -> schedules.Schedule: ...
+    def usual_schedule(self) -> schedules.Schedule: ...
+
+    @property
+    def schedule(self) -> schedules.Schedule:
+        return self.choices.alpha_at if self.choices.schedule else self.usual_schedule
 
     @abstractmethod
     def network(self, inner: Inner) -> Network: ...
 
-    @abstractmethod
-    def levels(self, steps: int) -> schedules.Levels: ...
+    def levels(self, steps: int) -> schedules.Levels:
+        return schedules.time_grid(self.schedule, steps)
 
-    @abstractmethod
-    def start(self, count: int, rng: torch.Generator) -> Tensor: ...
+    def start(self, count: int, rng: torch.Generator) -> Tensor:
+        mean = self.statistics.normal.mean
+        return mean.expand(count, *mean.shape)
 
     def spread(self, steps: int) -> Spread | None:
         return None
@@ -52,10 +59,8 @@ class Diffusion(ABC):
 
     def objective(self, inner: Inner, data: Tensor, step: Step) -> Tensor:
         """The loss, summed over an example and averaged over the batch."""
-        alpha, next_alpha = (
-            levels.reshape(-1, *[1] * (data.ndim - 1))
-            for levels in schedules.training_levels(self.schedule, len(data), step.rng)
-        )
+        pair = schedules.training_levels(self.schedule, len(data), step.rng, self.choices.pi or _PI)
+        alpha, next_alpha = (levels.reshape(-1, *[1] * (data.ndim - 1)) for levels in pair)
         state = self.process.corrupt(data, alpha, step.rng)
         estimate = denoiser_of(self.process, self.network(inner))(state, alpha)
         if step.is_logged:
@@ -80,7 +85,14 @@ class Diffusion(ABC):
         start, levels, spread = self.start(count, rng), self.levels(steps), self.spread(steps)
         denoiser, levels = self.denoiser(network), levels.to(rng.device)
         return sample(
-            self.process, denoiser, start, levels, rng, spread=spread, given=given
+            self.process,
+            denoiser,
+            start,
+            levels,
+            rng,
+            spread=spread,
+            given=given,
+            extrapolate=self.extrapolates,
         ).estimate
 
 
@@ -93,18 +105,19 @@ class FewStepDiffusion(Diffusion):
     usual_steps = 50
 
     @classmethod
-    def of(cls, method: Method, statistics: Statistics, least_noise: float) -> "FewStepDiffusion":
-        return cls(_process(method, BetaProcess(eta=1e6)), statistics, least_noise)
+    def of(
+        cls, method: Method, statistics: Statistics, least_noise: float, choices: Choices
+    ) -> Self:
+        return cls(
+            choices.process(method, BetaProcess(eta=1e6)), statistics, least_noise, choices=choices
+        )
 
     @property
-    def schedule(self) -> schedules.Schedule:
+    def usual_schedule(self) -> schedules.Schedule:
         return schedules.geometric_noise(self.process, self.least_noise, _MOST_NOISE)
 
     def network(self, inner: Inner) -> Network:
         return residual(self.process, inner, self.statistics.normal)
-
-    def levels(self, steps: int) -> schedules.Levels:
-        return schedules.time_grid(self.schedule, steps)
 
     def start(self, count: int, rng: torch.Generator) -> Tensor:
         # The first state still shows much of a whole example, so the mean is a biased start.
@@ -130,11 +143,11 @@ class PaperDiffusion(Diffusion):
     usual_steps = 200
 
     @classmethod
-    def of(cls, method: Method, statistics: Statistics) -> "PaperDiffusion":
-        return cls(_process(method, BetaProcess()), statistics)
+    def of(cls, method: Method, statistics: Statistics, choices: Choices) -> Self:
+        return cls(choices.process(method, BetaProcess()), statistics, choices=choices)
 
     @property
-    def schedule(self) -> schedules.Schedule:
+    def usual_schedule(self) -> schedules.Schedule:
         return schedules.sigmoid
 
     def network(self, inner: Inner) -> Network:
@@ -147,11 +160,3 @@ class PaperDiffusion(Diffusion):
         if steps > 350 or isinstance(self.process, GaussianProcess):
             return evenly_timed
         return schedules.geometric_grid(evenly_timed[0].item(), 1, steps)
-
-    def start(self, count: int, rng: torch.Generator) -> Tensor:
-        mean = self.statistics.normal.mean
-        return mean.expand(count, *mean.shape)
-
-
-def _process(method: Method, beta: BetaProcess) -> Process:
-    return GaussianProcess() if method == "gauss" else replace(beta, swapped=method == "elbo")

@@ -3,18 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 import torch
-from pydantic import Field
+from pydantic import Field, model_validator
 from torch import Tensor, nn
 
-from blobsmith.beta.diffusion import Diffusion, Method
+from blobsmith.beta.choices import Choices, Method
+from blobsmith.beta.diffusion import Diffusion
 from blobsmith.diffusion.preconditioning import Inner
 from blobsmith.progress import Progress
 from blobsmith.training.loop import Step, processes, train
 from blobsmith.training.settings import Optimisation
-from blobsmith.validation import Request, Seed
+from blobsmith.validation import Seed
 
 # Given the backbone and the indices of some examples: those examples, and the backbone for them.
 Batches: TypeAlias = Callable[
@@ -22,7 +23,7 @@ Batches: TypeAlias = Callable[
 ]
 
 
-class Fitting(Request):
+class Fitting(Choices):
     """What users may choose for any model. What they leave out comes from its `Regimen`."""
 
     method: Method = "klub"
@@ -32,6 +33,16 @@ class Fitting(Request):
     precision: Literal["float32", "bfloat16", "float16"] = "float32"
     seed: Seed = 0
     overwrite: bool = False  # The checkpoint of a different run.
+
+    @model_validator(mode="after")
+    def _only_for_beta(self) -> Self:
+        if self.method == "gauss" and (names := self.given("eta", "omega", "pi")):
+            raise ValueError(f"{names[0]} belongs to beta diffusion, not to the method gauss")
+        return self
+
+    @property
+    def choices(self) -> Choices:
+        return Choices(**{name: getattr(self, name) for name in Choices.model_fields})
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,6 @@
 """What models of tables and of images have in common."""
 
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from os import PathLike
@@ -18,9 +19,10 @@ from blobsmith.diffusion.process import Network
 from blobsmith.files import check_writable, make_folder
 from blobsmith.models.devices import check_finite
 from blobsmith.progress import Progress
-from blobsmith.validation import Request, Seed
+from blobsmith.validation import Request, Seed, one_line_errors
 
 Description = TypeVar("Description", bound=Request)
+OWN_NETWORK = "the model has a network of its maker's own; in Python, pass one to load as network="
 
 
 class Sampling(Request):
@@ -31,10 +33,14 @@ class Sampling(Request):
 
 
 class Model(ABC, Generic[Description]):
-    def __init__(self, description: Description, statistics: Statistics) -> None:
+    def __init__(
+        self, description: Description, statistics: Statistics, network: nn.Module | None = None
+    ) -> None:
+        """`network` is the user's own backbone, if the description has no architecture."""
         self.description = description
         self.diffusion = self._build_diffusion(statistics)
-        self.backbone = self._build_backbone()
+        self.backbone = self._build_backbone() if network is None else network
+        self._seeds = itertools.count()
 
     @property
     def device(self) -> torch.device:
@@ -51,17 +57,29 @@ class Model(ABC, Generic[Description]):
     def _build_diffusion(self, statistics: Statistics) -> Diffusion: ...
 
     @classmethod
-    def restored(cls, description: Description, stored: Stored, device: torch.device) -> Self:
+    def restored(
+        cls,
+        description: Description,
+        stored: Stored,
+        device: torch.device,
+        network: nn.Module | None = None,
+    ) -> Self:
         statistics = Statistics.from_tensors(stored.statistics)
         statistics.move_to(device)
         with torch.device("meta"):  # So only the stored weights take memory, whatever is described.
-            model = cls(description, statistics)
+            model = cls(description, statistics, network)
         model.backbone.load_state_dict(stored.weights, assign=True)
         model.backbone.to(device).eval()
         return model
 
-    def _steps(self, steps: int | None) -> int:
-        return self.usual_steps if steps is None else steps
+    def _sampling(
+        self, count: int, steps: int | None, seed: int | None, guidance: float = 1
+    ) -> Sampling:
+        """Calls without a seed take 0, 1, 2 and so on."""
+        steps = self.usual_steps if steps is None else steps
+        seed = next(self._seeds) if seed is None else seed
+        with one_line_errors():
+            return Sampling(count=count, steps=steps, guidance=guidance, seed=seed)
 
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
         folder = Path(folder)

@@ -12,7 +12,7 @@ from torch import Tensor
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_format, write_atomically
 
-FORMAT = 1
+FORMAT = 2  # It only adds keys to format 1.
 MODEL = "model.safetensors"
 
 

@@ -9,6 +9,7 @@ from typer import Argument, BadParameter, Option
 from blobsmith.cli.options import flag
 
 _TRAINING, _TABLES, _IMAGES = "Training", "For tables", "For images"
+_PROCESS = "The beta process"
 
 
 def _parse_bounds(text: str) -> tuple[str, tuple[float, float]]:
@@ -21,9 +22,12 @@ def _parse_bounds(text: str) -> tuple[str, tuple[float, float]]:
 
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A folder that `beta fit` wrote.")]
-Steps = Annotated[int | None, Option(metavar="N", help="Sampling steps (50; preset paper: 200).")]
+Steps = Annotated[int | None, Option(metavar="N", help="Sampling steps. The model has a default.")]
 Device = Annotated[str | None, Option(metavar="NAME", help="cpu, cuda or mps.")]
 Decimal = Annotated[str | None, flag(_TABLES, "MARK", "A CSV's decimal mark, if it is ambiguous.")]
+Dates = Annotated[
+    str | None, flag(_TABLES, "ORDER", "day-first or month-first, if a CSV's dates are ambiguous.")
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +40,9 @@ class Settings:
     learning_rate: Annotated[float | None, flag(_TRAINING, "RATE", "At its peak.")] = None
     precision: Annotated[str | None, flag(_TRAINING, "NAME", "bfloat16 or float16.")] = None
     seed: Annotated[int | None, flag(_TRAINING, "N", "Another seed gives another model.")] = None
+    eta: Annotated[float | None, flag(_PROCESS, "E", "The concentration η.")] = None
+    omega: Annotated[float | None, flag(_PROCESS, "W", "The conditional loss's weight ω.")] = None
+    pi: Annotated[float | None, flag(_PROCESS, "P", "The loss steps from time t to π·t.")] = None
     bounds: Annotated[
         list[str] | None,
         Option(
@@ -56,6 +63,9 @@ class Settings:
     preset: Annotated[str | None, flag(_IMAGES, "NAME", "small (default) or paper.")] = None
     size: Annotated[int | None, flag(_IMAGES, "N", "Crop and scale to N × N pixels.")] = None
     augment: Annotated[float | None, flag(_IMAGES, "P", "Each transform's probability.")] = None
+    start_from: Annotated[
+        str | None, flag(_IMAGES, "DIR_OR_ID", "Fine-tune a Gaussian model of pixels.")
+    ] = None
 
     def fields(self) -> dict[str, Any]:
         typed = {name: value for name, value in vars(self).items() if value is not None}

@@ -40,8 +40,13 @@ def sample(
     *,
     spread: Spread | None = None,
     given: Given | None = None,
+    extrapolate: bool = False,
 ) -> Sample:
-    """Corrupt `start`, a guess at the data's mean, to the first level, and climb to the last."""
+    """Corrupt `start`, a guess at the data's mean, to the first level, and climb to the last.
+
+    `extrapolate` is another cure for long steps than `spread`, and needs no data. Each step goes
+    by the estimate to expect halfway along it, as in DPM-Solver++ (Lu et al. 2022).
+    """
 
     def held(data: Tensor) -> Tensor:
         return given.laid_over(data) if given else data
@@ -53,7 +58,12 @@ def sample(
     estimate = held(start)
     state = process.corrupt(estimate, levels[0], rng)
     for step, (alpha, next_alpha) in enumerate(pairwise(levels)):
-        data = estimate = denoiser(state, alpha)
+        earlier, estimate = estimate, denoiser(state, alpha)
+        data = estimate
+        if extrapolate and step:
+            lengths = process.noise_variance(levels.new_tensor(0.5), levels[step - 1 : step + 2])
+            last, coming = lengths.log().diff().tolist()
+            data = (estimate + (estimate - earlier) * min(coming / last, 1) / 2).clamp(0, 1)
         if spread and step < len(spread.steps):
             data = held(beta_around(estimate, spread.steps[step], rng))
         state = process.reverse_step(state, data, alpha, next_alpha, rng)

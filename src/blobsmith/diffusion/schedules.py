@@ -14,6 +14,7 @@ Schedule: TypeAlias = Callable[[Float[Tensor, "*shape"]], Float[Tensor, "*shape"
 Levels: TypeAlias = Float[Tensor, "1+steps"]  # The rising α that a sampler visits, in float64.
 
 EARLIEST_TIME = 1e-5
+_CLEANEST = 1 - 1e-6
 
 
 def linear(time: Tensor) -> Tensor:
@@ -33,7 +34,12 @@ def sigmoid(time: Tensor) -> Tensor:
 
 
 def geometric_noise(process: Process, least: float, most: float) -> Schedule:
-    """The noise's deviation, in units of the data's range, grows by equal factors."""
+    """The noise's deviation, in units of the data's range, grows by equal factors.
+
+    It stays within what the process can reach, which for a beta process depends on η.
+    """
+    cleanest = torch.tensor(_CLEANEST, dtype=torch.float64)
+    least = max(least, process.noise_variance(cleanest.new_tensor(0.5), cleanest).sqrt().item())
     return lambda time: process.level_with((least * (most / least) ** time).square())
 
 
@@ -56,8 +62,10 @@ def spread_grid(schedule: Schedule, eta: float, steps: int) -> Levels:
     return torch.cat([ratios / (1 + ratios / 2), schedule(ratios.new_tensor([EARLIEST_TIME, 0]))])
 
 
-def training_levels(schedule: Schedule, count: int, rng: torch.Generator) -> tuple[Tensor, Tensor]:
-    """α at uniform times t, and the cleaner α at 0.95·t, which the conditional KLUB steps to."""
+def training_levels(
+    schedule: Schedule, count: int, rng: torch.Generator, pi: float = 0.95
+) -> tuple[Tensor, Tensor]:
+    """α at uniform times t, and the cleaner α at π·t, which the conditional KLUB steps to."""
     times = torch.empty(count, dtype=torch.float64, device=rng.device)
     times.uniform_(EARLIEST_TIME, 1, generator=rng)
-    return schedule(times), schedule(0.95 * times)
+    return schedule(times), schedule(pi * times)

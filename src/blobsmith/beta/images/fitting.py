@@ -7,19 +7,22 @@ from typing import Literal
 import numpy as np
 import torch
 from pydantic import Field
-from torch import Tensor
+from torch import Tensor, nn
 
 from blobsmith.arrays import digest
 from blobsmith.beta.fitting import Examples, Fitting, fit_backbone
 from blobsmith.beta.images import augmentation
+from blobsmith.beta.images.borrowing import Lender, borrow
 from blobsmith.beta.images.model import ImageDescription, ImageModel
+from blobsmith.beta.images.network import Architecture
 from blobsmith.beta.images.pixels import MAX_SIDE, Images, to_tensor
-from blobsmith.beta.images.presets import PRESETS
+from blobsmith.beta.images.presets import FINE_TUNING, PRESETS
 from blobsmith.beta.statistics import Statistics
 from blobsmith.diffusion.preconditioning import Inner
 from blobsmith.errors import BlobsmithError
 from blobsmith.progress import Progress
 from blobsmith.training.loop import seeded
+from blobsmith.validation import ModelName, one_line_errors
 
 _MAX_CLASSES = 1000
 _UNLABELLED_SHARE = 0.15  # Teaches the model "any class", which guidance steers away from.
@@ -30,10 +33,36 @@ class ImageFitting(Fitting):
     preset: Literal["small", "paper"] = "small"
     size: int | None = Field(default=None, ge=1, le=MAX_SIDE)
     augment: float | None = Field(default=None, ge=0, le=1)
+    start_from: ModelName | None = None
+
+
+def borrowed_model(
+    name: str, asked: Fitting, images: Images | None = None, classes: tuple[str, ...] = ()
+) -> ImageModel:
+    """For `images`, or for those that it was trained on."""
+    lender, weights = borrow(name)
+    images = np.full((1, *lender.shape), 128, np.uint8) if images is None else images
+    multiple = 2 ** (len(lender.unet["block_out_channels"]) - 1)
+    if images.shape[3] != lender.shape[2] or any(side % multiple for side in images.shape[1:3]):
+        raise BlobsmithError(
+            f"{name} takes {lender.shape[2]} channels, and sides that are multiples of {multiple};"
+            f" these images are {images.shape[1:]}"
+        )
+    with one_line_errors():
+        description = _described(asked, images, classes, "small", None, lender)
+    model = ImageModel(description, _statistics(images))
+    model.backbone.get_submodule("unet").load_state_dict(weights)
+    model.backbone.eval()
+    return model
 
 
 def fit_images(
-    images: Images, labels: np.ndarray | None, asked: ImageFitting, folder: Path, progress: Progress
+    images: Images,
+    labels: np.ndarray | None,
+    asked: ImageFitting,
+    network: nn.Module | None,
+    folder: Path,
+    progress: Progress,
 ) -> ImageModel:
     if max(images.shape[1:3]) > MAX_SIDE:
         raise BlobsmithError(
@@ -42,16 +71,15 @@ def fit_images(
     preset = PRESETS[asked.preset]
     augment = preset.augment if asked.augment is None else asked.augment
     names, classes = _classes(labels, len(images))
-    description = ImageDescription(
-        method=asked.method,
-        preset=asked.preset,
-        architecture=preset.architecture,
-        shape=images.shape[1:],
-        classes=names,
-    )
-    stride = -(-images.size // _VALUES_FOR_STATISTICS)
-    with seeded(asked.seed):
-        model = ImageModel(description, Statistics.of(to_tensor(images[::stride])))
+    if asked.start_from:
+        if network is not None or asked.preset != "small":
+            raise BlobsmithError("a model to start from brings its own network and settings")
+        model, regimen = borrowed_model(asked.start_from, asked, images, names), FINE_TUNING
+    else:
+        architecture, regimen = preset.architecture if network is None else None, preset.regimen
+        description = _described(asked, images, names, asked.preset, architecture)
+        with seeded(asked.seed):
+            model = ImageModel(description, _statistics(images), network)
 
     def batches(
         backbone: Callable[..., Tensor], indices: Tensor, rng: torch.Generator
@@ -65,10 +93,33 @@ def fit_images(
         conditions = model.conditions(classes[indices].to(rng.device) * told, changes)
         return data, lambda *inputs: backbone(*inputs, conditions)
 
-    run = digest(images, classes.numpy(), description.model_dump_json(), augment)
+    run = digest(images, classes.numpy(), model.description.model_dump_json(), augment)
     examples = Examples(count=len(images), batches=batches, digest=run)
-    fit_backbone(model.backbone, model.diffusion, examples, preset.regimen, asked, folder, progress)
+    fit_backbone(model.backbone, model.diffusion, examples, regimen, asked, folder, progress)
     return model
+
+
+def _described(
+    asked: Fitting,
+    images: Images,
+    classes: tuple[str, ...],
+    preset: Literal["small", "paper"],
+    architecture: Architecture | None,
+    lender: Lender | None = None,
+) -> ImageDescription:
+    return ImageDescription(
+        method=asked.method,
+        preset=preset,
+        architecture=architecture,
+        shape=images.shape[1:],
+        classes=classes,
+        choices=asked.choices,
+        lender=lender,
+    )
+
+
+def _statistics(images: Images) -> Statistics:
+    return Statistics.of(to_tensor(images[:: -(-images.size // _VALUES_FOR_STATISTICS)]))
 
 
 def _classes(labels: np.ndarray | None, count: int) -> tuple[tuple[str, ...], Tensor]:

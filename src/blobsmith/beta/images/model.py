@@ -8,8 +8,10 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from blobsmith.beta.diffusion import Diffusion, FewStepDiffusion, Method, PaperDiffusion
+from blobsmith.beta.choices import Choices, Method, added
+from blobsmith.beta.diffusion import Diffusion, FewStepDiffusion, PaperDiffusion
 from blobsmith.beta.images import augmentation
+from blobsmith.beta.images.borrowing import BorrowedDiffusion, BorrowedNetwork, Lender
 from blobsmith.beta.images.network import Architecture, ImageNetwork
 from blobsmith.beta.images.pixels import (
     MAX_SIDE,
@@ -19,13 +21,15 @@ from blobsmith.beta.images.pixels import (
     to_images,
     to_tensor,
 )
-from blobsmith.beta.model import Model, Sampling
+from blobsmith.beta.model import OWN_NETWORK, Model, Sampling
 from blobsmith.beta.statistics import Statistics
 from blobsmith.diffusion.given import Given
+from blobsmith.diffusion.preconditioning import Inner
 from blobsmith.diffusion.process import Network, guided
 from blobsmith.errors import BlobsmithError
+from blobsmith.models.devices import is_quick_in_bfloat16
 from blobsmith.progress import Progress, no_progress
-from blobsmith.validation import Request, one_line_errors
+from blobsmith.validation import Request
 
 _LEAST_NOISE = 0.008  # Two levels of 255.
 _PIXELS_AT_ONCE = 2**16
@@ -38,9 +42,11 @@ class ImageDescription(Request):
     kind: Literal["images"] = "images"
     method: Method
     preset: Literal["small", "paper"]
-    architecture: Architecture
+    architecture: Architecture | None  # None for a borrowed network, or the user's own.
     shape: tuple[Side, Side, Literal[1, 2, 3, 4]]  # Height, width, channels.
     classes: tuple[str, ...]
+    choices: Choices = added(Choices())
+    lender: Lender | None = added(None)
 
 
 class ImageModel(Model[ImageDescription]):
@@ -57,12 +63,11 @@ class ImageModel(Model[ImageDescription]):
         label: Label | Sequence[Label] | None = None,
         guidance: float = 1,
         steps: int | None = None,
-        seed: int = 0,
+        seed: int | None = None,
         progress: Progress | None = None,
     ) -> Images:
         """Of any class, of one, or of one each. Guidance above 1 makes a class more marked."""
-        with one_line_errors():
-            sampling = Sampling(count=count, steps=self._steps(steps), guidance=guidance, seed=seed)
+        sampling = self._sampling(count, steps, seed, guidance)
         return self._images(sampling, label, None, progress or no_progress)
 
     def inpaint(
@@ -84,10 +89,7 @@ class ImageModel(Model[ImageDescription]):
             )
         if hole.shape not in (images.shape[:3], images.shape[1:3]):
             raise BlobsmithError(f"the hole is {hole.shape}, but the images are {images.shape[:3]}")
-        with one_line_errors():
-            sampling = Sampling(
-                count=len(images), steps=self._steps(steps), guidance=guidance, seed=seed
-            )
+        sampling = self._sampling(len(images), steps, seed, guidance)
         known = torch.from_numpy(~np.broadcast_to(hole, images.shape[:3]))[:, None]
         given = Given(to_tensor(images), known)
         return self._images(sampling, label, given, progress or no_progress)
@@ -134,15 +136,31 @@ class ImageModel(Model[ImageDescription]):
         return torch.cat([augmentations, one_hot.to(augmentations)], dim=1)
 
     def network(self, classes: Tensor) -> Network:
+        return self.diffusion.network(self.inner(classes))
+
+    def inner(self, classes: Tensor) -> Inner:
         untouched = torch.zeros(len(classes), augmentation.LABELS, device=self.device)
         conditions = self.conditions(classes, untouched)
-        return self.diffusion.network(lambda *inputs: self.backbone(*inputs, conditions))
+        is_quick = bool(self.description.lender) and is_quick_in_bfloat16(self.device)
+
+        def inner(images: Tensor, level: Tensor) -> Tensor:
+            with torch.autocast("cpu", torch.bfloat16, enabled=is_quick):
+                return self.backbone(images, level, conditions)
+
+        return inner
 
     def _build_backbone(self) -> nn.Module:
-        channels, views = self.description.shape[2], self.diffusion.views
-        return ImageNetwork(self.description.architecture, channels, views, len(self.classes))
+        about, views = self.description, self.diffusion.views
+        if about.lender:
+            return BorrowedNetwork(about.lender, len(self.classes))
+        if about.architecture is None:
+            raise BlobsmithError(OWN_NETWORK)
+        return ImageNetwork(about.architecture, about.shape[2], views, len(self.classes))
 
     def _build_diffusion(self, statistics: Statistics) -> Diffusion:
-        if self.description.preset == "paper":
-            return PaperDiffusion.of(self.description.method, statistics)
-        return FewStepDiffusion.of(self.description.method, statistics, _LEAST_NOISE)
+        about = self.description
+        if about.lender:
+            return BorrowedDiffusion.of(about.method, statistics, about.choices)
+        if about.preset == "paper":
+            return PaperDiffusion.of(about.method, statistics, about.choices)
+        return FewStepDiffusion.of(about.method, statistics, _LEAST_NOISE, about.choices)

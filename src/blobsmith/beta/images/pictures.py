@@ -22,17 +22,22 @@ def write_pictures(model: ImageModel, images: Images, folder: Path, progress: Pr
     """The samples have a row for each class."""
     labels = np.repeat(model.classes[:_MOST_CLASSES], _SAMPLES_ACROSS).tolist()
     samples = model.sample(
-        len(labels) or _SAMPLES_ACROSS**2, label=labels or None, progress=progress
+        len(labels) or _SAMPLES_ACROSS**2, label=labels or None, seed=0, progress=progress
     )
+    _write(samples, _SAMPLES_ACROSS, folder / "samples.png")
+    write_chains(model, images, folder)
+
+
+def write_chains(model: ImageModel, images: Images, folder: Path) -> None:
     examples = images[np.linspace(0, len(images) - 1, _CHAINS).astype(int)]
-    zoom = max(_SHOWN_SIDE // max(images.shape[1:3]), 1)
-    for name, frames, across in [
-        ("samples", samples, _SAMPLES_ACROSS),
-        ("forward", forward_chains(model, examples), _FRAMES),
-        ("reverse", reverse_chains(model), _FRAMES),
-    ]:
-        enlarged = frames.repeat(zoom, axis=1).repeat(zoom, axis=2)
-        write_photo(Photo(sheet(enlarged, across)), folder / f"{name}.png", overwrite=True)
+    _write(forward_chains(model, examples), _FRAMES, folder / "forward.png")
+    _write(reverse_chains(model), _FRAMES, folder / "reverse.png")
+
+
+def _write(frames: Images, across: int, path: Path) -> None:
+    zoom = max(_SHOWN_SIDE // max(frames.shape[1:3]), 1)
+    enlarged = frames.repeat(zoom, axis=1).repeat(zoom, axis=2)
+    write_photo(Photo(sheet(enlarged, across)), path, overwrite=True)
 
 
 def forward_chains(model: ImageModel, images: Images) -> Images:

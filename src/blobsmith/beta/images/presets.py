@@ -13,6 +13,7 @@ class Preset:
     augment: float = 0  # The probability of each transform. At 0, not even mirroring.
 
 
+FINE_TUNING = Regimen(iterations=500, batch_size=16, learning_rate=5e-5, averaged_examples=500)
 PRESETS = {
     "small": Preset(
         Architecture(widths=(32, 64, 96), blocks=1, patch=2, groups=8, embedding=128, label_gain=5),

@@ -1,7 +1,8 @@
 """The Fréchet distance between two sets of images."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from dataclasses import dataclass
+from typing import Self, TypeAlias
 
 import numpy as np
 import torch
@@ -18,6 +19,25 @@ from blobsmith.photo import Photo
 from blobsmith.progress import Progress
 
 Describer: TypeAlias = Callable[[Srgb], Float[Tensor, "width"]]
+
+
+_GROUPS, _STUDENT = 20, 2.093  # For 95% and 19 degrees of freedom.
+
+
+@dataclass(frozen=True)
+class Score:
+    distance: float
+    margin: float  # Of its 95% interval, over draws of as many samples.
+    contrast: float  # The mean deviation within an image, as a share of the real images'.
+
+    @classmethod
+    def of(cls, images: Images, features: np.ndarray, real: Images, wanted: np.ndarray) -> Self:
+        """The interval is the jackknife's: a bootstrap's repeated images would add to the bias."""
+        groups = np.arange(len(features)) % _GROUPS
+        without = [frechet_distance(features[groups != one], wanted) for one in range(_GROUPS)]
+        margin = _STUDENT * np.std(without) * np.sqrt(_GROUPS - 1)
+        ours, theirs = (one.std(axis=(1, 2, 3)).mean() for one in (images, real))
+        return cls(frechet_distance(features, wanted), float(margin), float(ours / theirs))
 
 
 def dinov2(model: str, device: torch.device) -> Describer:

@@ -7,7 +7,8 @@ import pandas as pd
 import torch
 from torch import nn
 
-from blobsmith.beta.diffusion import Diffusion, FewStepDiffusion, Method
+from blobsmith.beta.choices import Method
+from blobsmith.beta.diffusion import Diffusion, FewStepDiffusion
 from blobsmith.beta.model import Model, Sampling
 from blobsmith.beta.statistics import Statistics
 from blobsmith.beta.tables.network import Architecture, TableNetwork

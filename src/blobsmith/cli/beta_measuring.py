@@ -1,0 +1,140 @@
+"""The `beta` commands that measure models, and repeat the paper's experiments."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from blobsmith.cli.beta_options import Dates, Decimal, Device, ModelPath
+from blobsmith.cli.options import Overwrite
+from blobsmith.cli.reporting import report_progress, say
+from blobsmith.errors import BlobsmithError, require_extra
+
+
+def report(
+    model: ModelPath,
+    real: Annotated[Path, Argument(metavar="REAL", help="The table that it was fitted to.")],
+    output: Annotated[Path, Option("--output", "-o", help="An .html page.")],
+    held_out: Annotated[
+        Path | None, Option(metavar="TABLE", help="Real rows that the model has never seen.")
+    ] = None,
+    target: Annotated[
+        str | None, Option(metavar="COLUMN", help="The one to predict. By default the last.")
+    ] = None,
+    seed: int = 0,
+    decimal: Decimal = None,
+    dates: Dates = None,
+    device: Device = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write a page on how real a model's rows look, how useful they are, and how private."""
+    from blobsmith import beta
+
+    require_extra("beta", "sklearn", "the report")
+    from blobsmith.beta.tables.report import write_report
+    from blobsmith.files import check_writable
+
+    check_writable(output, overwrite=overwrite)
+    with report_progress() as progress:
+        loaded = beta.load(model, device=device)
+        if not isinstance(loaded, beta.TableModel):
+            raise BlobsmithError(f"{model} is a model of images; see `beta score`")
+        tables = [
+            loaded.description.read(path, decimal, dates).rows for path in (real, held_out) if path
+        ]
+        write_report(output, loaded, *tables, target=target, seed=seed, progress=progress)
+    say(f"Wrote {output}")
+
+
+def score(
+    generated: Annotated[Path, Argument(metavar="GENERATED", help="A folder or .npz of images.")],
+    real: Annotated[list[Path], Argument(metavar="REAL", help="Brought to the same size.")],
+    fid: Annotated[bool, Option("--fid", help="Use Inception instead of DINOv2.")] = False,
+    features_model: Annotated[str | None, Option(metavar="DIR_OR_ID", help="A DINOv2.")] = None,
+    device: Device = None,
+) -> None:
+    """Print the Fréchet distance between two sets of images."""
+    from blobsmith.beta.images import scoring
+    from blobsmith.beta.images.files import read_images
+    from blobsmith.beta.images.pixels import MAX_SIDE
+    from blobsmith.models.devices import pick_device
+    from blobsmith.models.hub import DINOV2
+
+    if fid:
+        require_extra("beta", "torch_fidelity", "--fid")
+    place, name = pick_device(device), features_model or DINOV2
+    with report_progress() as progress:
+        ours = read_images([generated], None, progress, largest_kept=MAX_SIDE).images
+        theirs = read_images(real, (ours.shape[1], ours.shape[2]), progress).images
+        describe = scoring.inception(place) if fid else scoring.dinov2(name, place)
+        distance = scoring.frechet_distance(
+            *(scoring.features_of(images, describe, progress) for images in (ours, theirs))
+        )
+    measure = "FID" if fid else f"Fréchet distance on {name}"
+    sets = f"{len(ours)} against {len(theirs)} images of {ours.shape[2]}×{ours.shape[1]}"
+    print(f"{measure}, {sets}: {distance:.2f}")
+
+
+def reproduce(
+    toy: Annotated[str, Argument(metavar="TOY", help="toy1 or toy2.")],
+    output: Annotated[Path, Option("--output", "-o", help="A folder. A run in it is resumed.")],
+    method: Annotated[
+        list[str] | None,
+        Option(help="gauss, elbo and klub by default; also klub-conditional and klub-marginal."),
+    ] = None,
+    iterations: Annotated[int, Option(min=1, max=10**9, help="Training steps.")] = 400_000,
+    samples: Annotated[int, Option(min=1, max=10**7, help="For the final figures.")] = 100_000,
+    seed: int = 0,
+) -> None:
+    """Run one of the paper's toy experiments, with its settings."""
+    from blobsmith.beta.toys.reproduce import reproduce
+
+    methods = list(dict.fromkeys(method or ("gauss", "elbo", "klub")))
+    with report_progress() as progress:
+        results = reproduce(
+            toy,
+            methods,
+            output,
+            iterations=iterations,
+            samples=samples,
+            seed=seed,
+            progress=progress,
+        )
+    print(f"{'method':18}{'W1':>8}{'JSD':>8}{'Hellinger':>11}")
+    for name, final in results.items():
+        print(f"{name:18}{final['W1']:8.4f}{final['JSD']:8.3f}{final['Hellinger']:11.3f}")
+    say(f"Wrote results.json and two plots to {output}")
+
+
+def experiment(
+    name: Annotated[str, Argument(metavar="NAME", help="samplers, losses, eta or processes.")],
+    real: Annotated[list[Path], Argument(metavar="REAL", help="Folders or .npz files of images.")],
+    output: Annotated[Path, Option("--output", "-o", help="A folder. A run in it is resumed.")],
+    train: Annotated[
+        list[Path] | None, Option(metavar="IMAGES", help="For losses to train on. Repeatable.")
+    ] = None,
+    pretrained: Annotated[
+        str, Option(metavar="DIR_OR_ID", help="The generator, for all but losses.")
+    ] = "google/ddpm-cifar10-32",
+    samples: Annotated[int, Option(min=40, max=50_000, help="For each row.")] = 1000,
+    steps: Annotated[int | None, Option(min=2, help="Sampling steps (20).")] = None,
+    iterations: Annotated[int | None, Option(min=1, help="Training steps (5,000).")] = None,
+    seed: Annotated[int, Option(min=0)] = 0,
+) -> None:
+    """Run one of the paper's experiments on images."""
+    from blobsmith.beta.images import experiments
+
+    setup = experiments.Setup(
+        output, real, train or [], pretrained, samples, steps, iterations, seed
+    )
+    if name not in (known := [*experiments.COMPARISONS, "processes"]):
+        raise BlobsmithError(f"there is no {name!r}; choose from {', '.join(known)}")
+    with report_progress() as progress:
+        if name == "processes":
+            experiments.picture_processes(setup, progress)
+            scores = {}
+        else:
+            scores = experiments.compare(name, setup, progress)
+    for row, one in scores.items():
+        print(f"{row:28}{one.distance:7.0f} ± {one.margin:<4.0f} contrast {one.contrast:.2f}")
+    say(f"Wrote the results to {output}")
