@@ -1,75 +1,107 @@
-"""Generated rows against held-out ones, beside Gaussian diffusion and a Gaussian copula."""
+"""New rows against held-out ones, beside sequential CART and Gaussian diffusion."""
 
 import argparse
+import time
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from sklearn import datasets
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer
+from sklearn.tree import DecisionTreeRegressor
 from statsmodels import api as statsmodels
 
-from benchmarks.table_measures import measure
 from blobsmith import beta
-from blobsmith.beta.tables.schema import Schema
+from blobsmith.beta.tables.measures import comparable, detection, distances
 
 
-def from_statsmodels(name: str) -> pd.DataFrame:
-    return getattr(statsmodels.datasets, name).load_pandas().data
+def from_statsmodels(name: str) -> Callable[[], pd.DataFrame]:
+    return lambda: getattr(statsmodels.datasets, name).load_pandas().data
 
 
 REPORTED: dict[str, Callable[[], pd.DataFrame]] = {
-    "fair": lambda: from_statsmodels("fair"),
-    "randhie": lambda: from_statsmodels("randhie"),
+    "fair": from_statsmodels("fair"),
+    "randhie": from_statsmodels("randhie"),
+    "star98": from_statsmodels("star98"),
+    "diabetes": lambda: datasets.load_diabetes(as_frame=True).frame,
     "digits": lambda: datasets.load_digits(as_frame=True).data,
+    "wine": lambda: datasets.load_wine(as_frame=True).frame,
 }
 TUNING: dict[str, Callable[[], pd.DataFrame]] = {
-    "anes96": lambda: from_statsmodels("anes96"),
-    "modechoice": lambda: from_statsmodels("modechoice"),
+    "anes96": from_statsmodels("anes96"),
+    "modechoice": from_statsmodels("modechoice"),
     "breast_cancer": lambda: datasets.load_breast_cancer(as_frame=True).frame,
 }
-GENERATED_ROWS = 5000
+DRAWN_ROWS, LEAST_LEAF = 5000, 5
+IMPUTED_ROWS, HIDDEN_SHARE = 150, 0.2
 
 
-def diffusion(method: str) -> Callable[[pd.DataFrame, int], pd.DataFrame]:
-    return lambda train, seed: beta.fit(train, method=method, seed=seed).sample(
-        GENERATED_ROWS, seed=seed
-    )
+def cart(train: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Each column comes from a training row in the same leaf, given the columns before it."""
+    rng, real = np.random.default_rng(seed), train.to_numpy(float)
+    drawn = np.empty((DRAWN_ROWS, real.shape[1]))
+    drawn[:, 0] = rng.choice(real[:, 0], DRAWN_ROWS)
+    for column in range(1, real.shape[1]):
+        tree = DecisionTreeRegressor(min_samples_leaf=LEAST_LEAF, random_state=seed)
+        tree.fit(real[:, :column], real[:, column])
+        theirs, ours = (tree.apply(rows[:, :column]) for rows in (real, drawn))
+        for leaf in np.unique(ours):
+            drawn[ours == leaf, column] = rng.choice(real[theirs == leaf, column], sum(ours == leaf))
+    return pd.DataFrame(drawn, columns=train.columns)
 
 
-def copula(train: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """In the diffusion models' coordinates, so that zeros and integers are handled alike."""
-    schema = Schema.of(train, {}, (), ())
-    coordinates = schema.encode(train)
-    scores = stats.norm.ppf(stats.rankdata(coordinates, axis=0) / (len(train) + 1))
-    correlation = pd.DataFrame(scores).corr().fillna(0).to_numpy(copy=True)
-    np.fill_diagonal(correlation, 1)
-    rng = np.random.default_rng(seed)
-    drawn = rng.multivariate_normal(np.zeros(schema.width), correlation, GENERATED_ROWS)
-    ranks = stats.norm.cdf(drawn)
-    return schema.decode(np.stack([*map(np.quantile, coordinates.T, ranks.T)], axis=1))
+def judged(drawn: pd.DataFrame, held_out: pd.DataFrame, train: pd.DataFrame) -> dict[str, float]:
+    drawn, held_out, train = comparable([drawn, held_out, train])
+    return {"Detection": detection(drawn, held_out), "Copies": copies(drawn, train)}
 
 
-METHODS = {"Beta": diffusion("klub"), "Gauss": diffusion("gauss"), "Copula": copula}
+def copies(rows: pd.DataFrame, train: pd.DataFrame) -> float:
+    return float((distances(rows, train) < 1e-9).mean())
 
 
-def compare(table: pd.DataFrame, seed: int) -> pd.DataFrame:
+def imputation(
+    model: beta.TableModel, train: pd.DataFrame, held_out: pd.DataFrame, seed: int
+) -> tuple[float, float]:
+    """Our error and IterativeImputer's: the root mean square, in each column's deviations."""
+    true = held_out[:IMPUTED_ROWS].astype(float)
+    hidden = (np.random.default_rng(seed).random(true.shape) < HIDDEN_SHARE) & (train.std() > 0).values
+    gappy, spread = true.mask(hidden), train.std().replace(0, 1)
+    peer = IterativeImputer(random_state=seed).fit(train / spread)
+    guesses = model.impute(gappy, by="mean", seed=seed) / spread, peer.transform(gappy / spread)
+    ours, theirs = (np.sqrt(np.mean((one - true / spread).to_numpy()[hidden] ** 2)) for one in guesses)
+    return ours, theirs
+
+
+def split(table: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     shuffled = table.sample(frac=1, random_state=seed)
-    train, held_out = shuffled[: len(table) * 4 // 5], shuffled[len(table) * 4 // 5 :]
-    rows = {name: measure(draw(train, seed), held_out, train) for name, draw in METHODS.items()}
-    # The best that can be hoped for: the training rows' distances, and the held-out rows' own.
-    own = measure(held_out, train[: len(held_out)], train)[["Zeros", "Nearest row"]]
-    rows["Real"] = own.combine_first(measure(train, held_out, train))
-    return pd.DataFrame(rows).T[rows["Beta"].index]
+    return shuffled[: len(table) * 4 // 5], shuffled[len(table) * 4 // 5 :]
+
+
+def compare(table: pd.DataFrame, seed: int, methods: list[str]) -> pd.DataFrame:
+    train, held_out = split(table, seed)
+    rows = {"CART": judged(cart(train, seed), held_out, train)}
+    for method in methods:
+        start = time.perf_counter()
+        model = beta.fit(train, method=method, seed=seed)
+        seconds = time.perf_counter() - start
+        rows[method] = judged(model.sample(DRAWN_ROWS, seed=seed), held_out, train)
+        rows[method]["Seconds to fit"] = seconds
+        if method == "klub":
+            ours, theirs = imputation(model, train, held_out, seed)
+            rows[method]["Imputation"], rows["IterativeImputer"] = ours, {"Imputation": theirs}
+    rows["Held-out rows"] = {"Copies": copies(*comparable([held_out, train]))}
+    return pd.DataFrame(rows).T
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tuning", action="store_true", help="use the tables meant for tuning")
+    parser.add_argument("tables", nargs="*", default=[*REPORTED], help=", ".join(REPORTED | TUNING))
+    parser.add_argument("--methods", nargs="+", default=["klub", "gauss"])
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
-    for name, load in (TUNING if arguments.tuning else REPORTED).items():
-        table = load()
-        runs = pd.concat(compare(table, seed) for seed in range(arguments.seeds))
+    for name in arguments.tables:
+        table = (REPORTED | TUNING)[name]()
+        runs = pd.concat(compare(table, 10 + n, arguments.methods) for n in range(arguments.seeds))
         summary = runs.groupby(level=0, sort=False).agg(["mean", "sem"])
         print(name, table.shape, summary.round(4).to_string(), sep="\n", flush=True)

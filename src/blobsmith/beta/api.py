@@ -20,10 +20,12 @@ from blobsmith.beta.images.model import ImageDescription, ImageModel
 from blobsmith.beta.images.pictures import write_pictures
 from blobsmith.beta.images.pixels import as_images, cropped_to
 from blobsmith.beta.storage import MODEL, read_model
+from blobsmith.beta.tables.cells import Name
+from blobsmith.beta.tables.description import TableDescription
 from blobsmith.beta.tables.files import read_table
 from blobsmith.beta.tables.fitting import TableFitting, fit_table
-from blobsmith.beta.tables.model import TableDescription, TableModel
-from blobsmith.beta.tables.notation import Notation
+from blobsmith.beta.tables.model import TableModel
+from blobsmith.beta.tables.notation import Kind, Notation
 from blobsmith.beta.tables.plot import plot_columns
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_writable, write_atomically
@@ -109,13 +111,15 @@ def _fit_table(
     if isinstance(source, pd.DataFrame):
         table, notation = source, Notation()
     else:
-        labels = (*asked.categorical, *asked.drop)
-        table, notation = read_table(source[0], asked.decimal, lambda name: name in labels)
+        kinds: dict[Name, Kind] = dict.fromkeys((*asked.bounds, *asked.continuous), "numbers")
+        kinds |= dict.fromkeys((*asked.categorical, *asked.drop, *asked.identifier), "text")
+        table, notation = read_table(source[0], asked.decimal, asked.dates, kinds.get)
     with _or_temporary(folder) as place:
         model = fit_table(table, notation, asked, network, place, progress)
     if folder and processes().is_main_process:
         model.save(folder, overwrite=True)
-        generated = model.sample(_PLOTTED_ROWS, progress=progress)
+        generated = model.sample(_PLOTTED_ROWS, seed=0, progress=progress)
+        generated = generated.drop(columns=model.description.table.identifiers)
         write_atomically(folder / "columns.png", plot_columns(table, generated))
     return model
 

@@ -136,6 +136,16 @@ class FewStepDiffusion(Diffusion):
         self.statistics.spread = torch.stack([*spread.steps])
 
 
+class ExtrapolatingDiffusion(FewStepDiffusion):
+    """For tables, whose exact values a spread would smear."""
+
+    extrapolates = True
+    usual_steps = 24
+
+    def spread(self, steps: int) -> None:  # type: ignore[override]
+        return None
+
+
 class PaperDiffusion(Diffusion):
     """The paper's choices for CIFAR-10."""
 

@@ -13,9 +13,14 @@ from blobsmith.beta.choices import Choices, Method
 from blobsmith.beta.diffusion import Diffusion
 from blobsmith.diffusion.preconditioning import Inner
 from blobsmith.progress import Progress
-from blobsmith.training.loop import Step, processes, train
+from blobsmith.training.loop import CHECKPOINT, Step, processes, train
 from blobsmith.training.settings import Optimisation
+from blobsmith.training.state import config_of
 from blobsmith.validation import Seed
+
+_DIGEST = "data or description"
+_VALIDATED_SHARE, _MOST_VALIDATED = 0.1, 2048
+_CHECKS, _PATIENCE = 10, 2
 
 # Given the backbone and the indices of some examples: those examples, and the backbone for them.
 Batches: TypeAlias = Callable[
@@ -54,6 +59,7 @@ class Regimen:
     weight_decay: float = 0
     averaged_examples: float = 0  # The half-life of the weights' average.
     calibration_examples: int = 0
+    validated: bool = False  # Then some examples are held back, to tell when to stop.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +67,11 @@ class Examples:
     count: int
     batches: Batches
     digest: str  # Of the data and the model's description. Only the same run is resumed.
+
+
+def begun_with(folder: Path) -> str | None:
+    """The digest of the examples of the run in `folder`."""
+    return config_of(folder / CHECKPOINT).get(_DIGEST) if (folder / CHECKPOINT).exists() else None
 
 
 def fit_backbone(
@@ -89,18 +100,31 @@ def fit_backbone(
     )
     world = processes()
     diffusion.statistics.move_to(world.device)
+    order, held_back = torch.arange(examples.count), 0
+    if regimen.validated:
+        order = torch.randperm(examples.count, generator=torch.Generator().manual_seed(0))
+        held_back = min(int(_VALIDATED_SHARE * examples.count), _MOST_VALIDATED)
 
     def draw(
         network: Callable[..., Tensor], count: int, rng: torch.Generator
     ) -> tuple[Tensor, Inner]:
-        indices = torch.randint(examples.count, (count,), generator=rng, device=rng.device)
-        return examples.batches(network, indices.cpu(), rng)
+        picks = torch.randint(len(order) - held_back, (count,), generator=rng, device=rng.device)
+        return examples.batches(network, order[held_back:][picks.cpu()], rng)
 
     def objective(network: Callable[..., Tensor], step: Step) -> Tensor:
         data, inner = draw(network, -(-batch // world.num_processes), step.rng)
         return diffusion.objective(inner, data, step)
 
-    config = {"method": asked.method, "batch size": batch, "data or description": examples.digest}
+    def validate(network: nn.Module, iteration: int) -> dict[str, float]:
+        rng = torch.Generator(world.device).manual_seed(0)  # The same noise each time.
+        data, inner = examples.batches(
+            network, order[torch.arange(_MOST_VALIDATED) % held_back], rng
+        )
+        return {
+            "validation": diffusion.objective(inner, data, Step(iteration, 0, rng, True)).item()
+        }
+
+    config = {"method": asked.method, "batch size": batch, _DIGEST: examples.digest}
     state = train(
         backbone,
         objective,
@@ -108,6 +132,9 @@ def fit_backbone(
         folder,
         config=config,
         overwrite=asked.overwrite,
+        evaluate=validate if held_back else None,
+        evaluations=_CHECKS,
+        enough=_has_stopped_improving if held_back else None,
         progress=progress,
     )
     backbone.eval().load_state_dict(state.average.state_dict())
@@ -116,3 +143,8 @@ def fit_backbone(
         rng = torch.Generator(world.device).manual_seed(asked.seed)
         data, inner = draw(backbone, regimen.calibration_examples, rng)
         diffusion.calibrate(diffusion.network(inner), data, rng)
+
+
+def _has_stopped_improving(history: list[dict[str, float]]) -> bool:
+    losses = [point["validation"] for point in history]
+    return bool(losses) and losses.index(min(losses)) < len(losses) - _PATIENCE

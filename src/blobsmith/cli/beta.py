@@ -2,16 +2,27 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
 from blobsmith.cli.beta_measuring import experiment, report, reproduce, score
-from blobsmith.cli.beta_options import Decimal, Device, ModelPath, Settings, Steering, Steps
+from blobsmith.cli.beta_options import (
+    Dates,
+    Decimal,
+    Device,
+    Given,
+    ModelPath,
+    Pretrained,
+    Settings,
+    Steering,
+    Steps,
+)
 from blobsmith.cli.groups import with_groups
-from blobsmith.cli.options import Overwrite, given
+from blobsmith.cli.options import Overwrite
+from blobsmith.cli.options import given as typed
 from blobsmith.cli.reporting import report_progress, say
-from blobsmith.errors import BlobsmithError, require_extra
+from blobsmith.errors import BlobsmithError
 
 app = Typer(help="Beta diffusion, for data that lives in a range.")
 
@@ -33,19 +44,27 @@ def fit(
     from blobsmith import beta
 
     with report_progress() as progress:
-        beta.fit(data, folder=output, progress=progress, overwrite=overwrite, **settings.fields())
+        fields = settings.fields()
+        model = beta.fit(data, folder=output, progress=progress, overwrite=overwrite, **fields)
+    for rule in model.rules if isinstance(model, beta.TableModel) else ():
+        say(f"Every new row keeps the rule {rule}")
     say(f"Wrote the model and pictures of it to {output}")
 
 
 @app.command()
 @with_groups
 def sample(
-    model: ModelPath,
+    *,
+    model: Annotated[
+        Path | None, Argument(metavar="MODEL", help="A folder that `beta fit` wrote.")
+    ] = None,
     count: Annotated[int, Option("--count", "-n", help="How many rows or images.")],
     output: Annotated[
         Path, Option("--output", "-o", help=".csv or .parquet; for images .npz, .png or a folder.")
     ],
     steering: Steering,
+    pretrained: Pretrained = None,
+    given: Given = None,
     steps: Steps = None,
     seed: int = 0,
     device: Device = None,
@@ -56,17 +75,24 @@ def sample(
     from blobsmith.beta.images import files as images
     from blobsmith.beta.tables import files as tables
 
+    if bool(model) == bool(pretrained):
+        raise BlobsmithError("name either a MODEL or --pretrained")
     with report_progress() as progress:
-        loaded, steered = beta.load(model, device=device), given(steering, Steering)
+        steered = typed(steering, Steering)
+        opened = beta.load if model else beta.pretrained
+        loaded = opened(model or pretrained or "", device=device)
         how: dict[str, Any] = {"steps": steps, "seed": seed, "progress": progress}
         if isinstance(loaded, beta.ImageModel):
+            if given:
+                raise BlobsmithError("--given is for tables; for images, see --label")
             images.check_output(output, overwrite=overwrite)
             images.write_images(output, loaded.sample(count, **steered, **how))
         elif steered:
-            raise BlobsmithError("--label and --guidance are for images; for rows, see `beta fill`")
+            raise BlobsmithError("--label and --guidance are for images; for rows, see --given")
         else:
             tables.check_output(output, overwrite=overwrite)
-            tables.write_table(output, loaded.sample(count, **how), loaded.description.notation)
+            rows = loaded.sample(count, given=dict(given or ()), **how)  # type: ignore[arg-type]
+            tables.write_table(output, rows, loaded.description.notation)
     say(f"Wrote {output}")
 
 
@@ -75,9 +101,14 @@ def fill(
     model: ModelPath,
     table: Annotated[Path, Argument(metavar="TABLE", help="CSV or Parquet.")],
     output: Annotated[Path, Option("--output", "-o", help=".csv or .parquet.")],
+    by: Annotated[
+        Literal["draw", "mean", "mode"], Option(help="One draw, or a summary of several.")
+    ] = "draw",
+    draws: Annotated[int, Option(metavar="N", help="For a mean or mode.")] = 64,
     steps: Steps = None,
     seed: int = 0,
     decimal: Decimal = None,
+    dates: Dates = None,
     device: Device = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -91,8 +122,10 @@ def fill(
         loaded = beta.load(model, device=device)
         if not isinstance(loaded, beta.TableModel):
             raise BlobsmithError(f"{model} is a model of images, not of a table")
-        impute = partial(loaded.impute, steps=steps, seed=seed, progress=progress)
-        fill_file(table, output, loaded.description, impute, decimal)
+        impute = partial(
+            loaded.impute, by=by, draws=draws, steps=steps, seed=seed, progress=progress
+        )
+        fill_file(table, output, loaded.description, impute, decimal, dates)
     say(f"Wrote {output}")
 
 

@@ -21,12 +21,31 @@ def _parse_bounds(text: str) -> tuple[str, tuple[float, float]]:
     return name, (low, high)
 
 
+def _parse_given(text: str) -> tuple[str, str]:
+    name, sign, value = text.partition("=")
+    if not sign:
+        raise BadParameter(f"expected COLUMN=VALUE, got {text!r}")
+    return name, value
+
+
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A folder that `beta fit` wrote.")]
 Steps = Annotated[int | None, Option(metavar="N", help="Sampling steps. The model has a default.")]
 Device = Annotated[str | None, Option(metavar="NAME", help="cpu, cuda or mps.")]
 Decimal = Annotated[str | None, flag(_TABLES, "MARK", "A CSV's decimal mark, if it is ambiguous.")]
 Dates = Annotated[
     str | None, flag(_TABLES, "ORDER", "day-first or month-first, if a CSV's dates are ambiguous.")
+]
+Given = Annotated[
+    list[str] | None,
+    Option(
+        parser=_parse_given,
+        metavar="COLUMN=VALUE",
+        help="Draw only rows with this value. Repeatable.",
+        rich_help_panel=_TABLES,
+    ),
+]
+Pretrained = Annotated[
+    str | None, flag(_IMAGES, "DIR_OR_ID", "A Gaussian model of pixels, in place of MODEL.")
 ]
 
 
@@ -59,7 +78,17 @@ class Settings:
         list[str] | None, flag(_TABLES, "COLUMN", "Keep none of its values exactly. Repeatable.")
     ] = None
     drop: Annotated[list[str] | None, flag(_TABLES, "COLUMN", "Leave it out. Repeatable.")] = None
+    identifier: Annotated[
+        list[str] | None, flag(_TABLES, "COLUMN", "Make up new values for it. Repeatable.")
+    ] = None
+    rule: Annotated[
+        list[str] | None, flag(_TABLES, "RULE", "Keep one such as 'start <= end'. Repeatable.")
+    ] = None
+    no_rule: Annotated[
+        list[str] | None, flag(_TABLES, "RULE", "Drop one that was found, or all. Repeatable.")
+    ] = None
     decimal: Decimal = None
+    dates: Dates = None
     preset: Annotated[str | None, flag(_IMAGES, "NAME", "small (default) or paper.")] = None
     size: Annotated[int | None, flag(_IMAGES, "N", "Crop and scale to N × N pixels.")] = None
     augment: Annotated[float | None, flag(_IMAGES, "P", "Each transform's probability.")] = None

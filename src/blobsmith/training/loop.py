@@ -65,6 +65,7 @@ def train(
     overwrite: bool = False,
     evaluate: Evaluation | None = None,
     evaluations: int = 10,
+    enough: Callable[[list[dict[str, float]]], bool] | None = None,
     log_every: int = 100,
     checkpoint_seconds: float = 60,
     progress: Progress | None = None,
@@ -73,7 +74,7 @@ def train(
 
     The checkpoint of a different run is refused, or with `overwrite` ignored.
     `evaluate` gets the averaged model and the iteration, at evenly spaced points and at the end.
-    It answers with figures and pictures.
+    It answers with figures and pictures. Given all its figures so far, `enough` may end the run.
     """
     # Accelerate fixes its own precision for the life of the process, so autocast is ours.
     accelerator = Accelerator(mixed_precision="no", cpu=_gpu_lacks_float64())
@@ -97,6 +98,11 @@ def train(
     )
     with board or nullcontext(), torch.random.fork_rng([device] if device.type == "cuda" else []):
         for index in range(state.iteration, settings.iterations):
+            if enough and index in milestones:
+                if enough(state.history):  # Only the main process knows.
+                    accelerator.set_trigger()
+                if accelerator.check_trigger():
+                    break
             state.iteration = done = index + 1
             is_milestone = done in milestones
             rng = _seed_step(settings.seed, index, accelerator.process_index, device)

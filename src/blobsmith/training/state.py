@@ -86,6 +86,10 @@ class TrainingState:
         )
 
 
+def config_of(checkpoint: Path) -> dict[str, Any]:
+    return _read(checkpoint)[0]["config"]
+
+
 def _trained(model: nn.Module) -> list[nn.Parameter]:
     return [parameter for parameter in model.parameters() if parameter.requires_grad]
 

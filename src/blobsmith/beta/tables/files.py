@@ -10,13 +10,22 @@ import pandas as pd
 import pyarrow
 from pyarrow import parquet
 
+from blobsmith.beta.tables.dates import spelt_dates, to_serials
 from blobsmith.beta.tables.layout import find_table, without_sums
-from blobsmith.beta.tables.notation import FORMULA_START, SYMBOL, DecimalMark, Notation, Symbols
-from blobsmith.beta.tables.parsing import parse_cells
+from blobsmith.beta.tables.notation import (
+    FORMULA_START,
+    SERIAL,
+    SYMBOL,
+    DecimalMark,
+    Kind,
+    Notation,
+    Spelling,
+    Symbols,
+)
+from blobsmith.beta.tables.parsing import Reading, parse_cells
 from blobsmith.beta.tables.schema import MAX_VALUES, check_names
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_writable, write_atomically
-from blobsmith.validation import one_line_errors
 
 _MAX_CSV_BYTES = 100 * 10**6
 _PARQUET, _CSV = (".parquet", ".pq"), (".csv", ".tsv", ".txt")
@@ -29,6 +38,12 @@ class Sheet(NamedTuple):
     text: str | None = None  # A CSV file's.
     header_line: int = 0
 
+    @property
+    def rows(self) -> pd.DataFrame:
+        """To learn from: without a CSV file's empty ones."""
+        is_csv = self.text is not None
+        return self.table.dropna(how="all").reset_index(drop=True) if is_csv else self.table
+
 
 def check_output(path: Path, *, overwrite: bool) -> None:
     _check_name(path)
@@ -40,29 +55,22 @@ def is_parquet(path: Path) -> bool:
 
 
 def read_table(
-    path: Path, decimal: str | None = None, is_text: Callable[[str], bool] = lambda _: False
+    path: Path,
+    decimal: str | None = None,
+    dates: str | None = None,
+    kind_of: Callable[[str], Kind] = lambda _: None,
 ) -> tuple[pd.DataFrame, Notation]:
-    """To learn from: without rows that are empty."""
-    sheet = read_sheet(path, decimal, is_text)
-    if sheet.text is None:
-        return sheet.table, sheet.notation
-    return sheet.table.dropna(how="all").reset_index(drop=True), sheet.notation
+    sheet = read_sheet(path, Reading.of(decimal, dates, kind_of))
+    return sheet.rows, sheet.notation
 
 
-def read_sheet(
-    path: Path, decimal: str | None, is_text: Callable[[str], bool], usual: DecimalMark = "."
-) -> Sheet:
-    """In a CSV file, a column that `is_text` is left as it is written.
-
-    The `usual` decimal mark holds if none is named and no cell has one.
-    """
+def read_sheet(path: Path, reading: Reading, usual: DecimalMark = ".") -> Sheet:
+    """The `usual` decimal mark holds if none is named and no cell has one."""
     _check_name(path)
-    with one_line_errors():
-        mark = None if decimal is None else Notation.model_validate({"decimal": decimal}).decimal
     try:
         if is_parquet(path):
             return Sheet(_read_parquet(path), Notation())
-        return _read_csv(path, mark, is_text, usual)
+        return _read_csv(path, reading, usual)
     except UnicodeDecodeError as error:
         raise BlobsmithError(f"{path} is not in UTF-8; save it as 'CSV UTF-8'") from error
     except (OSError, BlobsmithError, pyarrow.ArrowException) as error:
@@ -96,27 +104,37 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         return pd.read_parquet(file)
 
 
-def _read_csv(
-    path: Path, decimal: DecimalMark | None, is_text: Callable[[str], bool], usual: DecimalMark
-) -> Sheet:
+def _read_csv(path: Path, reading: Reading, usual: DecimalMark) -> Sheet:
     if path.stat().st_size > _MAX_CSV_BYTES:
         raise BlobsmithError(f"it is above the limit of {_MAX_CSV_BYTES // 10**6} MB; use Parquet")
     data = path.read_bytes()
     text = data.decode("utf-8-sig")
     cells, separator, header_line = find_table(text)
     check_names(cells)
-    table, decimal, symbols = parse_cells(cells, decimal, is_text, by_commas=separator == ",")
-    has_mark = data.startswith(codecs.BOM_UTF8)
+    parsed = parse_cells(cells, reading, by_commas=separator == ",")
     notation = Notation(
-        separator=separator, decimal=decimal or usual, byte_order_mark=has_mark, symbols=symbols
+        separator=separator,
+        decimal=parsed.decimal or usual,
+        byte_order_mark=data.startswith(codecs.BOM_UTF8),
+        symbols=parsed.symbols,
+        spellings=parsed.spellings,
     )
-    return Sheet(without_sums(table), notation, text, header_line)
+    return Sheet(without_sums(parsed.table), notation, text, header_line)
 
 
 def spelt(cells: pd.Series, notation: Notation) -> pd.Series:
+    spelling = notation.spellings.get(str(cells.name), Spelling())
+    if cells.dtype.kind == "M" and spelling.date:
+        if spelling.date != SERIAL:
+            return spelt_dates(cells, spelling).map(guarded, na_action="ignore")
+        cells = to_serials(cells)
     text = cells.astype("str")
     if cells.dtype.kind not in "iuf":
         return text.map(guarded, na_action="ignore")
+    if spelling.places:
+        text = cells.map(f"{{:.{spelling.places}f}}".format, na_action="ignore").astype("str")
+    if spelling.plus:
+        text = text.mask((cells > 0).fillna(False), "+" + text)
     symbols = notation.symbols.get(str(cells.name), Symbols())
     return symbols.before + text.str.replace(".", notation.decimal) + symbols.after
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from blobsmith.beta.tables import files
+from blobsmith.beta.tables.description import TableDescription
 from blobsmith.beta.tables.layout import all_rows
-from blobsmith.beta.tables.model import TableDescription
 from blobsmith.beta.tables.notation import Notation
 from blobsmith.beta.tables.parsing import unguarded
 from blobsmith.files import write_atomically
@@ -22,13 +22,21 @@ def fill_file(
     model: TableDescription,
     impute: Callable[[pd.DataFrame], pd.DataFrame],
     decimal: str | None,
+    dates: str | None = None,
 ) -> None:
-    sheet = files.read_sheet(source, decimal, model.table.is_text, model.notation.decimal)
+    sheet = model.read(source, decimal, dates)
     table, filled = sheet.table, impute(sheet.table)
     # A column without any value can't show how its numbers are written.
     blank = filled.columns[table.reindex(columns=filled.columns).isna().all()]
-    symbols = {name: one for name, one in model.notation.symbols.items() if name in blank}
-    notation = sheet.notation.model_copy(update={"symbols": sheet.notation.symbols | symbols})
+    notation = sheet.notation.model_copy(
+        update={
+            part: {
+                name: one for name, one in getattr(model.notation, part).items() if name in blank
+            }
+            | getattr(sheet.notation, part)
+            for part in ("symbols", "spellings")
+        }
+    )
     if sheet.text is None:
         files.write_table(output, filled, notation)
     elif files.is_parquet(output):

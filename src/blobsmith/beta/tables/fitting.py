@@ -1,7 +1,8 @@
 """Training a model of a table."""
 
-import difflib
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -9,24 +10,32 @@ import numpy as np
 import pandas as pd
 import torch
 from pydantic import Field, model_validator
-from torch import Tensor
+from torch import Tensor, nn
 
 from blobsmith.arrays import digest
-from blobsmith.beta.fitting import Examples, Fitting, Regimen, fit_backbone
+from blobsmith.beta.fitting import Examples, Fitting, Regimen, begun_with, fit_backbone
+from blobsmith.beta.model import Sampling
 from blobsmith.beta.statistics import Statistics
-from blobsmith.beta.tables.model import TableDescription, TableModel
+from blobsmith.beta.tables.cells import Name
+from blobsmith.beta.tables.description import TableDescription
+from blobsmith.beta.tables.earlier import earlier_schema
+from blobsmith.beta.tables.model import TableModel
 from blobsmith.beta.tables.network import Architecture
-from blobsmith.beta.tables.notation import DecimalMark, Notation
-from blobsmith.beta.tables.schema import MAX_VALUES, Name, Schema, check_names
+from blobsmith.beta.tables.notation import DateOrder, DecimalMark, Notation
+from blobsmith.beta.tables.rules.kinds import Draft
+from blobsmith.beta.tables.rules.reading import chosen_rules
+from blobsmith.beta.tables.schema import MAX_VALUES, Schema, check_among, check_names
 from blobsmith.diffusion.preconditioning import Inner
 from blobsmith.errors import BlobsmithError
+from blobsmith.notes import note
 from blobsmith.progress import Progress
 from blobsmith.training.loop import seeded
 
 MAX_COORDINATES = 2000
-_LEAST_ROWS = 10
+_LEAST_ROWS, _SMALL_TABLE = 10, 1000
 _BATCH, _MOST_ITERATIONS = 256, 8000
 _PASSES = 200  # Over a small table. With many more, the model would learn its rows by heart.
+_MATCHED_ROWS = 1024, 16_384  # The least and the most; otherwise twice the table's.
 
 _Finite = Annotated[float, Field(allow_inf_nan=False)]
 
@@ -36,7 +45,11 @@ class TableFitting(Fitting):
     categorical: tuple[Name, ...] = ()
     continuous: tuple[Name, ...] = ()
     drop: tuple[Name, ...] = ()
+    identifier: tuple[Name, ...] = ()
+    rule: tuple[str, ...] = ()
+    no_rule: tuple[str, ...] = ()
     decimal: DecimalMark | None = None
+    dates: DateOrder | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -47,56 +60,119 @@ class TableFitting(Fitting):
 
 
 def fit_table(
-    table: pd.DataFrame, notation: Notation, asked: TableFitting, folder: Path, progress: Progress
+    table: pd.DataFrame,
+    notation: Notation,
+    asked: TableFitting,
+    network: nn.Module | None,
+    folder: Path,
+    progress: Progress,
 ) -> TableModel:
     _check(table, asked)
     table = table.drop(columns=[*asked.drop])
-    schema = Schema.of(table, asked.bounds, asked.categorical, asked.continuous)
+    regimen = Regimen(
+        iterations=min(_PASSES * len(table) // _BATCH, _MOST_ITERATIONS),
+        batch_size=_BATCH,
+        learning_rate=3e-3,
+    )
+    if earlier := _earlier_run(table, notation, asked, folder):
+        regimen = replace(regimen, calibration_examples=4096)
+        return _trained(earlier, table, regimen, asked, None, folder, progress)
+
+    schema = Schema.of(table, asked.bounds, asked.categorical, asked.continuous, asked.identifier)
+    if schema.identifiers:
+        note(
+            f"new rows get made-up {', '.join(map(repr, schema.identifiers))}; "
+            "--categorical COLUMN would copy a column's values"
+        )
     if not 0 < schema.width <= min(MAX_COORDINATES, MAX_VALUES // len(table)):
         raise BlobsmithError(
             f"the table has {len(table):,} rows of {schema.width:,} numbers and categories; a row "
             f"needs 1 to {MAX_COORDINATES:,}, and the limit in all is {MAX_VALUES:,}"
         )
-    data = torch.from_numpy(_with_stand_ins(schema, schema.encode(table))).float()
+    rows = schema.to_rows(table)
+    real = Draft(schema.codecs, rows, {}, np.random.default_rng(0))
+    rules = chosen_rules(real, asked.rule, asked.no_rule)
+
+    architecture = Architecture()
+    regimen = replace(regimen, averaged_examples=50 * _BATCH, validated=not asked.iterations)
+    if len(table) < _SMALL_TABLE:
+        architecture = Architecture(width=128, blocks=2)
+        regimen = replace(regimen, learning_rate=1e-2)
     description = TableDescription(
-        method=asked.method, architecture=Architecture(), table=schema, notation=notation
+        method=asked.method,
+        architecture=architecture if network is None else None,
+        table=schema,
+        notation=notation,
+        choices=asked.choices,
+        extrapolates=True,
     )
+    model = _trained(description, table, regimen, asked, network, folder, progress)
+
+    count = int(np.clip(2 * len(table), *_MATCHED_ROWS))
+    sampling = Sampling(count=count, steps=model.usual_steps, seed=2**62 + asked.seed // 2)
+    drawn = model.coordinates(sampling, None, lambda _, share: progress("Calibrating", share))
+    learned = {"table": schema.matched(drawn, rows), "rules": rules}
+    model.description = description.model_copy(update=learned)
+    return model
+
+
+def _trained(
+    description: TableDescription,
+    table: pd.DataFrame,
+    regimen: Regimen,
+    asked: TableFitting,
+    network: nn.Module | None,
+    folder: Path,
+    progress: Progress,
+) -> TableModel:
+    data, run = _encoded(description, table)
     with seeded(asked.seed):
-        model = TableModel(description, Statistics.of(data))
+        model = TableModel(description, Statistics.of(data), network)
 
     def batches(
         backbone: Callable[..., Tensor], indices: Tensor, rng: torch.Generator
     ) -> tuple[Tensor, Inner]:
         return data[indices].to(rng.device), backbone
 
-    regimen = Regimen(
-        iterations=min(_PASSES * len(data) // _BATCH, _MOST_ITERATIONS),
-        batch_size=_BATCH,
-        learning_rate=3e-3,
-        calibration_examples=4096,
-    )
-    run = digest(data.numpy(), description.model_dump_json())
     examples = Examples(count=len(data), batches=batches, digest=run)
     fit_backbone(model.backbone, model.diffusion, examples, regimen, asked, folder, progress)
     return model
 
 
+def _earlier_run(
+    table: pd.DataFrame, notation: Notation, asked: TableFitting, folder: Path
+) -> TableDescription | None:
+    """The description under which format 1 began the run in `folder`, if it did."""
+    if not asked.overwrite and (begun := begun_with(folder)):
+        with suppress(BlobsmithError):
+            description = TableDescription(
+                method=asked.method,
+                architecture=Architecture(),
+                table=earlier_schema(table, asked.bounds, asked.categorical, asked.continuous),
+                notation=notation.model_copy(update={"spellings": {}}),
+                choices=asked.choices,
+            )
+            return description if _encoded(description, table)[1] == begun else None
+    return None
+
+
 def _check(table: pd.DataFrame, asked: TableFitting) -> None:
-    names = table.columns.tolist()
     check_names(table)
     if len(table) < _LEAST_ROWS:
         raise BlobsmithError(f"the table has {len(table)} rows; a model needs {_LEAST_ROWS}")
-    for name in (*asked.bounds, *asked.categorical, *asked.continuous, *asked.drop):
-        if name not in names:
-            close = difflib.get_close_matches(str(name), map(str, names), n=1)
-            hint = f"did you mean {close[0]!r}?" if close else f"it has {names}"
-            raise BlobsmithError(f"the table has no column {name!r}; {hint}")
+    named = (*asked.bounds, *asked.categorical, *asked.continuous, *asked.drop, *asked.identifier)
+    check_among(named, table.columns.tolist())
 
 
-def _with_stand_ins(schema: Schema, coordinates: np.ndarray) -> np.ndarray:
-    """An empty cell borrows a random row's value. Its mark tells the model to expect just that."""
-    rng = np.random.default_rng(0)
+def _encoded(description: TableDescription, table: pd.DataFrame) -> tuple[Tensor, str]:
+    """With a digest that tells this run from others.
+
+    An empty cell borrows a random row's value. Its mark tells the model to expect just that.
+    """
+    schema, rng = description.table, np.random.default_rng(0)
+    coordinates = schema.encode(schema.to_rows(table))
     for column, own in schema.split(coordinates):
         if column.has_gaps and (empty := np.isnan(own).any(axis=1)).any():
             own[empty, :-1] = rng.choice(own[~empty, :-1], empty.sum())
-    return coordinates
+    data = torch.from_numpy(coordinates).float()
+    return data, digest(data.numpy(), description.model_dump_json())

@@ -2,56 +2,113 @@
 
 import re
 from collections.abc import Callable
-from typing import get_args
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self, get_args
 
 import pandas as pd
 
-from blobsmith.beta.tables.notation import FORMULA_START, SYMBOL, DecimalMark, Symbols
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.beta.tables import dates
+from blobsmith.beta.tables.notation import (
+    FORMULA_START,
+    SERIAL,
+    SYMBOL,
+    DateOrder,
+    DecimalMark,
+    Kind,
+    Notation,
+    Spelling,
+    Symbols,
+    refuse,
+)
+from blobsmith.errors import BlobsmithError
 from blobsmith.notes import note
 
 _MISSING = r"(?i)n/?a|nan|null|none|[-–—?.]|#n/a|#[a-z/0]+[!?]"  # Outside columns of text.
-_DATE = r"\d{4}[-/]\d\d[-/]\d\d([ T].+)?"
 _DRESSED = (
     rf"^(?P<sign>[-+]?)(?P<before>{SYMBOL} ?)?(?P<number>[-+]?[\d.,' ]*\d\.?(?:[eE][-+]?\d+)?)"
     rf"(?P<after> ?{SYMBOL})?$"
 )
+_MEASURE = r"[-+]?[\d.,' ]*\d ?[^\d\s]{1,8}|\D{1,4}[\d,' ]+[.,]\d\d?|\d\d?:\d\d(:\d\d)?( ?[AP]M)?"
 _FEW_LABELS = 20  # Such as the ages 18-24 and 25-34.
 
 
-def parse_cells(
-    cells: pd.DataFrame,
-    decimal: DecimalMark | None,
-    is_text: Callable[[str], bool],
-    *,
-    by_commas: bool,
-) -> tuple[pd.DataFrame, DecimalMark | None, dict[str, Symbols]]:
-    """`cells` is indexed by line. `by_commas` tells that commas separated them."""
-    filled = {name: _filled(cells[name]) for name in cells.columns if not is_text(unguarded(name))}
-    parts = {name: _taken_apart(column) for name, column in filled.items()}
-    parts = {name: one for name, one in parts.items() if one["number"].notna().mean() > 0.5}
-    decimal = decimal or _decimal_mark(
-        [one["number"].dropna() for one in parts.values()], by_commas
-    )
+@dataclass(frozen=True)
+class Reading:
+    """What is known of a file beforehand."""
 
-    table, symbols = {}, {}
+    decimal: DecimalMark | None
+    order: DateOrder | None
+    kind_of: Callable[[str], Kind]
+
+    @classmethod
+    def of(cls, decimal: Any, order: Any, kind_of: Callable[[str], Kind] = lambda _: None) -> Self:
+        for flag, value, kind in (("decimal", decimal, DecimalMark), ("dates", order, DateOrder)):
+            if value not in (None, *get_args(kind)):
+                known = " or ".join(map(repr, get_args(kind)))
+                raise BlobsmithError(f"{flag} should be {known}, got {value!r}")
+        return cls(decimal, order, kind_of)
+
+
+class Parsed(NamedTuple):
+    table: pd.DataFrame
+    decimal: DecimalMark | None
+    symbols: dict[str, Symbols]
+    spellings: dict[str, Spelling]
+
+
+def parse_cells(cells: pd.DataFrame, reading: Reading, *, by_commas: bool) -> Parsed:
+    """`cells` is indexed by line. `by_commas` tells that commas separated them."""
+    cells = cells.rename(columns=unguarded)
+    kinds = {name: reading.kind_of(name) for name in cells.columns}
+    filled = {name: _filled(cells[name]) for name, kind in kinds.items() if kind != "text"}
+    parts = {name: _taken_apart(column) for name, column in filled.items()}
+    parts = {
+        name: one
+        for name, one in parts.items()
+        if one["number"].notna().mean() > 0.5 and (kinds[name] or not _are_codes(one["number"]))
+    }
+    numbers = [one["number"].dropna() for one in parts.values()]
+    decimal = reading.decimal or _decimal_mark(numbers, by_commas)
+    patterns = {name: dates.patterns_of(one) for name, one in filled.items() if name not in parts}
+    order = reading.order or dates.order_shown(patterns.values())
+
+    table, symbols, spellings = {}, {}, {}
     for name in cells.columns:
-        if name in parts and not parts[name]["number"].str.match(r"0\d+$").any():  # Not a code.
+        if name in parts:
             column, symbols[name] = _numbers(filled[name], parts[name], decimal or ".")
+            spellings[name] = _spelling(parts[name]["number"], decimal or ".")
+            if kinds[name] == "dates" or (not kinds[name] and dates.are_serials(column)):
+                column, spellings[name] = _serials(column.rename(name))
         elif name in filled and filled[name].empty:
             column = filled[name]
-        elif name in filled and filled[name].str.fullmatch(_DATE).mean() > 0.5:
-            column = _dates(filled[name])
+        elif patterns.get(name):
+            column, spellings[name] = dates.read_dates(filled[name], patterns[name], order)
         else:
             column = cells[name][cells[name] != ""].map(unguarded).astype("str")
             if name in filled:
                 _check_is_text(filled[name])
         has_gaps = len(column) < len(cells) and column.dtype.kind == "i"
-        table[unguarded(name)] = (column.astype("Int64") if has_gaps else column).reindex(
-            cells.index
-        )
-    used = {unguarded(name): one for name, one in symbols.items() if one != Symbols()}
-    return pd.DataFrame(table), decimal, used
+        table[name] = (column.astype("Int64") if has_gaps else column).reindex(cells.index)
+    return Parsed(
+        pd.DataFrame(table),
+        decimal,
+        {name: one for name, one in symbols.items() if one != Symbols()},
+        {name: one for name, one in spellings.items() if one != Spelling()},
+    )
+
+
+def read_cell(text: str, name: str, kind: Kind, notation: Notation) -> Any:
+    """A number or date that was typed as in the file, or else plainly."""
+    order = dates.order_of(notation.spellings.get(name, Spelling()).date or "")
+    reading = Reading(notation.decimal if "," in text else ".", order, lambda _: kind)
+    try:
+        cells = pd.DataFrame({name: [text.strip()]}, dtype="str")
+        cell = parse_cells(cells, reading, by_commas=False).table.iloc[0, 0]
+    except BlobsmithError:
+        cell = None
+    if isinstance(cell, str) or pd.isna(cell):
+        raise BlobsmithError(f"it holds {kind}, and {text!r} can't be read as one")
+    return cell
 
 
 def unguarded(text: str) -> str:
@@ -69,6 +126,20 @@ def _taken_apart(cells: pd.Series) -> pd.DataFrame:
     number = parts["sign"] + parts["number"]
     is_number = _fits(number, ".") | _fits(number, ",")
     return parts[["before", "after"]].fillna("").assign(number=number.where(is_number))
+
+
+def _are_codes(numbers: pd.Series) -> bool:
+    """Such as 01067, +44, and the versions 1.9 and 1.10, whose spelling is their meaning."""
+    numbers = numbers.dropna()
+    if numbers.str.fullmatch(r"0\d+|\d{16,}").any() or numbers.str.fullmatch(r"\+[\d ]+").all():
+        return True
+    are_labels = numbers.nunique() <= min(_FEW_LABELS, len(numbers) / 2)
+    return bool(
+        are_labels
+        and numbers.str.fullmatch(r"\d+\.\d\d?").all()
+        and numbers.str.fullmatch(r".*\.[1-9]0").any()
+        and numbers.str.fullmatch(r".*\.\d").any()
+    )
 
 
 def _fits(numbers: pd.Series, decimal: DecimalMark) -> pd.Series:
@@ -95,41 +166,34 @@ def _decimal_mark(columns: list[pd.Series], by_commas: bool) -> DecimalMark | No
 def _numbers(
     cells: pd.Series, parts: pd.DataFrame, decimal: DecimalMark
 ) -> tuple[pd.Series, Symbols]:
-    _refuse(cells[parts["number"].isna()], "is not a number, as the others are")
-    _refuse(cells[~_fits(parts["number"], decimal)], f"does not have the decimal mark {decimal!r}")
+    refuse(cells[parts["number"].isna()], "is not a number, as the others are")
+    refuse(cells[~_fits(parts["number"], decimal)], f"does not have the decimal mark {decimal!r}")
     usual = {side: parts[side].mode()[0] for side in ("before", "after")}
     for side, symbol in usual.items():
         odd = cells[parts[side].str.strip() != symbol.strip()]
-        _refuse(odd, f"lacks the others' {symbol.strip()}" if symbol else "alone has a symbol")
+        refuse(odd, f"lacks the others' {symbol.strip()}" if symbol else "alone has a symbol")
     digits = parts["number"].str.replace(rf"[^-\deE{decimal}]", "", regex=True)
     are_whole = digits.str.fullmatch(r"-?\d{1,18}").all()
     numbers = digits.str.replace(",", ".").astype("int64" if are_whole else "float64")
-    return numbers, Symbols(**usual)
+    return numbers.rename(cells.name), Symbols(**usual)
 
 
-def _dates(cells: pd.Series) -> pd.Series:
-    has_zones = cells.str.contains(r":\d\d.*(?:Z|[-+]\d\d:?\d*)$").any()
-    try:
-        dates = pd.to_datetime(cells, format="ISO8601", utc=bool(has_zones), errors="coerce")
-    except ValueError as error:
-        raise BlobsmithError(f"column {cells.name!r}: {first_line(error)}") from error
-    _refuse(cells[dates.isna()], "is not a date, as the others are")
-    return dates
+def _spelling(numbers: pd.Series, decimal: DecimalMark) -> Spelling:
+    places = numbers.str.extract(rf"[{decimal}](\d{{2,20}})$", expand=False).str.len()
+    return Spelling(
+        places=int(places.iloc[0]) if places.notna().all() and places.nunique() == 1 else None,
+        plus=bool(numbers.str.startswith("+").any()),
+    )
+
+
+def _serials(numbers: pd.Series) -> tuple[pd.Series, Spelling]:
+    read = dates.from_serials(numbers)
+    note(f"took {numbers.iloc[0]} in column {numbers.name!r} for the date {read.iloc[0].date()}")
+    return read, Spelling(date="%Y%m%d" if numbers.iloc[0] > 10**7 else SERIAL)
 
 
 def _check_is_text(cells: pd.Series) -> None:
-    """As categories, measurements with units or dates in a local order would only be repeated."""
-    if cells.nunique() <= min(_FEW_LABELS, len(cells) / 2):
-        return
-    if cells.str.match(r"[-+]?\d").all():
-        _refuse(cells, "is neither a plain number nor a date such as 2024-03-31")
-    elif cells.nunique() > _FEW_LABELS and cells.str.contains(r"\d").all():
-        note(f"took column {cells.name!r} for categories, such as {cells.iloc[0]!r}")
-
-
-def _refuse(cells: pd.Series, fault: str) -> None:
-    if len(cells):
-        raise BlobsmithError(
-            f"line {cells.index[0]}: {cells.iloc[0]!r} in column {cells.name!r} {fault}; "
-            "mend it, or name the column with --categorical or --drop"
-        )
+    """As text, measurements with units or times of day would only be repeated or made up."""
+    are_labels = cells.nunique() <= min(_FEW_LABELS, len(cells) / 2)
+    if not are_labels and cells.str.fullmatch(_MEASURE).all():
+        refuse(cells, "is neither a plain number nor a date such as 2024-03-31")

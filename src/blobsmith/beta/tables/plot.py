@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from blobsmith.beta.figures import to_png
-from blobsmith.beta.tables.schema import present
+from blobsmith.beta.tables.cells import present
 
 _MOST_PANELS, _MOST_BARS, _BINS, _LONGEST_LABEL = 64, 12, 30, 28
 _REAL: dict[str, Any] = {"color": "0.75", "label": "real"}

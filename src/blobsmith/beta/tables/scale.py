@@ -1,21 +1,19 @@
-"""A monotone map between a numeric column and [0, 1]."""
+"""Monotone maps between a numeric column and [0, 1]."""
 
-from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 
 from blobsmith.validation import Request
 
-_QUANTILES = 32
-_FEW_VALUES = 32
-_ATOM_WIDTH = 0.2  # Beside 1 for all the other values' mass, and 1 for their range.
+_MARGIN = 0.15  # A beta model only approaches the bounds, so it would miss values that lie on them.
+_MOST_KNOTS, _MOST_ATOMS = 128, 1024
+_WIDE_GAP = 1 / 8  # Of the range, as before an end date of 9999. Nothing is drawn in such a gap.
 
 
 class Scale(Request):
-    """Piecewise linear. Each stretch gets room for its length and for the values in it.
+    """Piecewise linear.
 
-    So a skewed column fills the interval, and its thin tail is not squeezed against the end.
     An atom is a value that is listed twice: all the places between give exactly that value.
     """
 
@@ -23,24 +21,52 @@ class Scale(Request):
     places: tuple[float, ...]
 
     @classmethod
-    def of(cls, data: np.ndarray, low: float, high: float, atoms: np.ndarray) -> Self:
-        rest = np.sort(data[~np.isin(data, atoms)])
-        knots, widths, room = atoms, np.zeros(len(atoms))[1:], np.full(len(atoms), _ATOM_WIDTH)
-        if len(rest):
-            quantiles = np.quantile(rest, np.linspace(0, 1, _QUANTILES + 1), method="nearest")
-            knots = np.unique([low, high, *atoms, *quantiles])
-            below, up_to = (np.searchsorted(rest, knots, side) for side in ("left", "right"))
-            mass = np.diff(below + up_to) / (2 * len(data))
-            between_atoms = np.isin(knots[:-1], atoms) & np.isin(knots[1:], atoms) & (mass == 0)
-            widths = np.where(between_atoms, 0, mass + np.diff(knots) / (high - low))
-            # With more room than its share, a light atom would swallow its neighbours.
-            room = room.clip(max=[2 * (data == atom).mean() for atom in atoms])
+    def spacing(cls, data: np.ndarray, low: float, high: float) -> Self:
+        """For training. Each stretch gets room for its length, and for the values in it.
 
-        values = np.sort(np.concatenate([knots, atoms]))
-        steps, is_atom = np.empty(len(values) - 1), np.diff(values) == 0
-        steps[is_atom], steps[~is_atom] = room, widths
-        places = np.concatenate([[0], steps.cumsum()])
-        return cls(values=values.tolist(), places=(places / places[-1]).tolist())
+        So a skewed column fills the interval, and its thin tail is not squeezed against the end.
+        A repeated value gets room for the root of its count, which sets it apart from the next.
+        """
+        values, counts = np.unique(data, return_counts=True)
+        if len(values) == 1:
+            return cls(values=(values[0], values[0]), places=(0, 1))
+        room = np.sqrt(counts) / np.sqrt(counts).sum()
+        steps = (room[:-1] + room[1:]) / 2 + np.diff(values) / (high - low)
+        places = np.concatenate([[0], steps.cumsum() / steps.sum()])
+        kept = _thinned(len(values)) | _repeated(counts, 2)
+        places = _MARGIN + (1 - 2 * _MARGIN) * places[kept]
+        return cls(values=values[kept].tolist(), places=places.tolist())
+
+    @classmethod
+    def matching(
+        cls, drawn: np.ndarray, data: np.ndarray, low: float, high: float, least_count: int | None
+    ) -> Self:
+        """For sampling. It takes the places that a model has `drawn` to the data's distribution.
+
+        A value that occurs `least_count` times is an atom. A rarer one stands for the values that
+        the data happens to lack, and is spread halfway to its neighbours.
+        """
+        values, counts = np.unique(data, return_counts=True)
+        middles, is_atom = (values[:-1] + values[1:]) / 2, np.zeros(len(values), bool)
+        starts, ends = np.append(values[0], middles), np.append(middles, values[-1])
+        if least_count:
+            is_atom, is_wide = (
+                _repeated(counts, least_count),
+                np.diff(values) > _WIDE_GAP * np.ptp(values),
+            )
+            starts = np.where(is_atom | np.append(False, is_wide), values, starts)
+            ends = np.where(is_atom | np.append(is_wide, False), values, ends)
+
+        # At each boundary between two values, the map may jump from one's end to the next's start.
+        knots = np.stack([np.append(values[0], ends), np.append(starts, values[-1])], axis=1)
+        kept = _thinned(len(knots)) | (knots[:, 0] != knots[:, 1])
+        tails = int(low < values[0]), int(high > values[-1])  # Each gets the share of one row.
+        rows = np.append(0, counts.cumsum())[kept].repeat(2) + tails[0]
+        shares = np.concatenate([[0], rows / (len(data) + sum(tails)), [1]])
+        return cls(
+            values=(low, *knots[kept].ravel().tolist(), high),
+            places=np.quantile(drawn, shares).tolist(),
+        )
 
     def place(self, data: np.ndarray) -> np.ndarray:
         """An atom's place is the middle of its stretch."""
@@ -53,10 +79,10 @@ class Scale(Request):
         return np.interp(places, self.places, self.values)
 
 
-def find_atoms(data: np.ndarray, special: Sequence[float]) -> np.ndarray:
-    """The values to keep exactly: all of a few, or else the frequent and the repeated `special`."""
-    values, counts = np.unique(data, return_counts=True)
-    if len(values) <= min(_FEW_VALUES, len(data) / 4) or len(values) == 1:
-        return values
-    frequent = counts >= max(len(data) / _FEW_VALUES, 5)
-    return values[frequent | (np.isin(values, special) & (counts >= 3))]
+def _thinned(count: int) -> np.ndarray:
+    return np.isin(np.arange(count), np.linspace(0, count - 1, _MOST_KNOTS).round())
+
+
+def _repeated(counts: np.ndarray, least: int) -> np.ndarray:
+    ranks = np.argsort(np.argsort(-counts, kind="stable"))
+    return (counts >= least) & (ranks < _MOST_ATOMS)

@@ -1,0 +1,1 @@
+"""Rules between columns: what they are, how they are found, and how users write them."""
