@@ -47,7 +47,9 @@ def cart(train: pd.DataFrame, seed: int) -> pd.DataFrame:
         tree.fit(real[:, :column], real[:, column])
         theirs, ours = (tree.apply(rows[:, :column]) for rows in (real, drawn))
         for leaf in np.unique(ours):
-            drawn[ours == leaf, column] = rng.choice(real[theirs == leaf, column], sum(ours == leaf))
+            drawn[ours == leaf, column] = rng.choice(
+                real[theirs == leaf, column], sum(ours == leaf)
+            )
     return pd.DataFrame(drawn, columns=train.columns)
 
 
@@ -65,11 +67,15 @@ def imputation(
 ) -> tuple[float, float]:
     """Our error and IterativeImputer's: the root mean square, in each column's deviations."""
     true = held_out[:IMPUTED_ROWS].astype(float)
-    hidden = (np.random.default_rng(seed).random(true.shape) < HIDDEN_SHARE) & (train.std() > 0).values
+    hidden = (np.random.default_rng(seed).random(true.shape) < HIDDEN_SHARE) & (
+        train.std() > 0
+    ).values
     gappy, spread = true.mask(hidden), train.std().replace(0, 1)
     peer = IterativeImputer(random_state=seed).fit(train / spread)
     guesses = model.impute(gappy, by="mean", seed=seed) / spread, peer.transform(gappy / spread)
-    ours, theirs = (np.sqrt(np.mean((one - true / spread).to_numpy()[hidden] ** 2)) for one in guesses)
+    ours, theirs = (
+        np.sqrt(np.mean((one - true / spread).to_numpy()[hidden] ** 2)) for one in guesses
+    )
     return ours, theirs
 
 

@@ -38,6 +38,10 @@ class Case:
     def answer(self) -> np.ndarray:
         return drawn(self.plate, self.after)
 
+    @property
+    def is_marked(self) -> bool:
+        return any(thing.marks for thing in self.before)
+
     def is_possible(self) -> bool:
         """Like the scenes that were trained on: things apart, whole, and of the usual sizes."""
         fits = all(
@@ -83,14 +87,14 @@ def remove(case: Case, thing: Thing, rng: np.random.Generator) -> None:
 
 
 def substitute(case: Case, thing: Thing, rng: np.random.Generator) -> None:
-    new = Thing.random(rng)
+    new = Thing.random(rng, case.is_marked)
     old = case.take(thing)
     case.scene.replace(old, new.sticker, ellipse=old.blob, rotate=0, shadow="keep", harmonize=0)
     case.expect(new)
 
 
 def add(case: Case, thing: Thing, rng: np.random.Generator) -> None:
-    put(case, Thing.random(rng))
+    put(case, Thing.random(rng, case.is_marked))
 
 
 def put(case: Case, new: Thing) -> None:
@@ -108,11 +112,13 @@ OPERATIONS: dict[str, Operation] = {
 }
 
 
-def random_case(operations: list[Operation], rng: np.random.Generator) -> Case:
+def random_case(
+    operations: list[Operation], rng: np.random.Generator, marked: bool = False
+) -> Case:
     """One thing for each operation, and sometimes one that looks on."""
     count = len(operations) if len(operations) > 1 or add in operations else rng.integers(1, 3)
     while True:
-        case = Case(random_plate(rng), random_things(count, rng))
+        case = Case(random_plate(rng), random_things(count, rng, marked))
         for operation, thing in zip(operations, case.before, strict=False):
             operation(case, thing, rng)
         if case.is_possible():
@@ -146,10 +152,18 @@ def scores(case: Case, result: np.ndarray) -> list[dict[str, float]]:
                 "IoU": (found & truth).sum() / (found | truth).sum(),
                 "Colour error": error[truth].mean(),
             }
+            | ({"Right tone": _right_tone(thing, result)} if thing.marks else {})
         )
     if (vacated := _union(case.gone) & ~_union(case.after)).any():
         rows.append({"Vacated error": error[vacated].mean()})
     return rows
+
+
+def _right_tone(thing: Thing, result: np.ndarray) -> float:
+    """The share of its pixels that are nearer their own tone than the other. A guess gets half."""
+    own, other = (one.colours for one in (thing, replace(thing, marks=~thing.marks)))
+    distances = [np.abs(result.astype(int) - tones).sum(axis=2) for tones in (own, other)]
+    return float(np.less(*distances)[thing.mask].mean())
 
 
 def _union(things: list[Thing]) -> np.ndarray:
@@ -171,13 +185,13 @@ def by_engine(engine: BlobCtrlEngine | str) -> Editor:
     return lambda case, seed: case.scene.render(engine, seed=seed).pixels
 
 
-def single_edits(count: int, rng: np.random.Generator) -> list[Case]:
-    return [random_case([one], rng) for one in islice(cycle(OPERATIONS.values()), count)]
+def single_edits(count: int, rng: np.random.Generator, marked: bool = False) -> list[Case]:
+    return [random_case([one], rng, marked) for one in islice(cycle(OPERATIONS.values()), count)]
 
 
-def double_edits(count: int, rng: np.random.Generator) -> list[Case]:
+def double_edits(count: int, rng: np.random.Generator, marked: bool = False) -> list[Case]:
     kinds = [OPERATIONS[name] for name in ("move", "resize", "replace")]
-    return [random_case([*rng.choice(kinds, 2)], rng) for _ in range(count)]
+    return [random_case([*rng.choice(kinds, 2)], rng, marked) for _ in range(count)]
 
 
 def follows_reference(edit: Editor, pair: tuple[Case, Case], seed: int) -> bool:

@@ -1,4 +1,4 @@
-"""Procedural scenes whose every edit has a known right answer: two-tone shapes on a texture."""
+"""Procedural scenes whose every edit has a known right answer: marked shapes on stripes."""
 
 import argparse
 import colorsys
@@ -13,6 +13,7 @@ from PIL import Image
 SIDE = 32
 RADII = (5, 8)  # Of the circle through a shape's farthest corners.
 _FINE = 4  # Subpixels along a pixel's side.
+_CELLS = 4  # Of the marks, along a side.
 _OUTLINES = {
     "triangle": [(0, -10), (9, 5), (-9, 5)],
     "cross": [
@@ -34,13 +35,15 @@ class Thing:
     x: float
     y: float
     radius: float
+    marks: int = 0  # A bit for each cell of a grid over the shape, in which the tones swap.
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> Self:
+    def random(cls, rng: np.random.Generator, marked: bool = False) -> Self:
         hues = rng.random() + np.array([0, rng.uniform(0.2, 0.8)])
         tones = tuple(colorsys.hsv_to_rgb(hue % 1, *rng.uniform(0.8, 1, 2)) for hue in hues)
         shape, radius = str(rng.choice([*_OUTLINES])), rng.uniform(*RADII)
-        return cls(shape, int(rng.integers(4)), tones, 0, 0, radius).somewhere(rng)
+        thing = cls(shape, int(rng.integers(4)), tones, 0, 0, radius).somewhere(rng)
+        return replace(thing, marks=int(rng.integers(2 ** (_CELLS**2)))) if marked else thing
 
     def somewhere(self, rng: np.random.Generator) -> Self:
         x, y = rng.integers(np.ceil(self.radius) + 1, SIDE - np.ceil(self.radius) - 1, 2).tolist()
@@ -61,8 +64,10 @@ class Thing:
 
     @property
     def colours(self) -> np.ndarray:
-        row = np.where((np.arange(SIDE) < self.x)[:, None], *np.array(self.tones))
-        return np.rint(255 * np.broadcast_to(row, (SIDE, SIDE, 3))).astype(np.uint8)
+        offsets = (np.arange(SIDE) - np.array([[self.x], [self.y]])) / (2 * self.radius)
+        columns, rows = np.floor((offsets + 0.5) * _CELLS).clip(0, _CELLS - 1).astype(int)
+        swapped = self.marks >> (rows[:, None] * _CELLS + columns) & 1
+        return np.rint(255 * np.array(self.tones)[swapped ^ (offsets[0] >= 0)]).astype(np.uint8)
 
     @property
     def sticker(self) -> np.ndarray:
@@ -79,9 +84,9 @@ def random_plate(rng: np.random.Generator) -> np.ndarray:
     return np.rint(255 * (colour + shade[..., None]).clip(0, 1)).astype(np.uint8)
 
 
-def random_things(count: int, rng: np.random.Generator) -> list[Thing]:
+def random_things(count: int, rng: np.random.Generator, marked: bool = False) -> list[Thing]:
     while True:
-        things = [Thing.random(rng) for _ in range(count)]
+        things = [Thing.random(rng, marked) for _ in range(count)]
         if all(one.is_clear_of(other) for n, one in enumerate(things) for other in things[:n]):
             return things
 
@@ -92,13 +97,13 @@ def drawn(plate: np.ndarray, things: list[Thing]) -> np.ndarray:
     return plate
 
 
-def write_scenes(folder: Path, count: int, seed: int = 0) -> None:
+def write_scenes(folder: Path, count: int, seed: int = 0, marked: bool = False) -> None:
     """A folder of photos with masks, as `blobsmith curate` takes it."""
     rng = np.random.default_rng(seed)
     for name in ("images", "masks"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     for number in range(count):
-        things = random_things(1 + number % 2, rng)
+        things = random_things(1 + number % 2, rng, marked)
         labels = sum(thing.mask * np.uint8(label) for label, thing in enumerate(things, 1))
         Image.fromarray(drawn(random_plate(rng), things)).save(folder / f"images/{number:06}.png")
         Image.fromarray(labels).save(folder / f"masks/{number:06}.png")
@@ -108,4 +113,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--count", type=int, default=20_000)
-    write_scenes(**vars(parser.parse_args()))
+    write_scenes(**vars(parser.parse_args()), marked=True)

@@ -3,7 +3,6 @@
 import json
 import os
 import secrets
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,20 +36,25 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
+    with atomic_path(path) as partial, partial.open("wb") as file:
+        yield file
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
     """Write beside `path`, then rename. A file that was there keeps its permissions."""
     target = path.resolve()  # Write through a link instead of replacing it.
     partial = _partial_beside(target)
     if target.is_dir():  # Windows would call this a denial of access.
         raise BlobsmithError(f"cannot write {path}: it is a folder")
     try:
-        file = partial.open("xb")
+        partial.touch(exist_ok=False)
         try:
-            with file:
-                yield file
-                file.flush()
+            mode = (target if target.exists() else partial).stat().st_mode
+            yield partial
+            with partial.open("r+b") as file:
                 os.fsync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, partial)
+            partial.chmod(mode)
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)

@@ -127,3 +127,8 @@ def check_seed(seed: int) -> int:
     if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**63):
         raise BlobsmithError(f"a seed is a whole number from 0 to 2^63 - 1, got {seed!r}")
     return int(seed)
+
+
+def added(default: Any, **limits: Any) -> Any:
+    """A field that format 1 lacks. Left out at its default, it lets that format's runs resume."""
+    return Field(default=default, exclude_if=lambda value: value == default, **limits)

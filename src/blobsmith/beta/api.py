@@ -75,7 +75,7 @@ def fit(
 
 
 def pretrained(name: Place, *, device: str | None = None, **settings: Any) -> ImageModel:
-    """A Gaussian model of pixels under the beta sampler. It takes `method`, `eta` and `schedule`."""
+    """A Gaussian model of pixels under the beta sampler, with a `method`, `eta` or `schedule`."""
     if unknown := settings.keys() - {"method", "eta", "schedule"}:
         raise BlobsmithError(f"{min(unknown)} has no meaning without training")
     with one_line_errors():

@@ -19,11 +19,6 @@ _NAMED = {"linear": schedules.linear, "sigmoid": schedules.sigmoid}
 _TIMES = 1001
 
 
-def added(default: Any) -> Any:
-    """A field that format 1 lacks. Left out at its default, it lets that format's runs resume."""
-    return Field(default=default, exclude_if=lambda value: value == default)
-
-
 def _tabulated(schedule: Any) -> Any:
     """A function can't be stored, so its values at evenly spaced times are."""
     if isinstance(schedule, str):

@@ -55,6 +55,7 @@ class Regimen:
     iterations: int
     batch_size: int  # Over all processes.
     learning_rate: float
+    optimiser: Literal["adamw", "muon"] = "adamw"
     cosine_decay: bool = True
     weight_decay: float = 0
     averaged_examples: float = 0  # The half-life of the weights' average.
@@ -91,6 +92,7 @@ def fit_backbone(
     settings = Optimisation(
         iterations=iterations,
         learning_rate=asked.learning_rate or regimen.learning_rate,
+        optimiser=regimen.optimiser,
         warm_up=iterations // 20,  # The paper's 10M images of 200M.
         cosine_decay=regimen.cosine_decay,
         weight_decay=regimen.weight_decay,

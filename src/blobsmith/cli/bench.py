@@ -8,7 +8,7 @@ from typer import Argument, Context, Option, Typer
 
 from blobsmith.bench import require_libraries
 from blobsmith.cli.groups import with_groups
-from blobsmith.cli.options import Diffusion, FillChoice, flag, given
+from blobsmith.cli.options import Diffusion, FillChoice, Overwrite, flag, given
 from blobsmith.cli.reporting import report_progress, say
 from blobsmith.errors import BlobsmithError
 
@@ -140,3 +140,43 @@ def run(
     say(f"Wrote {output / PAGE} and {DATA}")
     if failed := sum(method["overall"]["failed"] for method in summary["methods"].values()):
         raise BlobsmithError(f"{failed} of the edits failed; the report counts them as failed")
+
+
+@app.command()
+def study(
+    folder: Annotated[Path, Argument(metavar="STUDY", help="A folder for the page and its key.")],
+    cases: Annotated[Path | None, Option(metavar="BENCH", help="A folder of cases.")] = None,
+    results: Annotated[
+        list[Path] | None, Option(metavar="DIR", help="One method's pictures. Repeatable.")
+    ] = None,
+    answers: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="A rater's file, or a folder. Repeatable.")
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write a blind comparison for people to rate, or tally their answers."""
+    require_libraries()
+    from blobsmith.bench.study.key import KEY, PAGE
+
+    if answers and not (cases or results):
+        from blobsmith.bench.study.tally import tally
+
+        with report_progress():
+            preferences = tally(folder, answers)
+        for criterion, own in preferences.items():
+            for method, (share, low, high, count) in own.items():
+                print(f"{criterion:10}{method:24}{share:5.0%} ({low:.0%} to {high:.0%}) of {count}")
+    elif cases and results and not answers:
+        from blobsmith.bench.cases import read_bench
+        from blobsmith.bench.methods import folder_method
+        from blobsmith.bench.study.page import write_study
+
+        with report_progress() as progress:
+            read = read_bench(cases)
+            methods = [folder_method(one, read) for one in results]
+            count = write_study(folder, read, methods, progress, overwrite=overwrite)
+        say(f"Wrote {count} cases. Send {folder / PAGE} to the raters, and keep {KEY} from them")
+    else:
+        raise BlobsmithError(
+            "name --cases and --results to write a study, or --answers to tally it"
+        )

@@ -219,7 +219,13 @@ class Diffusion:
 
     model: Annotated[str | None, flag(_BLOBCTRL, "DIR_OR_ID", "Other BlobCtrl weights.")] = None
     base_model: Annotated[str | None, flag(_BLOBCTRL, "DIR_OR_ID", "Another SD 1.5.")] = None
-    prompt: Annotated[str | None, flag(_BLOBCTRL, "TEXT", "Describes the result.")] = None
+    preset: Annotated[
+        str | None, flag(_BLOBCTRL, "NAME", "paper (default), or examples for the authors' demos.")
+    ] = None
+    prompt: Annotated[
+        str | None, flag(_BLOBCTRL, "TEXT", "Describes the result. Otherwise one is written.")
+    ] = None
+    caption_model: Annotated[str | None, flag(_BLOBCTRL, "DIR_OR_ID", "Writes the prompt.")] = None
     negative_prompt: Annotated[str | None, flag(_BLOBCTRL, "TEXT", "What to avoid.")] = None
     steps: Annotated[int | None, flag(_BLOBCTRL, "N", "Sampling steps (50).")] = None
     guidance: Annotated[float | None, flag(_BLOBCTRL, "G", "The prompt's weight (7.5).")] = None
@@ -243,6 +249,12 @@ class Diffusion:
             "Skip this share of the steps by starting from the patch engine's result."
             " Not checked on the released weights.",
         ),
+    ] = None
+    reach: Annotated[
+        float | None, flag(_BLOBCTRL, "RADII", "How far beyond a blob it may draw (0.5).")
+    ] = None
+    ignore_keys: Annotated[
+        bool | None, _switch("--ignore-keys", "Load weights whose keys don't all fit.")
     ] = None
     precision: Annotated[str | None, flag(_BLOBCTRL, "NAME", "float16, bfloat16 or float32.")] = (
         None

@@ -65,7 +65,10 @@ def run_generation(
 
 
 def choose_engine(recipe: Recipe, rendering: Rendering) -> EngineSettings:
-    [engine] = configure([rendering.engine or recipe.engine], given(rendering, Diffusion))
+    name, flags = rendering.engine or recipe.engine, given(rendering, Diffusion)
+    [engine] = configure([name], flags)
+    if name == recipe.engine:
+        engine = recipe.engine_settings(**flags)
     check_honoured(recipe.edits, engine)
     return engine
 

@@ -51,6 +51,7 @@ class TrainingFlags:
     at_once: Annotated[int | None, flag(_TRAINING, "N", "Examples that a device holds.")] = None
     learning_rate: Annotated[float | None, flag(_TRAINING, "RATE", "At its peak.")] = None
     identity_weight: Annotated[float | None, flag(_TRAINING, "W", "At the start (1).")] = None
+    dropout: Annotated[float | None, flag(_TRAINING, "SHARE", "Of each cue (0.1).")] = None
     precision: Annotated[str | None, flag(_TRAINING, "NAME", "bfloat16 or float16.")] = None
     seed: Annotated[int | None, flag(_TRAINING, "N", "Another seed gives another model.")] = None
     workers: Annotated[int | None, flag(_TRAINING, "N", "Processes to make examples (0).")] = None

@@ -11,7 +11,7 @@ from torch.utils.data import DataLoader
 
 from blobsmith.blobs.fitting import covering
 from blobsmith.datasets.dataset import Dataset
-from blobsmith.finetuning.examples import Example, make_example
+from blobsmith.finetuning.examples import DROPOUT, Example, make_example
 from blobsmith.geometry import Region
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 64
@@ -26,6 +26,7 @@ class Examples:
     elements: int
     covers: bool  # Whether blobs grow to hold all of their elements.
     seed: int
+    dropout: float = DROPOUT
 
     @property
     def held_out(self) -> int:
@@ -34,7 +35,7 @@ class Examples:
     def __getitem__(self, number: int) -> Example:
         rng = np.random.default_rng([self.seed, number])
         index = int(rng.integers(self.held_out, len(self.dataset)))
-        return self._example(index, rng).with_dropout(rng)
+        return self._example(index, rng).with_dropout(rng, self.dropout)
 
     def for_validation(self, count: int) -> list[Example]:
         """The same whatever the seed, so that runs can be compared."""

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from blobsmith.arrays import Planes
 from blobsmith.diffusion import schedules
-from blobsmith.engines.blobctrl.compact.diffusion import PIXEL_MEAN, PixelDiffusion
+from blobsmith.engines.blobctrl.compact.diffusion import PixelDiffusion
 from blobsmith.engines.blobctrl.compact.model import CompactModel
 from blobsmith.engines.blobctrl.compact.network import CompactNetwork, Controls, Pictures
 from blobsmith.engines.blobctrl.description import Description
@@ -22,7 +22,7 @@ _HEAVY_NOISE = 0.9  # A time.
 
 class CompactLearner:
     def __init__(self, description: Description, network: CompactNetwork) -> None:
-        self.description, self.diffusion = description, PixelDiffusion.named(description.process)
+        self.description, self.diffusion = description, PixelDiffusion.of(description)
         self.module: nn.Module = network.to(memory_format=torch.channels_last)  # Faster on CPUs.
 
     def errors(
@@ -33,16 +33,13 @@ class CompactLearner:
         *,
         is_read: bool = True,
     ) -> Errors:
-        """The process's own loss, times the noise's variance, so that all levels count alike.
-
-        Unweighted, it would all but ignore heavy noise, where the reference matters most.
-        """
         process, levels = self.diffusion.process, self.diffusion.schedule
         alpha, next_alpha = (
             one.view(-1, 1, 1, 1) for one in schedules.training_levels(levels, len(batch), rng)
         )
-        data, estimates = self._estimates(network, batch, alpha, rng)
-        weight = process.noise_variance(data.new_tensor(PIXEL_MEAN), alpha)
+        pictures = self._pictures(batch, rng)
+        data, estimates = self._estimates(network, batch, pictures, alpha, rng)
+        weight = self.diffusion.weight(alpha, next_alpha, pictures)
         terms = estimates, data.expand_as(estimates), alpha, next_alpha
         if is_read:
             errors = weight * process.loss(*terms)
@@ -55,7 +52,8 @@ class CompactLearner:
     def own_estimates(self, module: nn.Module, batch: Sequence[Example]) -> list[Planes]:
         rng = torch.Generator(self.painter(module).device).manual_seed(0)
         time = torch.tensor(_HEAVY_NOISE, dtype=torch.float64, device=rng.device)
-        _, (_, own) = self._estimates(module, batch, self.diffusion.schedule(time), rng)
+        alpha = self.diffusion.schedule(time)
+        _, (_, own) = self._estimates(module, batch, self._pictures(batch, rng), alpha, rng)
         return [*own.permute(0, 2, 3, 1).cpu().numpy()]
 
     def painter(self, module: nn.Module) -> CompactModel:
@@ -64,17 +62,21 @@ class CompactLearner:
     def save(self, module: nn.Module, folder: Path) -> None:
         self.painter(module).save(folder)
 
+    def _pictures(self, batch: Sequence[Example], rng: torch.Generator) -> Pictures:
+        conditionings = [one.conditioning for one in batch]
+        return Pictures.of(conditionings, rng.device, self.description.stacked)
+
     def _estimates(
         self,
         network: Callable[..., Tensor],
         batch: Sequence[Example],
+        pictures: Pictures,
         alpha: Tensor,
         rng: torch.Generator,
     ) -> tuple[Tensor, Tensor]:
         """The right answers, and both predictions of them."""
         answers = torch.from_numpy(np.array([one.answer for one in batch])).to(rng.device)
         data = answers.permute(0, 3, 1, 2) / 255
-        pictures = Pictures.of([one.conditioning for one in batch], rng.device)
         state = self.diffusion.process.corrupt(data, alpha, rng)
         controls = Controls(*weights(batch, rng.device))
         return data, self.diffusion.estimates(network, state, alpha, pictures, controls)

@@ -42,8 +42,8 @@ class Example:
     def answer(self) -> Srgb:
         return self.conditioning.picture
 
-    def with_dropout(self, rng: np.random.Generator) -> "Example":
-        strength, latent, features, caption = (rng.random(4) >= DROPOUT).tolist()
+    def with_dropout(self, rng: np.random.Generator, share: float = DROPOUT) -> "Example":
+        strength, latent, features, caption = (rng.random(4) >= share).tolist()
         return replace(
             self,
             strength=self.strength * strength,

@@ -23,6 +23,7 @@ from blobsmith.models.devices import failures_explained
 from blobsmith.progress import Progress
 from blobsmith.training.loop import CHECKPOINT, Step, processes, seeded, train
 from blobsmith.training.settings import Optimisation
+from blobsmith.training.state import config_of
 from blobsmith.validation import one_line_errors
 
 _VALIDATION_EXAMPLES = {"paper": 16, "compact": 128}
@@ -35,7 +36,11 @@ def train_blobctrl(
     """Start, or go on from the checkpoint in `folder`. Returns the losses along the way."""
     with one_line_errors():
         description = Description(
-            preset=asked.preset, process=asked.process, elements=asked.elements, side=asked.size
+            preset=asked.preset,
+            process=asked.process,
+            elements=asked.elements,
+            side=asked.size,
+            stacked=_is_stacked(asked, folder),
         )
     photos = Dataset(dataset)
     if len(photos) < 2:
@@ -52,7 +57,7 @@ def train_blobctrl(
     with seeded(asked.seed):
         learner = _learner(description, asked, folder, world.device)
     covers = learner.painter(learner.module).covers
-    examples = Examples(photos, asked.size, asked.elements, covers, asked.seed)
+    examples = Examples(photos, asked.size, asked.elements, covers, asked.seed, asked.dropout)
     parts, size = asked.split(world.num_processes)
     batches = Batches(examples, size, world.process_index, world.num_processes, asked.workers)
 
@@ -75,7 +80,9 @@ def train_blobctrl(
             objective,
             _optimisation(asked, parts),
             folder,
-            config=config | {"dataset": photos.digest},
+            config=config
+            | {"dataset": photos.digest}
+            | description.model_dump(include={"stacked"}),
             overwrite=asked.overwrite,
             evaluate=evaluate,
             evaluations=min(max(asked.iterations // 100, 1), 10),
@@ -88,12 +95,21 @@ def train_blobctrl(
     return state.history if world.is_main_process else []
 
 
+def _is_stacked(asked: Training, folder: Path) -> bool:
+    """What began in format 1 goes on in its design."""
+    if asked.start_from:
+        return Description.read(Path(asked.start_from).expanduser()).stacked
+    if (folder / CHECKPOINT).exists() and not asked.overwrite:
+        return "stacked" in config_of(folder / CHECKPOINT)
+    return asked.preset == "compact"
+
+
 def _learner(
     description: Description, asked: Training, folder: Path, device: torch.device
 ) -> Learner:
     if asked.preset == "compact":
         if not asked.start_from:
-            return CompactLearner(description, CompactNetwork())
+            return CompactLearner(description, CompactNetwork(description.stacked))
         earlier = CompactModel.load(Path(asked.start_from), device)
         if earlier.description.process != asked.process:
             raise BlobsmithError(

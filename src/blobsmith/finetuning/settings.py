@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from blobsmith.engines.blobctrl.description import MAX_ELEMENTS, Description
-from blobsmith.validation import ModelName, Request, Seed
+from blobsmith.validation import ModelName, Request, Seed, added
 
 _PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
@@ -36,6 +36,7 @@ class Training(Request):
     at_once: int = Field(ge=1)  # On one device. Gradients are accumulated to make up the batch.
     learning_rate: float = Field(gt=0, le=1)
     identity_weight: float = Field(default=1, ge=0, le=100)
+    dropout: float = added(0.1, ge=0, lt=1)
     precision: Literal["float32", "bfloat16", "float16"] = "float32"
     seed: Seed = 0
     start_from: ModelName | None = None

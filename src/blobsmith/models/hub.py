@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -12,6 +12,7 @@ import huggingface_hub
 
 from blobsmith.arrays import digest
 from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.files import cache_folder
 from blobsmith.progress import announce
 
 # Here, so that naming them loads no torch.
@@ -32,18 +33,30 @@ def locate(
         if missing := [name for name in files if not (folder / name).is_file()]:
             raise BlobsmithError(f"the model folder {folder} has no {', '.join(missing)}")
         return folder
+    # Which files match `also` only the hub knows, so a finished download leaves a mark.
+    mark, held = cache_folder() / "downloads" / digest(model, *also)[:16], None
     try:
         cached = [huggingface_hub.try_to_load_from_cache(model, name) for name in files]
         if isinstance(cached[0], str) and all(isinstance(path, str) for path in cached):
-            return Path(cached[0]).parents[files[0].count("/")]
+            held = Path(cached[0]).parents[files[0].count("/")]
+            if not also or mark.exists():
+                return held
         # Downloads retry for minutes, so ask once whether the hub is there at all.
         huggingface_hub.model_info(model, timeout=10)
+        held = None
+        with suppress(OSError):
+            mark.unlink(missing_ok=True)
         announce(f"Downloading {model}")
         folder = Path(huggingface_hub.snapshot_download(model, allow_patterns=[*files, *also]))
     except Exception as error:  # The hub's client passes on whatever its HTTP library raises.
+        if held:
+            return held
         raise BlobsmithError(
             f"the model {model} is not a folder, and could not be downloaded ({first_line(error)})"
         ) from error
+    with suppress(OSError):
+        mark.parent.mkdir(parents=True, exist_ok=True)
+        mark.touch()
     return locate(str(folder), files)
 
 

@@ -7,18 +7,19 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from blobsmith.arrays import digest
-from blobsmith.engines import DEFAULT_ENGINE, check_engine, check_filling
+from blobsmith.engines import DEFAULT_ENGINE, ENGINES, check_engine, check_filling
 from blobsmith.engines.contract import EngineSettings
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_format, check_writable, make_folder, write_atomically
 from blobsmith.photo.array_files import encode_array
 from blobsmith.scene.edits import FILLING_KEYS, Edit
-from blobsmith.validation import ImageSource, Request, Seed, map_images, one_line_errors
+from blobsmith.validation import ImageSource, Request, Seed, added, map_images, one_line_errors
 
 FORMAT = 1
+SETTINGS_FORMAT = 2  # Only for a recipe with settings, so that any other opens in every release.
 MAX_BYTES = 1_000_000
 MAX_EDITS = 1000
 
@@ -27,15 +28,43 @@ class Recipe(Request):
     format: int = FORMAT
     engine: str = DEFAULT_ENGINE
     seed: Seed = 0
+    settings: dict[str, Any] | None = added(None)  # The engine's.
     edits: tuple[Edit, ...] = Field(max_length=MAX_EDITS)
 
     @model_validator(mode="before")
     @classmethod
     def _known_format(cls, given: Any) -> Any:
         """Checked first, because a newer format's keys would only look like misspellings."""
-        if isinstance(given, dict) and given.get("format") != str(FORMAT):
-            check_format("it", given.get("format", FORMAT), FORMAT)
-        return given
+        if not isinstance(given, dict):
+            return given
+        if (found := given.get("format", FORMAT)) not in (str(FORMAT), str(SETTINGS_FORMAT)):
+            check_format("it", found, SETTINGS_FORMAT)
+        return given if given.get("settings") is None else given | {"format": SETTINGS_FORMAT}
+
+    @field_validator("settings")
+    @classmethod
+    def _of_its_engine(cls, given: dict[str, Any] | None, info: ValidationInfo) -> Any:
+        if given is None or (kind := ENGINES.get(info.data.get("engine", ""))) is None:
+            return given
+        settings = kind.settings.model_validate(given)
+        if names := settings.given(*settings.of_the_machine):
+            raise ValueError(f"{names[0]} depends on the machine; pass it as a flag")
+        stored = settings.model_dump(mode="json", include={key.replace("-", "_") for key in given})
+        for key in settings.models:
+            if info.context and stored.get(key):
+                folder = Path(info.context["folder"], stored[key].replace("\\", "/"))
+                stored[key] = str(folder) if _is_folder(folder) else stored[key]
+        return stored
+
+    def engine_settings(self, **flags: Any) -> EngineSettings:
+        """For `Scene.render`. The `flags` take the place of the recipe's own settings."""
+        kind = check_engine(self.engine).settings
+        stored = kind.released if self.settings is None else self.settings
+        return kind(**kind.overridden(stored, flags))
+
+    def for_engine(self, settings: EngineSettings) -> Self:
+        own = {"engine": check_engine(settings).name, "settings": settings.for_recipe()}
+        return self.model_validate(dict(self) | own)
 
     def with_settings(self, **settings: Any) -> Self:
         """Every edit takes the `settings`, in place of its own. An `add` has nothing to fill."""
@@ -99,7 +128,8 @@ class Recipe(Request):
             return name
 
         edits = tuple(_with_model_from(path.parent, edit) for edit in self.edits)
-        stored = map_images(self.model_copy(update={"edits": edits}), name_of)
+        stored = self.model_copy(update={"edits": map_images(edits, name_of)})
+        stored = _with_models_from(path.parent, stored)
         if len(text := stored.as_text().encode()) > MAX_BYTES:
             raise BlobsmithError(f"cannot write {path}: it would be above the limit of 1 MB")
         for name, data in arrays.items():
@@ -127,6 +157,22 @@ def _with_model_from(folder: Path, edit: Edit) -> Edit:
     if not (name := getattr(edit, "fill_model", None)) or not Path(name).exists():
         return edit
     return edit.model_copy(update={"fill_model": _seen_from(folder, Path(name)).as_posix()})
+
+
+def _with_models_from(folder: Path, recipe: Recipe) -> Recipe:
+    if not recipe.settings or recipe.engine not in ENGINES:
+        return recipe
+    names = {key: recipe.settings.get(key) for key in ENGINES[recipe.engine].settings.models}
+    near = {
+        key: _seen_from(folder, Path(name)).as_posix()
+        for key, name in names.items()
+        if name and _is_folder(name)
+    }
+    return recipe.model_copy(update={"settings": recipe.settings | near})
+
+
+def _is_folder(name: str | Path) -> bool:
+    return os.path.isdir(name)  # noqa: PTH112. Path raises for a name that is too long.
 
 
 def _seen_from(folder: Path, file: Path) -> Path:

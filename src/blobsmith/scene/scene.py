@@ -348,14 +348,14 @@ class Scene:
         return self._introduce(Add, new | place | pose | settings, behind)
 
     def apply(self, recipe: Recipe | str | Path) -> None:
-        """Add all of a recipe's edits, or none. Its engine and seed are `render`'s to take."""
+        """Add all of a recipe's edits, or none. `render` takes its engine's settings and seed."""
         self._extend((recipe if isinstance(recipe, Recipe) else Recipe.load(recipe)).edits)
 
-    def recipe(self, *, engine: str = DEFAULT_ENGINE, seed: int = 0) -> Recipe:
-        """The edits so far, to save or to apply to another photo. It holds no engine settings."""
-        check_engine(engine)
+    def recipe(self, *, engine: str | EngineSettings = DEFAULT_ENGINE, seed: int = 0) -> Recipe:
+        """The edits so far, with the engine's settings, to save or to apply to another photo."""
+        settings = check_engine(engine).settings() if isinstance(engine, str) else engine
         with one_line_errors():
-            return Recipe(engine=engine, seed=seed, edits=self.edits)
+            return Recipe(seed=seed, edits=self.edits).for_engine(settings)
 
     def render(
         self,

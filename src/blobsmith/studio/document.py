@@ -24,6 +24,8 @@ class Controls(Request):
     control_strength: float = _DEFAULT.control_strength
     control_interval: tuple[float, float] = _DEFAULT.control_interval
     head_start: float = _DEFAULT.head_start
+    reach: float = _DEFAULT.reach
+    write_prompt: bool = False  # As in a project from before there was a choice.
 
     @model_validator(mode="after")
     def _within_the_engines_limits(self) -> Self:
@@ -51,6 +53,8 @@ class Document(Request):
     def _names_no_model(self) -> Self:
         if self.recipe.fill_models:
             raise ValueError("a project cannot name a fill_model")
+        if self.recipe.settings is not None:
+            raise ValueError("a project keeps the engine's settings in its controls")
         return self
 
     @model_validator(mode="after")

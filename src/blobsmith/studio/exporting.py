@@ -1,11 +1,9 @@
 """The three things that leave the studio: the photo, the recipe, and the project."""
 
-import shlex
 from pathlib import Path, PurePath
 from secrets import token_hex
 from zipfile import ZipFile
 
-from blobsmith.engines import ENGINES
 from blobsmith.files import atomic_file, make_folder
 from blobsmith.notes import note
 from blobsmith.photo import check_output
@@ -13,7 +11,7 @@ from blobsmith.progress import Progress, part_of
 from blobsmith.scene.layers import Stack
 from blobsmith.scene.rendering import Result
 from blobsmith.studio import limits, openraster
-from blobsmith.studio.document import Controls, Document
+from blobsmith.studio.document import Document
 from blobsmith.studio.messages import Export, Exported
 from blobsmith.studio.peeling import peel
 from blobsmith.studio.projects import NotFoundError, Project
@@ -53,12 +51,11 @@ def _write_photo(workspace: Workspace, document: Document, path: Path, progress:
 
 def _write_recipe(workspace: Workspace, document: Document, path: Path, progress: Progress) -> None:
     workspace.stack(document)  # A recipe that can't be applied is refused here too.
+    recipe = document.whole_recipe.for_engine(workspace.settings(document))
     with atomic_file(path) as file, ZipFile(file, "w") as archive:
-        archive.writestr("recipe.json", document.whole_recipe.as_text())
+        archive.writestr("recipe.json", recipe.as_text())
         for name in document.files:
             archive.write(workspace.project.file(name), name)
-    if ENGINES[document.recipe.engine].own(dict(document.controls)):
-        note(f"a recipe holds no engine settings; apply it with {_flags(document.controls)}")
 
 
 def _write_project(
@@ -79,14 +76,6 @@ def _write_project(
         openraster.write(file, sheets, merged, contents)
     if path.stat().st_size > limits.UPLOAD_BYTES:
         note("the file is too large for the studio to open again; also export the recipe")
-
-
-def _flags(controls: Controls) -> str:
-    words = ["--model", "MODEL"]
-    for name, value in controls.model_dump(exclude_defaults=True).items():
-        text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
-        words += [f"--{name.replace('_', '-')}", text]
-    return shlex.join(words)
 
 
 def _age(path: Path) -> float:

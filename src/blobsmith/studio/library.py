@@ -12,7 +12,7 @@ from blobsmith.filling import DEFAULT_FILL
 from blobsmith.photo import Photo, formats, read_photo
 from blobsmith.photo.reading import decode_photo
 from blobsmith.studio import limits, openraster
-from blobsmith.studio.document import Document
+from blobsmith.studio.document import Controls, Document
 from blobsmith.studio.projects import Project, Projects, Record
 from blobsmith.studio.screen import thumbnail
 from blobsmith.studio.workspace import Models, Workspace
@@ -50,7 +50,8 @@ class Library:
         name = name.strip() or "photo"
         try:
             if not openraster.is_archive(data):
-                return self._start(name, data, Document(fill=DEFAULT_FILL), {})
+                document = Document(fill=DEFAULT_FILL, controls=Controls(write_prompt=True))
+                return self._start(name, data, document, {})
             kept = openraster.read(data)
             return self._start(
                 kept.manifest.name, kept.original, kept.manifest.document, kept.files

@@ -8,7 +8,7 @@ from threading import Lock
 from blobsmith import filling
 from blobsmith.engines import ENGINES, make_engine
 from blobsmith.engines.blobctrl.settings import BlobCtrl
-from blobsmith.engines.contract import Engine
+from blobsmith.engines.contract import Engine, EngineSettings
 from blobsmith.errors import BlobsmithError
 from blobsmith.filling.plates.plate import Plate
 from blobsmith.memo import Memo
@@ -124,16 +124,18 @@ class Workspace:
         with self._engine(document, progress) as engine:
             return render(self.photo, stack, engine, document.recipe.seed, progress)
 
+    def settings(self, document: Document) -> EngineSettings:
+        kind = ENGINES[document.recipe.engine]
+        return kind.settings(**kind.own(dict(self._models.blobctrl) | dict(document.controls)))
+
     @contextmanager
     def _engine(self, document: Document, progress: Progress) -> Iterator[Engine]:
-        kind = ENGINES[document.recipe.engine]
-        offered = dict(self._models.blobctrl) | dict(document.controls)
-        if kind.weights and offered["model"] is None:
+        kind, settings = ENGINES[document.recipe.engine], self.settings(document)
+        if kind.weights and self._models.blobctrl.model is None:
             raise BlobsmithError(
                 f"the {kind.name} engine needs weights: start the studio with --model DIR, or with"
                 f" --model {kind.weights}"
             )
-        settings = kind.settings(**kind.own(offered))
 
         def load() -> Engine:
             progress("Loading the engine", 0)

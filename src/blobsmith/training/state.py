@@ -8,11 +8,12 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load, save
+from safetensors.torch import load
 from torch import Tensor, nn
 
 from blobsmith.errors import BlobsmithError, first_line
-from blobsmith.files import check_format, write_atomically
+from blobsmith.files import check_format
+from blobsmith.models.saving import save_tensors
 from blobsmith.training.muon import Muon
 from blobsmith.training.settings import Optimisation
 
@@ -53,7 +54,7 @@ class TrainingState:
             str(index): of_one for index, of_one in self.optimiser.state_dict()["state"].items()
         }
         tensors = {
-            f"{part}/{name}": tensor.to("cpu", memory_format=torch.contiguous_format, copy=True)
+            f"{part}/{name}": tensor
             for part, named in parts.items()
             for name, tensor in named.items()
         }
@@ -64,7 +65,7 @@ class TrainingState:
             "history": self.history,
             "scaler": self.scaler.state_dict(),
         }
-        write_atomically(path, save(tensors, {"blobsmith": json.dumps(record)}))
+        save_tensors(path, tensors, {"blobsmith": json.dumps(record)})
 
     def load(self, path: Path) -> None:
         record, parts = _read(path)
@@ -87,7 +88,7 @@ class TrainingState:
 
 
 def config_of(checkpoint: Path) -> dict[str, Any]:
-    return _read(checkpoint)[0]["config"]
+    return _record(checkpoint)["config"]
 
 
 def _trained(model: nn.Module) -> list[nn.Parameter]:
@@ -100,14 +101,18 @@ def _changing(model: nn.Module) -> dict[str, Tensor]:
     return {name: tensor for name, tensor in model.state_dict().items() if name not in frozen}
 
 
-def _read(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, Tensor]]]:
+def _record(path: Path) -> dict[str, Any]:
     try:
         with safe_open(path, "pt") as file:
             record = json.loads((file.metadata() or {})["blobsmith"])
-        tensors = load(path.read_bytes())
     except (OSError, SafetensorError, KeyError, ValueError) as error:
         raise BlobsmithError(f"{path} is not a training checkpoint: {first_line(error)}") from error
     check_format(path, record.get("format"), FORMAT)
+    return record
+
+
+def _read(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, Tensor]]]:
+    record, tensors = _record(path), load(path.read_bytes())  # Windows can't replace a mapped file.
     parts: dict[str, dict[str, Tensor]] = {}
     for key, tensor in tensors.items():
         part, name = key.split("/", 1)

@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 import torch
 from jaxtyping import Float
+from PIL import Image
 from torch import Tensor
 
 from blobsmith.arrays import Mask, Srgb, digest
@@ -35,7 +36,7 @@ DINO = Card(
 )
 CLIP = Card(
     name="clip",
-    model="openai/clip-vit-base-patch32",
+    model="timm/vit_base_patch32_clip_224.openai",  # OpenAI's own upload has no safetensors.
     against=_AGAINST,
     preprocessing=f"{_SQUARE}; bicubic to 224, CLIP's statistics; projected image embedding.",
 )
@@ -70,20 +71,16 @@ class Identity:
 
 
 def clip_describer(folder: Path, device: torch.device) -> Describer:
-    from transformers import CLIPImageProcessor, CLIPModel
+    """The image tower of a CLIP in timm's layout, whose head is the projection."""
+    import timm
 
-    try:  # Not our own loader, which reads only safetensors: OpenAI published none.
-        model = CLIPModel.from_pretrained(folder, weights_only=True)
+    try:
+        model = timm.create_model(f"local-dir:{folder}", pretrained=True).eval().to(device)
     except Exception as error:  # A damaged model fails in many different libraries.
         raise BlobsmithError(f"cannot load the model in {folder}: {first_line(error)}") from error
-    vision, project = model.vision_model.to(device), model.visual_projection.to(device)
-    prepare = CLIPImageProcessor()
-
-    def describe(square: Srgb) -> Tensor:
-        batch = prepare(square, input_data_format="channels_last", return_tensors="pt")
-        return project(vision(batch["pixel_values"].to(device)).pooler_output)[0]
-
-    return describe
+    config = timm.data.resolve_model_data_config(model) | {"crop_pct": 1.0}
+    prepare = timm.data.create_transform(**config)
+    return lambda square: model(prepare(Image.fromarray(square))[None].to(device))[0]
 
 
 def _squared(crop: Srgb) -> Srgb:

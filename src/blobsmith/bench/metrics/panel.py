@@ -66,9 +66,9 @@ class Panel:
             panel.add(replace(card, revision=revision_of(folder)), measure)
 
         def clip(card: Card) -> None:
-            folder = locate(card.model, ["config.json", "pytorch_model.bin"])
+            folder = locate(card.model)
             measure = Identity(card.name, clip_describer(folder, where))
-            panel.add(replace(card, revision=folder.name), measure)
+            panel.add(replace(card, revision=revision_of(folder)), measure)
 
         def grounding(card: Card) -> None:
             folder = locate(card.model)

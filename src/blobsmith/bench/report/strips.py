@@ -26,14 +26,14 @@ def strip(case: Case, rows: list[Row], store: Store) -> dict[str, Any]:
     else:
         view, given = task.frame, {"element": task.element.rgba}
     results = {
-        row.method.name: _embedded(store.picture(row.method, case.name)[view.slices])
+        row.method.name: embedded(store.picture(row.method, case.name)[view.slices])
         for row in rows
         if case.name in row.records and not row.records[case.name].error
     }
     return {
         "frame": view,
-        "photo": _embedded(task.photo[view.slices]),
-        "given": {label: _embedded(pixels) for label, pixels in given.items()},
+        "photo": embedded(task.photo[view.slices]),
+        "given": {label: embedded(pixels) for label, pixels in given.items()},
         "results": results,
     }
 
@@ -56,8 +56,8 @@ def _tinted(photo: Srgb, where: Mask) -> Srgb:
     return cv2.addWeighted(photo, 0.5, np.where(where[..., None], _CYAN, photo), 0.5, 0)
 
 
-def _embedded(pixels: Pixels) -> str:
+def embedded(pixels: Pixels, side: int = _THUMBNAIL, quality: int = 75) -> str:
     image, file = Image.fromarray(pixels), BytesIO()
-    image.thumbnail((_THUMBNAIL, _THUMBNAIL))
-    image.save(file, "WEBP", quality=75, method=1)
+    image.thumbnail((side, side))
+    image.save(file, "WEBP", quality=quality, method=1)
     return f"data:image/webp;base64,{b64encode(file.getvalue()).decode()}"

@@ -8,7 +8,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from blobsmith.beta.choices import Choices, Method, added
+from blobsmith.beta.choices import Choices, Method
 from blobsmith.beta.diffusion import Diffusion, FewStepDiffusion, PaperDiffusion
 from blobsmith.beta.images import augmentation
 from blobsmith.beta.images.borrowing import BorrowedDiffusion, BorrowedNetwork, Lender
@@ -29,7 +29,7 @@ from blobsmith.diffusion.process import Network, guided
 from blobsmith.errors import BlobsmithError
 from blobsmith.models.devices import is_quick_in_bfloat16
 from blobsmith.progress import Progress, no_progress
-from blobsmith.validation import Request
+from blobsmith.validation import Request, added
 
 _LEAST_NOISE = 0.008  # Two levels of 255.
 _PIXELS_AT_ONCE = 2**16

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import pandas_dtype
 
-from blobsmith.beta.choices import added
 from blobsmith.beta.tables.cells import Cell, Coordinates, Values, type_name, yes_or_no
 from blobsmith.errors import BlobsmithError
-from blobsmith.validation import Request
+from blobsmith.validation import Request, added
 
 MAX_CATEGORIES = 200
 _MATCHING_ROUNDS = 4
@@ -64,7 +63,7 @@ class Categories(Request):
         return (self._scores(coordinates) + (self.head_starts or 0)).argmax(axis=1).astype(float)
 
     def matched(self, drawn: Coordinates, values: Values, name: object) -> Self:
-        """So that among coordinates like those `drawn`, each category wins as often as it occurs."""
+        """So that among coordinates like those `drawn`, each wins as often as it occurs."""
         if not self.width:
             return self
         scores, starts = self._scores(drawn), np.zeros(len(self.values))

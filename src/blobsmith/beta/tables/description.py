@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Literal
 
-from blobsmith.beta.choices import Choices, Method, added
+from blobsmith.beta.choices import Choices, Method
 from blobsmith.beta.tables.files import Sheet, read_sheet
 from blobsmith.beta.tables.network import Architecture
 from blobsmith.beta.tables.notation import Notation
 from blobsmith.beta.tables.parsing import Reading
 from blobsmith.beta.tables.rules.kinds import Rule
 from blobsmith.beta.tables.schema import Schema
-from blobsmith.validation import Request
+from blobsmith.validation import Request, added
 
 
 class TableDescription(Request):

@@ -34,6 +34,7 @@ from blobsmith.training.loop import seeded
 MAX_COORDINATES = 2000
 _LEAST_ROWS, _SMALL_TABLE = 10, 1000
 _BATCH, _MOST_ITERATIONS = 256, 8000
+_AV = 10
 _PASSES = 200  # Over a small table. With many more, the model would learn its rows by heart.
 _MATCHED_ROWS = 1024, 16_384  # The least and the most; otherwise twice the table's.
 
@@ -94,7 +95,9 @@ def fit_table(
     rules = chosen_rules(real, asked.rule, asked.no_rule)
 
     architecture = Architecture()
-    regimen = replace(regimen, averaged_examples=50 * _BATCH, validated=not asked.iterations)
+    regimen = replace(
+        regimen, optimiser="muon", averaged_examples=_AV * _BATCH, validated=not asked.iterations
+    )
     if len(table) < _SMALL_TABLE:
         architecture = Architecture(width=128, blocks=2)
         regimen = replace(regimen, learning_rate=1e-2)

@@ -71,7 +71,7 @@ class TableModel(Model[TableDescription]):
     ) -> pd.DataFrame:
         """A copy whose empty cells are drawn given the rest of their row.
 
-        The `mean` or `mode` of several `draws` predicts them better, but varies less than real cells.
+        The `mean` or `mode` of several `draws` predicts them better, but varies too little.
         A column that the table lacks counts as empty. One that the model lacks is left alone.
         """
         with one_line_errors():
@@ -92,12 +92,8 @@ class TableModel(Model[TableDescription]):
         for name in names:
             if own[name].isna().any():
                 filled[name] = _completed(own[name], drawn[name]).set_axis(table.index)
-        return filled.reindex(
-            columns=[
-                *filled,
-                *(n for n in schema.names if n not in filled and n not in schema.identifiers),
-            ]
-        )
+        blank = [name for name in schema.names if name not in [*schema.codecs, *filled]]
+        return filled.reindex(columns=[*filled, *blank])
 
     def coordinates(
         self, sampling: Sampling, known: Coordinates | None, progress: Progress

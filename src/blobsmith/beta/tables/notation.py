@@ -6,9 +6,8 @@ from typing import Annotated, Literal, TypeAlias
 import pandas as pd
 from pydantic import Field
 
-from blobsmith.beta.choices import added
 from blobsmith.errors import BlobsmithError
-from blobsmith.validation import Request
+from blobsmith.validation import Request, added
 
 Separator: TypeAlias = Literal["\t", ";", "|", ","]
 DecimalMark: TypeAlias = Literal[".", ","]

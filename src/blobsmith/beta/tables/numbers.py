@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import pandas_dtype
 
-from blobsmith.beta.choices import added
 from blobsmith.beta.tables.cells import Coordinates, Values, is_called, type_name
 from blobsmith.beta.tables.scale import Scale
 from blobsmith.errors import BlobsmithError
-from blobsmith.validation import Request
+from blobsmith.validation import Request, added
 
 _MOST_DECIMALS = 8
+_MANY, _LEARNED = 50, 8  # Different values, and the rows from which a model learns where one lies.
 _CODES = "id|code|zip|postcode|zipcode|plz|sku"  # Between two of them lies no third.
 _DIGITS = {"D": "%Y%m%d", "M": "%Y%m"}
 
@@ -116,7 +116,10 @@ class Numbers(Request):
         """So that coordinates like those `drawn` decode to the distribution of `values`."""
         least_count = None if self.continuous else 1 if is_called(name, _CODES) else 2
         data = values * self._per_value
-        scale = Scale.matching(drawn[:, 0], data, *self._range, least_count)
+        # A small error in a common value's share would shift many fine ones off their rows.
+        is_fine = (np.unique(data, return_counts=True)[1] >= _LEARNED).sum() > _MANY
+        places = self.scale.place(data) if is_fine else drawn[:, 0]
+        scale = Scale.matching(places, data, *self._range, least_count)
         return self.model_copy(update={"drawn": scale})
 
     @property

@@ -12,6 +12,7 @@ from blobsmith.beta.figures import to_png
 from blobsmith.beta.tables.cells import present
 
 _MOST_PANELS, _MOST_BARS, _BINS, _LONGEST_LABEL = 64, 12, 30, 28
+_MOST_PAIRED, _LAST_YEAR = 40, 2500
 _REAL: dict[str, Any] = {"color": "0.75", "label": "real"}
 _GENERATED: dict[str, Any] = {"color": "C0", "label": "generated"}
 
@@ -24,12 +25,46 @@ def plot_columns(real: pd.DataFrame, generated: pd.DataFrame) -> bytes:
     for place, name in enumerate(names, 1):
         panel = figure.add_subplot(down, across, place)
         theirs, ours = present(real[name]), generated[name].dropna()
+        if theirs.dtype.kind == ours.dtype.kind == "M" and _is_far(pd.concat([theirs, ours])):
+            theirs, ours = theirs.dt.year, ours.dt.year
         is_numeric = theirs.dtype.kind in "iufM" and ours.dtype.kind in "iufM"
         plot = _histograms if is_numeric and theirs.nunique() > _MOST_BARS else _bars
         plot(panel, theirs, ours)
         panel.set_title(_label(name), fontsize="medium")
         panel.tick_params(labelsize="x-small")
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
+    return to_png(figure)
+
+
+def plot_pairs(real: pd.DataFrame, generated: pd.DataFrame) -> bytes:
+    """Of tables that `comparable` made."""
+
+    def correlations(table: pd.DataFrame) -> pd.DataFrame:
+        numbers = table.iloc[:, :_MOST_PAIRED].apply(
+            lambda cells: cells.cat.codes if cells.dtype == "category" else cells
+        )
+        return numbers.corr("spearman")
+
+    theirs, ours = correlations(real), correlations(generated)
+    figure = Figure(figsize=(11, 4.4), layout="constrained")
+    panels, labels = figure.subplots(1, 3, sharey=True), [*map(_label, ours)]
+    panels[0].set_yticks(range(len(ours)), labels)
+    shown = {"Real": theirs, "Generated": ours, "Generated less real": ours - theirs}
+    for panel, (title, values) in zip(panels, shown.items(), strict=True):
+        image = panel.imshow(values, cmap="RdBu_r", vmin=-1, vmax=1)
+        panel.set_title(title)
+        panel.set_xticks(range(len(ours)), labels, rotation=90)
+        panel.tick_params(labelsize="x-small")
+    figure.colorbar(image, shrink=0.6)
+    return to_png(figure)
+
+
+def plot_nearness(generated: np.ndarray, held_out: np.ndarray) -> bytes:
+    figure = Figure(figsize=(6, 3), layout="constrained")
+    panel = figure.add_subplot(xlabel="Distance to the nearest training row", ylabel="Share within")
+    panel.ecdf(held_out, **_REAL | {"label": "held out", "linewidth": 3})
+    panel.ecdf(generated, **_GENERATED)
+    panel.legend()
     return to_png(figure)
 
 
@@ -46,6 +81,11 @@ def _histograms(panel: Axes, real: pd.Series, generated: pd.Series) -> None:
     panel.hist(generated, edges, weights=shares[1], histtype="step", **_GENERATED)
     if both.dtype.kind == "M":
         panel.tick_params("x", labelrotation=30)
+
+
+def _is_far(dates: pd.Series) -> bool:
+    """Matplotlib's margins around such dates would leave the years 1 to 9999 that it can show."""
+    return not dates.dt.year.between(1000, _LAST_YEAR).all()
 
 
 def _bars(panel: Axes, real: pd.Series, generated: pd.Series) -> None:

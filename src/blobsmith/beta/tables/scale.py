@@ -65,7 +65,7 @@ class Scale(Request):
         shares = np.concatenate([[0], rows / (len(data) + sum(tails)), [1]])
         return cls(
             values=(low, *knots[kept].ravel().tolist(), high),
-            places=np.quantile(drawn, shares).tolist(),
+            places=np.quantile(drawn, shares, method="hazen").tolist(),
         )
 
     def place(self, data: np.ndarray) -> np.ndarray:

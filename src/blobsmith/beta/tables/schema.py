@@ -10,14 +10,13 @@ import pandas as pd
 from pandas.api.types import pandas_dtype
 from pydantic import Field
 
-from blobsmith.beta.choices import added
 from blobsmith.beta.tables.categories import Categories
 from blobsmith.beta.tables.cells import Coordinates, Name, Values, present, yes_or_no
 from blobsmith.beta.tables.identifiers import Identifiers, identifies
 from blobsmith.beta.tables.notation import Kind
 from blobsmith.beta.tables.numbers import Numbers
 from blobsmith.errors import BlobsmithError
-from blobsmith.validation import Request
+from blobsmith.validation import Request, added
 
 Codec: TypeAlias = Annotated[Numbers | Categories | Identifiers, Field(discriminator="kind")]
 Bounds: TypeAlias = Mapping[Name, tuple[float, float]]
@@ -109,7 +108,7 @@ class Schema(Request):
         return pd.DataFrame(table).reindex(columns=self.names)
 
     def encode(self, rows: Rows, empty: bool | None = False) -> Coordinates:
-        """An empty cell has NaN, and is marked as `empty` says: filled, or not, or NaN for either."""
+        """An empty cell has NaN, and its mark says filled if `empty` does, or is NaN for None."""
         parts = []
         for column in self.columns:
             if column.codec:

@@ -19,13 +19,11 @@ from blobsmith.datasets.sources.entry import Entry, Outline
 from blobsmith.errors import first_line
 from blobsmith.files import write_atomically
 from blobsmith.geometry import Box, Region
-from blobsmith.models.hub import locate
 from blobsmith.selection.selector import Selector
 
 if TYPE_CHECKING:
-    from blobsmith.datasets.curation.captioner import Captioner
+    from blobsmith.models.captioner import Captioner
 
-_CAPTIONER_FILES = ("*.json", "*.safetensors", "*.txt", "*.model", "*.jinja")
 _BAD_DATA = (OSError, ValueError, KeyError, TypeError, OverflowError)
 
 
@@ -120,6 +118,6 @@ def _selector(rules: Rules, device: str | None, is_needed: bool) -> Selector:
 
 @lru_cache(maxsize=1)
 def _captioner(model: str, device: str | None) -> "Captioner":
-    from blobsmith.datasets.curation.captioner import Captioner
+    from blobsmith.models.captioner import Captioner
 
-    return Captioner(locate(model, ["config.json"], also=_CAPTIONER_FILES), device)
+    return Captioner(model, device)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TypeAlias
 
 import cv2
@@ -31,7 +32,12 @@ def run_jobs(
             yield job
         return
 
-    with _on_ray(cluster, workers) if cluster else _in_processes(count) as (submit, room):
+    with (
+        _on_ray(cluster, workers, uses_models) if cluster else _in_processes(count) as (
+            submit,
+            room,
+        )
+    ):
         running: deque[tuple[Job, Future[None]]] = deque()
         for job in jobs:
             running.append((job, submit(job)))
@@ -59,7 +65,7 @@ def _in_processes(count: int) -> Iterator[tuple[Submit, int]]:
 
 
 @contextmanager
-def _on_ray(address: str, workers: int | None) -> Iterator[tuple[Submit, int]]:
+def _on_ray(address: str, workers: int | None, uses_models: bool) -> Iterator[tuple[Submit, int]]:
     require_extra("ray", "ray", "--ray")
     import ray
 
@@ -68,11 +74,24 @@ def _on_ray(address: str, workers: int | None) -> Iterator[tuple[Submit, int]]:
             resources = ray.cluster_resources()
 
             def submit(job: Job) -> Future[None]:
-                gpus = int(job.device == "cuda")
-                return task.options(num_gpus=gpus).remote(job).future()
+                device = device_on_ray(job.device, "GPU" in resources) if uses_models else "cpu"
+                reserving = task.options(num_gpus=int(device == "cuda"))
+                return reserving.remote(replace(job, device=device)).future()
 
             task = ray.remote(curate_shard)
             yield submit, workers or 2 * int(resources.get("CPU", 1))
     except (ConnectionError, ray.exceptions.RayError) as error:
         cause = getattr(error, "cause", error)
         raise BlobsmithError(f"on the Ray cluster {address}: {first_line(cause)}") from error
+
+
+def device_on_ray(asked: str | None, has_gpus: bool) -> str:
+    """Never left to the worker, which might take a GPU that it has not reserved.
+
+    A worker that reserves one sees only that one, whatever its number.
+    """
+    if not (asked or "cuda").startswith("cuda"):
+        return str(asked)
+    if asked and not has_gpus:  # Ray would wait for one without end.
+        raise BlobsmithError(f"the Ray cluster has no GPU for --device {asked}")
+    return "cuda" if has_gpus else "cpu"

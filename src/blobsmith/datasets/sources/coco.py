@@ -128,7 +128,7 @@ def _fill(database: sqlite3.Connection, index: Path) -> None:
             (
                 str(one["image_id"]),
                 names.get(one.get("category_id"), ""),
-                bool(one.get("iscrowd")),
+                _is_crowd(one),
                 json.dumps(one["segmentation"]),
             )
             for one in _items(index, "annotations")
@@ -146,6 +146,13 @@ def _fill(database: sqlite3.Connection, index: Path) -> None:
         raise BlobsmithError(f"{index} is not COCO data: an entry has no {error}") from error
     except (TypeError, AttributeError, UnicodeError, sqlite3.Error) as error:
         raise BlobsmithError(f"cannot read {index} as COCO data: {first_line(error)}") from error
+
+
+def _is_crowd(annotation: dict[str, Any]) -> bool:
+    """CVAT, known by its attributes, calls every brushed mask a crowd, as it has run lengths."""
+    if isinstance(attributes := annotation.get("attributes"), dict) and "occluded" in attributes:
+        return any(attributes.get(name) in (True, "true") for name in ("is_crowd", "iscrowd"))
+    return bool(annotation.get("iscrowd"))
 
 
 def _items(path: Path, key: str) -> Iterator[dict[str, Any]]:

@@ -8,16 +8,18 @@ from blobsmith.arrays import Mask, Plane, Planes, distance_to
 _STRONG = 0.06  # A local mean difference above this is drawn on purpose.
 _FAINT = 0.03  # And it is followed down to this, as a shadow fades out.
 _FEATHER = 1 / 64  # Of the picture's side.
+_FADE = 3  # A shadow that goes beyond the reach fades over its last third.
 _GAINS = (0.7, 1.4)
 _FEWEST_SAMPLES = 64
 
 
 def blend(
-    painted: Planes, round_trip: Planes, original: Planes, edited: Mask
+    painted: Planes, round_trip: Planes, original: Planes, edited: Mask, reach: float = np.inf
 ) -> tuple[Planes, Plane]:
     """The painted picture in the original's colours, and how much of each pixel to take.
 
-    That is all of `edited`, and any strong difference that touches it, such as a new shadow.
+    That is all of `edited`, and any strong difference that touches it, such as a new shadow. That
+    fades out towards `reach`, in pixels from `edited`.
     Differences are measured from the VAE's round trip, which has the same loss of detail.
     """
     painted, round_trip = (match_colour(one, original, ~edited) for one in (painted, round_trip))
@@ -35,6 +37,7 @@ def blend(
     inner = np.pad(np.ones_like(edited), 1)
     from_border = (distance_to(~inner)[1:-1, 1:-1] - 1) / feather
     fading = _feathered(drawn, feather) * from_border.clip(max=1)
+    fading *= (_FADE * (1 - distance_to(edited) / max(reach, 1e-6))).clip(0, 1)
     return painted.clip(0, 1), np.maximum(_feathered(edited, feather), fading)
 
 

@@ -83,14 +83,22 @@ class BackgroundBranch(nn.Module):
         self.unet = unet
 
     def forward(
-        self, canvas: Grid, timestep: Tensor, text: Text | None, residuals: Sequence[Grid] = ()
+        self,
+        canvas: Grid,
+        timestep: Tensor,
+        text: Text | None,
+        residuals: Sequence[Grid] = (),
+        *,
+        whole: bool = False,
     ) -> Grid:
-        """The noise on the whole canvas. The residuals' right halves join the right halves here."""
+        """The noise on the canvas. Residuals join it on its right half, or else on the `whole`."""
         waiting = list(residuals)
 
         def fuse(hidden: Grid) -> Grid:
             if not residuals:
                 return hidden
+            if whole:
+                return hidden + waiting.pop(0)
             left, right = hidden.chunk(2, dim=-1)
             return torch.cat([left, right + repeat_to(right_half(waiting.pop(0)), right)], dim=-1)
 

@@ -62,6 +62,7 @@ class Checkpoint:
     base_name: str  # On the hub, or a full path. A trained model records it.
     features_name: str
     version: str  # Changes when a file does.
+    ignore_keys: bool = False
 
     @classmethod
     def find(cls, model: str | None, base: str | None, features: str | None = None) -> Self:
@@ -121,7 +122,7 @@ class Checkpoint:
 
     def load_background(self) -> BackgroundBranch:
         branch = BackgroundBranch(self.load_unet())
-        merge_lora(branch.unet, self.read_lora())
+        merge_lora(branch.unet, self.read_lora(), self.ignore_keys)
         return branch.eval().requires_grad_(False)
 
     def load_foreground(self) -> ForegroundBranch:
@@ -133,7 +134,7 @@ class Checkpoint:
         tensors, _ = read_tensors(self.blobctrl / BRANCH)
         # The paper trains with a head and then discards it, so a leftover one is no fault.
         tensors = {key: tensor for key, tensor in tensors.items() if not key.startswith(HEAD)}
-        load_exactly(branch, tensors, self.blobctrl / BRANCH)
+        load_exactly(branch, tensors, self.blobctrl / BRANCH, self.ignore_keys)
         return branch.eval().requires_grad_(False)
 
 

@@ -33,6 +33,7 @@ class Conditioning:
     picture: Srgb  # Only what lies outside the ellipses reaches the model.
     holes: Sequence[Ellipse] = ()
     references: Sequence[Reference] = ()  # Back to front. A removal has none.
+    vacated: Mask | None = None  # If given, the holes are cut down to it.
 
     @property
     def frame(self) -> Box:
@@ -44,7 +45,10 @@ class Conditioning:
 
     @cached_property
     def painted(self) -> Mask:
-        return self._inside([*self.holes, *self.targets])
+        holes = self._inside(self.holes)
+        return self._inside(self.targets) | (
+            holes if self.vacated is None else holes & self.vacated
+        )
 
     @cached_property
     def background(self) -> Srgb:

@@ -8,9 +8,9 @@ from pydantic import Field, model_validator
 
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import check_format, read_json, write_atomically
-from blobsmith.validation import Request, one_line_errors
+from blobsmith.validation import Request, added, one_line_errors
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION = "blobsmith.json"
 MAX_ELEMENTS = 9
 
@@ -22,6 +22,7 @@ class Description(Request):
     side: int | None = Field(default=None, ge=16, le=2048, multiple_of=8)
     base_model: str | None = None
     features_model: str | None = None
+    stacked: bool = added(False)  # The compact model's design since format 2.
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -14,6 +14,7 @@ from blobsmith.engines.blobctrl.blending import blend
 from blobsmith.engines.blobctrl.conditioning import Conditioning, Reference
 from blobsmith.engines.blobctrl.loading import Painter, load_model
 from blobsmith.engines.blobctrl.passes import Pass, covered, plan_passes
+from blobsmith.engines.blobctrl.prompts import PromptWriter
 from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.engines.blobctrl.viewport import Viewport
 from blobsmith.engines.contract import Drawing, Vacancy, Window, Work
@@ -35,6 +36,8 @@ class BlobCtrlEngine:
         with failures_explained():
             self.settings, self.model = settings, model or load_model(settings)
         self._patch, self._paintings = PatchEngine(fill=PLAIN_FILL), Memo[Planes]()
+        writes = settings.write_prompt and self.model.reads_prompts
+        self._writer = PromptWriter(settings.caption_model, settings.device) if writes else None
         if settings.head_start:
             note("the head start has not been checked on the released weights")
 
@@ -106,27 +109,41 @@ class BlobCtrlEngine:
         references = [
             Reference(view.foreground(one), view.ellipse(one.blob)) for one in work.placements
         ]
-        conditioning = Conditioning(picture, [*map(view.ellipse, work.holes)], references)
+        vacated = np.zeros(picture.shape[:2], bool)
+        for vacancy in work.vacancies:
+            vacated |= view.mask(vacancy.region)
+        # An ellipse that covers all of it would also hide the texture that is to be continued.
+        limit = vacated if self.model.covers else None
+        conditioning = Conditioning(picture, [*map(view.ellipse, work.holes)], references, limit)
         is_opaque = pixels[area][..., 3].min() == 1
-        needs_draft = self.settings.head_start or not is_opaque
+        prompt = self.settings.prompt if work.subject.prompt is None else work.subject.prompt
+        writes = self._writer and not prompt and work.subject.prompt is None
+        needs_draft = self.settings.head_start or writes or not is_opaque
         draft = self._by_patches(pixels, work).pixels if needs_draft else pixels
+        if self._writer and writes:
+            prompt = self._writer.prompt_for(view.picture(draft))
         start = view.picture(draft) if self.settings.head_start else None
-        painted = self._paint(conditioning, work, start, progress)
+        painted = self._paint(conditioning, prompt, work.subject.seed, start, progress)
 
-        vacated = (view.mask(vacancy.region) for vacancy in work.vacancies)
-        edited = np.any([conditioning.painted, *vacated], axis=0)
+        edited = conditioning.painted | vacated
         round_trip = self._paintings.get(digest(picture), partial(self.model.round_trip, picture))
-        new, weight = view.restore(*blend(painted, round_trip, to_unit(picture), edited))
+        blobs = [*conditioning.holes, *conditioning.targets]
+        reach = self.settings.reach * max(math.sqrt(blob.a * blob.b) for blob in blobs)
+        new, weight = view.restore(*blend(painted, round_trip, to_unit(picture), edited, reach))
         if not is_opaque:
             new = _with_transparency(new, draft[area])
         pixels[area] += weight[..., None] * (new - pixels[area])
         drawn[area] |= weight > 0
 
     def _paint(
-        self, conditioning: Conditioning, work: Pass, start: Srgb | None, progress: Progress
+        self,
+        conditioning: Conditioning,
+        prompt: str,
+        seed: int,
+        start: Srgb | None,
+        progress: Progress,
     ) -> Planes:
-        prompt = self.settings.prompt if work.subject.prompt is None else work.subject.prompt
-        settings, seed = self.settings.model_copy(update={"prompt": prompt}), work.subject.seed
+        settings = self.settings.model_copy(update={"prompt": prompt})
         paint = partial(self.model.paint, conditioning, settings, seed, progress, start)
         seen = [conditioning.background, *chain(*conditioning.references)]
         return self._paintings.get(digest(*seen, prompt, seed, start), paint)

@@ -30,9 +30,13 @@ class Cues(NamedTuple):
 
 
 class Branches(nn.Module):
-    def __init__(self, foreground: ForegroundBranch, background: BackgroundBranch) -> None:
+    """The paper's see their references beside the noisy latent, and `stacked` ones under it."""
+
+    def __init__(
+        self, foreground: ForegroundBranch, background: BackgroundBranch, stacked: bool = False
+    ) -> None:
         super().__init__()
-        self.foreground, self.background = foreground, background
+        self.foreground, self.background, self.stacked = foreground, background, stacked
 
     def forward(
         self, noisy: Grid, timestep: Tensor, cues: Cues, strength: Weight
@@ -48,14 +52,18 @@ class Branches(nn.Module):
                 extra, kernel = opacity, self.foreground.fold(cues.features[0, 0])
             else:
                 extra, kernel = torch.cat([opacity, splat(cues.shares, cues.features)], 1), None
-            front = canvas(cues.foreground, noisy, extra).to(dtype)
+            front = self._joined(cues.foreground, noisy, extra).to(dtype)
             control = self.foreground(front, timestep, kernel)
             residuals = [_weighted(residual, strength) for residual in control.residuals]
             own = [] if control.noise is None else [control.noise]
-        back = canvas(cues.background, noisy, 1 - opacity).to(dtype)
+        back = self._joined(cues.background, noisy, 1 - opacity).to(dtype)
         text = None if cues.text is None else cues.text.to(dtype)
-        fused = self.background(back, timestep, text, residuals)
-        return torch.stack([right_half(repeat_to(one, fused)) for one in (fused, *own)])
+        fused = self.background(back, timestep, text, residuals, whole=self.stacked)
+        predictions = torch.stack([repeat_to(one, fused) for one in (fused, *own)])
+        return predictions if self.stacked else right_half(predictions)
+
+    def _joined(self, *parts: Grid) -> Grid:
+        return torch.cat(parts, dim=1) if self.stacked else canvas(*parts)
 
 
 def _weighted(batch: Tensor, weight: Weight) -> Tensor:

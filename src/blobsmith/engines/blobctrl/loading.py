@@ -1,5 +1,6 @@
 """The model that the settings name, of whichever preset."""
 
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
@@ -24,6 +25,7 @@ class Painter(Protocol):
     side: int
     elements: int  # The most in one pass.
     covers: bool  # It draws only inside the blobs, so they must hold all of an element.
+    reads_prompts: bool
 
     def round_trip(self, picture: Srgb) -> Planes:
         """What the model would return if it changed nothing."""
@@ -47,10 +49,11 @@ def load_model(settings: BlobCtrl) -> Painter:
     if folder and Description.read(folder).preset == "compact":
         if settings.base_model:
             raise BlobsmithError(f"{folder} is a compact model, which has no base")
-        return CompactModel.load(folder, pick_float64_device(settings.device))
+        return CompactModel.load(folder, pick_float64_device(settings.device), settings.ignore_keys)
     if settings.device is None and not (torch.backends.cuda.is_built() or device.type != "cpu"):
         note("this PyTorch is built for the CPU alone, where the model is very slow")
     checkpoint = Checkpoint.find(settings.model, settings.base_model)
+    checkpoint = replace(checkpoint, ignore_keys=settings.ignore_keys)
     residence = Residence(device, offload=settings.offload)
     return _load(checkpoint, residence, pick_dtype(settings.precision, device), settings.compile)
 

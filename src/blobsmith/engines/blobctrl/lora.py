@@ -8,6 +8,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
+from blobsmith.engines.blobctrl.weights import report_keys
 from blobsmith.errors import BlobsmithError
 
 # One file may mix both spellings, and diffusers' own loader then drops one with only a warning.
@@ -27,9 +28,9 @@ def check_unscaled(metadata: Mapping[str, str]) -> None:
 
 
 @torch.no_grad()
-def merge_lora(unet: nn.Module, tensors: Mapping[str, Tensor]) -> None:
+def merge_lora(unet: nn.Module, tensors: Mapping[str, Tensor], ignore: bool = False) -> None:
     """W += up·down for every pair."""
-    for name, (down, up) in lora_pairs(unet, tensors).items():
+    for name, (down, up) in lora_pairs(unet, tensors, ignore).items():
         weight = unet.get_parameter(f"{name}.weight")
         weight.add_((up.flatten(1).float() @ down.flatten(1).float()).view_as(weight))
 
@@ -39,25 +40,26 @@ def adaptable_layers(unet: nn.Module) -> dict[str, nn.Linear | nn.Conv2d]:
     return {name: one for name, one in modules if isinstance(one, nn.Linear | nn.Conv2d)}
 
 
-def lora_pairs(unet: nn.Module, tensors: Mapping[str, Tensor]) -> dict[str, tuple[Tensor, Tensor]]:
-    """Each layer's down and up. Any key that is unused, unpaired or misshapen is an error."""
-    layers = adaptable_layers(unet)
-    pairs: dict[str, dict[bool, Tensor]] = defaultdict(dict)
+def lora_pairs(
+    unet: nn.Module, tensors: Mapping[str, Tensor], ignore: bool = False
+) -> dict[str, tuple[Tensor, Tensor]]:
+    """Each layer's down and up. A key that is unused, unpaired or misshapen is a fault."""
+    layers, faults, pairs = adaptable_layers(unet), {}, {}
+    parts: dict[str, dict[bool, Tensor]] = defaultdict(dict)
     for key, tensor in tensors.items():
-        match = _KEY.fullmatch(key)
-        if not match or match["layer"] not in layers:
-            raise BlobsmithError(f"the LoRA's key {key} has no use in this UNet")
-        pair, is_down = pairs[match["layer"]], match["part"] in _DOWN
-        if is_down in pair:
-            raise BlobsmithError(f"the LoRA has {key} in two spellings")
-        pair[is_down] = tensor
-    if not pairs:
+        if not (match := _KEY.fullmatch(key)) or match["layer"] not in layers:
+            faults[key] = "has no use"
+        elif parts[match["layer"]].setdefault(match["part"] in _DOWN, tensor) is not tensor:
+            faults[key] = "comes in two spellings"
+    for name, pair in parts.items():
+        weight, down, up = layers[name].weight, pair.get(True), pair.get(False)
+        if down is None or up is None:
+            faults[name] = "is missing one of its two matrices"
+        elif down.shape[1:] != weight.shape[1:] or up.flatten(1).shape != (len(weight), len(down)):
+            faults[name] = "has matrices that don't fit this UNet"
+        else:
+            pairs[name] = down, up
+    if not tensors:
         raise BlobsmithError("the LoRA is empty")
-
-    for name, pair in pairs.items():
-        if len(pair) < 2:
-            raise BlobsmithError(f"the LoRA is missing one of the two matrices for {name}")
-        weight, down, up = layers[name].weight, pair[True], pair[False]
-        if down.shape[1:] != weight.shape[1:] or up.flatten(1).shape != (len(weight), len(down)):
-            raise BlobsmithError(f"the LoRA's matrices for {name} don't fit this UNet")
-    return {name: (pair[True], pair[False]) for name, pair in pairs.items()}
+    report_keys(faults, "the LoRA", ignore)
+    return pairs

@@ -27,7 +27,7 @@ def find_rules(real: Draft) -> list[Rule]:
     dates = [name for name in numbers if real.numbers(name).is_date]
     amounts = numbers.drop(columns=dates)
     return [
-        *_fixed(table),
+        *_fixed(table.drop(columns=[name for name in numbers if real.numbers(name).continuous])),
         *_weekdays(real, dates),
         *_sums(real, numbers),
         *_products(real, amounts),
@@ -114,10 +114,10 @@ def _products(real: Draft, amounts: pd.DataFrame) -> Iterator[Product]:
         for one, other in np.argwhere(np.triu(~is_far, 1)):
             rule = Product(columns=(names[one], names[other], name))
             slack = pd.Series(rule.slack(real)).dropna()
-            if index not in (one, other) and len(slack) >= _SURPRISE and slack.mean() < most:
-                if not rule.broken(real).any():
-                    yield rule
-                    break
+            tells = index not in (one, other) and len(slack) >= _SURPRISE and slack.mean() < most
+            if tells and not rule.broken(real).any():
+                yield rule
+                break
 
 
 def _orders(numbers: pd.DataFrame) -> list[Order]:

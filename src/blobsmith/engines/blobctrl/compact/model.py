@@ -26,19 +26,20 @@ USUAL_SIDE = 32
 
 
 class CompactModel:
-    covers = True
+    covers, reads_prompts = True, False
 
     def __init__(self, description: Description, network: CompactNetwork) -> None:
         self.description, self.network = description, network
-        self.diffusion = PixelDiffusion.named(description.process)
+        self.diffusion = PixelDiffusion.of(description)
         self.side, self.elements = description.side or USUAL_SIDE, description.elements
 
     @classmethod
-    def load(cls, folder: Path, device: torch.device) -> Self:
+    def load(cls, folder: Path, device: torch.device, ignore_keys: bool = False) -> Self:
+        description = Description.read(folder)
         with torch.device("meta"):
-            network = CompactNetwork()
-        load_exactly(network, read_tensors(folder / WEIGHTS)[0], folder / WEIGHTS)
-        return cls(Description.read(folder), network.to(device, torch.float32).eval())
+            network = CompactNetwork(description.stacked)
+        load_exactly(network, read_tensors(folder / WEIGHTS)[0], folder / WEIGHTS, ignore_keys)
+        return cls(description, network.to(device, torch.float32).eval())
 
     def save(self, folder: Path) -> None:
         """In half precision."""
@@ -64,7 +65,7 @@ class CompactModel:
     ) -> Planes:
         if settings.prompt or settings.negative_prompt:
             note("a compact model reads no prompt")
-        pictures = Pictures.of([conditioning], self.device)
+        pictures = Pictures.of([conditioning], self.device, self.description.stacked)
         skipped = 0 if draft is None else settings.skipped_steps
         weights = enumerate(settings.control_weights[skipped:], skipped)
 

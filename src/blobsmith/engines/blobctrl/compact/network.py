@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pixel_shuffle, pixel_unshuffle
 
 from blobsmith.engines.blobctrl.branches import BackgroundBranch, ForegroundBranch, textless_unet
+from blobsmith.engines.blobctrl.compact.laying import laid_out
 from blobsmith.engines.blobctrl.conditioning import Conditioning, stacked_shares
 from blobsmith.engines.blobctrl.fusion import Branches, Cues, Weight
 from blobsmith.engines.blobctrl.unet import Grid
@@ -18,7 +19,6 @@ CELL = 2  # Squares of pixels this wide are folded into channels, which loses no
 _FEATURES = 32
 _LABEL_GAIN = 5  # Spreads the noise's log-variance over the time embedding's wavelengths.
 _UNET = {
-    "in_channels": 3 * CELL**2,
     "out_channels": 3 * CELL**2,
     "block_out_channels": (32, 48, 64),
     "down_block_types": ("DownBlock2D",) * 3,
@@ -40,14 +40,14 @@ class Pictures(NamedTuple):
     painted: Bool[Tensor, "batch 1 height width"]
 
     @classmethod
-    def of(cls, batch: Sequence[Conditioning], device: torch.device) -> Self:
+    def of(cls, batch: Sequence[Conditioning], device: torch.device, stacked: bool) -> Self:
         def signed(pictures: object) -> Tensor:
             return torch.from_numpy(np.array(pictures)).to(device).movedim(-1, -3) / 127.5 - 1
 
         shares = stacked_shares(batch, CELL).to(device)
         return cls(
             signed([one.background for one in batch]),
-            signed([one.foreground for one in batch]),
+            signed([laid_out(one) if stacked else one.foreground for one in batch]),
             signed([one.element_pictures(shares.shape[1]) for one in batch]),
             shares,
             torch.from_numpy(np.array([one.painted for one in batch]))[:, None].to(device),
@@ -61,14 +61,15 @@ class Controls(NamedTuple):
 
 
 class CompactNetwork(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, stacked: bool = False) -> None:
         super().__init__()
-        foreground = ForegroundBranch(_UNET | {"conditioning_channels": 1 + _FEATURES}, head=True)
-        background = BackgroundBranch(textless_unet(_UNET))
+        unet = _UNET | {"in_channels": (1 + stacked) * 3 * CELL**2}
+        foreground = ForegroundBranch(unet | {"conditioning_channels": 1 + _FEATURES}, head=True)
+        background = BackgroundBranch(textless_unet(unet))
         for head in (foreground.get_submodule("conv_out"), background.unet.conv_out):
             for parameter in head.parameters():
                 nn.init.zeros_(parameter)
-        self.branches = Branches(foreground, background)
+        self.branches = Branches(foreground, background, stacked)
         self.encoder = nn.Sequential(
             *_halving(3, 16),
             *_halving(16, 32),
@@ -82,8 +83,6 @@ class CompactNetwork(nn.Module):
     def forward(
         self, noisy: Grid, log_variance: Tensor, pictures: Pictures, controls: Controls
     ) -> Float[Tensor, "predictions batch 3 height width"]:
-        """Pixels in [−1, 1]. Where nothing was painted out, it sees the photo itself."""
-        noisy = torch.where(pictures.painted, noisy, pictures.background)
         features = self.encoder(pictures.elements.flatten(0, 1) - 1)  # White becomes 0.
         cues = Cues(
             pixel_unshuffle(pictures.background, CELL),

@@ -53,7 +53,9 @@ export function iconButton(name, label, onclick) {
 export function fill(form, values) {
   for (const [name, value] of Object.entries(values)) {
     const field = form.elements.namedItem(name);
-    if (field && "value" in field && !(field instanceof HTMLElement && field.dataset.typing)) {
+    if (field instanceof HTMLInputElement && field.type === "checkbox") {
+      field.checked = Boolean(value);
+    } else if (field && "value" in field && !(field instanceof HTMLElement && field.dataset.typing)) {
       field.value = String(value);
     }
   }
@@ -71,7 +73,7 @@ export function onFieldChange(form, listener, show) {
       const field = /** @type {HTMLInputElement} */ (event.target);
       field.dataset.typing = type === "input" ? "yes" : "";
       if (type === "change" && (field.value.trim() || !field.required))
-        await listener(field.name, nearestValid(field));
+        await listener(field.name, field.type === "checkbox" ? field.checked : nearestValid(field));
       if (type !== "input") show();
     });
   }

@@ -20,7 +20,7 @@
 
 /** @typedef {{op: string, [key: string]: any}} Edit */
 /** @typedef {{format: 1, engine: string, seed: number, edits: Edit[]}} Recipe */
-/** @typedef {Record<string, string | number | number[]>} Controls */
+/** @typedef {Record<string, string | number | boolean | number[]>} Controls */
 /** @typedef {{recipe: Recipe, controls: Controls, fill?: string}} Doc */
 /** @typedef {{id: string, name: string, width: number, height: number, changed: string}} Listing */
 /**

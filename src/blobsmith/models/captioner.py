@@ -1,7 +1,5 @@
 """Any image-to-text model that transformers can load."""
 
-from pathlib import Path
-
 import torch
 from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
@@ -9,14 +7,16 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from blobsmith.arrays import Srgb
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.models.devices import pick_device
-from blobsmith.models.hub import load_pretrained
+from blobsmith.models.hub import load_pretrained, locate
 
+_FILES = ("*.json", "*.safetensors", "*.txt", "*.model", "*.jinja")
 _REQUEST = [{"type": "image"}, {"type": "text", "text": "Describe this photo in one sentence."}]
 _MOST_TOKENS = 60  # Stable Diffusion reads no more than 77.
 
 
 class Captioner:
-    def __init__(self, folder: Path, device: str | None) -> None:
+    def __init__(self, model: str, device: str | None) -> None:
+        folder = locate(model, ["config.json"], also=_FILES)
         self.device = pick_device(device)
         self.model = load_pretrained(AutoModelForImageTextToText, folder).to(self.device)
         try:
