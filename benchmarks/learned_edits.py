@@ -34,20 +34,17 @@ from testbed.scenes import drawn
 SHOWN = 15
 SWEEP = {
     "Default": {},
+    "Strength 0": {"control_strength": 0},
     "Strength 0.5": {"control_strength": 0.5},
-    "Strength 1.5": {"control_strength": 1.5},
-    "Interval 0, 0.3": {"control_interval": (0, 0.3)},
-    "Interval 0.3, 0.9": {"control_interval": (0.3, 0.9)},
     "Interval 0, 1": {"control_interval": (0, 1)},
     "No features": {"drop_features": True},
     "No latent": {"drop_latent": True},
-    "Neither": {"drop_features": True, "drop_latent": True},
 }
 
 
 def untrained() -> Editor:
     torch.manual_seed(0)
-    model = CompactModel(Description(preset="compact"), CompactNetwork().eval())
+    model = CompactModel(Description(preset="compact", stacked=True), CompactNetwork(True).eval())
     return by_engine(BlobCtrlEngine(BlobCtrl(steps=STEPS), model))
 
 
@@ -78,14 +75,13 @@ def compare(editors: dict[str, Editor], cases: list[Case], picture: Path) -> Non
 def main(models: list[Path], output: Path, parts: list[str], count: int, seed: int) -> None:
     output.mkdir(exist_ok=True)
     editors = {model.name: learned(model) for model in models}
-    cases = single_edits(count, np.random.default_rng([seed, 1]))
+    cases = single_edits(count, np.random.default_rng([seed, 1]), marked=True)
     if "edits" in parts:
         compare(editors, cases, output / "edits.png")
     if "controls" in parts:
         controls = {
             "Patch engine": by_engine("patch"),
             "Mean ellipse": mean_ellipse,
-            "Strength 0": learned(models[0], control_strength=0),
             "Untrained": untrained(),
         }
         compare(controls, cases, output / "controls.png")
@@ -93,7 +89,7 @@ def main(models: list[Path], output: Path, parts: list[str], count: int, seed: i
         others = {"Patch engine": by_engine("patch"), "Untrained": untrained()}
         compare(editors | others, [one for one in cases if not one.placed], output / "removals.png")
     if "two" in parts:
-        doubles = double_edits(count // 2, np.random.default_rng([seed, 2]))
+        doubles = double_edits(count // 2, np.random.default_rng([seed, 2]), marked=True)
         compare(editors, doubles, output / "two.png")
     if "swap" in parts:
         pairs = [swapped_pair(np.random.default_rng([seed, 3, n])) for n in range(count // 4)]
@@ -101,14 +97,15 @@ def main(models: list[Path], output: Path, parts: list[str], count: int, seed: i
             right = sum(follows_reference(edit, pair, n) for n, pair in enumerate(pairs))
             print(f"{name}: {right} of {len(pairs)} swaps", flush=True)
     if "sweep" in parts:
-        varied = {name: learned(models[0], **settings) for name, settings in SWEEP.items()}
-        compare(varied, cases[: count // 4], output / "sweep.png")
+        for model in models:
+            varied = {name: learned(model, **settings) for name, settings in SWEEP.items()}
+            compare(varied, cases[: count // 4], output / f"sweep-{model.name}.png")
 
 
 if __name__ == "__main__":
     PARTS = ["edits", "controls", "removals", "two", "swap", "sweep"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", type=Path, nargs="+", help="the first is also the one swept")
+    parser.add_argument("models", type=Path, nargs="+")
     parser.add_argument("-o", "--output", type=Path, required=True, help="a folder for pictures")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--count", type=int, default=200)

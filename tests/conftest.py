@@ -53,6 +53,12 @@ def diffuse_light():
         yield
 
 
+@pytest.fixture(autouse=True)
+def no_written_prompts(monkeypatch):
+    """So would the detector. `test_settings.py` has its own."""
+    monkeypatch.setattr("blobsmith.engines.blobctrl.prompts.PromptWriter.prompt_for", lambda *_: "")
+
+
 @pytest.fixture
 def unconverted(monkeypatch):
     """Networks run in PyTorch, which spares the conversion of a model that is used once."""

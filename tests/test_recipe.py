@@ -57,7 +57,7 @@ def test_a_faulty_edit_is_named_and_none_is_applied(edits, message, workspace, t
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b'{"format": 2, "edits": [{"op": "warp"}], "new": 1}', "reads format 1"),
+        (b'{"format": 3, "edits": [{"op": "warp"}], "new": 1}', "reads format 2"),
         (b'{"edits": [],}', "line 1 column 14"),
         (b'{"edits": [], "edits": []}', "appears twice"),
         ('{"engine": "é"}'.encode("cp1252"), "not UTF-8"),

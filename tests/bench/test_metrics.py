@@ -1,11 +1,16 @@
+import inspect
 import math
 
 import numpy as np
 import pytest
+import timm
 import torch
+import torch_fidelity
 import torchvision
 from helpers import RED, disc, ground, painted
 from scipy.linalg import sqrtm
+from timm.models import save_for_hf
+from torchmetrics.functional.image import learned_perceptual_image_patch_similarity
 
 from blobsmith.bench.cases import Task
 from blobsmith.bench.ellipses import overlap, squared_error
@@ -60,11 +65,32 @@ def test_psnr_and_ssim(removal, table):
     assert quality.psnr_and_ssim(removal, ground(seed=1))["ssim"] < 0.6
 
 
-def test_lpips_on_a_random_network(monkeypatch, removal, table):
-    monkeypatch.setattr("torchvision.models.alexnet", lambda **_: torchvision.models.AlexNet(1))
-    lpips = quality.Lpips(CPU)
-    far, near, none = (lpips(removal, one)["lpips"] for one in (ground(seed=1), table + 2, table))
-    assert far > near > none == 0
+def test_lpips_is_the_librarys_on_a_random_network(monkeypatch, removal, table):
+    network = torchvision.models.AlexNet(1)
+    monkeypatch.setattr("torchvision.models.alexnet", lambda **_: network)
+    lpips, other = quality.Lpips(CPU), ground(seed=1)
+    signed = (torch.tensor(one).permute(2, 0, 1)[None] / 127.5 - 1 for one in (other, table))
+    expected = learned_perceptual_image_patch_similarity(*signed).item()
+    assert lpips(removal, other)["lpips"] == pytest.approx(expected, rel=1e-4)
+    assert expected > lpips(removal, table)["lpips"] == 0
+
+
+def test_fid_uses_the_librarys_inception_features(monkeypatch, table):
+    """The weights are random. Each set's mean feature must be the network's own."""
+    kind = torch_fidelity.FeatureExtractorInceptionV3
+    monkeypatch.setattr(
+        inspect.getmodule(kind).__name__ + ".load_state_dict_from_url", lambda *_, **__: None
+    )
+    monkeypatch.setattr(kind, "load_state_dict", lambda *_: None)
+    networks = []
+    for make in (lambda: quality.Fid(64), lambda: kind("inception", ["64"]).eval()):
+        torch.manual_seed(0)
+        networks.append(make())
+    fid, inception = networks
+    other = ground(seed=1)
+    old, new = inception(torch.tensor(np.stack([table, other])).permute(0, 3, 1, 2))[0].double()
+    # Between sets without any spread, it is the squared distance of their features.
+    assert fid([(table, other)] * 2) == pytest.approx((old - new).square().sum().item(), rel=1e-2)
 
 
 def test_fid_matches_its_formula():
@@ -88,21 +114,16 @@ def test_fid_matches_its_formula():
 
 
 def test_clip_on_a_random_network(tmp_path, removal, table, ball):
-    from transformers import CLIPConfig, CLIPModel
-
-    tower = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
-    tower["num_attention_heads"] = 1
+    tiny = {"embed_dim": 8, "depth": 1, "num_heads": 1}
     torch.manual_seed(0)
-    model = CLIPModel(CLIPConfig(text_config=tower, vision_config=tower, projection_dim=6)).eval()
-    model.config.save_pretrained(tmp_path)
-    torch.save(model.state_dict(), tmp_path / "pytorch_model.bin")
+    model = timm.create_model("vit_base_patch32_clip_quickgelu_224.openai", **tiny).eval()
+    save_for_hf(model, tmp_path, {"architecture": "vit_base_patch32_clip_224"}, tiny, True)
     describe = clip_describer(tmp_path, CPU)
 
     square = ground(224, 224)
     mean, deviation = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
     batch = torch.tensor((square / 255 - mean) / deviation).float().permute(2, 0, 1)[None]
-    expected = model.get_image_features(batch).pooler_output[0]
-    torch.testing.assert_close(describe(square), expected, atol=1e-4, rtol=0)
+    torch.testing.assert_close(describe(square), model(batch)[0], atol=1e-6, rtol=0)
 
     identity, alone = Identity("clip", describe), painted(table, (~ball, 128))
     assert identity(removal, alone) == {"clip_leftover": pytest.approx(100)}

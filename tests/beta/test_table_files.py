@@ -58,7 +58,7 @@ def test_gaps_codes_and_dates(read):
         ("a,b,c\n1,2,3\n4,5,6\n7,8", "line 4 has 2 cells"),
         ("0.5,2.5\n1,2", "add a row of names"),
         ("a,a\n1,2", "two columns"),
-        ("a,b\n03/04/2024,1\n05/06/2024,2", "2024-03-31"),
+        ("a,b\n03/04/2024,1\n05/06/2024,2", "--dates day-first"),
     ],
 )
 def test_an_unclear_table_names_the_cause(read, text, message):
@@ -143,3 +143,45 @@ def test_fit_sample_and_fill_from_the_command_line(run, workspace):
         assert status != 0
         assert message in errors[-1]
     assert run("beta fit t.csv -o m --iterations 2 --overwrite")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("cells", "how"),
+    [
+        (["03/04/2024", "03/25/2024"], {}),
+        (["04/03/2024", "25/03/2024"], {}),
+        (["04.03.2024", "05.03.2024"], {}),
+        (["4/3/2024", "5/3/2024"], {"dates": "day-first"}),
+        (['"Mar 4, 2024"', '"Mar 25, 2024"'], {}),
+        (["45355", "45376"], {}),
+    ],
+)
+def test_a_date_is_read_and_written_as_it_was_spelt(read, tmp_path, cells, how):
+    text = "date,n\n" + "".join(f"{cell},1\n" for cell in cells)
+    table, notation = read(text, **how)
+    assert table.date[0] == pd.Timestamp(2024, 3, 4)
+    write_table(tmp_path / "out.csv", table, notation)
+    assert (tmp_path / "out.csv").read_text() == text
+
+
+def test_new_rows_keep_each_columns_meaning_and_spelling(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    days = pd.date_range("2023-11-20", periods=60, freq="2D")
+    real = pd.DataFrame(
+        {
+            "shipped": days.strftime("%Y%m%d"),
+            "version": ["1.1", "1.10", "1.2"] * 20,
+            "dial": ["+44", "+1"] * 30,
+            "seen": days.strftime("%Y-%m-%dT09:00:00+09:00")[::-1],
+            "until": ["9999-12-31"] * 20 + [*days.strftime("%Y-%m-%d")[:40]],
+        }
+    )
+    real.to_csv("t.csv", index=False)
+    assert run("beta fit t.csv -o model --iterations 2")[0] == 0
+    assert run("beta sample model -n 200 --steps 4 --given dial=+44 -o new.csv")[0] == 0
+    new = pd.read_csv("new.csv", dtype=str)
+    assert pd.to_datetime(new.shipped, format="%Y%m%d").between(days[0], days[-1]).all()
+    assert set(new.version) == set(real.version)
+    assert set(new.dial) == {"+44"}
+    assert new.seen.str.endswith("T09:00:00+09:00").all()
+    assert set(new.until.str[:4]) == {"2023", "2024", "9999"}

@@ -29,7 +29,7 @@ def real():
 
 @pytest.fixture(scope="module")
 def model(real):
-    return beta.fit(real, iterations=600)
+    return beta.fit(real, iterations=300)
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +76,8 @@ def test_imputed_cells_follow_from_their_row(model):
 
 def test_a_saved_model_draws_the_same_rows(model, tmp_path):
     model.save(tmp_path)
-    assert beta.load(tmp_path, device="cpu").sample(20, steps=5).equals(model.sample(20, steps=5))
+    loaded = beta.load(tmp_path, device="cpu")
+    assert loaded.sample(20, steps=5).equals(model.sample(20, steps=5, seed=0))
     with pytest.raises(BlobsmithError, match="overwrite"):
         model.save(tmp_path)
 
@@ -145,7 +146,7 @@ TWELVE = pd.DataFrame({"age": range(12), "name": [*"abcdefghijkl"]})
         (TWELVE, {"labels": range(12)}, "labels are for images"),
         (TWELVE.assign(age=np.inf), {}, "infinite"),
         (TWELVE.set_axis(["a", "a"], axis=1), {}, "two columns"),
-        (pd.DataFrame({"id": [f"n{n}" for n in range(300)]}), {}, "limit for categories"),
+        (pd.DataFrame({"kind": [f"n{n}" for n in range(300)] * 3}), {}, "limit for categories"),
         ([[1, 2]], {}, "must be a DataFrame"),
     ],
 )

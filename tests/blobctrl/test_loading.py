@@ -2,6 +2,7 @@ import json
 import shutil
 import sys
 from fnmatch import fnmatch
+from functools import partial
 
 import pytest
 import torch
@@ -12,6 +13,7 @@ from blobsmith import BlobCtrl, BlobsmithError
 from blobsmith.engines.blobctrl.checkpoint import Checkpoint
 from blobsmith.engines.blobctrl.loading import load_model
 from blobsmith.engines.blobctrl.sampling import make_scheduler
+from blobsmith.models.hub import locate
 
 LORA = "unet_lora/pytorch_lora_weights.safetensors"
 BRANCH = "blobnet/diffusion_pytorch_model.safetensors"
@@ -53,7 +55,7 @@ def test_every_spelling_merges_alike(spellings, folder, model):
         (LORA, having(f"unet.{QUERY}.lora_magnitude_vector"), "has no use"),
         (LORA, having(f"unet.{QUERY}.lora_A.weight"), "two spellings"),
         (LORA, having(f"unet.{QUERY}.lora.down.weight"), "don't fit"),
-        (LORA, without("unet.conv_in.lora_B.weight"), "missing .* conv_in"),
+        (LORA, without("unet.conv_in.lora_B.weight"), "conv_in is missing one"),
         (LORA, lambda _: {}, "empty"),
         (BRANCH, without("blobnet_mid_block.bias"), "blobnet_mid_block.bias is missing"),
         (BRANCH, having("surplus.weight"), "surplus.weight has no use"),
@@ -151,3 +153,38 @@ def test_a_missing_extra_is_named(run, workspace, monkeypatch):
     status, [line] = run("remove photo.png --mask mask.png --engine blobctrl -o out.png")
     assert status == 1
     assert 'pip install ".[blobctrl]"' in line
+
+
+def test_all_faulty_keys_are_reported_and_can_be_ignored(folder, model, caplog):
+    rewrite(folder / BRANCH, lambda t: having("surplus")(without("blobnet_mid_block.bias")(t)))
+    rewrite(folder / LORA, having("unet.nowhere.lora_A.weight"))
+    with pytest.raises(BlobsmithError, match=r"bias is missing; surplus has no use.*--ignore-keys"):
+        load_model(BlobCtrl(model=folder))
+    loaded = load_model(BlobCtrl(model=folder, ignore_keys=True))
+    assert "surplus" in caplog.text
+    assert "nowhere" in caplog.text
+    ours, whole = loaded.branches.state_dict(), model.branches.state_dict()
+    changed = [key for key in whole if not whole[key].equal(ours[key])]
+    assert changed == ["foreground.blobnet_mid_block.bias"]
+
+
+def test_an_interrupted_download_goes_on_and_a_finished_one_needs_no_hub(tmp_path, monkeypatch):
+    files = ["config.json", "model.safetensors"]
+
+    def download(*_, **__):
+        (tmp_path / files.pop(0)).touch()
+        if files:
+            raise ConnectionError("reset")
+        return tmp_path
+
+    def look_up(_, name):
+        return str(tmp_path / name) if (tmp_path / name).exists() else None
+
+    monkeypatch.setattr("huggingface_hub.model_info", lambda *_, **__: None)
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", look_up)
+    find = partial(locate, "some/captioner", ["config.json"], also=["*.safetensors"])
+    with pytest.raises(BlobsmithError, match="reset"):
+        find()
+    assert (find() / "model.safetensors").exists()
+    assert find() == tmp_path  # A third download would find nothing left, and raise.

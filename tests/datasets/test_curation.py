@@ -9,8 +9,11 @@ import webdataset
 from helpers import disc, ground, rectangle
 from PIL import Image
 
+from blobsmith import BlobsmithError
 from blobsmith.cli import main
 from blobsmith.datasets.curation import workers
+from blobsmith.datasets.curation.settings import Rules
+from blobsmith.datasets.curation.shard import Job
 from blobsmith.datasets.dataset import Dataset
 from blobsmith.errors import BlobsmithError
 from testbed.scenes import write_scenes
@@ -142,7 +145,12 @@ def cluster(tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     monkeypatch.setattr(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False)
-    head = {"num_cpus": 2, "include_dashboard": False, "node_ip_address": "127.0.0.1"}
+    head = {
+        "num_cpus": 2,
+        "num_gpus": 1,
+        "include_dashboard": False,
+        "node_ip_address": "127.0.0.1",
+    }
     started = ray.cluster_utils.Cluster(initialize_head=True, head_node_args=head)
     yield started.address
     started.shutdown()
@@ -153,3 +161,18 @@ def test_processes_and_ray_write_the_very_same_files(source, run, cluster):
     assert run(f"{CURATE} processes --workers 2")[0] == 0
     assert run(f"{CURATE} ray --ray {cluster}")[0] == 0
     assert contents("here") == contents("processes") == contents("ray")
+
+
+def test_a_ray_worker_uses_only_a_gpu_that_it_has_reserved(cluster, tmp_path, monkeypatch):
+    """The cluster's GPU is only declared."""
+
+    def record(job):
+        (job.folder / str(job.number)).write_text(f"{job.device} {len(ray.get_gpu_ids())}")
+
+    monkeypatch.setattr(workers, "curate_shard", record)
+    jobs = [Job(tmp_path, n, [], Rules(), one) for n, one in enumerate([None, "cuda:1", "cpu"])]
+    list(workers.run_jobs(jobs, 1, cluster, uses_models=True))
+    assert [(tmp_path / name).read_text() for name in "012"] == ["cuda 1", "cuda 1", "cpu 0"]
+    assert workers.device_on_ray(None, has_gpus=False) == "cpu"
+    with pytest.raises(BlobsmithError, match="no GPU"):
+        workers.device_on_ray("cuda", has_gpus=False)

@@ -80,6 +80,18 @@ def test_coco_with_each_kind_of_mask(tmp_path, photos, encoding):
     assert counts["masks of crowds"] == 1
 
 
+def test_cvats_brush_masks_are_no_crowds_unless_the_labeller_says_so(tmp_path):
+    path = write_coco(tmp_path / "coco") / "annotations/instances_train2017.json"
+    index = json.loads(path.read_bytes())
+    for one in index["annotations"]:
+        one["attributes"] = {"occluded": False, "is_crowd": bool(one["iscrowd"])}
+        one["iscrowd"] = int(isinstance(one["segmentation"], dict))
+    path.write_text(json.dumps(index))
+    (_, brushed), counts = curated(tmp_path / "coco")
+    assert np.array_equal(masks_of(brushed), [BALL, BOX])
+    assert counts["masks of crowds"] == 1
+
+
 def test_coco_photos_in_an_unusual_place(tmp_path):
     root = write_coco(tmp_path / "coco", "elsewhere")
     with pytest.raises(BlobsmithError, match="--images"):

@@ -15,9 +15,10 @@ from blobsmith.errors import BlobsmithError
 from blobsmith.filling.drawing import Draft
 from blobsmith.filling.guess import Guess
 from blobsmith.geometry import Box
+from blobsmith.models.conversion import Plan
 from blobsmith.models.hub import DINOV2, RETRY_SECONDS, locate
 from blobsmith.models.inputs import imagenet_batch
-from blobsmith.models.networks import Network, Plan
+from blobsmith.models.networks import Network
 from blobsmith.notes import note
 
 _TOKENS = 9  # To a side.

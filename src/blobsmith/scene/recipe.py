@@ -172,7 +172,8 @@ def _with_models_from(folder: Path, recipe: Recipe) -> Recipe:
 
 
 def _is_folder(name: str | Path) -> bool:
-    return os.path.isdir(name)  # noqa: PTH112. Path raises for a name that is too long.
+    """Path's own method raises for a name that is too long."""
+    return os.path.isdir(name)  # noqa: PTH112
 
 
 def _seen_from(folder: Path, file: Path) -> Path:

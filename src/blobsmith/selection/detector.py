@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from blobsmith.arrays import Srgb, digest
+from blobsmith.models.conversion import Plan
 from blobsmith.models.hub import fingerprint
 from blobsmith.models.inputs import imagenet_batch
-from blobsmith.models.networks import Network, Plan
+from blobsmith.models.networks import Network
 from blobsmith.progress import announce
 from blobsmith.selection.cache import cached
 from blobsmith.selection.proposal import Detection, corners_of

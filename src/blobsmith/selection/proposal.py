@@ -44,7 +44,7 @@ class Proposal:
     @cached_property
     def firmness(self) -> float:
         """Near 1 if a little more or less doubt would not move the outline."""
-        return np.count_nonzero(self.logits > 1) / max(np.count_nonzero(self.logits > -1), 1)
+        return _share(self.logits > 1, self.logits > -1)
 
     @property
     def wholeness(self) -> float:
@@ -58,8 +58,7 @@ class Proposal:
         return sum(not self.holds(point) for point in at) + sum(map(self.holds, not_at))
 
     def overlap(self, other: "Proposal") -> float:
-        shared, joint = map(np.count_nonzero, (self.mask & other.mask, self.mask | other.mask))
-        return shared / max(joint, 1)
+        return _share(self.mask & other.mask, self.mask | other.mask)
 
     def __or__(self, other: "Proposal") -> "Proposal":
         return Proposal(np.maximum(self.logits, other.logits), min(self.score, other.score))
@@ -155,3 +154,7 @@ def box_overlap(first: Corners, second: Corners) -> float:
     """IoU."""
     shared = shared_area(first, second)
     return shared / max(area_of(first) + area_of(second) - shared, 1e-12)
+
+
+def _share(part: Mask, whole: Mask) -> float:
+    return int(np.count_nonzero(part)) / max(int(np.count_nonzero(whole)), 1)

@@ -11,9 +11,10 @@ from blobsmith.arrays import Srgb, digest
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import read_json
 from blobsmith.geometry import Box, Point
+from blobsmith.models.conversion import Plan
 from blobsmith.models.hub import fingerprint
 from blobsmith.models.inputs import imagenet_batch
-from blobsmith.models.networks import Network, Plan
+from blobsmith.models.networks import Network
 from blobsmith.progress import announce
 from blobsmith.selection.cache import cached
 from blobsmith.selection.proposal import Corners, Proposal

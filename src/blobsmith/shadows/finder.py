@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from blobsmith.arrays import Plane, Srgb
+from blobsmith.models.conversion import Plan
 from blobsmith.models.inputs import imagenet_batch
-from blobsmith.models.networks import Network, Plan
+from blobsmith.models.networks import Network
 
 WEIGHTS = Path(__file__).with_name("finder.safetensors")
 TOKENS = 22  # To a side.

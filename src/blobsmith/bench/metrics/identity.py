@@ -72,14 +72,17 @@ class Identity:
 
 def clip_describer(folder: Path, device: torch.device) -> Describer:
     """The image tower of a CLIP in timm's layout, whose head is the projection."""
-    import timm
+    from timm import create_model
+    from timm.data.config import resolve_model_data_config
+    from timm.data.transforms_factory import create_transform
 
     try:
-        model = timm.create_model(f"local-dir:{folder}", pretrained=True).eval().to(device)
+        # OpenAI trained with this activation. The upload's own configuration names the usual one.
+        model = create_model(f"local-dir:{folder}", pretrained=True, act_layer="quick_gelu")
     except Exception as error:  # A damaged model fails in many different libraries.
         raise BlobsmithError(f"cannot load the model in {folder}: {first_line(error)}") from error
-    config = timm.data.resolve_model_data_config(model) | {"crop_pct": 1.0}
-    prepare = timm.data.create_transform(**config)
+    model = model.eval().to(device)
+    prepare = create_transform(**resolve_model_data_config(model) | {"crop_pct": 1.0})
     return lambda square: model(prepare(Image.fromarray(square))[None].to(device))[0]
 
 

@@ -40,7 +40,7 @@ def write_study(
         except BlobsmithError as error:
             note(f"{case.name} is left out: {error}")
             continue
-        orders[case.name] = [method.name for method in order]
+        orders[case.name] = tuple(method.name for method in order)
         shown.append(_shown(case, pictures))
     if not shown:
         raise BlobsmithError("no case has a picture from every method")

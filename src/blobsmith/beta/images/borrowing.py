@@ -28,7 +28,7 @@ from blobsmith.validation import Request
 # In the paper's range, 0.6 to 0.99, even the noisiest state shows an image's broad shapes, so the
 # flat start of every chain washes its sample out. In a narrow range, the noise can drown them.
 PROCESS = BetaProcess(eta=1e7, scale=0.03)
-_LEAST_NOISE, _MOST_NOISE = 0.015, 15  # In units of the data's range.
+_LEAST_NOISE, _MOST_NOISE = 0.015, 15.0  # In units of the data's range.
 _MOST_IN_THE_UNIT_RANGE = 0.6  # Where ηα is about 2. Below, a state gets no less informative.
 _SOFTNESS = 0.004  # Of the bounds, so that an estimate beyond them still has a gradient.
 _CONFIG, _WEIGHTS = "config.json", "diffusion_pytorch_model.safetensors"

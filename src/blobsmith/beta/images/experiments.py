@@ -3,8 +3,8 @@
 import io
 import json
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -15,13 +15,12 @@ from matplotlib.figure import Figure
 from blobsmith.arrays import digest
 from blobsmith.beta.api import fit, pretrained
 from blobsmith.beta.figures import to_png
-from blobsmith.beta.images import borrowing, scoring
+from blobsmith.beta.images import scoring
 from blobsmith.beta.images.ddim import ddim
 from blobsmith.beta.images.files import read_images, write_images
 from blobsmith.beta.images.model import ImageModel
 from blobsmith.beta.images.pictures import write_chains
 from blobsmith.beta.images.pixels import Images, to_images
-from blobsmith.diffusion.beta import BetaProcess
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import make_folder, write_atomically
 from blobsmith.models.devices import pick_device
@@ -60,30 +59,28 @@ def _samplers(setup: Setup) -> Iterator[tuple[str, _Draw]]:
         steps = setup.steps or model.usual_steps
         return to_images(ddim(model, setup.samples, steps, rng, progress))
 
-    def in_the_papers_range() -> ImageModel:
-        model = setup.borrowed()
-        process = replace(BetaProcess(), eta=borrowing.PROCESS.eta)
-        model.diffusion = replace(model.diffusion, process=process)
-        return model
-
     yield "Beta", setup.drawn(setup.borrowed)
     yield "DDIM", by_ddim
-    yield "Gauss", setup.drawn(partial(setup.borrowed, method="gauss"))
-    yield "Beta in the paper's range", setup.drawn(in_the_papers_range)
 
 
 def _losses(setup: Setup) -> Iterator[tuple[str, _Draw]]:
     if not setup.training:
         raise BlobsmithError("this experiment trains; name its images with --train")
 
-    @cache
-    def fitted(method: str, progress: Progress) -> ImageModel:
-        settings = {"method": method, "iterations": setup.iterations, "seed": setup.seed}
-        folder = setup.folder / f"{method}-{digest(setup.training, settings)[:8]}"
-        return fit(setup.training, folder=folder, progress=progress, overwrite=True, **settings)  # type: ignore[arg-type,return-value]
+    models: dict[str, Any] = {}
 
     def draw(method: str, steps: int, progress: Progress) -> Images:
-        return setup.drawn(partial(fitted, method, progress), steps)(progress)
+        if method not in models:
+            asked: dict[str, Any] = {
+                "method": method,
+                "iterations": setup.iterations,
+                "seed": setup.seed,
+            }
+            folder = setup.folder / f"{method}-{digest(setup.training, asked)[:8]}"
+            models[method] = fit(
+                setup.training, folder=folder, progress=progress, overwrite=True, **asked
+            )
+        return setup.drawn(lambda: models[method], steps)(progress)
 
     for method in ("klub", "elbo"):
         for steps in _STEPS:
@@ -116,7 +113,7 @@ def compare(name: str, setup: Setup, progress: Progress) -> dict[str, scoring.Sc
         images = _kept(setup.folder, digest(name, row, setup), partial(draw, report))
         write_images(setup.folder / f"{index + 1}.png", images[:_SHOWN])
         if real is None:
-            real = read_images(setup.real, images.shape[1:3], report).images[:_MOST_REAL]  # type: ignore[arg-type]
+            real = read_images(setup.real, images.shape[1:3], report).images[:_MOST_REAL]
             wanted = _kept(
                 setup.folder, digest(real), partial(scoring.features_of, real, describe, report)
             )

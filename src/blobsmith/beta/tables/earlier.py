@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from blobsmith.beta.fitting import Regimen
 from blobsmith.beta.tables.categories import Categories
 from blobsmith.beta.tables.cells import Name, present, type_name
 from blobsmith.beta.tables.numbers import Numbers, as_floats, decimals_of, tick_of
@@ -11,6 +12,13 @@ from blobsmith.beta.tables.schema import Bounds, Codec, Column, Schema
 
 _QUANTILES, _FEW_VALUES = 32, 32
 _ATOM_WIDTH = 0.2  # Beside 1 for all the other values' mass, and 1 for their range.
+
+
+def earlier_regimen(rows: int) -> Regimen:
+    iterations = min(200 * rows // 256, 8000)
+    return Regimen(
+        iterations=iterations, batch_size=256, learning_rate=3e-3, calibration_examples=4096
+    )
 
 
 def earlier_schema(

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -18,7 +17,7 @@ from blobsmith.beta.model import Sampling
 from blobsmith.beta.statistics import Statistics
 from blobsmith.beta.tables.cells import Name
 from blobsmith.beta.tables.description import TableDescription
-from blobsmith.beta.tables.earlier import earlier_schema
+from blobsmith.beta.tables.earlier import earlier_regimen, earlier_schema
 from blobsmith.beta.tables.model import TableModel
 from blobsmith.beta.tables.network import Architecture
 from blobsmith.beta.tables.notation import DateOrder, DecimalMark, Notation
@@ -33,9 +32,8 @@ from blobsmith.training.loop import seeded
 
 MAX_COORDINATES = 2000
 _LEAST_ROWS, _SMALL_TABLE = 10, 1000
-_BATCH, _MOST_ITERATIONS = 256, 8000
-_AV = 10
-_PASSES = 200  # Over a small table. With many more, the model would learn its rows by heart.
+_BATCH, _MOST_ITERATIONS = 256, 6000
+_PASSES = 150  # Over a small table. With many more, the model would learn its rows by heart.
 _MATCHED_ROWS = 1024, 16_384  # The least and the most; otherwise twice the table's.
 
 _Finite = Annotated[float, Field(allow_inf_nan=False)]
@@ -70,14 +68,8 @@ def fit_table(
 ) -> TableModel:
     _check(table, asked)
     table = table.drop(columns=[*asked.drop])
-    regimen = Regimen(
-        iterations=min(_PASSES * len(table) // _BATCH, _MOST_ITERATIONS),
-        batch_size=_BATCH,
-        learning_rate=3e-3,
-    )
     if earlier := _earlier_run(table, notation, asked, folder):
-        regimen = replace(regimen, calibration_examples=4096)
-        return _trained(earlier, table, regimen, asked, None, folder, progress)
+        return _trained(earlier, table, earlier_regimen(len(table)), asked, None, folder, progress)
 
     schema = Schema.of(table, asked.bounds, asked.categorical, asked.continuous, asked.identifier)
     if schema.identifiers:
@@ -94,13 +86,16 @@ def fit_table(
     real = Draft(schema.codecs, rows, {}, np.random.default_rng(0))
     rules = chosen_rules(real, asked.rule, asked.no_rule)
 
-    architecture = Architecture()
-    regimen = replace(
-        regimen, optimiser="muon", averaged_examples=_AV * _BATCH, validated=not asked.iterations
+    is_small = len(table) < _SMALL_TABLE
+    architecture = Architecture(width=128 if schema.width <= 128 else 256, blocks=3 - is_small)
+    regimen = Regimen(
+        iterations=min(_PASSES * len(table) // _BATCH, _MOST_ITERATIONS),
+        batch_size=_BATCH,
+        learning_rate=1e-2 if is_small else 6e-3,
+        optimiser="muon",
+        averaged_examples=10 * _BATCH,
+        validated=not asked.iterations,
     )
-    if len(table) < _SMALL_TABLE:
-        architecture = Architecture(width=128, blocks=2)
-        regimen = replace(regimen, learning_rate=1e-2)
     description = TableDescription(
         method=asked.method,
         architecture=architecture if network is None else None,

@@ -1,6 +1,6 @@
 """Columns of numbers, dates and durations."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -130,7 +130,8 @@ class Numbers(Request):
     def _per_value(self) -> int:
         if self.calendar or pandas_dtype(self.dtype).kind not in "mM":
             return 1
-        return pd.Timedelta(days=1) // pd.Timedelta(1, pd.Series([], dtype=self.dtype).dt.unit)
+        times: Any = pd.Series([], dtype=self.dtype)
+        return pd.Timedelta(days=1) // pd.Timedelta(1, times.dt.unit)
 
     def _rounded(self, data: np.ndarray) -> np.ndarray:
         if self.decimals is None:

@@ -175,7 +175,8 @@ def _numbers(
     digits = parts["number"].str.replace(rf"[^-\deE{decimal}]", "", regex=True)
     are_whole = digits.str.fullmatch(r"-?\d{1,18}").all()
     numbers = digits.str.replace(",", ".").astype("int64" if are_whole else "float64")
-    return numbers.rename(cells.name), Symbols(**usual)
+    numbers.name = cells.name
+    return numbers, Symbols(**usual)
 
 
 def _spelling(numbers: pd.Series, decimal: DecimalMark) -> Spelling:

@@ -62,7 +62,7 @@ def plot_pairs(real: pd.DataFrame, generated: pd.DataFrame) -> bytes:
 def plot_nearness(generated: np.ndarray, held_out: np.ndarray) -> bytes:
     figure = Figure(figsize=(6, 3), layout="constrained")
     panel = figure.add_subplot(xlabel="Distance to the nearest training row", ylabel="Share within")
-    panel.ecdf(held_out, **_REAL | {"label": "held out", "linewidth": 3})
+    panel.ecdf(held_out, color=_REAL["color"], label="held out", linewidth=3)
     panel.ecdf(generated, **_GENERATED)
     panel.legend()
     return to_png(figure)

@@ -1,7 +1,7 @@
 """A whole table as rows of values, and of coordinates in [0, 1]."""
 
 import difflib
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Self, TypeAlias
 
@@ -157,7 +157,7 @@ def check_names(table: pd.DataFrame) -> None:
         raise BlobsmithError(f"two columns are called {twice!r}; rename one")
 
 
-def check_among(asked: Iterable[Name], names: list[Name]) -> None:
+def check_among(asked: Iterable[Name], names: Sequence[Name]) -> None:
     for name in asked:
         if name not in names:
             close = closest(name, names)

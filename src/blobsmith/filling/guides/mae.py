@@ -11,9 +11,10 @@ from blobsmith.files import read_json
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.guides.islands import without_islands
 from blobsmith.filling.pyramid import COLOURS, Level
+from blobsmith.models.conversion import Plan
 from blobsmith.models.hub import locate
 from blobsmith.models.inputs import IMAGENET_MEAN, IMAGENET_STD, standardised
-from blobsmith.models.networks import Network, Plan
+from blobsmith.models.networks import Network
 from blobsmith.progress import announce
 
 WEIGHTS = Path(__file__).with_name("mender.safetensors")

@@ -1,6 +1,6 @@
 """Finding the rules that every row keeps, and that so many rows wouldn't keep by chance."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
 
 import numpy as np
@@ -22,18 +22,20 @@ def find_rules(real: Draft) -> list[Rule]:
     """In the order in which they are mended."""
     table = pd.DataFrame(real.rows)
     kept = [name for name, codec in real.codecs.items() if not isinstance(codec, Identifiers)]
-    table = table[[name for name in kept if table[name].nunique() > 1][:MOST_COLUMNS]]
-    numbers = table[[name for name in table if isinstance(real.codecs[name], Numbers)]]
-    dates = [name for name in numbers if real.numbers(name).is_date]
+    varied = [name for name in kept if table[name].nunique() > 1][:MOST_COLUMNS]
+    codecs = {name: one for name in varied if isinstance(one := real.codecs[name], Numbers)}
+    dates = [name for name, codec in codecs.items() if codec.is_date]
+    smooth = [name for name, codec in codecs.items() if codec.continuous]
+    numbers = table[[*codecs]]
     amounts = numbers.drop(columns=dates)
     return [
-        *_fixed(table.drop(columns=[name for name in numbers if real.numbers(name).continuous])),
+        *_fixed(table[varied].drop(columns=smooth)),
         *_weekdays(real, dates),
         *_sums(real, numbers),
         *_products(real, amounts),
         *_orders(amounts),
-        *_orders(numbers[[name for name in dates if real.numbers(name).calendar != "M"]]),
-        *_orders(numbers[[name for name in dates if real.numbers(name).calendar == "M"]]),
+        *_orders(numbers[[name for name in dates if codecs[name].calendar != "M"]]),
+        *_orders(numbers[[name for name in dates if codecs[name].calendar == "M"]]),
     ]
 
 
@@ -77,7 +79,7 @@ def _sums(real: Draft, numbers: pd.DataFrame) -> Iterator[Sum]:
     while len(whole := numbers.dropna()) < numbers.shape[1] + _SURPRISE and numbers.size:
         numbers = numbers.drop(columns=numbers.count().idxmin())
     centred, earlier = (whole - whole.mean())[:_FITTED_ROWS], list[Name]()
-    for name in numbers:
+    for name in numbers.columns:
         weights = np.linalg.lstsq(centred[earlier], centred[name])[0].round()
         signs = pd.Series([*weights, -1], [*earlier, name])
         is_sum = signs.abs().max() == 1 and weights.any()
@@ -121,7 +123,8 @@ def _products(real: Draft, amounts: pd.DataFrame) -> Iterator[Product]:
 
 
 def _orders(numbers: pd.DataFrame) -> list[Order]:
-    values, rules = {name: numbers[name].to_numpy() for name in numbers}, {}
+    values = {name: numbers[name].to_numpy() for name in numbers.columns}
+    rules: dict[tuple[Name, Name], Order] = {}
     for pair in permutations(values, 2):
         lesser, greater = (values[name] for name in pair)
         if (lesser[:_FIRST_ROWS] > greater[:_FIRST_ROWS]).any() or (lesser > greater).any():
@@ -134,7 +137,7 @@ def _orders(numbers: pd.DataFrame) -> list[Order]:
     return [rules[pair] for pair in pairs]
 
 
-def _unimplied(pairs: list[tuple[Name, ...]], table: pd.DataFrame) -> list[tuple[Name, ...]]:
+def _unimplied(pairs: Sequence[tuple[Name, Name]], table: pd.DataFrame) -> list[tuple[Name, Name]]:
     """Without those that follow from two others, through a column that is never empty."""
     known, whole = set(pairs), table.columns[table.notna().all()]
     return [(a, c) for a, c in pairs if not any({(a, b), (b, c)} <= known for b in whole)]

@@ -38,7 +38,7 @@ def chosen_rules(real: Draft, added: Sequence[str], dropped: Sequence[str]) -> t
         rules[_identity(rule)] = rule
         if broken := rule.broken(real).sum():
             note(f"{broken:,} training rows break the rule {rule}; new rows will keep it")
-    order = [Fixed, Weekdays, Sum, Product, Order]
+    order: list[type] = [Fixed, Weekdays, Sum, Product, Order]
     return tuple(sorted(rules.values(), key=lambda rule: order.index(type(rule))))
 
 

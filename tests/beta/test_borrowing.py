@@ -1,0 +1,122 @@
+"""A Gaussian model's network under the beta sampler, and what researchers can choose."""
+
+import json
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from diffusers import DDPMScheduler, UNet2DModel
+
+from blobsmith import BlobsmithError, beta
+from blobsmith.beta.images import scoring
+from blobsmith.beta.images.ddim import ddim
+from blobsmith.progress import no_progress
+
+IMAGES = np.random.default_rng(0).integers(180, 220, (48, 8, 8, 3), np.uint8)
+
+
+@pytest.fixture(scope="module")
+def lender(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lender")
+    torch.manual_seed(0)
+    blocks = {"down_block_types": ["DownBlock2D"], "up_block_types": ["UpBlock2D"]}
+    UNet2DModel(
+        8, block_out_channels=[16], norm_num_groups=4, layers_per_block=1, **blocks
+    ).save_pretrained(folder)
+    DDPMScheduler().save_pretrained(folder)
+    return folder
+
+
+@pytest.mark.parametrize("method", ["klub", "gauss"])
+def test_the_exact_gaussian_denoiser_gives_its_own_distribution(lender, monkeypatch, method):
+    """Each image is one grey, whose level is normal. Too little noise would wash that out."""
+    mean, deviation, kept = 0.1, 0.25, DDPMScheduler().alphas_cumprod.numpy()
+
+    def noise_in(self, seen, time, *_):
+        share = float(np.interp(time[0], np.arange(1000), kept))
+        variance = (1 - share) / share / seen[0].numel()
+        average = seen.mean((1, 2, 3), keepdim=True) / share**0.5
+        clean = mean + (average - mean) * deviation**2 / (deviation**2 + variance)
+        return type("Output", (), {"sample": (seen - share**0.5 * clean) / (1 - share) ** 0.5})
+
+    monkeypatch.setattr(UNet2DModel, "forward", noise_in)
+    greys = beta.pretrained(lender, method=method).sample(600).mean((1, 2, 3)) / 127.5 - 1
+    assert greys.mean() == pytest.approx(mean, abs=0.04)
+    assert greys.std() == pytest.approx(deviation, rel=0.15)
+
+
+@torch.no_grad()
+def test_ddim_follows_its_papers_equation_12(lender):
+    ours = ddim(beta.pretrained(lender), 2, 3, torch.Generator().manual_seed(0), no_progress)
+    unet, times = UNet2DModel.from_pretrained(lender), [800, 200, 0]
+    state = torch.randn(2, 3, 8, 8, generator=torch.Generator().manual_seed(0))
+    levels = pairwise([*DDPMScheduler().alphas_cumprod[times].tolist(), 1])
+    for time, (now, then) in zip(times, levels, strict=True):
+        clean = ((state - (1 - now) ** 0.5 * unet(state, time).sample) / now**0.5).clamp(-1, 1)
+        noise = (state - now**0.5 * clean) / (1 - now) ** 0.5
+        state = then**0.5 * clean + (1 - then) ** 0.5 * noise
+    torch.testing.assert_close(ours, state / 2 + 0.5, atol=2e-3, rtol=0)
+
+
+def test_fine_tuning_learns_the_users_images_and_then_needs_no_lender(lender, tmp_path):
+    before = beta.pretrained(lender).sample(8, steps=5)
+    beta.fit(IMAGES, start_from=lender, iterations=60, learning_rate=1e-2).save(tmp_path)
+    assert str(lender).encode() not in (tmp_path / "model.safetensors").read_bytes()
+    model, hole = beta.load(tmp_path), np.arange(64).reshape(8, 8) < 24
+    mended = model.inpaint(IMAGES[:8], hole, steps=5)
+    assert (mended[:, ~hole] == IMAGES[:8, ~hole]).all()
+    assert abs(mended[:, hole].mean() - 200) < abs(before.mean() - 200) / 2
+
+
+@pytest.mark.parametrize(("name", "rows"), [("samplers", 2), ("eta", 4), ("processes", 0)])
+def test_each_experiment_is_one_command(run, lender, tmp_path, monkeypatch, name, rows):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(
+        scoring, "dinov2", lambda *_: lambda picture: torch.tensor(picture.mean((0, 1)))
+    )
+    np.savez("real.npz", images=IMAGES)
+    assert (
+        run(f"beta experiment {name} real.npz -o out --samples 40 --steps 2 --pretrained", lender)[
+            0
+        ]
+        == 0
+    )
+    if rows:
+        scores = json.loads((tmp_path / "out/results.json").read_bytes())["rows"].values()
+        assert len({one["distance"] for one in scores}) == rows
+    else:
+        assert {path.name for path in tmp_path.glob("out/*")} == {"forward.png", "reverse.png"}
+
+
+TABLE = pd.DataFrame({"x": np.linspace(0, 1, 40) ** 2})
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [{"eta": 1e4}, {"omega": 0.2}, {"pi": 0.5}, {"schedule": lambda time: 0.9 * 1e-4**time}],
+)
+def test_each_choice_changes_the_model_and_is_stored(choice, tmp_path):
+    usual, chosen = (beta.fit(TABLE, iterations=5, **how) for how in ({}, choice))
+    chosen.save(tmp_path)
+    first, second, loaded = (
+        one.sample(20, steps=4, seed=0) for one in (usual, chosen, beta.load(tmp_path))
+    )
+    assert loaded.equals(second)
+    assert not first.equals(second)
+
+
+def test_a_network_of_ones_own_is_trained_and_loaded(tmp_path):
+    class Linear(torch.nn.Linear):
+        def forward(self, views, log_variance):
+            return super().forward(views)
+
+    untrained = (network := Linear(2, 1)).weight.clone()
+    (model := beta.fit(TABLE, network=network, iterations=5)).save(tmp_path)
+    assert not network.weight.equal(untrained)
+    assert (
+        beta.load(tmp_path, network=Linear(2, 1)).sample(9, seed=0).equals(model.sample(9, seed=0))
+    )
+    with pytest.raises(BlobsmithError, match="network"):
+        beta.load(tmp_path)
