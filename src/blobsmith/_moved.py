@@ -10,6 +10,7 @@ from types import ModuleType
 # A package takes its modules along, unless they have an entry of their own.
 _HOMES = {
     "blobdata": ["datasets"],
+    "blobdata.curation.captioner": ["models.captioner"],
     "blobdata.curation.sources": ["datasets.sources"],
     "blobdata.learning": ["finetuning"],
     "bounded": ["beta"],

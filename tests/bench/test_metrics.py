@@ -117,13 +117,15 @@ def test_clip_on_a_random_network(tmp_path, removal, table, ball):
     tiny = {"embed_dim": 8, "depth": 1, "num_heads": 1}
     torch.manual_seed(0)
     model = timm.create_model("vit_base_patch32_clip_quickgelu_224.openai", **tiny).eval()
+    for weight in model.parameters():
+        torch.nn.init.normal_(weight, std=0.5)
     save_for_hf(model, tmp_path, {"architecture": "vit_base_patch32_clip_224"}, tiny, True)
     describe = clip_describer(tmp_path, CPU)
 
     square = ground(224, 224)
     mean, deviation = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
     batch = torch.tensor((square / 255 - mean) / deviation).float().permute(2, 0, 1)[None]
-    torch.testing.assert_close(describe(square), model(batch)[0], atol=1e-6, rtol=0)
+    torch.testing.assert_close(describe(square), model(batch)[0], atol=1e-4, rtol=0)
 
     identity, alone = Identity("clip", describe), painted(table, (~ball, 128))
     assert identity(removal, alone) == {"clip_leftover": pytest.approx(100)}

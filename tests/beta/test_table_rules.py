@@ -156,8 +156,8 @@ def test_the_measures_tell_real_rows_from_shuffled_and_copied_ones(real):
 
 def test_the_report_keeps_names_as_text(real, tmp_path):
     name = "<script>$total$"
-    table = real[["town", "price", "total"]][:100].rename(columns={"total": name})
-    write_report(tmp_path / "r.html", beta.fit(table, iterations=60), table)
+    table = real[["town", "price", "total"]][:300].rename(columns={"total": name})
+    write_report(tmp_path / "r.html", beta.fit(table, iterations=100), table, target="price")
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "<script" not in page
     assert "&lt;script&gt;" in page

@@ -125,7 +125,7 @@ def test_the_users_bounds_are_kept_and_reach_past_the_data():
 
 
 def test_a_continuous_column_is_not_snapped():
-    table = pd.DataFrame({"kept": [1 / 3, 2 / 3] * 50, "free": [1 / 3, 2 / 3] * 50})
+    table = pd.DataFrame({"kept": [1 / 3, 2 / 3] * 50, "free": [1 / 3] * 50 + [2 / 3] * 50})
     drawn = beta.fit(table, continuous=["free"], iterations=1).sample(100, steps=5)
     assert drawn.kept.nunique() == 2
     assert drawn.free.nunique() > 50

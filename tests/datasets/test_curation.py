@@ -9,7 +9,6 @@ import webdataset
 from helpers import disc, ground, rectangle
 from PIL import Image
 
-from blobsmith import BlobsmithError
 from blobsmith.cli import main
 from blobsmith.datasets.curation import workers
 from blobsmith.datasets.curation.settings import Rules

@@ -11,6 +11,9 @@ import pytest
 from blobsmith import Scene, cli
 
 RELEASED = json.loads(Path(interface.__file__).with_suffix(".json").read_bytes())
+# Without a seed, a model's first `sample` still draws by seed 0. It was a fault that later ones did.
+for _model in ("ImageModel", "TableModel"):
+    del RELEASED["python"][f"blobsmith.beta.{_model}"]["sample"]["seed"]["default"]
 
 
 def test_no_name_argument_flag_or_route_is_lost():

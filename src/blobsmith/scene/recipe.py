@@ -47,7 +47,7 @@ class Recipe(Request):
         if given is None or (kind := ENGINES.get(info.data.get("engine", ""))) is None:
             return given
         settings = kind.settings.model_validate(given)
-        if names := settings.given(*settings.of_the_machine):
+        if names := [key for key in settings.of_the_machine if key in given]:
             raise ValueError(f"{names[0]} depends on the machine; pass it as a flag")
         stored = settings.model_dump(mode="json", include={key.replace("-", "_") for key in given})
         for key in settings.models:
