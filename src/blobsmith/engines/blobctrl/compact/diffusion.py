@@ -19,7 +19,7 @@ from blobsmith.engines.blobctrl.unet import Grid
 PIXEL_MEAN = 0.5
 _SIGNAL = 0.25  # The pixels' usual deviation.
 _SOFT_BOUND = 0.02  # How gently a beta estimate bends to stay in range.
-_TEXTURE, _DETAIL = 0.05, 0.1  # The deviations of a faint texture, and of a usual one.
+_TEXTURE = 0.05  # The deviation of a faint one.
 _MOST_NOISE = 8
 _VACATED_WEIGHT = 8  # Errors there are small beside an element's, but just as plain to see.
 
@@ -27,7 +27,7 @@ _VACATED_WEIGHT = 8  # Errors there are small beside an element's, but just as p
 @dataclass(frozen=True)
 class PixelDiffusion:
     process: Process
-    least_noise: ClassVar[float] = 0.02
+    least_noise: ClassVar[float] = 0.03
 
     @staticmethod
     def of(model: Description) -> "PixelDiffusion":
@@ -90,10 +90,7 @@ class PixelDiffusion:
             (photo - around) / _TEXTURE,
         )
         fused, *own = network(contrast.asinh(), noise.log(), pictures, controls) / 4
-        # Under light noise it only corrects the state, whose detail it would otherwise distort.
-        share = noise / (noise + _DETAIL**2)
-        fused = torch.lerp(noisy, around, share) + share.sqrt() * fused
-        return torch.stack([fused, *(PIXEL_MEAN + one for one in own)])
+        return torch.stack([around + fused, *(PIXEL_MEAN + one for one in own)])
 
 
 class FirstDiffusion(PixelDiffusion):
