@@ -11,7 +11,7 @@ import pytest
 from blobsmith import Scene, cli
 
 RELEASED = json.loads(Path(interface.__file__).with_suffix(".json").read_bytes())
-# Without a seed, a model's first `sample` still draws by seed 0. It was a fault that later ones did.
+# Without a seed, the first `sample` still draws by seed 0. That later ones did was a fault.
 for _model in ("ImageModel", "TableModel"):
     del RELEASED["python"][f"blobsmith.beta.{_model}"]["sample"]["seed"]["default"]
 
