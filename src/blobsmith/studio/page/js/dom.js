@@ -55,7 +55,11 @@ export function fill(form, values) {
     const field = form.elements.namedItem(name);
     if (field instanceof HTMLInputElement && field.type === "checkbox") {
       field.checked = Boolean(value);
-    } else if (field && "value" in field && !(field instanceof HTMLElement && field.dataset.typing)) {
+    } else if (
+      field &&
+      "value" in field &&
+      !(field instanceof HTMLElement && field.dataset.typing)
+    ) {
       field.value = String(value);
     }
   }
