@@ -3,6 +3,8 @@ import gc
 import io
 import json
 import tracemalloc
+from io import BytesIO
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -156,7 +158,7 @@ def test_blobctrl_says_what_it_lacks(project, move):
 
 
 @pytest.mark.parametrize("models", [Models(blobctrl=BlobCtrl(model=TINY))])
-def test_blobctrl_takes_its_controls_from_the_request(project, move, table, ball):
+def test_blobctrl_takes_its_controls_from_the_request(project, move, table, ball, tmp_path):
     controls = {"steps": 2, "guidance": 3, "prompt": "a ball"}
     document = project.document([move], engine="blobctrl") | {"controls": controls}
     url = project.job("exports", {"document": document})["result"]["url"]
@@ -164,8 +166,10 @@ def test_blobctrl_takes_its_controls_from_the_request(project, move, table, ball
     scene.move(scene.select(mask=ball), by=(70, 10))
     expected = scene.render(BlobCtrl(model=TINY, **controls)).pixels
     assert (decode_photo(project.http.get(url).content).pixels == expected).all()
-    notes = project.job("exports", {"document": document, "kind": "recipe"})["notes"]
-    assert notes[0].endswith("--prompt 'a ball' --steps 2 --guidance 3.0")
+    url = project.job("exports", {"document": document, "kind": "recipe"})["result"]["url"]
+    ZipFile(BytesIO(project.http.get(url).content)).extractall(tmp_path / "export")
+    (again := Scene(table)).apply(recipe := Recipe.load(tmp_path / "export/recipe.json"))
+    assert (again.render(recipe.engine_settings(), seed=recipe.seed).pixels == expected).all()
 
 
 def test_memory_is_bounded_after_50_photos(studio):

@@ -1,5 +1,8 @@
 """In a browser: shadows, healing, fills, copies, perspective and notes."""
 
+import json
+from zipfile import ZipFile
+
 import cv2
 import numpy as np
 import pytest
@@ -189,3 +192,7 @@ class TestWithWeights:
         expect(tab.page.get_by_role("alert")).to_have_count(0)
         drawn = np.asarray(Image.open(tab.export("photo", tmp_path)))
         assert np.abs(drawn.astype(int) - by_patches)[disc(drawn.shape, 110, 70, 10)].mean() > 10
+        tab.page.get_by_label("Write one").uncheck()
+        with ZipFile(tab.export("recipe", tmp_path)) as archive:
+            settings = json.loads(archive.read("recipe.json"))["settings"]
+        assert (settings["steps"], settings["write_prompt"]) == (2, False)
