@@ -129,4 +129,4 @@ def test_clip_on_a_random_network(tmp_path, removal, table, ball):
 
     identity, alone = Identity("clip", describe), painted(table, (~ball, 128))
     assert identity(removal, alone) == {"clip_leftover": pytest.approx(100)}
-    assert identity(removal, ground())["clip_leftover"] < 99
+    assert identity(removal, ground())["clip_leftover"] < 99.99

@@ -45,7 +45,7 @@ def test_missing_weights_read_not_computed(score, tmp_path):
     assert row["clip"] == row["lpips"] == row["fid"] == "not computed"
     assert 0 < row["ssim"] < 1
     assert {card["name"]: card["not_computed"] for card in cards if card["not_computed"]} == {
-        "clip": "no openai/clip-vit-base-patch32 here",
+        "clip": "no timm/vit_base_patch32_clip_224.openai here",
         "lpips": "no network",
         "fid": "no network",
     }

@@ -40,7 +40,7 @@ def test_it_draws_the_class_asked_for(model):
 
 def test_guidance_runs_from_any_class_to_the_one_named(model):
     anything, unguided, guided = (
-        model.sample(32, steps=10, **how)
+        model.sample(32, steps=10, seed=0, **how)
         for how in ({}, {"label": "rows", "guidance": 0}, {"label": "rows", "guidance": 2})
     )
     assert np.array_equal(anything, unguided)
@@ -57,7 +57,9 @@ def test_inpainting_continues_the_bars_and_keeps_the_rest(model):
 def test_a_saved_model_draws_the_same_images(model, tmp_path):
     model.save(tmp_path)
     loaded = beta.load(tmp_path, device="cpu")
-    assert np.array_equal(*(one.sample(4, label="rows", steps=4) for one in (model, loaded)))
+    assert np.array_equal(
+        *(one.sample(4, label="rows", steps=4, seed=0) for one in (model, loaded))
+    )
 
 
 def test_bad_requests_are_refused(model):

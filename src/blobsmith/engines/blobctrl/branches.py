@@ -74,30 +74,24 @@ class ForegroundBranch(nn.Module):
 class BackgroundBranch(nn.Module):
     """A base model's UNet, taken over and given a zero input channel for the opacity."""
 
-    def __init__(self, unet: Any) -> None:
+    def __init__(self, unet: Any, stacked: bool = False) -> None:
         super().__init__()
         narrow = unet.conv_in
         unet.conv_in = nn.Conv2d(narrow.in_channels + 1, narrow.out_channels, 3, padding=1)
         unet.conv_in.weight = nn.Parameter(pad(narrow.weight.detach(), (0, 0, 0, 0, 0, 1)))
         unet.conv_in.bias = narrow.bias
-        self.unet = unet
+        self.unet, self.stacked = unet, stacked
 
     def forward(
-        self,
-        canvas: Grid,
-        timestep: Tensor,
-        text: Text | None,
-        residuals: Sequence[Grid] = (),
-        *,
-        whole: bool = False,
+        self, canvas: Grid, timestep: Tensor, text: Text | None, residuals: Sequence[Grid] = ()
     ) -> Grid:
-        """The noise on the canvas. Residuals join it on its right half, or else on the `whole`."""
+        """The noise on the canvas. Unless `stacked`, residuals join only its right half."""
         waiting = list(residuals)
 
         def fuse(hidden: Grid) -> Grid:
             if not residuals:
                 return hidden
-            if whole:
+            if self.stacked:
                 return hidden + waiting.pop(0)
             left, right = hidden.chunk(2, dim=-1)
             return torch.cat([left, right + repeat_to(right_half(waiting.pop(0)), right)], dim=-1)

@@ -32,11 +32,9 @@ class Cues(NamedTuple):
 class Branches(nn.Module):
     """The paper's see their references beside the noisy latent, and `stacked` ones under it."""
 
-    def __init__(
-        self, foreground: ForegroundBranch, background: BackgroundBranch, stacked: bool = False
-    ) -> None:
+    def __init__(self, foreground: ForegroundBranch, background: BackgroundBranch) -> None:
         super().__init__()
-        self.foreground, self.background, self.stacked = foreground, background, stacked
+        self.foreground, self.background, self.stacked = foreground, background, background.stacked
 
     def forward(
         self, noisy: Grid, timestep: Tensor, cues: Cues, strength: Weight
@@ -58,7 +56,7 @@ class Branches(nn.Module):
             own = [] if control.noise is None else [control.noise]
         back = self._joined(cues.background, noisy, 1 - opacity).to(dtype)
         text = None if cues.text is None else cues.text.to(dtype)
-        fused = self.background(back, timestep, text, residuals, whole=self.stacked)
+        fused = self.background(back, timestep, text, residuals)
         predictions = torch.stack([repeat_to(one, fused) for one in (fused, *own)])
         return predictions if self.stacked else right_half(predictions)
 

@@ -65,11 +65,11 @@ class CompactNetwork(nn.Module):
         super().__init__()
         unet = _UNET | {"in_channels": (1 + stacked) * 3 * CELL**2}
         foreground = ForegroundBranch(unet | {"conditioning_channels": 1 + _FEATURES}, head=True)
-        background = BackgroundBranch(textless_unet(unet))
+        background = BackgroundBranch(textless_unet(unet), stacked)
         for head in (foreground.get_submodule("conv_out"), background.unet.conv_out):
             for parameter in head.parameters():
                 nn.init.zeros_(parameter)
-        self.branches = Branches(foreground, background, stacked)
+        self.branches = Branches(foreground, background)
         self.encoder = nn.Sequential(
             *_halving(3, 16),
             *_halving(16, 32),
