@@ -142,7 +142,7 @@ def test_a_mean_predicts_better_than_a_draw(model):
 
 def test_the_measures_tell_real_rows_from_shuffled_and_copied_ones(real):
     names, rng = ["town", "count", "total", "price"], np.random.default_rng(0)
-    shuffled = real[names].apply(lambda cells: rng.permutation(cells))
+    shuffled = real[names].apply(lambda cells: rng.permutation(cells.tolist()))
     train, fresh, shuffled = measures.comparable([real[names], orders(600, 1)[names], shuffled])
     assert measures.detection(fresh, train) < 0.56 < 0.85 < measures.detection(shuffled, train)
     assert measures.prediction(shuffled, fresh, "total") < 0.1
