@@ -72,13 +72,15 @@ def test_a_move_stays_within_its_reach():
     assert thing.mean() == pytest.approx(0.03, abs=0.002)
     scene = Scene(painted(ground(128, 128), (thing, RED)))
     scene.move(element := scene.select(mask=thing), by=(46, 40), shadow="keep")
-    blobs = [ellipse_mask(blob, Box.of(thing)) for blob in (element.blob, *scene.blobs)]
-    away = distance_to(blobs[0] | blobs[1] | (distance_to(thing) <= 4))  # With its fringe.
+    radius, target = element.blob.a, ellipse_mask(scene.blobs[0], Box.of(thing))
+    # The old place has a fringe, and a quarter of the reach.
+    allowed = (distance_to(target) <= radius + 1) | (distance_to(thing) <= radius / 4 + 4)
     usual, wide = (
         differs(scene.render(BlobCtrl(model=TINY, steps=3, **how)).pixels, scene.photo.pixels)
         for how in ({}, {"reach": 3})
     )
-    assert away[usual].max() <= 0.5 * element.blob.a + 1 < away[wide].max()
+    assert not usual[~allowed].any()
+    assert wide[~allowed].any()
     assert usual.mean() < 0.25 < wide.mean()
 
 

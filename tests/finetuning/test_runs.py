@@ -38,7 +38,7 @@ def check_edits(run, model):
 def test_the_engine_takes_a_compact_model_as_it_was_trained(workspace, run, dataset, process):
     flags = f"--preset compact --process {process} --elements 2 --iterations 2 --batch-size 2"
     assert run(f"train {dataset} -o model {flags}")[0] == 0
-    expected = Description(preset="compact", process=process, elements=2, side=32)
+    expected = Description(preset="compact", process=process, elements=2, side=32, stacked=True)
     assert Description.read(Path("model")) == expected
     assert Path("model/validation/0000002.png").is_file()
     check_edits(run, "model")

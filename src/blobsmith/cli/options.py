@@ -251,7 +251,7 @@ class Diffusion:
         ),
     ] = None
     reach: Annotated[
-        float | None, flag(_BLOBCTRL, "RADII", "How far beyond a blob it may draw (0.5).")
+        float | None, flag(_BLOBCTRL, "RADII", "How far beyond a target it may draw (1).")
     ] = None
     ignore_keys: Annotated[
         bool | None, _switch("--ignore-keys", "Load weights whose keys don't all fit.")

@@ -10,9 +10,10 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from blobsmith.arrays import Mask, Planes, Rgba, Srgb, digest, from_unit, overlay, to_unit
-from blobsmith.engines.blobctrl.blending import blend
+from blobsmith.engines.blobctrl.blending import blend, within_reach
 from blobsmith.engines.blobctrl.conditioning import Conditioning, Reference
 from blobsmith.engines.blobctrl.loading import Painter, load_model
+from blobsmith.engines.blobctrl.model import Model
 from blobsmith.engines.blobctrl.passes import Pass, covered, plan_passes
 from blobsmith.engines.blobctrl.prompts import PromptWriter
 from blobsmith.engines.blobctrl.settings import BlobCtrl
@@ -36,7 +37,7 @@ class BlobCtrlEngine:
         with failures_explained():
             self.settings, self.model = settings, model or load_model(settings)
         self._patch, self._paintings = PatchEngine(fill=PLAIN_FILL), Memo[Planes]()
-        writes = settings.write_prompt and self.model.reads_prompts
+        writes = settings.write_prompt and isinstance(self.model, Model)  # No other reads text.
         self._writer = PromptWriter(settings.caption_model, settings.device) if writes else None
         if settings.head_start:
             note("the head start has not been checked on the released weights")
@@ -127,9 +128,8 @@ class BlobCtrlEngine:
 
         edited = conditioning.painted | vacated
         round_trip = self._paintings.get(digest(picture), partial(self.model.round_trip, picture))
-        blobs = [*conditioning.holes, *conditioning.targets]
-        reach = self.settings.reach * max(math.sqrt(blob.a * blob.b) for blob in blobs)
-        new, weight = view.restore(*blend(painted, round_trip, to_unit(picture), edited, reach))
+        allowed = within_reach(conditioning, self.settings.reach)
+        new, weight = view.restore(*blend(painted, round_trip, to_unit(picture), edited, allowed))
         if not is_opaque:
             new = _with_transparency(new, draft[area])
         pixels[area] += weight[..., None] * (new - pixels[area])

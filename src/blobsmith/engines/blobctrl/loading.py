@@ -25,7 +25,6 @@ class Painter(Protocol):
     side: int
     elements: int  # The most in one pass.
     covers: bool  # It draws only inside the blobs, so they must hold all of an element.
-    reads_prompts: bool
 
     def round_trip(self, picture: Srgb) -> Planes:
         """What the model would return if it changed nothing."""

@@ -22,7 +22,7 @@ from blobsmith.progress import Progress
 
 
 class Model:
-    covers, reads_prompts = False, True
+    covers = False
 
     def __init__(self, checkpoint: Checkpoint, branches: Branches, residence: Residence) -> None:
         self.checkpoint, self.branches, self.residence = checkpoint, branches, residence

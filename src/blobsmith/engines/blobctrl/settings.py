@@ -41,7 +41,9 @@ class BlobCtrl(EngineSettings):
     preset: Literal["paper", "examples"] = "paper"  # For the settings that are not given.
     write_prompt: bool = True  # If there is none.
     caption_model: ModelName | None = None  # To write it. Otherwise it lists the detector's names.
-    reach: Annotated[float, Field(ge=0, le=100)] = 0.5  # Of redrawing beyond a blob, in its radii.
+    reach: Annotated[float, Field(ge=0, le=100)] = (
+        1.0  # Of redrawing beyond a target, in its radii.
+    )
     ignore_keys: bool = False  # Of the weights: those that are missing, unknown or misshapen.
 
     @model_validator(mode="before")

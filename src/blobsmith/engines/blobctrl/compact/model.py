@@ -26,7 +26,7 @@ USUAL_SIDE = 32
 
 
 class CompactModel:
-    covers, reads_prompts = True, False
+    covers = True
 
     def __init__(self, description: Description, network: CompactNetwork) -> None:
         self.description, self.network = description, network
