@@ -14,6 +14,11 @@ _HOMES = {
     "blobdata.curation.sources": ["datasets.sources"],
     "blobdata.learning": ["finetuning"],
     "bounded": ["beta"],
+    "bounded.tables.columns": [
+        "beta.tables.cells",
+        "beta.tables.numbers",
+        "beta.tables.categories",
+    ],
     "engines.memo": ["memo"],
     "engines.patch.fill": ["filling", "filling.pipeline"],
     "engines.patch.harmony": ["harmony.matching"],
