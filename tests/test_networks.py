@@ -124,5 +124,5 @@ def test_the_fills_step_is_the_beta_processes():
 
     many = np.full(100_000, 0.3)
     ours = sketch.corrupt(many, np.random.default_rng(0))
-    drawn = process.corrupt(torch.tensor(many), alpha, torch.Generator().manual_seed(0))
+    drawn = process.corrupt(torch.tensor(many), alpha, torch.Generator().manual_seed(0)).numpy()
     assert (ours.mean(), ours.std()) == pytest.approx((drawn.mean(), drawn.std()), abs=0.005)

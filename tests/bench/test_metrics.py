@@ -1,5 +1,6 @@
 import inspect
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,14 +9,14 @@ import torch
 import torch_fidelity
 import torchvision
 from helpers import RED, disc, ground, painted
+from safetensors.torch import save_file
 from scipy.linalg import sqrtm
-from timm.models import save_for_hf
 from torchmetrics.functional.image import learned_perceptual_image_patch_similarity
 
 from blobsmith.bench.cases import Task
 from blobsmith.bench.ellipses import overlap, squared_error
 from blobsmith.bench.metrics import quality
-from blobsmith.bench.metrics.identity import Identity, clip_describer
+from blobsmith.bench.metrics.identity import CLIP_WEIGHTS, Identity, clip_describer
 from blobsmith.bench.metrics.locality import far_changes
 from blobsmith.bench.sprite import Sprite
 from blobsmith.blobs.ellipse import Ellipse
@@ -113,13 +114,14 @@ def test_fid_matches_its_formula():
     assert fid(pairs) == pytest.approx(expected)
 
 
-def test_clip_on_a_random_network(tmp_path, removal, table, ball):
+def test_clip_on_a_random_network(tmp_path, removal, table, ball, monkeypatch):
     tiny = {"embed_dim": 8, "depth": 1, "num_heads": 1}
     torch.manual_seed(0)
     model = timm.create_model("vit_base_patch32_clip_quickgelu_224.openai", **tiny).eval()
     for weight in model.parameters():
         torch.nn.init.normal_(weight, std=0.5)
-    save_for_hf(model, tmp_path, {"architecture": "vit_base_patch32_clip_224"}, tiny, True)
+    save_file(model.state_dict(), tmp_path / CLIP_WEIGHTS)
+    monkeypatch.setattr(timm, "create_model", partial(timm.create_model, **tiny))
     describe = clip_describer(tmp_path, CPU)
 
     square = ground(224, 224)

@@ -20,6 +20,10 @@ from blobsmith.models.hub import DINOV2
 
 Describer: TypeAlias = Callable[[Srgb], Float[Tensor, "width"]]
 
+CLIP_WEIGHTS = "open_clip_model.safetensors"
+_CLIP_LAYERS = (
+    "vit_base_patch32_clip_quickgelu_224.openai"  # With the activation it was trained on.
+)
 _GREY = 128
 _PADDING = 256 / 224  # What DINOv2's centre crop takes off again.
 _AGAINST = (
@@ -71,14 +75,14 @@ class Identity:
 
 
 def clip_describer(folder: Path, device: torch.device) -> Describer:
-    """The image tower of a CLIP in timm's layout, whose head is the projection."""
+    """The image tower of OpenAI's ViT-B/32, whose head is the projection."""
     from timm import create_model
     from timm.data.config import resolve_model_data_config
     from timm.data.transforms_factory import create_transform
 
     try:
-        # OpenAI trained with this activation. The upload's own configuration names the usual one.
-        model = create_model(f"local-dir:{folder}", pretrained=True, act_layer="quick_gelu")
+        file = {"file": str(folder / CLIP_WEIGHTS)}
+        model = create_model(_CLIP_LAYERS, pretrained=True, pretrained_cfg_overlay=file)
     except Exception as error:  # A damaged model fails in many different libraries.
         raise BlobsmithError(f"cannot load the model in {folder}: {first_line(error)}") from error
     model = model.eval().to(device)

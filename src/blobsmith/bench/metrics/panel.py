@@ -12,7 +12,7 @@ from blobsmith.bench.cases import SHADOW, TRUTH, Case
 from blobsmith.bench.metrics import quality, shadow, truth
 from blobsmith.bench.metrics.card import Card, Measure, revision_of
 from blobsmith.bench.metrics.grounding import GROUNDING, ground
-from blobsmith.bench.metrics.identity import CLIP, DINO, Identity, clip_describer
+from blobsmith.bench.metrics.identity import CLIP, CLIP_WEIGHTS, DINO, Identity, clip_describer
 from blobsmith.bench.metrics.locality import LOCALITY, far_changes
 from blobsmith.bench.tokens import remembering
 from blobsmith.errors import BlobsmithError, first_line
@@ -66,7 +66,7 @@ class Panel:
             panel.add(replace(card, revision=revision_of(folder)), measure)
 
         def clip(card: Card) -> None:
-            folder = locate(card.model)
+            folder = locate(card.model, [CLIP_WEIGHTS])
             measure = Identity(card.name, clip_describer(folder, where))
             panel.add(replace(card, revision=revision_of(folder)), measure)
 
