@@ -21,9 +21,7 @@ from blobsmith.models.hub import DINOV2
 Describer: TypeAlias = Callable[[Srgb], Float[Tensor, "width"]]
 
 CLIP_WEIGHTS = "open_clip_model.safetensors"
-_CLIP_LAYERS = (
-    "vit_base_patch32_clip_quickgelu_224.openai"  # With its own activation.
-)
+_CLIP_LAYERS = "vit_base_patch32_clip_quickgelu_224.openai"  # With its own activation.
 _GREY = 128
 _PADDING = 256 / 224  # What DINOv2's centre crop takes off again.
 _AGAINST = (
