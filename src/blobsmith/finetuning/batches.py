@@ -11,7 +11,8 @@ from torch.utils.data import DataLoader
 
 from blobsmith.blobs.fitting import covering
 from blobsmith.datasets.dataset import Dataset
-from blobsmith.finetuning.examples import DROPOUT, Example, make_example
+from blobsmith.finetuning.examples import Example, make_example
+from blobsmith.finetuning.settings import DROPOUT
 from blobsmith.geometry import Region
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 64

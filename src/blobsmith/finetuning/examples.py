@@ -16,10 +16,10 @@ from blobsmith.engines.blobctrl.conditioning import (
 from blobsmith.engines.blobctrl.passes import square_around
 from blobsmith.engines.blobctrl.viewport import Viewport
 from blobsmith.finetuning.augmentation import augmented, random_scale
+from blobsmith.finetuning.settings import DROPOUT
 from blobsmith.geometry import Box, Region, bounding
 from blobsmith.photo import Photo
 
-DROPOUT = 0.1
 _REMOVAL, _ADDITION = 0.1, 0.25  # Shares of the examples, and of the elements.
 _IN_PLACE = 0.3  # Of the sources, as in a resize or a replacement.
 _NEW = 0.4  # Of the references, which are sized as one from another picture is.

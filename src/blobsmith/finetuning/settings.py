@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from blobsmith.engines.blobctrl.description import MAX_ELEMENTS, Description
 from blobsmith.validation import ModelName, Request, Seed, added
 
+DROPOUT = 0.1
 _PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
         "size": 512,
@@ -36,7 +37,7 @@ class Training(Request):
     at_once: int = Field(ge=1)  # On one device. Gradients are accumulated to make up the batch.
     learning_rate: float = Field(gt=0, le=1)
     identity_weight: float = Field(default=1, ge=0, le=100)
-    dropout: float = added(0.1, ge=0, lt=1)
+    dropout: float = added(DROPOUT, ge=0, lt=1)
     precision: Literal["float32", "bfloat16", "float16"] = "float32"
     seed: Seed = 0
     start_from: ModelName | None = None

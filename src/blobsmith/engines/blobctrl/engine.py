@@ -118,11 +118,11 @@ class BlobCtrlEngine:
         conditioning = Conditioning(picture, [*map(view.ellipse, work.holes)], references, limit)
         is_opaque = pixels[area][..., 3].min() == 1
         prompt = self.settings.prompt if work.subject.prompt is None else work.subject.prompt
-        writes = self._writer and not prompt and work.subject.prompt is None
-        needs_draft = self.settings.head_start or writes or not is_opaque
+        writer = self._writer if not prompt and work.subject.prompt is None else None
+        needs_draft = self.settings.head_start or writer or not is_opaque
         draft = self._by_patches(pixels, work).pixels if needs_draft else pixels
-        if self._writer and writes:
-            prompt = self._writer.prompt_for(view.picture(draft))
+        if writer:
+            prompt = writer.prompt_for(view.picture(draft))
         start = view.picture(draft) if self.settings.head_start else None
         painted = self._paint(conditioning, prompt, work.subject.seed, start, progress)
 
