@@ -69,7 +69,7 @@ def hold_back(tab, route):
 def wait_for(tab, condition):
     deadline = time.monotonic() + 30
     while not condition():
-        assert time.monotonic() < deadline
+        assert time.monotonic() < deadline, f"the page shows: {tab.page.inner_text('body')}"
         tab.page.wait_for_timeout(20)
 
 

@@ -76,6 +76,24 @@ def test_a_key_acts_on_the_thing_that_was_just_clicked(tab):
     assert listed(tab) == [["dog", "Removed"], ["car", "Moved"]]
 
 
+@pytest.mark.parametrize("tool", ["v", "m"], ids=["click", "box"])
+def test_a_moved_thing_can_be_picked_before_its_outline_has_arrived(tab, tool):
+    tab.drag((120, 50), (190, 180))
+    keys(tab, "Escape")
+    held = hold_back(tab, "sprites")
+    tab.page.reload()
+    wait_for(tab, lambda: held)
+    tab.page.keyboard.press(tool)
+    start, end = [(190, 180)] * 2 if tool == "v" else [(165, 155), (215, 205)]
+    tab.hold(tab.on_screen(start), tab.on_screen(end))
+    tab.page.mouse.up()
+    tab.page.keyboard.press("Delete")
+    expect(tab.page.locator("#stage")).to_have_attribute("aria-busy", "true")
+    held[0].continue_()
+    tab.settle()
+    assert listed(tab) == [["car", "Removed"]]
+
+
 @pytest.mark.parametrize(
     "box", [((95, 25), (145, 75)), ((165, 155), (215, 205))], ids=["old", "new"]
 )

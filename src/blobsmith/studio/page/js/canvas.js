@@ -6,7 +6,7 @@ import { lightHandle, startLight } from "./light.js";
 import { paintMarks } from "./marks.js";
 import { finishedPicture, paintPicture } from "./picture.js";
 import { isRendering, previewOf } from "./previews.js";
-import { spriteOf } from "./sprites.js";
+import { hasAllOutlines, spriteOf } from "./sprites.js";
 import { allThings, state, watch } from "./store.js";
 import { stage, surface } from "./viewport.js";
 
@@ -37,6 +37,6 @@ export function startCanvas() {
   watch(() => {
     marks.batchDraw();
     find("#draft").hidden = Boolean(finishedPicture()) || !previewOf("original");
-    surface.ariaBusy = String(state.requests > 0 || isRendering());
+    surface.ariaBusy = String(state.requests > 0 || isRendering() || !hasAllOutlines());
   });
 }

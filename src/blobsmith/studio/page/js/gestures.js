@@ -3,9 +3,9 @@
 import { allowed, choose, heal, setPose } from "./editing.js";
 import { boxBetween, cornersOf, matrixOf, round, rounded, unmapped } from "./geometry.js";
 import { dragged } from "./perspective.js";
-import { correct, selectBy, selectDrawn, selectInBox } from "./selecting.js";
+import { correct, selectAt, selectDrawn, selectInBox } from "./selecting.js";
 import { isNear, spriteOf, thingAt, thingFrom } from "./sprites.js";
-import { allThings, chosen, state, update } from "./store.js";
+import { chosen, state, update } from "./store.js";
 import { afterTurns } from "./turns.js";
 import { isOnPhoto, keptOnPhoto } from "./viewport.js";
 import { toggleMatchAt } from "./words.js";
@@ -24,15 +24,6 @@ import { toggleMatchAt } from "./words.js";
 export function graspedAt(point) {
   const thing = chosen();
   return thingAt(point) ?? (thing && isNear(thing, point) ? thing : undefined);
-}
-
-/** @param {Point} point @returns {Promise<Thing | undefined>} */
-async function selectAt(point) {
-  const known = thingAt(point) ?? thingFrom(point);
-  if (!known && isOnPhoto(point)) return selectBy({ at: [rounded(point)] });
-  const current = () => allThings().find((thing) => thing.id === known?.id);
-  await afterTurns(() => choose(current() ?? null));
-  return current();
 }
 
 /** A thing can be dragged at once: it joins the pointer when its mask comes. @param {Point} start */

@@ -3,20 +3,30 @@
 
 import { call, job } from "./api.js";
 import { choose, nameFor, putCorrected } from "./editing.js";
-import { boxOverlap, recentred } from "./geometry.js";
+import { boxOverlap, recentred, rounded } from "./geometry.js";
 import { correctMark } from "./marking.js";
 import { isUntouched, newThing } from "./recipe.js";
-import { boxOf, originOf, rememberOrigin, shareWithin } from "./sprites.js";
+import {
+  boxOf,
+  hasAllOutlines,
+  originOf,
+  rememberOrigin,
+  shareWithin,
+  thingAt,
+  thingFrom,
+} from "./sprites.js";
 import { dismiss, during, fail, note } from "./status.js";
-import { allThings, amend, chosen, state } from "./store.js";
+import { allThings, amend, chosen, state, until } from "./store.js";
 import { inTurn } from "./turns.js";
+import { isOnPhoto } from "./viewport.js";
 
-/** @import { Box, Correction, Pick, Picked, Select, Thing } from "./types.js" */
+/** @import { Box, Correction, Pick, Picked, Point, Select, Thing } from "./types.js" */
 
 const SAME = 0.5; // The overlap at which a new selection is an element that is there already.
 
 /** @template T @param {() => Promise<T>} request */
-export const selecting = (request) => inTurn("Selecting", "Nothing was selected", request);
+export const selecting = (request) =>
+  inTurn("Selecting", "Nothing was selected", () => until(hasAllOutlines).then(request));
 
 /** @param {Pick} pick @returns {Promise<Picked>} */
 const ask = (pick) => call("POST", `/${state.project.id}/selections`, pick);
@@ -72,8 +82,15 @@ async function reselect(before, request, pick) {
   putCorrected(thing);
 }
 
-/** @param {Select} select */
-export const selectBy = (select) => selecting(() => selectNew({ select }));
+/** @param {Point} point */
+export function selectAt(point) {
+  return selecting(async () => {
+    const known = thingAt(point) ?? thingFrom(point);
+    if (!known && isOnPhoto(point)) return selectNew({ select: { at: [rounded(point)] } });
+    choose(known ?? null);
+    return known;
+  });
+}
 
 /** @param {Box} box */
 export function selectInBox(box) {

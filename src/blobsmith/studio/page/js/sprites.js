@@ -110,11 +110,19 @@ export function isLikelyAMiss(thing) {
   return thing === state.work.draft && !state.livePose && Math.PI * a * b > VAST * width * height;
 }
 
+/** Each element as it is now and, if that differs, as it was in the photo. */
+function wanted() {
+  return allThings()
+    .flatMap((one) => (one.select && one.steps.length ? [{ ...one, steps: [] }, one] : [one]))
+    .filter((one) => !failed.has(keyOf(one)));
+}
+
+/** Until it does, the page can't tell what lies under the pointer. */
+export const hasAllOutlines = () => wanted().every(spriteOf);
+
 /** One at a time, frontmost first, so that quick clicks don't pile up work on the server. */
 async function fetchNext() {
-  const thing = allThings()
-    .flatMap((one) => (one.select && one.steps.length ? [{ ...one, steps: [] }, one] : [one]))
-    .findLast((one) => !spriteOf(one)?.image && !failed.has(keyOf(one)) && !isLikelyAMiss(one));
+  const thing = wanted().findLast((one) => !spriteOf(one)?.image && !isLikelyAMiss(one));
   if (!thing || isFetching) return;
   isFetching = true;
   try {

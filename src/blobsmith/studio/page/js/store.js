@@ -38,8 +38,8 @@ export const state = {
   visible: /** @type {Box | null} */ (null), // The part of the photo in view, once it has settled.
 };
 
-/** @type {(() => void)[]} */
-const watchers = [];
+/** @type {Set<() => void>} */
+const watchers = new Set();
 let isNotifying = false;
 
 /** @param {Partial<typeof state>} [changes] */
@@ -60,7 +60,7 @@ export function update(changes) {
 export function watch(effect, inputs) {
   /** @type {unknown[] | undefined} */
   let before;
-  watchers.push(() => {
+  watchers.add(() => {
     const now = inputs?.();
     if (now && now.length === before?.length && now.every((one, at) => one === before?.[at]))
       return;
@@ -68,6 +68,15 @@ export function watch(effect, inputs) {
     effect();
   });
   update();
+}
+
+/** @param {() => boolean} condition @returns {Promise<void>} */
+export function until(condition) {
+  return new Promise((resolve) => {
+    const check = () => condition() && watchers.delete(check) && resolve();
+    watchers.add(check);
+    check();
+  });
 }
 
 /** Change the work in a way that isn't worth an undo step. @param {Partial<Work>} changes */
