@@ -160,6 +160,8 @@ def new_tab(browser, studio):
     context.on("weberror", lambda error: faults.append(error.error.stack))
     own = (studio.url, "data:")
     context.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
+    # Chromium loses requests while it turns interception on or off, so it stays on throughout.
+    context.route("**/never", lambda route: route.abort())
 
     def new_tab(project=None):
         tab = Driver(context.new_page())
