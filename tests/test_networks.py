@@ -76,6 +76,14 @@ def test_without_a_cache_a_network_runs_in_pytorch(trouble, doubler, tmp_path, m
     assert trouble in caplog.text
 
 
+def test_a_wrong_conversion_is_never_used(doubler, tmp_path, caplog):
+    wrong = "values * (self.factor + 0.01 * torch.compiler.is_exporting())"
+    (tmp_path / "doubler.py").write_text(DOUBLER.replace("values * self.factor", wrong))
+    assert (Network(doubler, None)(VALUES)[0] == 2 * VALUES).all()
+    assert "disagrees with PyTorch" in caplog.text
+    assert not [*doubler.folder.parent.iterdir()]
+
+
 def test_a_network_that_returns_nan_is_an_error(doubler, unconverted):
     with pytest.raises(BlobsmithError, match="the doubler returned NaN"):
         Network(doubler, None)(VALUES * np.nan)

@@ -13,6 +13,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+import numpy as np
 import onnxruntime
 from filelock import FileLock
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 FOLDER, _FILE = "networks-1", "network.onnx"
 _ROOM = 3  # Times the size of the weights, while converting.
+_TOLERANCE = 1e-3  # Of an output's largest value.
 
 
 @dataclass(frozen=True)
@@ -87,15 +89,25 @@ def _write(folder: str, maker: str, weights: list[str], sizes: list[int]) -> Non
     """Optimised as far as holds for any processor, with weights that load by being mapped."""
     raw = Path(folder, "raw")
     raw.mkdir()
-    Plan("", maker, tuple(map(Path, weights)), tuple(sizes)).build().export(raw / _FILE)
+    graph = Plan("", maker, tuple(map(Path, weights)), tuple(sizes)).build()
+    graph.export(raw / _FILE)
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.optimized_model_filepath = str(Path(folder, _FILE))
     options.add_session_config_entry(
         "session.optimized_model_external_initializers_file_name", "weights"
     )
-    onnxruntime.InferenceSession(raw / _FILE, options, providers=["CPUExecutionProvider"])
+    _compare(graph, onnxruntime.InferenceSession(raw / _FILE, options, ["CPUExecutionProvider"]))
     shutil.rmtree(raw)
+
+
+def _compare(graph: "Graph", session: onnxruntime.InferenceSession) -> None:
+    """An exporter can write a network that runs without complaint, and computes something else."""
+    probes, names = graph.probes(), [one.name for one in session.get_inputs()]
+    answers = session.run(None, dict(zip(names, probes, strict=True)))
+    for answer, expected in zip(answers, graph.run("cpu", *probes), strict=True):
+        if np.abs(answer - expected).max() > _TOLERANCE * np.abs(expected).max():
+            sys.exit("the result disagrees with PyTorch; try upgrading onnxscript")
 
 
 if __name__ == "__main__":

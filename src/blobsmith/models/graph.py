@@ -18,8 +18,16 @@ class Graph(nn.Module):
         """Inputs of the right shapes and types."""
         raise NotImplementedError
 
+    def probes(self) -> list[np.ndarray]:
+        """The examples with noise for their floats, since zeros would hide a wrong layer."""
+        rng = np.random.default_rng(0)
+        return [
+            rng.random(one.shape, np.float32) if one.is_floating_point() else one.numpy()
+            for one in self.examples()
+        ]
+
     @torch.inference_mode()
-    def run(self, device: torch.device, *inputs: np.ndarray) -> list[np.ndarray]:
+    def run(self, device: torch.device | str, *inputs: np.ndarray) -> list[np.ndarray]:
         outputs = self(*(torch.tensor(one, device=device) for one in inputs))
         return [one.cpu().numpy() for one in outputs]
 
