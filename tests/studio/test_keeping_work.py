@@ -119,6 +119,21 @@ def test_an_export_waits_for_a_picture_that_is_on_its_way(tab):
     assert looks(np.asarray(exported), BLUE).sum() > 300
 
 
+def test_what_is_typed_before_a_things_outline_has_arrived_is_kept(tab, moved):
+    held = hold_back(tab, "sprites")
+    give_file(tab, "paste", "blue.png", sticker(BLUE))
+    wait_for(tab, lambda: held)
+    for label, value in (("Element’s name", "dot"), ("Angle", "30")):
+        tab.page.get_by_label(label, exact=True).fill(value)
+        tab.page.keyboard.press("Enter")
+    expect(tab.page.locator("#things strong")).to_have_text(["dot", "ball"])
+    expect(x := tab.page.get_by_label("X", exact=True)).to_be_disabled()
+    held[0].continue_()
+    tab.settle()
+    expect(x).to_be_enabled()
+    assert (moved.edits()[-1]["target"], moved.edits()[-1]["rotate"]) == ("dot", 30)
+
+
 def test_each_correction_is_a_step_and_a_stray_click_can_be_undone(tab, moved):
     def area():
         return moved.mask(moved.edits()[0]["select"]["mask"]).sum()

@@ -24,12 +24,14 @@ function showChosen() {
   const thing = chosen();
   thingForm.hidden = !thing;
   if (!thing) return;
-  const [x, y] = spriteOf(thing)?.blob ?? [0, 0];
+  const sprite = spriteOf(thing);
+  const [x, y] = sprite?.blob ?? [0, 0];
   const { by, scale, rotate } = state.livePose ?? thing.pose;
   const place = { x: round(x) + round(by[0]), y: round(y) + round(by[1]), angle: round(rotate, 1) };
   const given = Object.entries(thing.options).filter(([, value]) => value !== undefined);
   const size = round(100 * Math.sqrt(scale[0] * scale[1]), 1);
   fill(thingForm, { ...DEFAULTS, ...Object.fromEntries(given), ...place, size, id: thing.id });
+  for (const axis of ["x", "y"]) find(`[name=${axis}]`, HTMLInputElement).disabled = !sprite;
   find("#pose").hidden = thing.removed;
   find("#colour").hidden = thing.removed;
 }
@@ -37,14 +39,14 @@ function showChosen() {
 /** @param {string} name @param {any} value */
 function changeChosen(name, value) {
   const thing = chosen();
-  const sprite = thing && spriteOf(thing);
-  if (!sprite) return;
+  if (!thing) return;
+  const [x, y] = spriteOf(thing)?.blob ?? [0, 0];
   const { by, scale } = thing.pose;
   const factor = value / 100 / Math.sqrt(scale[0] * scale[1]);
   /** @type {Record<string, Partial<typeof thing.pose>>} */
   const poses = {
-    x: { by: [value - round(sprite.blob[0]), by[1]] },
-    y: { by: [by[0], value - round(sprite.blob[1])] },
+    x: { by: [value - round(x), by[1]] },
+    y: { by: [by[0], value - round(y)] },
     size: { scale: [scale[0] * factor, scale[1] * factor] },
     angle: { rotate: value },
   };
