@@ -57,6 +57,13 @@ def test_a_missing_prompt_is_written_of_the_result_and_shown(run, heard, edit, f
     assert any(f'wrote the prompt "{prompt}"' in note for note in notes) == (not flags)
 
 
+def test_the_prompt_is_written_by_the_detector_that_the_user_named(run, heard, monkeypatch):
+    monkeypatch.setattr(Selector, "sightings", lambda own, photo: [(own.detector_model, photo.box)])
+    flags = "--shadow keep --engine blobctrl --detector-model detr -o o.png --model"
+    run(f"remove photo.png --mask mask.png {flags}", TINY)
+    assert [one.prompt for one in heard] == ["A photo of a detr."]
+
+
 def test_names_make_a_sentence():
     names = ["person", "bus", "person", "bus", "umbrella"]
     assert sentence_of(names) == "A photo of people, buses and an umbrella."

@@ -76,9 +76,12 @@ def check_filling(kinds: Sequence[EngineKind], flags: Sequence[str]) -> None:
         raise BlobsmithError(f"--{flags[0].replace('_', '-')} needs --engine {takers}")
 
 
-def make_engine(choice: str | EngineSettings, device: str | None = None) -> Engine:
-    """`device` counts only if the settings name none."""
+def make_engine(
+    choice: str | EngineSettings, device: str | None = None, detector_model: str | None = None
+) -> Engine:
+    """`device` and `detector_model` count only if the settings name none."""
     kind = check_engine(choice)
     settings = kind.settings() if isinstance(choice, str) else choice
-    settings = settings.model_copy(update={"device": settings.device or device})
-    return resolve_name(kind.home)(settings)
+    offered = kind.own({"device": device, "detector_model": detector_model})
+    settled = {key: getattr(settings, key) or value for key, value in offered.items()}
+    return resolve_name(kind.home)(settings.model_copy(update=settled))

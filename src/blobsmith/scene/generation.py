@@ -53,7 +53,7 @@ def generate(
 
     with taking_notes() as notes:
         stack = Editor(blank, selector).apply_all(edits, Stack())
-        blobctrl = cast("BlobCtrlEngine", make_engine(settings))
+        blobctrl = cast("BlobCtrlEngine", make_engine(settings, detector_model=detector_model))
         background = blobctrl.imagine(blank.box, seed, first)
         result = render(Photo(background), stack, blobctrl, seed, second)
     return replace(result, notes=tuple(notes))

@@ -369,8 +369,9 @@ class Scene:
         with taking_notes() as notes:
             if isinstance(engine, str | EngineSettings):  # Kept, with the work that it has done.
                 check_honoured(self.edits, engine)
-                device = self._editor.selector.device
-                engine = self._engines.get(engine, partial(make_engine, engine, device))
+                selector = self._editor.selector
+                make = partial(make_engine, engine, selector.device, selector.detector_model)
+                engine = self._engines.get(engine, make)
             result = render(self.photo, self._stack, engine, seed, progress or no_progress)
         return replace(result, notes=joined(self.notes, notes))
 

@@ -139,7 +139,7 @@ class Workspace:
 
         def load() -> Engine:
             progress("Loading the engine", 0)
-            return make_engine(settings)
+            return make_engine(settings, detector_model=self._selector.detector_model)
 
         with self._models.diffusing if kind.weights else self._drawing:
             yield self._engines[kind.name].get(settings, load)

@@ -128,7 +128,7 @@ class _Batch:
 
     @cached_property
     def _loaded_engine(self) -> Engine:
-        return make_engine(self.engine, self.selector.device)
+        return make_engine(self.engine, self.selector.device, self.selector.detector_model)
 
 
 def _for(name: Path, folders: Outputs) -> Outputs:

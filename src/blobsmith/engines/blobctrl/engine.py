@@ -38,7 +38,7 @@ class BlobCtrlEngine:
             self.settings, self.model = settings, model or load_model(settings)
         self._patch, self._paintings = PatchEngine(fill=PLAIN_FILL), Memo[Planes]()
         writes = settings.write_prompt and isinstance(self.model, Model)  # No other reads text.
-        self._writer = PromptWriter(settings.caption_model, settings.device) if writes else None
+        self._writer = PromptWriter(settings) if writes else None
         if settings.head_start:
             note("the head start has not been checked on the released weights")
 

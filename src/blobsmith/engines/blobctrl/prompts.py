@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from blobsmith.arrays import Srgb, digest
+from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.memo import Memo
 from blobsmith.notes import note
 from blobsmith.photo import Photo
@@ -19,9 +20,10 @@ _ONLY_PLURAL = ("skis", "scissors")
 
 
 class PromptWriter:
-    def __init__(self, caption_model: str | None, device: str | None) -> None:
-        self._caption_model, self._device = caption_model, device
-        self._selector, self._written = Selector(device=device), Memo[str]()
+    def __init__(self, settings: BlobCtrl) -> None:
+        self._caption_model, self._device = settings.caption_model, settings.device
+        self._selector = Selector(detector_model=settings.detector_model, device=settings.device)
+        self._written = Memo[str]()
 
     def prompt_for(self, draft: Srgb) -> str:
         """The draft shows the result, so what has been removed is not named."""

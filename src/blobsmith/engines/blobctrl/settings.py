@@ -18,7 +18,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
 class BlobCtrl(EngineSettings):
     """The engine's settings, to pass as `engine`. The defaults are the paper's."""
 
-    of_the_machine: ClassVar = ("device", "offload", "compile")
+    of_the_machine: ClassVar = ("device", "offload", "compile", "detector_model")
     models: ClassVar = ("model", "base_model", "caption_model")
     released: ClassVar = {"write_prompt": False}
 
@@ -41,6 +41,7 @@ class BlobCtrl(EngineSettings):
     preset: Literal["paper", "examples"] = "paper"  # For the settings that are not given.
     write_prompt: bool = True  # If there is none.
     caption_model: ModelName | None = None  # To write it. Otherwise it lists the detector's names.
+    detector_model: ModelName | None = None  # By default, that of the scene's selector.
     reach: Annotated[float, Field(ge=0, le=100)] = (
         1.0  # Of redrawing beyond a target, in its radii.
     )
