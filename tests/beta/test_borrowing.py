@@ -77,17 +77,29 @@ def test_each_experiment_is_one_command(run, lender, tmp_path, monkeypatch, name
         scoring, "dinov2", lambda *_: lambda picture: torch.tensor(picture.mean((0, 1)))
     )
     np.savez("real.npz", images=IMAGES)
-    assert (
-        run(f"beta experiment {name} real.npz -o out --samples 40 --steps 2 --pretrained", lender)[
-            0
-        ]
-        == 0
-    )
+    line = f"beta experiment {name} real.npz -o out {'--samples 40 --steps 2' if rows else ''}"
+    assert "trains nothing" in run(f"{line} --iterations 5")[1][0]
+    assert run(line, "--pretrained", lender)[0] == 0
     if rows:
         scores = json.loads((tmp_path / "out/results.json").read_bytes())["rows"].values()
         assert len({one["distance"] for one in scores}) == rows
     else:
         assert {path.name for path in tmp_path.glob("out/*")} == {"forward.png", "reverse.png"}
+
+
+def test_an_experiment_keeps_nothing_from_images_that_have_changed(run, workspace, monkeypatch):
+    monkeypatch.setattr(scoring, "dinov2", lambda *_: lambda one: torch.tensor(one.mean((0, 1))))
+    np.savez("real.npz", images=IMAGES)
+
+    def scores_after_training_on(images):
+        np.savez("train.npz", images=images)
+        flags = "--train train.npz --samples 40 --steps 2 --iterations 2"
+        assert run(f"beta experiment losses real.npz -o out {flags}")[0] == 0
+        return json.loads((workspace / "out/results.json").read_bytes())["rows"]
+
+    first, second = map(scores_after_training_on, (IMAGES, IMAGES // 4))
+    assert [*first] == ["KLUB, 2 steps", "ELBO, 2 steps"]
+    assert first != second
 
 
 TABLE = pd.DataFrame({"x": np.linspace(0, 1, 40) ** 2})

@@ -59,6 +59,10 @@ def test_gaps_codes_and_dates(read):
         ("0.5,2.5\n1,2", "add a row of names"),
         ("a,a\n1,2", "two columns"),
         ("a,b\n03/04/2024,1\n05/06/2024,2", "--dates day-first"),
+        ("a,b\n5,1\n151.28 EUR,2\n7.10 EUR,3", "line 3: '151.28 EUR' in column 'a' is neither"),
+        ("a,b\n184.84-,1\n22.46,2\n7.10-,3", "line 2: '184.84-' in column 'a' is neither"),
+        ("a,b\n27/Jul/2024,1\n28/Jul/2024,2", "nor a date"),
+        ('a,b\n"Sat, 27 Jul 2024",1\n"Sun, 28 Jul 2024",2', "nor a date"),
     ],
 )
 def test_an_unclear_table_names_the_cause(read, text, message):
@@ -162,6 +166,24 @@ def test_a_date_is_read_and_written_as_it_was_spelt(read, tmp_path, cells, how):
     assert table.date[0] == pd.Timestamp(2024, 3, 4)
     write_table(tmp_path / "out.csv", table, notation)
     assert (tmp_path / "out.csv").read_text() == text
+
+
+@pytest.mark.parametrize("zone", ["+02:00", " +0200", " UTC+02:00", " GMT+2"])
+def test_a_time_keeps_its_zone(read, tmp_path, zone):
+    text = f"seen,n\n2024-03-04 15:00{zone},1\n"
+    table, notation = read(text)
+    assert table.seen[0] == pd.Timestamp("2024-03-04 13:00Z")
+    write_table(tmp_path / "out.csv", table, notation)
+    assert (tmp_path / "out.csv").read_text() == text
+
+
+def test_a_date_with_dots_starts_with_the_day_beside_one_that_does_not(read):
+    assert read("us,eu\n03/25/2024,05.03.2024")[0].eu[0] == pd.Timestamp(2024, 3, 5)
+
+
+def test_amounts_are_not_taken_for_dates(read):
+    table, _ = read("amount due,steps per day,due\n15513,12515,45355")
+    assert table.iloc[0].tolist() == [15513, 12515, pd.Timestamp(2024, 3, 4)]
 
 
 def test_new_rows_keep_each_columns_meaning_and_spelling(run, tmp_path, monkeypatch):

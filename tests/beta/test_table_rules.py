@@ -98,6 +98,20 @@ def test_identifiers_are_made_up_and_stored_nowhere(real, model, new, tmp_path):
     assert b"mail.test" not in (tmp_path / "model.safetensors").read_bytes()
 
 
+def test_a_few_names_and_addresses_are_identifiers_too_and_a_measure_is_not():
+    few = pd.DataFrame(
+        {
+            "Name": ["Ada", "Bo", "Cy", "Di"] * 10,
+            "contact": ["none given"] * 37 + [f"u{n}@mail.test" for n in range(3)],
+            "air quality index": np.arange(40) * 7,
+        }
+    )
+    drawn = beta.fit(few, iterations=1).sample(50, steps=2)
+    assert not drawn.Name.isin(few.Name).any()
+    assert not drawn.contact.isin(few.contact).any()
+    assert drawn["air quality index"].between(0, 39 * 7).all()
+
+
 def test_they_are_copied_only_if_asked_for(real):
     few = real[["email", "price"]][:30]
     drawn = beta.fit(few, categorical=["email"], iterations=1).sample(20, steps=4)
@@ -152,6 +166,13 @@ def test_the_measures_tell_real_rows_from_shuffled_and_copied_ones(real):
         == 0
         < np.median(measures.distances(fresh, train))
     )
+
+
+def test_a_column_that_is_all_but_empty_can_be_measured():
+    x = np.linspace(0, 1, 90)
+    table = pd.DataFrame({"x": x, "y": 2 * x, "discount": np.where(x == 0, 5, np.nan)})
+    assert measures.detection(table + 9, table) > 0.95
+    assert measures.prediction(table[1:], table, "y") > 0.8
 
 
 def test_the_report_keeps_names_as_text(real, tmp_path):

@@ -115,6 +115,7 @@ def test_flags_override_a_recipe_and_an_old_one_gets_no_prompt(run, heard):
         ("", 50, 7.5, 1),
         ("A photo of a ball.", 7, 3, 1.3),
     ]
+    assert [one.reach for one in heard] == [100, 1]
 
 
 @pytest.mark.parametrize(

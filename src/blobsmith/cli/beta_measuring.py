@@ -129,6 +129,10 @@ def experiment(
     )
     if name not in (known := [*experiments.COMPARISONS, "processes"]):
         raise BlobsmithError(f"there is no {name!r}; choose from {', '.join(known)}")
+    if name != "losses" and (train or iterations):
+        raise BlobsmithError(f"{name} trains nothing, so it takes neither --train nor --iterations")
+    if name == "processes" and steps:
+        raise BlobsmithError("processes takes no --steps")
     with report_progress() as progress:
         if name == "processes":
             experiments.picture_processes(setup, progress)

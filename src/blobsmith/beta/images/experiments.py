@@ -45,6 +45,11 @@ class Setup:
     iterations: int | None
     seed: int
 
+    def training_files(self) -> list[tuple[Path, int]]:
+        """With their times, so that nothing is kept from images that have since changed."""
+        files = (file for place in self.training for file in (place, *sorted(place.rglob("*"))))
+        return [(file, file.stat().st_mtime_ns) for file in files if file.is_file()]
+
     def borrowed(self, **choices: Any) -> ImageModel:
         return pretrained(self.lender, **choices)
 
@@ -76,14 +81,14 @@ def _losses(setup: Setup) -> Iterator[tuple[str, _Draw]]:
                 "iterations": setup.iterations,
                 "seed": setup.seed,
             }
-            folder = setup.folder / f"{method}-{digest(setup.training, asked)[:8]}"
+            folder = setup.folder / f"{method}-{digest(setup.training_files(), asked)[:8]}"
             models[method] = fit(
                 setup.training, folder=folder, progress=progress, overwrite=True, **asked
             )
         return setup.drawn(lambda: models[method], steps)(progress)
 
     for method in ("klub", "elbo"):
-        for steps in _STEPS:
+        for steps in [setup.steps] if setup.steps else _STEPS:
             yield f"{method.upper()}, {steps} steps", partial(draw, method, steps)
 
 
@@ -110,7 +115,8 @@ def compare(name: str, setup: Setup, progress: Progress) -> dict[str, scoring.Sc
     describe, real = scoring.dinov2(DINOV2, pick_device(None)), None
     for index, (row, draw) in enumerate(rows.items()):
         report = part_of(progress, index, len(rows))
-        images = _kept(setup.folder, digest(name, row, setup), partial(draw, report))
+        key = digest(name, row, setup, setup.training_files())
+        images = _kept(setup.folder, key, partial(draw, report))
         write_images(setup.folder / f"{index + 1}.png", images[:_SHOWN])
         if real is None:
             real = read_images(setup.real, images.shape[1:3], report).images[:_MOST_REAL]

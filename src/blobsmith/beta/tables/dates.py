@@ -11,7 +11,8 @@ from blobsmith.beta.tables.notation import DateOrder, Spelling, refuse
 from blobsmith.notes import note
 
 _TIME = r"(?:T|,? +)\d\d?:\d\d.*"
-_ZONE = r"(Z| ?UTC| ?[-+]\d\d(?::?\d\d)?)$"
+_ZONE = r"(Z| ?(?:UTC|GMT)| ?(?:UTC|GMT)?[-+]\d\d?(?::?\d\d)?)$"
+_BEFORE_OFFSET = "(UTC|GMT)(?=[-+])"  # After these, pandas would reverse the offset's sign.
 _LOCAL = r"\d\d?([-/])\d\d?\1(\d\d){1,2}|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d"
 _SHAPES = {
     r"\d{4}([-/.])\d\d?\1\d\d?": ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d"],
@@ -20,12 +21,12 @@ _SHAPES = {
     r"\d\d?[- ][A-Za-z]{3,9}[- ](\d\d){1,2}": ["%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y"],
     r"[A-Za-z]{3,9} (\d\d?,? )?\d{4}": [f"%{m} {d}%Y" for m in "bB" for d in ("%d, ", "%d ", "")],
 }
-_DATE_NAMES = (
-    "date( .*)?|day|datetime|timestamp|dob|birthday|birthdate|born|datum|fecha"
-    "|at|on|since|until|start|end|due|created|updated|joined"
-)
 _EPOCH = pd.Timestamp("1899-12-30")  # Spreadsheets count days from it.
-_LIKELY_SERIALS = 10_000, 73_050  # From 1927 to 2099.
+# From 1927 to 2099; and from 1990 to 2040 for words that also end "amount due" or "steps per day".
+_LIKELY_SERIALS = {
+    "date( .*)?|datetime|timestamp|dob|birthday|birthdate|born|datum|fecha": (10_000, 73_050),
+    "day|at|on|since|until|start|end|due|created|updated|joined": (32_874, 51_501),
+}
 
 
 def patterns_of(cells: pd.Series) -> list[str]:
@@ -51,10 +52,11 @@ def order_of(pattern: str) -> DateOrder | None:
 
 
 def read_dates(
-    cells: pd.Series, patterns: list[str], order: DateOrder | None
+    cells: pd.Series, patterns: list[str], asked: DateOrder | None, shown: DateOrder | None
 ) -> tuple[pd.Series, Spelling]:
+    """The order that the user `asked` for counts before that `shown` by other columns."""
     days = _days(cells)
-    order = order or ("day-first" if "." in patterns[0] else None)
+    order = asked or ("day-first" if "." in patterns[0] else shown)
     pattern, *others = [one for one in patterns if order_of(one) == order] or patterns
     dates = _read(days, pattern)
     refuse(cells[dates.isna()], "is not a date, as the others are")
@@ -73,7 +75,10 @@ def read_dates(
 
 
 def are_serials(numbers: pd.Series) -> bool:
-    return is_called(numbers.name, _DATE_NAMES) and bool(numbers.between(*_LIKELY_SERIALS).all())
+    return any(
+        is_called(numbers.name, names) and numbers.between(*likely).all()
+        for names, likely in _LIKELY_SERIALS.items()
+    )
 
 
 def from_serials(numbers: pd.Series) -> pd.Series:
@@ -116,11 +121,13 @@ def _with_times(cells: pd.Series, days: pd.Series, times: pd.Series) -> tuple[pd
     if has_zones := bool(zones.notna().any()):
         refuse(cells[zones.isna()], "has no time zone, as the others have")
     text = days.astype(str) + " " + times.fillna("00:00").str.lstrip("T, ")
+    text = text.str.replace(_BEFORE_OFFSET, "", regex=True)
     dates = pd.to_datetime(text, format="mixed", utc=has_zones, errors="coerce")
     refuse(cells[dates.isna()], "is not a date, as the others are")
     zone = zones.mode()[0] if has_zones else ""
     if has_zones:
-        dates = dates.dt.tz_convert(pd.Timestamp(f"2000-01-01 00:00{zone}").tz or UTC)
+        offset = re.sub(_BEFORE_OFFSET, "", zone)
+        dates = dates.dt.tz_convert(pd.Timestamp(f"2000-01-01 00:00{offset}").tz or UTC)
         if zones.nunique() > 1:
             note(f"column {cells.name!r} has several time zones; new times are all in {zone}")
 

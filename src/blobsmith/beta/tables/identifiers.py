@@ -10,10 +10,10 @@ from pandas.api.types import infer_dtype, pandas_dtype
 from blobsmith.beta.tables.cells import Coordinates, Values, is_called, type_name
 from blobsmith.validation import Request
 
-_KEYS = "id|key|uuid|guid|no|nr|number|index|ref|#"
+_KEYS = "id|key|uuid|guid|no|nr|number|^index|row index|ref|#"
 _PERSONAL = (
     "(first|last|full|given|family|middle|user|customer|client|patient|employee|student) ?name"
-    "|surname|e ?mail|(tele)?phone( number| no)?|tel|mobile|address|street|ssn|iban"
+    "|^name|surname|e ?mail|(tele)?phone( number| no)?|tel|mobile|address|street|ssn|iban"
 )
 _PERSONAL_IF_VARIED = "name|comments?|notes?|remarks?"
 _EMAIL = r"[^@\s]+@[^@\s]+\.\w+"
@@ -38,7 +38,7 @@ class Identifiers(Request):
         text = cells.astype(str)
         patterns = text.str.replace("[0-9]", _DIGIT, regex=True)
         shapes = patterns.str.replace(f"{_DIGIT}+", _DIGIT, regex=True)
-        if _are_emails(text):
+        if _holds_emails(text):
             pattern = f"person{_DIGIT}@example.org"
         elif (shapes == shapes.mode()[0]).mean() > 0.5 and _DIGIT in shapes.mode()[0]:
             pattern = patterns[shapes == shapes.mode()[0]].mode()[0]
@@ -91,14 +91,14 @@ def identifies(cells: pd.Series, table: pd.DataFrame) -> bool:
     if infer_dtype(cells.astype(object)) != "string":
         return False
     text, different = cells.astype(str), cells.nunique()
-    if _are_emails(text) or (is_called(cells.name, _PERSONAL) and different > 3):
+    if _holds_emails(text) or (is_called(cells.name, _PERSONAL) and different > 3):
         return True
     is_open = is_called(cells.name, _PERSONAL_IF_VARIED) or text.str.len().max() > _LONG_TEXT
     return different > max(len(cells) / 2, 3) or (is_open and different > _FEW_LABELS)
 
 
-def _are_emails(text: pd.Series) -> bool:
-    return bool(text.str.fullmatch(_EMAIL).mean() > 0.5)
+def _holds_emails(text: pd.Series) -> bool:
+    return bool(text.str.fullmatch(_EMAIL).any())
 
 
 def _numbers_the_rows(cells: pd.Series, table: pd.DataFrame) -> bool:

@@ -35,7 +35,8 @@ def detection(drawn: pd.DataFrame, real: pd.DataFrame) -> float:
     """
     count, scores = min(len(drawn), len(real)), []
     for repeat in range(min(len(drawn) // count, -(-2000 // count), _MOST_REPEATS)):
-        rows = pd.concat([drawn[repeat * count :][:count], real[:count]]).rename(columns=str)
+        rows = pd.concat([drawn[repeat * count :][:count], real[:count]])
+        [rows] = _as_features(rows)
         folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=repeat)
         classifier = HistGradientBoostingClassifier(random_state=0)
         is_real = np.arange(2 * count) >= count
@@ -46,13 +47,19 @@ def detection(drawn: pd.DataFrame, real: pd.DataFrame) -> float:
 def prediction(taught: pd.DataFrame, tested: pd.DataFrame, target: Name) -> float:
     """By gradient boosting: the balanced accuracy for categories, and R² for numbers."""
     taught, tested = (table.dropna(subset=[target]) for table in (taught, tested))
-    known, asked = (table.drop(columns=target).rename(columns=str) for table in (taught, tested))
+    known, asked = _as_features(taught.drop(columns=target), tested.drop(columns=target))
     if taught[target].dtype == "category":
         learner = HistGradientBoostingClassifier(early_stopping=False, random_state=0)
         score = balanced_accuracy_score
     else:
         learner, score = HistGradientBoostingRegressor(random_state=0), r2_score
     return float(score(tested[target], learner.fit(known, taught[target]).predict(asked)))
+
+
+def _as_features(*tables: pd.DataFrame) -> list[pd.DataFrame]:
+    """A gap lies below its column's numbers, since boosting fails on a column that has none."""
+    lowest = pd.concat(tables).select_dtypes("number").min().fillna(0)
+    return [table.fillna(lowest - lowest.abs() - 1).rename(columns=str) for table in tables]
 
 
 def distances(rows: pd.DataFrame, training: pd.DataFrame) -> np.ndarray:

@@ -29,6 +29,8 @@ _DRESSED = (
     rf"(?P<after> ?{SYMBOL})?$"
 )
 _MEASURE = r"[-+]?[\d.,' ]*\d ?[^\d\s]{1,8}|\D{1,4}[\d,' ]+[.,]\d\d?|\d\d?:\d\d(:\d\d)?( ?[AP]M)?"
+_MONTH = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
+_ODD_DATE = rf".{{0,16}}\b({_MONTH})[a-z]*\b.{{1,7}}\d{{4}}([ ,:].{{0,16}})?"
 _FEW_LABELS = 20  # Such as the ages 18-24 and 25-34.
 
 
@@ -70,7 +72,7 @@ def parse_cells(cells: pd.DataFrame, reading: Reading, *, by_commas: bool) -> Pa
     numbers = [one["number"].dropna() for one in parts.values()]
     decimal = reading.decimal or _decimal_mark(numbers, by_commas)
     patterns = {name: dates.patterns_of(one) for name, one in filled.items() if name not in parts}
-    order = reading.order or dates.order_shown(patterns.values())
+    orders = reading.order, dates.order_shown(patterns.values())
 
     table, symbols, spellings = {}, {}, {}
     for name in cells.columns:
@@ -82,7 +84,7 @@ def parse_cells(cells: pd.DataFrame, reading: Reading, *, by_commas: bool) -> Pa
         elif name in filled and filled[name].empty:
             column = filled[name]
         elif patterns.get(name):
-            column, spellings[name] = dates.read_dates(filled[name], patterns[name], order)
+            column, spellings[name] = dates.read_dates(filled[name], patterns[name], *orders)
         else:
             column = cells[name][cells[name] != ""].map(unguarded).astype("str")
             if name in filled:
@@ -194,7 +196,8 @@ def _serials(numbers: pd.Series) -> tuple[pd.Series, Spelling]:
 
 
 def _check_is_text(cells: pd.Series) -> None:
-    """As text, measurements with units or times of day would only be repeated or made up."""
+    """As text, measurements with units, times and dates would only be repeated or made up."""
     are_labels = cells.nunique() <= min(_FEW_LABELS, len(cells) / 2)
-    if not are_labels and cells.str.fullmatch(_MEASURE).all():
-        refuse(cells, "is neither a plain number nor a date such as 2024-03-31")
+    odd = cells[cells.str.fullmatch(_MEASURE) | cells.str.fullmatch(_ODD_DATE)]
+    if not are_labels and len(odd) > len(cells) / 2:
+        refuse(odd, "is neither a plain number nor a date such as 2024-03-31")

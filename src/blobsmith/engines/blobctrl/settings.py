@@ -20,7 +20,7 @@ class BlobCtrl(EngineSettings):
 
     of_the_machine: ClassVar = ("device", "offload", "compile", "detector_model")
     models: ClassVar = ("model", "base_model", "caption_model")
-    released: ClassVar = {"write_prompt": False}
+    released: ClassVar = {"write_prompt": False, "reach": 100}
 
     model: ModelName | None = None
     base_model: ModelName | None = None
@@ -72,6 +72,7 @@ class BlobCtrl(EngineSettings):
         return {
             **stored,
             **implied,
+            **({"write_prompt": True} if "caption_model" in flags else {}),
             **({"write_prompt": False} if flags.get("prompt") == "" else {}),
             **flags,
         }
