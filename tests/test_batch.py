@@ -112,6 +112,7 @@ def test_several_sources_and_samples(run):
     [
         ("in -o in --overwrite", "is an original"),
         ("in -o in/Renée --overwrite", "is an original"),
+        ("in -o out --changes in/Renée", "is an original"),
         ("in/mask.png -o . --overwrite", "is an original"),
         ("in/a.png in/a-1.png -o in --samples 2 --overwrite", "is an original"),
         ("in/a.png in/a.jpg -o in --overwrite", "is an original"),

@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 from dataclasses import replace
 
 import cv2
@@ -136,6 +137,17 @@ def test_saving_over_a_file_of_several_frames_is_refused(suffix, tmp_path, caplo
     assert "thumbnail" not in caplog.text
 
 
+def test_saving_over_a_stereo_pair_is_refused(tmp_path):
+    left, file = Image.fromarray(PICTURE), tmp_path / "a.jpg"
+    left.save(file, "MPO", save_all=True, append_images=[left])
+    entry = Image.open(file).mpinfo[0xB002][1]
+    place = struct.pack("<LL", entry["Size"], entry["DataOffset"])
+    disparity = struct.pack("<L", 0x020002)
+    file.write_bytes(file.read_bytes().replace(bytes(4) + place, disparity + place))
+    with pytest.raises(BlobsmithError, match="2 frames"):
+        marked(file, file)
+
+
 def test_a_tiffs_reduced_copy_is_a_thumbnail_and_no_page(tmp_path, caplog):
     with tifffile.TiffWriter(file := tmp_path / "a.tif") as writer:
         writer.write(PICTURE)
@@ -175,6 +187,22 @@ def test_face_regions_still_point_at_the_face(orientation, suffix, tmp_path):
     assert [*map(float, numbers)] == pytest.approx([*corner + sides / 2, *sides, *corner, *sides])
     upright = ImageOps.exif_transpose(Image.open(tmp_path / "in.jpg"))
     assert (np.asarray(ImageOps.exif_transpose(image)) == np.asarray(upright)).all()
+
+
+def test_a_heics_face_regions_turn_with_it(tmp_path):
+    heic = pillow_heif.from_pillow(Image.fromarray(PICTURE))
+    heic.save(tmp_path / "in.heic", exif=turned(6).tobytes(), xmp=REGIONS)
+    photo = read_photo(tmp_path / "in.heic")
+    assert photo.box.shape == PICTURE.shape[1::-1]
+    assert b'a:x="0.700000" a:y="0.200000"' in photo.metadata.xmp
+
+
+def test_a_clipping_path_that_is_dropped_gets_a_note(tmp_path, caplog):
+    body = b"Photoshop 3.0\08BIM" + (2000).to_bytes(2) + bytes(2) + (26).to_bytes(4) + bytes(26)
+    segment = b"\xff\xed" + (len(body) + 2).to_bytes(2) + body
+    Image.fromarray(PICTURE).save(tmp_path / "in.jpg", extra=segment)
+    marked(tmp_path / "in.jpg", tmp_path / "out.jpg")
+    assert "Photoshop paths" in caplog.text
 
 
 def test_a_clip_and_credentials_that_are_dropped_get_a_note(tmp_path, caplog):

@@ -211,6 +211,12 @@ def test_several_pictures_are_all_added_and_each_has_a_name(tab):
     assert listed(tab) == [["Picture 2", "Added"], ["Picture", "Added"]]
 
 
+def test_a_sidecar_among_dropped_photos_stops_none_of_them(new_tab, table):
+    give_files(tab := new_tab(), "drop", {"one.png": table, "one.xmp": b"<x/>", "two.png": table})
+    expect(tab.page.locator("#recent strong")).to_have_count(2)
+    expect(tab.page.get_by_role("alert")).to_contain_text("one.xmp")
+
+
 def test_files_that_cannot_be_opened_say_why(new_tab):
     with ZipFile(recipe := io.BytesIO(), "w") as archive:
         archive.writestr("recipe.json", "{}")

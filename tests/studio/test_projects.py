@@ -177,3 +177,14 @@ def test_a_deleted_project_is_erased_after_a_week(studio, project, days, status)
     studio.start()
     assert project.post("restoration", {}).status_code == status
     assert not folder.exists()
+
+
+def test_the_users_own_old_folders_are_never_erased(studio):
+    (holiday := studio.folder / "deleted/holiday").mkdir(parents=True)
+    for name in ("beach.jpg", "project.json"):
+        (holiday / name).touch()
+    for path in (*holiday.iterdir(), holiday):
+        os.utime(path, (0, 0))
+    studio.stop()
+    studio.start()
+    assert (holiday / "beach.jpg").exists()

@@ -64,6 +64,16 @@ def test_the_healing_brush(new_tab, studio):
     assert seen(tab, BLUE) == near((104.5, 80.5))
 
 
+def test_a_speck_is_healed_on_a_thing_that_has_moved(new_tab, studio, table, ball):
+    project = studio.open(painted(table, (disc((120, 160), 40, 60, 2), BLUE)))
+    project.save([{"op": "move", "select": project.select(ball), "by": [70, 10]}])
+    tab = new_tab(project)
+    keys(tab, "j")
+    tab.click((110, 70))
+    assert (seen(tab, BLUE), seen(tab, RED)) == (None, near((110, 70)))
+    assert looks(exported(project), RED)[68:73, 108:113].all()
+
+
 def test_the_lasso_and_the_rectangle(new_tab, project):
     tab = new_tab(project)
     keys(tab, "l")

@@ -47,7 +47,7 @@ def decode_photo(data: bytes) -> Photo:
 def _upright(decoded: Decoded, format: str, source: bytes) -> Photo:
     pixels, metadata = upright(decoded.pixels, decoded.orientation), decoded.metadata
     exif, in_exif = clean_exif(decoded.exif, width=pixels.shape[1], height=pixels.shape[0])
-    xmp, in_xmp = clean_xmp(metadata.xmp, decoded.orientation)
+    xmp, in_xmp = clean_xmp(metadata.xmp, max(decoded.orientation, decoded.applied))
     dpi = None
     if metadata.dpi and min(metadata.dpi) > 0:
         across, down = map(float, metadata.dpi)

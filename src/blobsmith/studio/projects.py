@@ -200,8 +200,10 @@ class Projects:
         return self[id]
 
     def _forget_deleted(self) -> None:
-        for folder in self.folder.glob(f"{_DELETED}/*"):
-            if datetime.now(UTC) - _last_changed(folder) > timedelta(limits.DELETED_DAYS):
+        """The user may have a folder of that name too, so only projects are erased."""
+        for folder in (record.parent for record in self.folder.glob(f"{_DELETED}/*/{_RECORD}")):
+            age = datetime.now(UTC) - _last_changed(folder)
+            if _ID.fullmatch(folder.name) and age > timedelta(limits.DELETED_DAYS):
                 shutil.rmtree(folder, ignore_errors=True)
 
     def _name_for_copy(self, name: str) -> str:

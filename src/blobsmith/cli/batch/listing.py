@@ -27,6 +27,7 @@ def list_photos(
         prefix = Path(source.resolve().name if len(sources) > 1 else "")
         if source.is_dir():
             named = [(prefix / path, source / path) for path in _originals_in(source, report)]
+            _check_none_is_hidden([photo for _, photo in named], source, outputs)
         else:
             named = [(Path(source.name), source)]
         for name, photo in named:
@@ -46,6 +47,14 @@ def check_targets(targets: Iterable[Path], originals: Iterable[Path]) -> None:
         if target.resolve() in written:
             raise BlobsmithError(f"{target} would be written twice; write to another folder")
         written.add(target.resolve())
+
+
+def _check_none_is_hidden(photos: list[Path], source: Path, outputs: list[Path]) -> None:
+    """Later batches would take an original for a result, if it lay in a subfolder of results."""
+    inner = [folder for folder in map(Path.resolve, outputs) if source.resolve() in folder.parents]
+    for photo in photos:
+        if any(map(photo.resolve().is_relative_to, inner)):
+            raise BlobsmithError(f"{photo} is an original; write to a folder that holds none")
 
 
 def _originals_in(source: Path, report: Callable[[str], None]) -> Iterable[Path]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageFile
 from PIL.ExifTags import Base
+from PIL.MpoImagePlugin import MpoImageFile
 
 from blobsmith.arrays import Pixels
 from blobsmith.notes import note
@@ -14,6 +15,7 @@ from blobsmith.photo.metadata import Metadata
 from blobsmith.photo.photo import MAX_PIXELS, check_size
 
 RAW = "it is a camera raw file; develop it to a TIFF first"
+_MP_ENTRIES = 0xB002
 
 # Pillow's own limit lies below what a 100-megapixel camera makes.
 Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
@@ -27,6 +29,7 @@ class Decoded:
     exif: Image.Exif
     metadata: Metadata
     orientation: int = 1
+    applied: int = 1  # An orientation that the decoder has applied, though only to the pixels.
 
 
 def open_image(data: bytes, format: str) -> ImageFile.ImageFile:
@@ -38,7 +41,7 @@ def open_image(data: bytes, format: str) -> ImageFile.ImageFile:
 
 def decode_image(image: ImageFile.ImageFile) -> Decoded:
     """Decode the first frame at 8 bits."""
-    frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+    frames = _frames_of(image)
     image.load()
     profile = image.info.get("icc_profile") or None
     if image.mode == "CMYK":
@@ -52,6 +55,14 @@ def decode_image(image: ImageFile.ImageFile) -> Decoded:
         profile=profile, xmp=image.info.get("xmp", b""), dpi=image.info.get("dpi"), frames=frames
     )
     return Decoded(pixels, exif, metadata, exif.get(Base.Orientation, 1))
+
+
+def _frames_of(image: ImageFile.ImageFile) -> int:
+    """Of a JPEG's further images, stereo views are frames, and previews and gain maps are not."""
+    if not isinstance(image, MpoImageFile):
+        return getattr(image, "n_frames", 1)
+    kinds = [entry["Attribute"]["MPType"] for entry in (image.mpinfo or {})[_MP_ENTRIES]]
+    return 1 + sum(kind.startswith("Multi-Frame") for kind in kinds[1:])
 
 
 def _from_cmyk(image: Image.Image, profile: colour.Profile) -> Pixels:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
+from PIL.ExifTags import Base
 
 from blobsmith.errors import require_extra
 from blobsmith.photo import colour
@@ -48,7 +49,7 @@ def decode(data: bytes) -> Decoded:
         bits=info["bit_depth"] if info["bit_depth"] > 8 else None,
         dropped=frozenset(kind for kind, present in embedded.items() if present),
     )
-    return Decoded(pixels, exif, metadata)
+    return Decoded(pixels, exif, metadata, applied=exif.get(Base.Orientation, 1))
 
 
 def encode(photo: Photo) -> bytes:

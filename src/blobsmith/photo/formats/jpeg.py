@@ -20,7 +20,7 @@ from blobsmith.photo.orientation import opposite, upright
 from blobsmith.photo.photo import Photo
 from blobsmith.photo.xmp import clean_xmp
 
-_IPTC_RESOURCE = 0x0404
+_IPTC_RESOURCE, _PATH_RESOURCES = 0x0404, range(2000, 2998)
 _SEGMENT_BYTES = 65500  # What fits in one marker segment beside its header.
 _VIDEO = re.compile(rb"ftyp(mp4|iso|qt|3g|avc)|MotionPhoto_Data")
 
@@ -30,7 +30,12 @@ def decode(data: bytes) -> Decoded:
     # If bytes that are added change the picture, the decoder still wanted some.
     if trailer is None and _opened(data + b"\xaa" * 64).tobytes() != image.tobytes():
         raise OSError("the picture's end is missing")
-    embedded = {"extra images": "mp" in image.info, "video": _VIDEO.search(trailer or b"")}
+    resources = image.info.get("photoshop", {})
+    embedded = {
+        "extra images": "mp" in image.info,
+        "video": _VIDEO.search(trailer or b""),
+        "Photoshop paths": any(number in _PATH_RESOURCES for number in resources),
+    }
     decoded = decode_image(image)
     options: dict[str, Any] = {
         "progressive": "progressive" in image.info,
@@ -41,7 +46,7 @@ def decode(data: bytes) -> Decoded:
         options["subsampling"] = max(JpegImagePlugin.get_sampling(image), 0)
     decoded.metadata = replace(
         decoded.metadata,
-        iptc=image.info.get("photoshop", {}).get(_IPTC_RESOURCE, b""),
+        iptc=resources.get(_IPTC_RESOURCE, b""),
         options=options,
         dropped=frozenset(kind for kind, present in embedded.items() if present),
     )

@@ -22,22 +22,23 @@ export const askForPhoto = () => askForFile((file) => open([file]), `${PICTURES}
 
 /**
  * Each file becomes a project, and several are then listed. Without any, the example opens.
+ * If one fails, the rest are still taken, and the page stays to say why.
  * @param {(File | undefined)[]} [files]
  */
 export async function open(files = [undefined]) {
   if (isOpening) return;
   isOpening = true;
-  try {
-    const ids = [];
-    for (const file of files) {
-      const path = file ? `?name=${encodeURIComponent(file.name)}` : "/example";
+  const ids = [];
+  for (const file of files) {
+    const path = file ? `?name=${encodeURIComponent(file.name)}` : "/example";
+    try {
       ids.push((await during("Opening", () => call("POST", path, file))).id);
+    } catch (error) {
+      fail(FAILURE, error);
     }
-    location.assign(ids.length > 1 ? "/" : `?project=${ids[0]}`);
-  } catch (error) {
-    fail(FAILURE, error);
-    isOpening = false;
   }
+  if (ids.length < files.length) isOpening = false;
+  else location.assign(ids.length > 1 ? "/" : `?project=${ids[0]}`);
 }
 
 /**

@@ -5,6 +5,7 @@ import { boxBetween, cornersOf, matrixOf, round, rounded, unmapped } from "./geo
 import { dragged } from "./perspective.js";
 import { correct, selectAt, selectDrawn, selectInBox } from "./selecting.js";
 import { isNear, spriteOf, thingAt, thingFrom } from "./sprites.js";
+import { note } from "./status.js";
 import { chosen, state, update } from "./store.js";
 import { afterTurns } from "./turns.js";
 import { isOnPhoto, keptOnPhoto } from "./viewport.js";
@@ -118,6 +119,17 @@ function inOriginal(point) {
   return sprite ? unmapped(point, matrixOf(thing.pose, sprite.blob)) : point;
 }
 
+/** A stroke on a moved element is meant for the same spot in the original. @param {Stroke} stroke */
+function healAsShown(stroke) {
+  const thing = thingAt(stroke.points[0]);
+  const sprite = thing && spriteOf(thing);
+  if (!sprite) return heal(stroke);
+  if (thing.steps.length) return note("only the photo can be healed, not what was added to it");
+  const matrix = matrixOf(thing.pose, sprite.blob);
+  const points = stroke.points.map((point) => rounded(unmapped(point, matrix)));
+  heal({ ...stroke, points, radius: round(stroke.radius / Math.min(...thing.pose.scale), 2) });
+}
+
 /** @type {Record<Exclude<Tool, "pan">, (start: Point, event: PointerEvent) => Gesture>} */
 export const GESTURES = {
   select: (start, { shiftKey, altKey }) =>
@@ -134,7 +146,7 @@ export const GESTURES = {
     brushing(
       start,
       false,
-      (stroke) => stroke.points.some(isOnPhoto) && afterTurns(() => heal(stroke)),
+      (stroke) => stroke.points.some(isOnPhoto) && afterTurns(() => healAsShown(stroke)),
     ),
   match: (start) => ({ click: () => toggleMatchAt(start) }),
 };
