@@ -139,6 +139,29 @@ def test_diffuse_light_gives_a_contact_shadow_and_says_so():
     assert "give --light" in " ".join(result.notes)
 
 
+def test_a_thing_that_stays_can_get_a_contact_shadow():
+    scene = Scene(painted(PLATE, (pole_at(*FOOT), RED)))
+    scene.move(scene.select(mask=pole_at(*FOOT)), by=(0, 0), shadow="contact")
+    assert darkening(scene)[186:196, 190:210].max() > 0.15
+
+
+def test_a_later_light_takes_the_place_of_a_contact_shadow_and_a_useless_one_is_noted():
+    scene = Scene(PLATE)
+    pole = scene.add(POLE, to=(200, 150), shadow="contact", light=(180, 45), harmonize=0)
+    assert "the light has no effect" in " ".join(scene.notes)
+    scene.move(pole, by=(0, 0), light=(0, 45))
+    assert darkening(scene)[185:192, 250].mean(axis=1).max() > 0.3
+
+
+def test_the_black_under_a_thing_is_not_cast_across_open_ground(monkeypatch):
+    monkeypatch.setattr(lighting.Caster, "depth", np.float32([3.5] * 3))
+    own = streak(100, 190, 0)
+    scene = Scene(painted(shaded(own), (pole_at(100, 190), RED)))
+    pole = scene.select(mask=pole_at(100, 190))
+    scene.move(pole, by=(150, 0), light=(0, 45), shadow_mask=brushed(own))
+    assert BLUISH.mean() < darkening(scene)[:, 280:].mean(axis=2).max() < 1.3
+
+
 def test_a_flipped_things_shadow_still_falls_with_the_light():
     pole, shadow = pole_at(70, 200), streak(70, 200, 30)
     scene = Scene(painted(shaded(shadow), (pole, RED)))

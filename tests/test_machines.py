@@ -2,6 +2,7 @@
 
 import errno
 import mimetypes
+import re
 import shutil
 import sys
 import tempfile
@@ -22,6 +23,7 @@ from blobsmith.files import check_writable, write_atomically
 from blobsmith.filling.compiling import kernel
 from blobsmith.models import devices
 from blobsmith.photo import Photo, read_photo, write_photo
+from blobsmith.shadows.finding import load_finder
 from blobsmith.studio.app import make_app
 from blobsmith.studio.library import Library
 from blobsmith.studio.workspace import Models
@@ -47,6 +49,11 @@ def test_a_gpu_that_fails_gives_way_to_the_cpu_unless_it_was_named(old_gpu, capl
     assert "no kernel image" in caplog.text
     with pytest.raises(BlobsmithError, match=r"no kernel image.*--device cpu"):
         devices.pick_device("cuda")
+
+
+def test_shadows_are_found_on_the_cpu_if_the_named_gpu_fails(old_gpu, shadow_finder, caplog):
+    assert load_finder("cuda") is not None
+    assert re.search("on the CPU: .*no kernel image", caplog.text)
 
 
 def test_the_doctor_names_each_problem_with_its_remedy(old_gpu, monkeypatch, capsys):

@@ -32,11 +32,14 @@ CROWD = [person(60, 130), person(120, 280), person(330, 170), person(370, 220)]
 
 @pytest.fixture(autouse=True)
 def seen(monkeypatch):
-    """What the detector sees in the photo. It takes any other picture for a person."""
+    """What the detector sees in the photo. Elsewhere, red is a person if it has room around it."""
     things = []
 
     def sightings(self, photo):
-        return things if photo.box.shape == SHAPE else [("person", photo.box.grown(-2))]
+        if photo.box.shape == SHAPE:
+            return things
+        red = Box.around(looks(photo.srgb(max(photo.box.shape)), RED))
+        return [("bus" if red.is_like(photo.box) else "person", red)]
 
     monkeypatch.setattr(Selector, "sightings", sightings)
     return things
@@ -103,6 +106,19 @@ def test_an_added_person_is_as_tall_as_one_who_stands_there(seen):
     scene = Scene(PLATE)
     scene.add(sticker(RED, 200, 60), foot=(240, 220), behind_nearer=False, **AS_IT_IS)
     assert box_of(scene).height == pytest.approx(CROWD[3].box.height, rel=0.08)
+
+
+@pytest.mark.parametrize("by", [None, (150, 0)])
+def test_a_thing_that_hid_another_can_be_edited_by_a_new_selection_of_it(by):
+    post = rectangle(SHAPE, 200, 140, 230, 260)
+    scene = Scene(painted(PLATE, (FLAG, RED), (post, BLUE)))
+    front = scene.select(mask=post)
+    scene.move(scene.select(mask=FLAG), by=(150, 0), behind=front, **AS_IT_IS)
+    again = scene.select(mask=post | np.roll(post, 1, axis=1))
+    scene.move(again, by=by, **AS_IT_IS) if by else scene.remove(again, shadow="keep")
+    pixels = scene.render().pixels
+    assert not looks(pixels, BLUE)[post].any()
+    assert looks(pixels, RED).sum() == pytest.approx(FLAG.sum(), rel=0.02)
 
 
 def test_a_flip_mirrors_exactly():

@@ -2,6 +2,7 @@
 
 import json
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -90,6 +91,12 @@ def test_each_experiment_is_one_command(run, lender, tmp_path, monkeypatch, name
 def test_an_experiment_keeps_nothing_from_images_that_have_changed(run, workspace, monkeypatch):
     monkeypatch.setattr(scoring, "dinov2", lambda *_: lambda one: torch.tensor(one.mean((0, 1))))
     np.savez("real.npz", images=IMAGES)
+
+    def parrot(files, **_):
+        seen = np.load(files[0])["images"]
+        return SimpleNamespace(sample=lambda count, **_: np.resize(seen, (count, *seen.shape[1:])))
+
+    monkeypatch.setattr("blobsmith.beta.images.experiments.fit", parrot)
 
     def scores_after_training_on(images):
         np.savez("train.npz", images=images)

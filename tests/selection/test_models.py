@@ -18,7 +18,7 @@ from PIL import Image
 from safetensors.torch import load_file, save_file
 from scipy import ndimage
 
-from blobsmith import BlobsmithError, Scene
+from blobsmith import BlobsmithError, Recipe, Scene
 from blobsmith.demo import COFFEE, ROCKET
 from blobsmith.selection.detector import Detector
 from blobsmith.selection.segmenter import Segmenter
@@ -117,6 +117,13 @@ def test_several_matches_say_so_and_a_click_chooses(coffee):
     with pytest.raises(BlobsmithError, match="cup has 2 matches"):
         twins.select(find="cup")
     assert twins.select(find="cup", at=(890, 240)).blob.cx == pytest.approx(890, abs=20)
+    assert twins.select(find="cup", not_rect=(0, 0, 600, 400)).blob.cx == pytest.approx(890, abs=20)
+
+
+def test_an_optional_thing_is_found_though_a_point_to_leave_out_is_off_the_photo(coffee):
+    scene, select = Scene.open(COFFEE), {"find": "cup", "not_at": [630, 420], "optional": True}
+    scene.apply(Recipe(edits=[{"op": "move", "select": select, "by": [9, 0]}]))
+    assert len(scene.blobs) == 1
 
 
 def test_a_second_command_skips_both_models_slow_halves(coffee, monkeypatch):

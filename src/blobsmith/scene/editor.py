@@ -45,7 +45,7 @@ class Editor:
         """Selections that give the same pixels give the same subject."""
 
         def select() -> Subject:
-            found = self.selector.pick(self.photo, selection)
+            found = self.selector.pick(self.photo, selection.for_frame(self.photo.box))
             subject = Subject(
                 self.photo,
                 union([found.region, found.attached]),
@@ -93,7 +93,7 @@ class Editor:
         for selection in (getattr(edit, "select", None), edit.behind):
             if isinstance(selection, Selection):
                 with suppress(NotThereError) if selection.optional else nullcontext():
-                    self.selector.check(self.photo, selection)
+                    self.selector.check(self.photo, selection.for_frame(self.photo.box))
                     left_out(selection, self.photo.box)
                     if not selection.needs_models:
                         self.subject(selection)
@@ -113,6 +113,8 @@ class Editor:
         if reason := self._why_absent(edit.behind, stack):
             note(f"the element goes behind nothing: {reason}")
             edit = edit.model_copy(update={"behind": None})
+        if not isinstance(edit, Add | Duplicate) and edit.select:
+            stack = stack.reselected(self.subject(edit.select))
         front = [stack.named(edit.behind)] if isinstance(edit.behind, str) else []
         if isinstance(edit.behind, Selection):
             front = [self._layer_of(edit.behind, stack)]
@@ -153,6 +155,10 @@ class Editor:
 
     def _with_settings(self, layer: Layer, edit: Edit) -> Layer:
         keys = edit.given("seed", "prompt", "shadow", "harmonize", "exposure", "warmth")
+        if edit.light and edit.shadow in ("keep", "none", "contact"):
+            note(f"the light has no effect with --shadow {edit.shadow}")
+        elif edit.light:
+            layer = replace(layer, shadow="auto")  # Whatever an earlier edit chose.
         layer = replace(
             layer,
             names=layer.names if edit.id is None else layer.names | {edit.id},

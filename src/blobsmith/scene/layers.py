@@ -21,7 +21,7 @@ from blobsmith.photo.cutout import Cutout
 from blobsmith.scene.edits import Edit
 from blobsmith.scene.extraction import extract
 from blobsmith.scene.outline import Outline
-from blobsmith.selection.regions import NOTHING, separate, without
+from blobsmith.selection.regions import NOTHING, separate, shared, without
 from blobsmith.shadows.choosing import ShadowMode
 from blobsmith.shadows.finding import find_shadow
 from blobsmith.shadows.light import Light
@@ -29,6 +29,7 @@ from blobsmith.shadows.pointing import Pointer
 from blobsmith.shadows.shadow import Shadow
 
 _BASE = 0.2  # The share of its height in which a thing's feet lie.
+_MOSTLY = 0.5
 _FAINTEST = 0.1  # The depth of a shadow that shows.
 
 
@@ -127,8 +128,8 @@ class Layer:
 
     @property
     def is_reshadowed(self) -> bool:
-        """Whether it gets a new shadow even if it stays where it is."""
-        return self.shadow == "cast" or (self.shadow == "auto" and self.light is not None)
+        """Whether its shadow changes even if it stays where it is."""
+        return self.light is not None if self.shadow == "auto" else self.shadow != "keep"
 
     @property
     def is_untouched(self) -> bool:
@@ -215,6 +216,20 @@ class Stack:
 
     def lifted_from(self, subject: Subject) -> Layer | None:
         return next((layer for layer in self.layers if layer.origin is subject), None)
+
+    def reselected(self, subject: Subject) -> "Stack":
+        """A thing that was lifted only to hide another gives way to a new selection of it."""
+        same = [
+            layer
+            for layer in self.layers
+            if layer.origin and layer.is_untouched and not layer.names
+            if shared(layer.origin.region, subject.region) > _MOSTLY * layer.origin.region.area
+        ]
+        if not same or self.lifted_from(subject):
+            return self
+        kept = (layer for layer in self.layers if layer not in same[:-1])
+        layers = (Layer.lifted(subject) if layer is same[-1] else layer for layer in kept)
+        return replace(self, layers=tuple(layers))
 
     def over(self, layer: Layer) -> "Stack":
         """With a layer that stays where it is, under whatever has been laid on the photo."""

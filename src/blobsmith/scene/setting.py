@@ -1,5 +1,7 @@
 """What stands in the photo, and how its ground recedes. Each is worked out when first needed."""
 
+import numpy as np
+
 from blobsmith.memo import Memo
 from blobsmith.perspective.ground import Ground
 from blobsmith.perspective.sizes import Sighting
@@ -9,6 +11,7 @@ from blobsmith.scene.importing import export_element
 from blobsmith.selection.selector import Selector
 
 _BACKDROP = 0.6  # The grey that an element is shown to the detector on.
+_MARGIN = 0.25  # Of its longer side. The detector takes a car that fills the frame for a bus.
 
 
 class Setting:
@@ -29,7 +32,9 @@ class Setting:
         """What the detector takes an element from another picture for."""
 
         def name() -> str | None:
-            rgba, own = export_element(element, self.photo), element.region.box
+            margin = round(_MARGIN * max(element.region.box.shape))
+            rgba = np.pad(export_element(element, self.photo), [(margin, margin)] * 2 + [(0, 0)])
+            own = element.region.box.shifted(margin, margin)
             shown = Photo(_BACKDROP + rgba[..., 3:] * (rgba[..., :3] - _BACKDROP))
             return next(
                 (one.name for one in self._sightings_in(shown) if one.box.is_like(own)), None

@@ -8,6 +8,7 @@ from blobsmith.selection.outlining import outline_of
 from blobsmith.selection.proposal import Detection, area_of, box_overlap, shared_area
 from blobsmith.selection.regions import heart_of, holds, overlap, shared
 from blobsmith.selection.request import NotThereError, Selection, spelt
+from blobsmith.selection.shapes import left_out
 from blobsmith.selection.view import View
 
 _SAME_BOX, _SAME_MASK = 0.85, 0.7  # IoU.
@@ -38,7 +39,8 @@ def chosen_matches(
     if selection.at and not selection.all:
         return _clicked(view, found, selection)
 
-    matches = _distinct(view, found)
+    barred = left_out(selection, view.photo.box)
+    matches = [one for one in _distinct(view, found) if shared(one, barred) < one.area]
     if selection.all or len(matches) > 1:
         matches = [one for one in matches if not _is_under(one, selection.not_at)]
     if not matches:

@@ -153,6 +153,11 @@ class Selection(Request):
         """Shapes alone mean just their pixels, and not a thing with a fringe and a shadow."""
         return not self.needs_models and self.mask is None
 
+    def for_frame(self, photo: Box) -> Self:
+        """An optional thing may be there even if a point that it is to leave out is not."""
+        inside = tuple(click for click in self.not_at if click in photo)
+        return self.model_copy(update={"not_at": inside}) if self.optional else self
+
     def check_inside(self, photo: Box) -> None:
         for click in self.at + self.not_at:
             if click not in photo:

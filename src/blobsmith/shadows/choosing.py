@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from blobsmith.arrays import Planes
 from blobsmith.geometry import Affine, Box
 from blobsmith.notes import note
 from blobsmith.photo import Photo
@@ -20,6 +21,7 @@ ShadowMode: TypeAlias = Literal["auto", "keep", "none", "contact", "cast"]
 
 _LARGEST_TURN = 30  # Degrees. The light doesn't turn with an element, and beyond this it shows.
 _SMALLEST = 12  # Pixels. A smaller element's shadow isn't worth a look for the light.
+_DEEPEST = 1.5  # Times the photo's usual shadow.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -49,13 +51,20 @@ def new_shadow(
     if mode in ("keep", "none"):
         return None
     if mode != "contact" and (light := light or (caster and caster.light) or lighting.light):
-        depth = caster.depth if caster else lighting.depth
+        depth = _depth_in_the_open(caster, lighting)
         return lighting.laid(cast_shadow(journey.cutout, journey.transform, light, depth))
     if mode == "cast":
         note("no shadow in the photo shows a direction, so it gets a contact shadow; give --light")
     elif mode == "auto" and caster and motion is not None:
         note("the element's own shadow can't turn or flip with it, so it gets a contact shadow")
     return contact_shadow(journey.cutout, journey.transform)
+
+
+def _depth_in_the_open(caster: Caster | None, lighting: Lighting) -> Planes:
+    """A shadow that lay under its thing had no light from the sky, which a cast one gets."""
+    if caster is None:
+        return lighting.depth
+    return caster.depth * min(1, _DEEPEST * lighting.depth.mean() / caster.depth.mean())
 
 
 def _is_grounded(journey: Journey, photo: Photo) -> bool:

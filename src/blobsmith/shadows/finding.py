@@ -58,6 +58,11 @@ def load_finder(device: str | None, fallback: str = _BY_RULES) -> "Finder | None
     """None, with a note of the `fallback`, if DINOv2 can't be had."""
     with _loading:
         found = _finder_or_why_not(device)
+        # An edit by a mask has never needed its device, so it is not refused for it.
+        if isinstance(found, str) and device not in (None, "cpu"):
+            fault, found = found, _finder_or_why_not(None)
+            if not isinstance(found, str):
+                note(f"shadows are found on the CPU: {fault}")
     if not isinstance(found, str):
         return found
     note(f"{fallback}: {found}")
