@@ -76,8 +76,9 @@ def test_without_a_cache_a_network_runs_in_pytorch(trouble, doubler, tmp_path, m
     assert trouble in caplog.text
 
 
-def test_a_wrong_conversion_is_never_used(doubler, tmp_path, caplog):
-    wrong = "values * (self.factor + 0.01 * torch.compiler.is_exporting())"
+@pytest.mark.parametrize("error", ["0.01", "torch.nan"])
+def test_a_wrong_conversion_is_never_used(doubler, tmp_path, caplog, error):
+    wrong = f"values * (self.factor + ({error} if torch.compiler.is_exporting() else 0))"
     (tmp_path / "doubler.py").write_text(DOUBLER.replace("values * self.factor", wrong))
     assert (Network(doubler, None)(VALUES)[0] == 2 * VALUES).all()
     assert "disagrees with PyTorch" in caplog.text

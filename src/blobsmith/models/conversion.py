@@ -106,7 +106,8 @@ def _compare(graph: "Graph", session: onnxruntime.InferenceSession) -> None:
     probes, names = graph.probes(), [one.name for one in session.get_inputs()]
     answers = session.run(None, dict(zip(names, probes, strict=True)))
     for answer, expected in zip(answers, graph.run("cpu", *probes), strict=True):
-        if np.abs(answer - expected).max() > _TOLERANCE * np.abs(expected).max():
+        slack = _TOLERANCE * np.abs(expected).max()
+        if not np.allclose(answer, expected, rtol=0, atol=slack, equal_nan=True):
             sys.exit("the result disagrees with PyTorch; try upgrading onnxscript")
 
 
