@@ -29,7 +29,7 @@ from blobsmith.shadows.pointing import Pointer
 from blobsmith.shadows.shadow import Shadow
 
 _BASE = 0.2  # The share of its height in which a thing's feet lie.
-_MOSTLY = 0.5
+_MOSTLY = 0.5  # A selection that holds this share of a thing means that thing.
 _FAINTEST = 0.1  # The depth of a shadow that shows.
 
 

@@ -4,7 +4,7 @@ import io
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -45,6 +45,7 @@ class Setup:
     iterations: int | None
     seed: int
 
+    @cached_property
     def training_files(self) -> list[tuple[Path, int]]:
         """With their times, so that nothing is kept from images that have since changed."""
         files = (file for place in self.training for file in (place, *sorted(place.rglob("*"))))
@@ -81,7 +82,7 @@ def _losses(setup: Setup) -> Iterator[tuple[str, _Draw]]:
                 "iterations": setup.iterations,
                 "seed": setup.seed,
             }
-            folder = setup.folder / f"{method}-{digest(setup.training_files(), asked)[:8]}"
+            folder = setup.folder / f"{method}-{digest(setup.training_files, asked)[:8]}"
             models[method] = fit(
                 setup.training, folder=folder, progress=progress, overwrite=True, **asked
             )
@@ -115,7 +116,7 @@ def compare(name: str, setup: Setup, progress: Progress) -> dict[str, scoring.Sc
     describe, real = scoring.dinov2(DINOV2, pick_device(None)), None
     for index, (row, draw) in enumerate(rows.items()):
         report = part_of(progress, index, len(rows))
-        key = digest(name, row, setup, setup.training_files())
+        key = digest(name, row, setup, setup.training_files)
         images = _kept(setup.folder, key, partial(draw, report))
         write_images(setup.folder / f"{index + 1}.png", images[:_SHOWN])
         if real is None:

@@ -130,14 +130,17 @@ def _taken_apart(cells: pd.Series) -> pd.DataFrame:
     return parts[["before", "after"]].fillna("").assign(number=number.where(is_number))
 
 
+def _are_labels(cells: pd.Series) -> bool:
+    return cells.nunique() <= min(_FEW_LABELS, len(cells) / 2)
+
+
 def _are_codes(numbers: pd.Series) -> bool:
     """Such as 01067, +44, and the versions 1.9 and 1.10, whose spelling is their meaning."""
     numbers = numbers.dropna()
     if numbers.str.fullmatch(r"0\d+|\d{16,}").any() or numbers.str.fullmatch(r"\+[\d ]+").all():
         return True
-    are_labels = numbers.nunique() <= min(_FEW_LABELS, len(numbers) / 2)
     return bool(
-        are_labels
+        _are_labels(numbers)
         and numbers.str.fullmatch(r"\d+\.\d\d?").all()
         and numbers.str.fullmatch(r".*\.[1-9]0").any()
         and numbers.str.fullmatch(r".*\.\d").any()
@@ -197,7 +200,8 @@ def _serials(numbers: pd.Series) -> tuple[pd.Series, Spelling]:
 
 def _check_is_text(cells: pd.Series) -> None:
     """As text, measurements with units, times and dates would only be repeated or made up."""
-    are_labels = cells.nunique() <= min(_FEW_LABELS, len(cells) / 2)
+    if _are_labels(cells):
+        return
     odd = cells[cells.str.fullmatch(_MEASURE) | cells.str.fullmatch(_ODD_DATE)]
-    if not are_labels and len(odd) > len(cells) / 2:
+    if len(odd) > len(cells) / 2:
         refuse(odd, "is neither a plain number nor a date such as 2024-03-31")

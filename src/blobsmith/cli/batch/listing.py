@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from itertools import product
 from pathlib import Path
 
 from blobsmith.cli.batch.ledger import NAME as LEDGER
@@ -51,9 +52,9 @@ def check_targets(targets: Iterable[Path], originals: Iterable[Path]) -> None:
 
 def _check_none_is_hidden(photos: list[Path], source: Path, outputs: list[Path]) -> None:
     """Later batches would take an original for a result, if it lay in a subfolder of results."""
-    inner = [folder for folder in map(Path.resolve, outputs) if source.resolve() in folder.parents]
-    for photo in photos:
-        if any(map(photo.resolve().is_relative_to, inner)):
+    inner = (folder for folder in map(Path.resolve, outputs) if source.resolve() in folder.parents)
+    for folder, photo in product(inner, photos):
+        if photo.resolve().is_relative_to(folder):
             raise BlobsmithError(f"{photo} is an original; write to a folder that holds none")
 
 

@@ -23,10 +23,11 @@ export const askForPhoto = () => askForFile((file) => open([file]), `${PICTURES}
 /**
  * Each file becomes a project, and several are then listed. Without any, the example opens.
  * If one fails, the rest are still taken, and the page stays to say why.
+ * Resolves to true in that case.
  * @param {(File | undefined)[]} [files]
  */
 export async function open(files = [undefined]) {
-  if (isOpening) return;
+  if (isOpening) return false;
   isOpening = true;
   const ids = [];
   for (const file of files) {
@@ -37,8 +38,10 @@ export async function open(files = [undefined]) {
       fail(FAILURE, error);
     }
   }
-  if (ids.length < files.length) isOpening = false;
+  const stays = ids.length < files.length;
+  if (stays) isOpening = false;
   else location.assign(ids.length > 1 ? "/" : `?project=${ids[0]}`);
+  return stays;
 }
 
 /**

@@ -50,7 +50,7 @@ export function startHome() {
   find("#open").onclick = askForPhoto;
   find("#example").onclick = () => open();
   onFilesArriving(
-    (files) => open(files).then(showRecent),
+    async (files) => (await open(files)) && showRecent(),
     (hover) => find("#welcome").classList.toggle("inviting", Boolean(hover)),
   );
   showRecent();
