@@ -2,7 +2,16 @@
 
 from blobsmith.photo.metadata import Metadata
 from blobsmith.photo.photo import Photo
+from blobsmith.photo.privacy import MetadataChoice
 from blobsmith.photo.reading import read_photo
 from blobsmith.photo.writing import check_output, write_mask, write_photo
 
-__all__ = ["Metadata", "Photo", "check_output", "read_photo", "write_mask", "write_photo"]
+__all__ = [
+    "Metadata",
+    "MetadataChoice",
+    "Photo",
+    "check_output",
+    "read_photo",
+    "write_mask",
+    "write_photo",
+]

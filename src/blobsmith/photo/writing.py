@@ -13,6 +13,7 @@ from blobsmith.notes import note
 from blobsmith.photo import colour, formats
 from blobsmith.photo.formats import Format, heic, png
 from blobsmith.photo.photo import Photo
+from blobsmith.photo.privacy import MetadataChoice, as_chosen
 
 _CREDENTIALS = b"jumdc2pa"  # How C2PA's box starts, in every format.
 
@@ -29,19 +30,30 @@ def check_output(path: Path, size: Box, *, overwrite: bool) -> Format:
     return format
 
 
-def write_photo(photo: Photo, path: Path, *, overwrite: bool = False) -> None:
+def write_photo(
+    photo: Photo, path: Path, *, overwrite: bool = False, metadata: MetadataChoice = "keep"
+) -> None:
     """The name's suffix chooses the format."""
     format = check_output(path, photo.box, overwrite=overwrite)
     check_no_frames_lost(photo, path)
     try:
+        data = encode_photo(photo, format, metadata)
+    except BlobsmithError as error:
+        raise BlobsmithError(f"cannot write {path}: {error}") from error
+    write_atomically(path, data)
+
+
+def encode_photo(photo: Photo, format: Format, metadata: MetadataChoice = "keep") -> bytes:
+    photo = replace(photo, metadata=as_chosen(photo.metadata, metadata))
+    try:
         data = format.encode(_fit(photo, format))
     except (OSError, ValueError, RuntimeError) as error:
-        raise BlobsmithError(f"cannot write {path}: {first_line(error)}") from error
-    write_atomically(path, data)
+        raise BlobsmithError(first_line(error)) from error
     if dropped := photo.metadata.dropped:
         note(f"left out what would still show the original: {', '.join(sorted(dropped))}")
     if _CREDENTIALS in photo.metadata.source:
         note("left out the content credentials, whose signature no edited file would match")
+    return data
 
 
 def check_no_frames_lost(photo: Photo, path: Path) -> None:

@@ -12,7 +12,8 @@ from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
 from blobsmith.notes import Notes, taking_notes
 from blobsmith.parallel import for_each, strips
-from blobsmith.photo import Photo, write_photo
+from blobsmith.photo import MetadataChoice, Photo, formats, write_photo
+from blobsmith.photo.writing import encode_photo
 from blobsmith.progress import Progress, part_of
 from blobsmith.scene.layers import Stack
 from blobsmith.scene.panorama import stretches, unrolled
@@ -33,14 +34,20 @@ class Result:
         """In the original's depth and channels."""
         return self.photo.pixels
 
-    def save(self, path: str | Path, *, overwrite: bool = False) -> Notes:
+    def save(
+        self, path: str | Path, *, overwrite: bool = False, metadata: MetadataChoice = "keep"
+    ) -> Notes:
         """Write in the format that the suffix names, with the original's profile and metadata.
 
         Returns a note on each thing that the file couldn't hold.
         """
         with taking_notes() as notes:
-            write_photo(self.photo, Path(path), overwrite=overwrite)
+            write_photo(self.photo, Path(path), overwrite=overwrite, metadata=metadata)
         return tuple(notes)
+
+    def encode(self, suffix: str, *, metadata: MetadataChoice = "keep") -> bytes:
+        """What `save` would write to a file with this suffix."""
+        return encode_photo(self.photo, formats.by_suffix(Path(f"photo{suffix}")), metadata)
 
 
 def render(photo: Photo, stack: Stack, engine: Engine, seed: int, progress: Progress) -> Result:
