@@ -62,9 +62,10 @@ def test_a_faulty_edit_is_named_and_none_is_applied(edits, message, workspace, t
         (b'{"edits": [], "edits": []}', "appears twice"),
         ('{"engine": "é"}'.encode("cp1252"), "not UTF-8"),
         (b"[]", "dictionary"),
+        (b'{"metadata": "some", "edits": []}', "metadata: should be 'keep', 'no-location' or"),
         (b" " * 1_000_001, "1 MB"),
     ],
-    ids=["newer", "comma", "repeat", "encoding", "list", "huge"],
+    ids=["newer", "comma", "repeat", "encoding", "list", "metadata", "huge"],
 )
 def test_a_faulty_file_is_named(content, message, tmp_path):
     (tmp_path / "a.json").write_bytes(content)
@@ -118,3 +119,10 @@ def test_a_recipe_that_could_not_be_applied_is_not_saved(workspace, table):
     with pytest.raises(BlobsmithError, match=r"tile\.png is not there"):
         scene.recipe().save("edit.json")
     assert not (workspace / "edit.json").exists()
+
+
+@pytest.mark.parametrize("choice", ["keep", "no-location", "none"])
+def test_the_choice_of_metadata_is_written_unless_it_is_the_default(choice, tmp_path):
+    Recipe(metadata=choice, edits=()).save(path := tmp_path / "a.json")
+    assert ("metadata" in json.loads(path.read_text())) == (choice != "keep")
+    assert Recipe.load(path).metadata == choice

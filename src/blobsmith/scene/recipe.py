@@ -14,6 +14,7 @@ from blobsmith.engines import DEFAULT_ENGINE, ENGINES, check_engine, check_filli
 from blobsmith.engines.contract import EngineSettings
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_format, check_writable, make_folder, write_atomically
+from blobsmith.photo import MetadataChoice
 from blobsmith.photo.array_files import encode_array
 from blobsmith.scene.edits import FILLING_KEYS, Edit
 from blobsmith.validation import ImageSource, Request, Seed, added, map_images, one_line_errors
@@ -28,6 +29,7 @@ class Recipe(Request):
     format: int = FORMAT
     engine: str = DEFAULT_ENGINE
     seed: Seed = 0
+    metadata: MetadataChoice = added("keep")  # How much of the photo's goes into the result.
     settings: dict[str, Any] | None = added(None)  # The engine's.
     edits: tuple[Edit, ...] = Field(max_length=MAX_EDITS)
 
