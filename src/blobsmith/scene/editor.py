@@ -39,7 +39,11 @@ class Editor:
         self._pictures, self._cutouts = Memo[Photo](math.inf), Memo[Cutout](math.inf)
         self._pointers, self._retoucher = Memo[Pointer](math.inf), Retoucher(photo)
         self.setting = Setting(photo, selector)
-        self._neighbours = Neighbours(self.setting, self.subject)
+
+    @property
+    def _neighbours(self) -> Neighbours:
+        """Not kept, since the cycle would hold the photo's pixels until the next collection."""
+        return Neighbours(self.setting, self.subject)
 
     def subject(self, selection: Selection) -> Subject:
         """Selections that give the same pixels give the same subject."""
