@@ -6,8 +6,6 @@ Names are imported on first use, so that the command line starts without loading
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from blobsmith._moved import forward_old_paths
-
 if TYPE_CHECKING:
     from blobsmith import beta as beta  # Not in `__all__`, because it needs an extra.
     from blobsmith.blobs.ellipse import Ellipse
@@ -54,6 +52,3 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
-
-
-forward_old_paths()

@@ -1,4 +1,4 @@
-"""What users stored with the release opens whole. `write_files.py` says how it was made."""
+"""What users stored with a release opens whole. `write_files.py` says how it was made."""
 
 import json
 import shutil
@@ -9,30 +9,31 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 import pytest
-from fastapi.testclient import TestClient
-from helpers import BLUE, GREEN, RED, RELEASED, centroid, iou, looks
+import questions
+from helpers import BLUE, GREEN, RED, centroid, iou, looks
 from PIL import Image
+from questions import read_json
 from small_runs import fit_table, train_blobctrl
 
 from blobsmith import BlobCtrl, Recipe, Scene, beta
+from blobsmith.bench.cases import read_bench
 from blobsmith.datasets.dataset import Dataset
-from blobsmith.studio.app import make_app
+from blobsmith.progress import no_progress
 from blobsmith.studio.library import Library
 from blobsmith.studio.workspace import Models
 
-ANSWERS = json.loads((RELEASED / "answers.json").read_bytes())
 WITHOUT_MODELS = [f"--skip={name}" for name in ("dino", "clip", "grounding", "lpips", "fid")]
+
+first = pytest.mark.parametrize("release", ["format-1"])
+second = pytest.mark.parametrize("release", ["00a5673"])
+each = pytest.mark.parametrize("release", ["format-1", "00a5673"])
 
 
 @pytest.fixture(autouse=True)
-def copies(tmp_path, monkeypatch):
-    shutil.copytree(RELEASED, tmp_path / "stored")
-    monkeypatch.chdir(tmp_path / "stored")
-
-
-@pytest.fixture
-def http():
-    return TestClient(make_app(Library(Path("studio"), Models())), base_url="http://127.0.0.1")
+def answers(release, tmp_path, monkeypatch):
+    """The current folder becomes a copy of the release's files."""
+    monkeypatch.chdir(shutil.copytree(Path(__file__).with_name(release), tmp_path / "stored"))
+    return read_json("answers.json")
 
 
 def holds(whole, part):
@@ -44,48 +45,65 @@ def holds(whole, part):
     return whole == part
 
 
-def assert_as_the_release_drew_it(file):
+def pixels_of(file):
+    return np.array(Image.open(file))
+
+
+def assert_as_the_release_drew_it(pixels):
     """Fills and shadows may improve. What goes where may not change."""
-    ours, theirs = (np.array(Image.open(one)) for one in (file, "recipe/result.png"))
     for colour in (RED, BLUE):
-        assert iou(looks(ours, colour), looks(theirs, colour)) > 0.9
-    assert not looks(ours, GREEN).any()
+        assert iou(looks(pixels, colour), looks(pixels_of("recipe/result.png"), colour)) > 0.9
+    assert not looks(pixels, GREEN).any()
 
 
-def exported_photo(http, opened):
-    job = http.post(f"/api/projects/{opened['id']}/exports", json={"document": opened["document"]})
-    url = json.loads(job.text.splitlines()[-1])["result"]["url"]
-    Path("exported.png").write_bytes(http.get(url).content)
-    return "exported.png"
+def assert_opens_whole(library, project, opened):
+    """`opened` is what the release's studio said of the project."""
+    record = project.read()
+    keys = "name", "width", "height", "bits", "suffix", "notes", "document"
+    assert holds(record.model_dump(mode="json"), {key: opened[key] for key in keys})
+    result = library.workspace(project).render(record.document, no_progress)
+    assert_as_the_release_drew_it(result.pixels)
 
 
+@each
 @pytest.mark.parametrize("name", ["recipe.json", "by-model.json"])
 def test_a_recipe_keeps_every_key(monkeypatch, name):
     monkeypatch.chdir("recipe")
-    assert holds(Recipe.load(name).model_dump(mode="json"), json.loads(Path(name).read_bytes()))
+    assert holds(Recipe.load(name).model_dump(mode="json"), read_json(name))
 
 
+@second
+def test_a_recipe_keeps_its_engines_settings():
+    settings = Recipe.load("recipe/settings.json").engine_settings().model_dump(mode="json")
+    stored = read_json("recipe/settings.json")["settings"]
+    assert Path(settings["model"]).samefile(Path("recipe", stored.pop("model")))
+    assert holds(settings, stored)
+
+
+@each
 def test_a_recipe_makes_the_same_edits(run):
     assert run("apply recipe/recipe.json recipe/photo.png -o out.png")[0] == 0
-    assert_as_the_release_drew_it("out.png")
+    assert_as_the_release_drew_it(pixels_of("out.png"))
 
 
-def test_a_studio_project(http):
-    [listed] = http.get("/api/projects").json()
-    opened = http.get(f"/api/projects/{listed['id']}").json()
-    assert holds(opened, ANSWERS["project"])
-    assert http.get(f"/api/projects/{listed['id']}/thumbnail").content.startswith(b"\xff\xd8")
-    assert_as_the_release_drew_it(exported_photo(http, opened))
+@each
+def test_a_studio_project(answers):
+    library, opened = Library(Path("studio"), Models()), answers["project"]
+    [(project, record)] = library.projects.recent()
+    assert (project.id, record.revision, record.stamp) == (opened["id"], 1, opened.get("stamp"))
+    assert Image.open(project.thumbnail).size == (128, 96)
+    assert_opens_whole(library, project, opened)
 
 
-def test_an_openraster_project(http):
-    opened = http.post("/api/projects", content=Path("project.ora").read_bytes()).json()
-    assert holds(opened, ANSWERS["project"] | {"id": opened["id"], "revision": 0})
-    original = ZipFile("project.ora").read("blobsmith/original")
-    assert Path("studio", opened["id"], "original").read_bytes() == original
-    assert_as_the_release_drew_it(exported_photo(http, opened))
+@each
+def test_an_openraster_project(answers):
+    library = Library(Path("studio"), Models())
+    project = library.add_file(Path("project.ora"))
+    assert project.original.read_bytes() == ZipFile("project.ora").read("blobsmith/original")
+    assert_opens_whole(library, project, answers["project"])
 
 
+@each
 def test_a_ledger_still_protects_its_outputs(run):
     before = Path("batch/photo.png").read_bytes()
     status, lines = run("apply recipe/recipe.json recipe/photo.png -o batch")
@@ -95,6 +113,7 @@ def test_a_ledger_still_protects_its_outputs(run):
     assert run("apply recipe/recipe.json recipe/photo.png -o batch --overwrite")[0] == 0
 
 
+@first
 def test_a_benchmark_and_its_results(run):
     # The other controls are drawn again if OpenCV's version changes their pixels.
     records = {path: path.read_bytes() for path in Path("report/results/nothing").iterdir()}
@@ -111,27 +130,31 @@ def test_a_benchmark_and_its_results(run):
             assert path.read_bytes() == data
 
 
-def test_a_dataset():
+@first
+def test_a_dataset(answers):
     dataset = Dataset(Path("dataset"))
-    assert len(dataset) == len(ANSWERS["dataset"])
-    for index, stored in enumerate(ANSWERS["dataset"]):
+    assert len(dataset) == len(answers["dataset"])
+    for index, stored in enumerate(answers["dataset"]):
         one = dataset[index]
         elements = [[e.name, e.mask.sum(), e.ellipse.cx] for e in one.instances]
         assert [one.source, one.caption, one.image.sum(), elements] == list(stored.values())
 
 
-def test_a_table_model():
-    drawn, stored = beta.load("table-model").sample(5, seed=1), pd.DataFrame(ANSWERS["table"])
+@first
+def test_a_table_model(answers):
+    drawn, stored = beta.load("table-model").sample(5, seed=1), pd.DataFrame(answers["table"])
     stored = stored.astype(drawn.dtypes)
     assert (drawn.pop("day") - stored.pop("day")).abs().max() <= pd.Timedelta(days=2)
     pd.testing.assert_frame_equal(drawn, stored, atol=0.01)
 
 
-def test_an_image_model():
+@first
+def test_an_image_model(answers):
     drawn = beta.load("image-model").sample(2, label=[0, 1], seed=1)
-    assert np.abs(drawn[..., 0] - np.array(ANSWERS["images"])).max() <= 2
+    assert np.abs(drawn[..., 0] - np.array(answers["images"])).max() <= 2
 
 
+@first
 def test_a_compact_checkpoint():
     scene = Scene(np.array(Image.open("recipe/photo.png").resize((43, 32)))[:, :32])
     ball = looks(scene.photo.pixels, RED, 70)
@@ -140,6 +163,7 @@ def test_a_compact_checkpoint():
     assert centroid(moved) == pytest.approx(centroid(ball) + np.array([11, 8]), abs=1.5)
 
 
+@first
 def test_a_half_finished_fit_ends_as_the_whole_one_did():
     done = []
     model = fit_table(Path("table-run"), lambda stage, share: done.append((stage, share)))
@@ -148,10 +172,55 @@ def test_a_half_finished_fit_ends_as_the_whole_one_did():
     assert (ours - theirs).abs().median() < 0.02
 
 
-def test_a_half_finished_training_ends_as_the_whole_one_did():
+@first
+def test_a_half_finished_training_ends_as_the_whole_one_did(answers):
     done = []
     history = train_blobctrl(Path("dataset"), Path("blobctrl-run"), lambda _, at: done.append(at))
     assert done == [1]
     # The oldest libraries that we admit end 0.3% away.
     share = 1e-3 if version("torch").startswith("2.14.") else 1e-2
-    assert history == [pytest.approx(point, rel=share) for point in ANSWERS["history"]]
+    assert history == [pytest.approx(point, rel=share) for point in answers["history"]]
+
+
+@second
+def test_a_benchmark_with_answers():
+    [case] = read_bench(Path("bench"))
+    assert holds(case.brief.model_dump(mode="json"), read_json("bench/ball/case.json"))
+    task = case.open()
+    made_from = {"photo": task.photo, "ball": task.mask, "plate": task.truth}
+    for name, pixels in (made_from | {"shade": task.shadow, "corner": task.ignored}).items():
+        assert np.array_equal(pixels, pixels_of(f"recipe/{name}.png"))
+
+
+@second
+def test_a_studys_key_and_answers_give_the_same_preferences():
+    stored = read_json(Path("study/preferences.json").rename("stored.json"))
+    assert stored["preferences"]["fidelity"]["ours"]["share"] == pytest.approx(2 / 3)
+    assert holds(questions.preferences(), stored)
+
+
+@second
+def test_an_experiment_gives_its_results_again_without_the_model_that_drew_them():
+    stored = read_json(Path("experiment/results.json").rename("stored.json"))
+    stored["rows"] = {name: pytest.approx(row, rel=1e-3) for name, row in stored["rows"].items()}
+    assert holds(questions.experiment(), stored)
+
+
+@second
+def test_a_table_model_with_rules(answers):
+    assert [*map(str, beta.load("table-model").rules)] == answers["table"]["rules"]
+    drawn = questions.table_rows()
+    stored = pd.DataFrame(answers["table"]["rows"]).astype(drawn.dtypes)
+    assert drawn.pop("email").str.contains("@").all()  # How they are made up may change.
+    pd.testing.assert_frame_equal(drawn, stored.drop(columns="email"), atol=0.1)
+
+
+@second
+@pytest.mark.parametrize("name", ["image-model", "borrowed-model"])
+def test_an_image_model_with_its_own_process_or_a_borrowed_network(answers, name):
+    assert np.abs(questions.images_of(name) - np.array(answers[name])).max() <= 2
+
+
+@second
+def test_a_stacked_compact_checkpoint(answers):
+    assert np.abs(questions.compact_painting() - np.array(answers["compact"])).max() <= 3
