@@ -53,6 +53,20 @@ def diffuse_light():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def any_processor():
+    """Some CPUs would run networks in bfloat16. Tests of that path ask for `bfloat16`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: False)
+        yield
+
+
+@pytest.fixture
+def bfloat16(monkeypatch):
+    """Call it to go on as a CPU that has bfloat16 would. The others emulate it."""
+    return lambda: monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: True)
+
+
 @pytest.fixture(autouse=True)
 def no_written_prompts(monkeypatch):
     """So would the detector. `test_settings.py` has its own."""
