@@ -56,13 +56,15 @@ class Subject:
         """What was selected, which gives the element its mask and its blob."""
         return self.core or self.region
 
-    @lazy
+    @property
     def apart(self) -> list["Subject"]:
         """Each group of matches that touch, for it has a ground and a shadow of its own."""
+        return self._groups or [self]  # Kept, that list would be a cycle which holds the picture.
+
+    @lazy
+    def _groups(self) -> list["Subject"]:
         groups = separate(self.region, self.matches) if self.matches else []
-        if len(groups) < 2:
-            return [self]
-        return [Subject(self.picture, group, self.device) for group in groups]
+        return [Subject(self.picture, one, self.device) for one in groups if len(groups) > 1]
 
     @lazy
     def blob(self) -> Ellipse:
