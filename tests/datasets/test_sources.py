@@ -16,7 +16,7 @@ from pycocotools import mask as run_lengths
 from blobsmith.datasets.curation.run import curate
 from blobsmith.datasets.curation.settings import Execution, Rules
 from blobsmith.datasets.dataset import Dataset
-from blobsmith.datasets.sources import brushdata
+from blobsmith.datasets.sources import brushdata, coco
 from blobsmith.errors import BlobsmithError
 
 SHAPE = 60, 80
@@ -224,3 +224,27 @@ def test_a_named_model_captions_only_what_has_no_caption(tmp_path):
     (first, second), _ = curated(write_coco(tmp_path / "coco"), caption_model=tmp_path / "blip")
     assert first.caption == "Une boîte."
     assert set(second.caption.split()) == {"teapot"}
+
+
+@pytest.mark.parametrize("share", [0, 0.001, 0.5, 1])
+def test_compressed_run_lengths_are_read_as_pycocotools_writes_them(share):
+    mask = np.random.default_rng(0).random((300, 200)) < share
+    shape = run_lengths.encode(np.asfortranarray(mask, np.uint8))
+    assert (coco.decode(shape | {"counts": shape["counts"].decode()}, 300, 200) == mask).all()
+
+
+@pytest.mark.parametrize("is_compressed", [False, True])
+@pytest.mark.parametrize("runs", [[100, 900], [100, 900, 3801]])
+def test_run_lengths_that_miss_the_pictures_size_are_reported(tmp_path, runs, is_compressed):
+    path = write_coco(tmp_path / "coco") / "annotations/instances_train2017.json"
+    index, shape = json.loads(path.read_text()), {"size": SHAPE, "counts": runs}
+    if is_compressed:
+        shape["counts"] = run_lengths.frPyObjects(shape, *SHAPE)["counts"].decode()
+    index["annotations"][1] |= {"id": 71, "segmentation": shape}
+    path.write_text(json.dumps(index))
+    [sample], _ = curated(tmp_path / "coco")
+    fault = f"annotation 71 is damaged: the run lengths sum to {sum(runs)}"
+    assert f"b.png: its {fault}" in (tmp_path / "dataset/skipped.txt").read_text()
+    assert (masks_of(sample)[0] == BOX).all()
+    with pytest.raises(BlobsmithError, match=fault):
+        [list(entry.labels()) for entry in coco.read_coco(path)]

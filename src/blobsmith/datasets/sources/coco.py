@@ -5,7 +5,7 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ _NAMES_TRIED = 100
 
 _TABLES = """
     create table photos(id, file, height, width);
-    create table masks(photo, name, is_crowd, shape);
+    create table masks(photo, name, is_crowd, shape, id);
     create table captions(photo, text);
     create index masks_by_photo on masks(photo);
     create index captions_by_photo on captions(photo);
@@ -37,6 +37,7 @@ class CocoEntry(Entry):
     size: tuple[int, int]  # Height, width.
     masks: list[tuple[str, bool, str]]  # The class, whether it is a crowd, and the shape as JSON.
     text: str
+    ids: list[str] = field(repr=False)  # The masks'. No part of the fingerprint.
 
     @property
     def files(self) -> list[Path]:
@@ -51,20 +52,22 @@ class CocoEntry(Entry):
 
     def labels(self) -> Iterator[tuple[str, bool, Mask]]:
         """Each class, whether it is a crowd, and its mask."""
-        for name, is_crowd, shape in self.masks:
-            try:
-                yield name, bool(is_crowd), decode(json.loads(shape), *self.size)
-            except (KeyError, TypeError, ValueError) as error:
-                raise BlobsmithError(
-                    f"one of its masks is damaged ({first_line(error)})"
-                ) from error
+        for index, (name, is_crowd, _) in enumerate(self.masks):
+            yield name, bool(is_crowd), self._mask(index)
 
     def outlines(self, photo: Photo, selector: Selector) -> Iterator[Outline]:
-        for name, is_crowd, shape in self.masks:
-            yield Outline(None if is_crowd else decode(json.loads(shape), *photo.box.shape), name)
+        for index, (name, is_crowd, _) in enumerate(self.masks):
+            yield Outline(None if is_crowd else self._mask(index), name)
 
     def caption(self) -> str:
         return self.text
+
+    def _mask(self, index: int) -> Mask:
+        try:
+            return decode(json.loads(self.masks[index][2]), *self.size)
+        except (KeyError, TypeError, ValueError) as error:
+            fault = f"its annotation {self.ids[index]} is damaged: {first_line(error)}"
+            raise BlobsmithError(fault) from error
 
 
 def decode(shape: Any, height: int, width: int) -> Mask:
@@ -74,12 +77,33 @@ def decode(shape: Any, height: int, width: int) -> Mask:
         polygons = [np.nan_to_num(one).clip(-limit, limit) for one in shape if len(one) >= 6]
         if not polygons:
             return np.zeros((height, width), bool)
-        shape = run_lengths.merge(run_lengths.frPyObjects(polygons, height, width))
-    elif shape["size"] != [height, width]:
+        merged = run_lengths.merge(run_lengths.frPyObjects(polygons, height, width))
+        return np.ascontiguousarray(run_lengths.decode(merged), bool)
+    if shape["size"] != [height, width]:
         raise BlobsmithError(f"a mask's size is {shape['size']}, not {[height, width]}")
-    elif isinstance(shape["counts"], list):
-        shape = run_lengths.frPyObjects(shape, height, width)
-    return np.ascontiguousarray(run_lengths.decode(shape), bool)
+    # The library would leave the pixels after the last run as it found them in memory.
+    counts = shape["counts"]
+    runs = _unpacked(counts) if isinstance(counts, str) else [int(run) for run in counts]
+    if min(runs, default=0) < 0:
+        raise BlobsmithError("a run length is negative")
+    if sum(runs) != height * width:
+        raise BlobsmithError(f"the run lengths sum to {sum(runs)}, not to {width}×{height}")
+    down_the_columns = np.repeat(np.arange(len(runs)) % 2 == 1, runs)
+    return np.ascontiguousarray(down_the_columns.reshape(width, height).T)
+
+
+def _unpacked(text: str) -> list[int]:
+    """Signed LEB128, five bits to a character. From the fourth on, runs count from two before."""
+    runs, run, shift = list[int](), 0, 0
+    for code in (ord(character) - ord("0") for character in text):
+        if not 0 <= code < 64 or shift > 64:
+            raise BlobsmithError("the run lengths are not in COCO's compressed form")
+        run, shift = run | (code & 0x1F) << shift, shift + 5
+        if not code & 0x20:
+            run -= 1 << shift if code & 0x10 else 0
+            runs.append(run + (runs[-2] if len(runs) > 2 else 0))
+            run = shift = 0
+    return runs
 
 
 def find_index(source: Path) -> Path | None:
@@ -103,12 +127,13 @@ def entries(index: Path, images: Path | None) -> Iterator[CocoEntry]:
         _fill(database, index)
         folder = images.resolve() if images else _find_photos(database, index.resolve())
         for number, file, height, width in database.execute("select * from photos"):
-            masks = database.execute(
-                "select name, is_crowd, shape from masks where photo = ?", [number]
-            )
+            rows = database.execute(
+                "select id, name, is_crowd, shape from masks where photo = ?", [number]
+            ).fetchall()
+            ids, masks = [row[0] for row in rows], [row[1:] for row in rows]
             captions = database.execute("select text from captions where photo = ?", [number])
             text = next(captions, [""])[0]
-            yield CocoEntry(file, folder, (height, width), masks.fetchall(), text)
+            yield CocoEntry(file, folder, (height, width), masks, text, ids)
 
 
 def _visible(folder: Path, pattern: str) -> list[Path]:
@@ -130,12 +155,13 @@ def _fill(database: sqlite3.Connection, index: Path) -> None:
                 names.get(one.get("category_id"), ""),
                 _is_crowd(one),
                 json.dumps(one["segmentation"]),
+                str(one.get("id", f"at place {place}")),
             )
-            for one in _items(index, "annotations")
+            for place, one in enumerate(_items(index, "annotations"), 1)
             if one.get("segmentation")
         )
         database.executemany("insert into photos values (?, ?, ?, ?)", photos)
-        database.executemany("insert into masks values (?, ?, ?, ?)", masks)
+        database.executemany("insert into masks values (?, ?, ?, ?, ?)", masks)
         if captions != index and captions.is_file():
             texts = (
                 (str(one["image_id"]), str(one["caption"]))
