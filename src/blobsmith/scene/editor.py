@@ -14,13 +14,23 @@ from blobsmith.notes import note
 from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
 from blobsmith.scene import posing
-from blobsmith.scene.edits import Add, Duplicate, Edit, Move, Remove, Replace, Resize, Rotate
+from blobsmith.scene.edits import (
+    Add,
+    Duplicate,
+    Edit,
+    Move,
+    Remove,
+    Replace,
+    Resize,
+    Rotate,
+    insisting,
+)
 from blobsmith.scene.importing import import_element, read_element
 from blobsmith.scene.layers import Layer, Stack, Subject
 from blobsmith.scene.neighbours import Neighbours, note_cut_edges
 from blobsmith.scene.retouching import Retoucher
 from blobsmith.scene.setting import Setting
-from blobsmith.selection.masks import read_mask
+from blobsmith.selection.masks import read_masks
 from blobsmith.selection.regions import union
 from blobsmith.selection.request import NotThereError, Selection
 from blobsmith.selection.selector import Selector
@@ -31,10 +41,13 @@ from blobsmith.validation import ImageSource, identity_of, map_images
 
 
 class Editor:
-    """Carries out edits on one photo, and remembers what it has selected and imported."""
+    """Carries out edits on one photo, and remembers what it has selected and imported.
 
-    def __init__(self, photo: Photo, selector: Selector) -> None:
-        self.photo, self.selector = photo, selector
+    A wary one refuses selections that look like slips, for users who don't see them first.
+    """
+
+    def __init__(self, photo: Photo, selector: Selector, *, is_wary: bool = False) -> None:
+        self.photo, self.selector, self._is_wary = photo, selector, is_wary
         self._selected, self._subjects = Memo[Subject](math.inf), dict[str, Subject]()
         self._pictures, self._cutouts = Memo[Photo](math.inf), Memo[Cutout](math.inf)
         self._pointers, self._retoucher = Memo[Pointer](math.inf), Retoucher(photo)
@@ -49,7 +62,8 @@ class Editor:
         """Selections that give the same pixels give the same subject."""
 
         def select() -> Subject:
-            found = self.selector.pick(self.photo, selection.for_frame(self.photo.box))
+            framed = selection.for_frame(self.photo.box)
+            found = self.selector.pick(self.photo, framed, is_wary=self._is_wary)
             subject = Subject(
                 self.photo,
                 union([found.region, found.attached]),
@@ -68,7 +82,7 @@ class Editor:
         names |= {edit.id for edit in stack.skipped if edit.id is not None}
         for number, edit in enumerate(edits, 1):
             with _blaming(number, len(edits)):
-                self._check(edit, names)
+                self._check(insisting(edit, "behind"), names)  # What hides it is not harmed.
             if edit.id is not None:
                 names.add(edit.id)
         for number, edit in enumerate(edits, 1):
@@ -78,7 +92,7 @@ class Editor:
                     note(f"skipped {'the edit' if len(edits) == 1 else f'edit {number}'}: {reason}")
                     stack = replace(stack, skipped=(*stack.skipped, edit))
                 else:
-                    stack = self._apply(edit, stack)
+                    stack = self._apply(insisting(edit, "behind"), stack)
         return stack
 
     def _check(self, edit: Edit, names: set[str]) -> None:
@@ -193,7 +207,7 @@ class Editor:
             pointing.check_inside(self.photo.box)
             if pointing.mask is None:
                 return Pointer(at=pointing.at)
-            return Pointer(mask=Region.of(read_mask(pointing.mask, self.photo.box)))
+            return Pointer(mask=Region.of(read_masks(pointing.mask, self.photo.box)))
 
         return self._pointers.get(map_images(pointing, identity_of), read)
 

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, mod
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.filling import DEFAULT_FILL, Method
 from blobsmith.selection.request import Clicks, Selection
+from blobsmith.selection.several import Masks
 from blobsmith.shadows.choosing import ShadowMode
 from blobsmith.shadows.light import LOWEST
 from blobsmith.validation import ImageSource, Number, Pair, Prompt, Request, Seed, Share
@@ -82,7 +83,7 @@ class _Edit(Request):
     harmonize: Share | None = None  # How far it takes on the light of its new place.
     exposure: Stops | None = None
     warmth: Stops | None = None  # Of red against blue.
-    protect: ImageSource | None = None  # A mask of what must not change, nor be copied.
+    protect: Masks | None = None  # A mask of what must not change, nor be copied.
 
 
 class _Choice(_Edit):
@@ -91,7 +92,7 @@ class _Choice(_Edit):
     select: Selection | None = None
     target: str | None = None
     shadow_at: Clicks | None = None  # These two say which shadow in the photo is its own.
-    shadow_mask: ImageSource | None = None
+    shadow_mask: Masks | None = None
 
     @model_validator(mode="after")
     def _one_subject(self) -> Self:
@@ -113,7 +114,7 @@ class _Change(_Choice):
 
     fill: str | None = None
     fill_model: FolderOrId | None = None
-    sample: ImageSource | None = None  # A mask of the only pixels to copy from.
+    sample: Masks | None = None  # A mask of the only pixels to copy from.
     plate: ImageSource | None = None  # Another shot, which shows what lies behind it.
 
     @model_validator(mode="after")
@@ -201,3 +202,10 @@ class Add(_Placing, _Edit):
 Edit: TypeAlias = Annotated[
     Move | Resize | Rotate | Remove | Replace | Add | Duplicate, Field(discriminator="op")
 ]
+
+
+def insisting(edit: Edit, key: Literal["select", "behind"]) -> Edit:
+    """The edit, with `insist` in that selection if it has one."""
+    if not isinstance(selection := getattr(edit, key, None), Selection):
+        return edit
+    return edit.model_copy(update={key: selection.model_copy(update={"insist": True})})

@@ -15,7 +15,8 @@ from blobsmith.memo import Memo
 from blobsmith.photo import Photo, read_photo
 from blobsmith.photo.array_files import array_of, is_picture_file
 from blobsmith.scene.edits import Add, Duplicate, Edit
-from blobsmith.selection.masks import read_mask
+from blobsmith.selection.masks import read_masks
+from blobsmith.selection.several import Masks, each
 from blobsmith.validation import ImageSource, identity_of
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
@@ -47,12 +48,13 @@ class Retoucher:
             retouch = replace(retouch, plate=self._plate(edit.plate))
         return retouch
 
-    def _region(self, mask: ImageSource) -> Region:
+    def _region(self, mask: Masks) -> Region:
         return self._regions.get(
-            identity_of(mask), lambda: Region.of(read_mask(mask, self._photo.box))
+            tuple(map(identity_of, each(mask))),
+            lambda: Region.of(read_masks(mask, self._photo.box)),
         )
 
-    def _sample(self, mask: ImageSource) -> Sample:
+    def _sample(self, mask: Masks) -> Sample:
         if not (sample := Sample(self._photo, self._region(mask))).is_usable:
             raise BlobsmithError(
                 f"the sample is too small; it must hold a square of {SMALLEST}×{SMALLEST} pixels"

@@ -13,13 +13,14 @@ import numpy as np
 
 from blobsmith.arrays import Mask, Pixels, Rgba, Srgb
 from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.engines import DEFAULT_ENGINE, check_engine, make_engine
+from blobsmith.engines import check_engine, make_engine
 from blobsmith.engines.contract import Engine, EngineSettings
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Point, Region
 from blobsmith.memo import Memo
 from blobsmith.notes import Notes, joined, note, taking_notes
 from blobsmith.photo import Photo, read_photo
+from blobsmith.photo.privacy import as_chosen
 from blobsmith.progress import Progress, no_progress
 from blobsmith.scene.editor import Editor
 from blobsmith.scene.edits import Add, Duplicate, Edit, Flip, Move, Remove, Replace, Resize, Rotate
@@ -35,6 +36,7 @@ from blobsmith.shadows.choosing import ShadowMode
 from blobsmith.validation import check_seed, one_line_errors
 
 ImageLike: TypeAlias = str | Path | np.ndarray
+MasksLike: TypeAlias = ImageLike | Sequence[ImageLike]
 ClicksLike: TypeAlias = Sequence[Point] | Point
 ShapesLike: TypeAlias = Sequence[Sequence[float]] | Sequence[float]
 EllipseLike: TypeAlias = Ellipse | Sequence[float]
@@ -45,10 +47,10 @@ class What(TypedDict, total=False):
 
     at: ClicksLike
     not_at: ClicksLike
-    box: Sequence[float] | None
-    find: str | None
+    box: ShapesLike | None
+    find: str | Sequence[str] | None
     all: bool
-    mask: ImageLike | None
+    mask: MasksLike | None
     attached: Attached
     rect: ShapesLike
     spot: ShapesLike
@@ -57,7 +59,8 @@ class What(TypedDict, total=False):
     invert: bool
     grow: float
     not_rect: ShapesLike
-    not_mask: ImageLike | None
+    not_mask: MasksLike | None
+    insist: bool
 
 
 class Retouching(TypedDict, total=False):
@@ -65,8 +68,8 @@ class Retouching(TypedDict, total=False):
 
     fill: str | None
     fill_model: str | Path | None
-    protect: ImageLike | None  # A mask of what must not change, nor be copied.
-    sample: ImageLike | None  # A mask of the only pixels to copy from.
+    protect: MasksLike | None  # A mask of what must not change, nor be copied.
+    sample: MasksLike | None  # A mask of the only pixels to copy from.
     plate: ImageLike | None  # Another shot of the scene, without the element.
 
 
@@ -119,9 +122,9 @@ class Scene:
         self.edits: tuple[Edit, ...] = ()
         self.notes: Notes = self.photo.notes  # From reading, selecting and bringing in elements.
         self._stack = Stack()
-        self._editor = Editor(
-            self.photo, selector or Selector(selector_model, detector_model, device)
-        )
+        selector = selector or Selector(selector_model, detector_model, device)
+        self._editor = Editor(self.photo, selector, is_wary=True)
+        self._applied = Recipe(edits=())  # The last one, for its engine, seed and metadata.
         self._engines = Memo[Engine]()
 
     @classmethod
@@ -165,9 +168,9 @@ class Scene:
         *,
         at: ClicksLike = (),
         not_at: ClicksLike = (),
-        box: Sequence[float] | None = None,
-        find: str | None = None,
-        mask: ImageLike | None = None,
+        box: ShapesLike | None = None,
+        find: str | Sequence[str] | None = None,
+        mask: MasksLike | None = None,
         optional: bool = False,
         **more: Any,
     ) -> Element | None:
@@ -212,7 +215,7 @@ class Scene:
         prompt: str | None = None,
         shadow: ShadowMode | None = None,
         shadow_at: ClicksLike | None = None,
-        shadow_mask: ImageLike | None = None,
+        shadow_mask: MasksLike | None = None,
         harmonize: float | None = None,
         **more: Unpack[Changing],
     ) -> Element:
@@ -239,9 +242,9 @@ class Scene:
         prompt: str | None = None,
         shadow: ShadowMode | None = None,
         shadow_at: ClicksLike | None = None,
-        shadow_mask: ImageLike | None = None,
+        shadow_mask: MasksLike | None = None,
         harmonize: float | None = None,
-        protect: ImageLike | None = None,
+        protect: MasksLike | None = None,
         **more: Unpack[Relighting],
     ) -> Element:
         """Like `move`, but it is a copy that goes. Returns the copy."""
@@ -261,7 +264,7 @@ class Scene:
         prompt: str | None = None,
         shadow: ShadowMode | None = None,
         shadow_at: ClicksLike | None = None,
-        shadow_mask: ImageLike | None = None,
+        shadow_mask: MasksLike | None = None,
         **more: Unpack[Changing],
     ) -> Element:
         settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, _only(Changing, more))
@@ -276,7 +279,7 @@ class Scene:
         prompt: str | None = None,
         shadow: ShadowMode | None = None,
         shadow_at: ClicksLike | None = None,
-        shadow_mask: ImageLike | None = None,
+        shadow_mask: MasksLike | None = None,
         **more: Unpack[Changing],
     ) -> Element:
         """Turn clockwise about the blob's centre."""
@@ -291,7 +294,7 @@ class Scene:
         prompt: str | None = None,
         shadow: ShadowMode | None = None,
         shadow_at: ClicksLike | None = None,
-        shadow_mask: ImageLike | None = None,
+        shadow_mask: MasksLike | None = None,
         **more: Unpack[Retouching],
     ) -> None:
         settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, _only(Retouching, more))
@@ -311,7 +314,7 @@ class Scene:
         prompt: str | None = None,
         shadow: ShadowMode | None = None,
         shadow_at: ClicksLike | None = None,
-        shadow_mask: ImageLike | None = None,
+        shadow_mask: MasksLike | None = None,
         harmonize: float | None = None,
         **more: Unpack[Changing],
     ) -> Element:
@@ -337,7 +340,7 @@ class Scene:
         prompt: str | None = None,
         shadow: ShadowMode | None = None,
         harmonize: float | None = None,
-        protect: ImageLike | None = None,
+        protect: MasksLike | None = None,
         **more: Unpack[Relighting],
     ) -> Element:
         """Centre a picture of a new `element` on `to`, stand it on `foot`, or fill `ellipse`."""
@@ -348,24 +351,31 @@ class Scene:
         return self._introduce(Add, new | place | pose | settings, behind)
 
     def apply(self, recipe: Recipe | str | Path) -> None:
-        """Add all of a recipe's edits, or none. `render` takes its engine's settings and seed."""
-        self._extend((recipe if isinstance(recipe, Recipe) else Recipe.load(recipe)).edits)
+        """Add all of a recipe's edits, or none. Its engine and seed become the scene's own."""
+        recipe = recipe if isinstance(recipe, Recipe) else Recipe.load(recipe)
+        self._extend(recipe.edits)
+        self._applied = recipe
 
-    def recipe(self, *, engine: str | EngineSettings = DEFAULT_ENGINE, seed: int = 0) -> Recipe:
+    def recipe(
+        self, *, engine: str | EngineSettings | None = None, seed: int | None = None
+    ) -> Recipe:
         """The edits so far, with the engine's settings, to save or to apply to another photo."""
+        engine = self._applied.engine_settings() if engine is None else engine
         settings = check_engine(engine).settings() if isinstance(engine, str) else engine
+        seed, metadata = self._applied.seed if seed is None else seed, self._applied.metadata
         with one_line_errors():
-            return Recipe(seed=seed, edits=self.edits).for_engine(settings)
+            return Recipe(seed=seed, metadata=metadata, edits=self.edits).for_engine(settings)
 
     def render(
         self,
-        engine: str | EngineSettings | Engine = DEFAULT_ENGINE,
+        engine: str | EngineSettings | Engine | None = None,
         *,
-        seed: int = 0,
+        seed: int | None = None,
         progress: Progress | None = None,
     ) -> Result:
         """The same scene and seed give the same pixels."""
-        seed = check_seed(seed)
+        engine = self._applied.engine_settings() if engine is None else engine
+        seed = check_seed(self._applied.seed if seed is None else seed)
         with taking_notes() as notes:
             if isinstance(engine, str | EngineSettings):  # Kept, with the work that it has done.
                 check_honoured(self.edits, engine)
@@ -373,6 +383,9 @@ class Scene:
                 make = partial(make_engine, engine, selector.device, selector.detector_model)
                 engine = self._engines.get(engine, make)
             result = render(self.photo, self._stack, engine, seed, progress or no_progress)
+        if (choice := self._applied.metadata) != "keep":
+            metadata = as_chosen(result.photo.metadata, choice)
+            result = replace(result, photo=replace(result.photo, metadata=metadata))
         return replace(result, notes=joined(self.notes, notes))
 
     def _subject(self, element: Element, use: str) -> Subject:
@@ -429,7 +442,7 @@ def _settings(
     prompt: str | None,
     shadow: ShadowMode | None,
     shadow_at: ClicksLike | None,
-    shadow_mask: ImageLike | None,
+    shadow_mask: MasksLike | None,
     more: dict[str, Any],
 ) -> dict[str, Any]:
     """The keys that every edit of something in the scene has."""

@@ -1,5 +1,7 @@
 """Masks that users bring, as files or arrays."""
 
+from contextlib import nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,8 @@ from blobsmith.notes import note
 from blobsmith.photo import read_photo
 from blobsmith.photo.array_files import array_of, is_picture_file
 from blobsmith.selection.request import NotThereError, Selection
+from blobsmith.selection.several import Masks, each
+from blobsmith.validation import map_images
 
 _LARGEST_LABEL = 15  # Masks of whole numbers this small are labels, not shades.
 _MOST_GREY, _STRAY_ALPHA = 0.25, 0.05  # Shares of the pixels.
@@ -41,20 +45,27 @@ def read_mask(source: Path | np.ndarray, photo: Box) -> Mask:
     return mask
 
 
-def read_not_mask(source: Path | np.ndarray, photo: Box) -> Mask:
-    """An empty one leaves nothing out."""
-    try:
-        return read_mask(source, photo)
-    except NotThereError:
-        return np.zeros(photo.shape, bool)
+def read_masks(sources: Masks, photo: Box, *, may_be_empty: bool = False) -> Mask:
+    """What any of them selects."""
+    total = np.zeros(photo.shape, bool)
+    for source in each(sources):
+        with suppress(NotThereError) if may_be_empty else nullcontext():
+            total |= read_mask(source, photo)
+    return total
 
 
 def with_masks_read(selection: Selection, photo: Box) -> Selection:
     """A file may change before the selection is used."""
+
+    def read(source: Path | np.ndarray, *, may_be_empty: bool) -> np.ndarray:
+        if isinstance(source, Path):
+            return read_masks(source, photo, may_be_empty=may_be_empty)
+        return source
+
+    is_one_of_optional = selection.optional and len(each(selection.mask)) > 1
     arrays = {
-        key: read(source, photo)
-        for key, read in (("mask", read_mask), ("not_mask", read_not_mask))
-        if isinstance(source := getattr(selection, key), Path)
+        "mask": map_images(selection.mask, partial(read, may_be_empty=is_one_of_optional)),
+        "not_mask": map_images(selection.not_mask, partial(read, may_be_empty=True)),
     }
     return selection.model_copy(update=arrays)
 

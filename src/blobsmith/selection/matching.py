@@ -1,13 +1,14 @@
 """From a word's detections to the matches that the user means."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain, product, starmap
 
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Point, Region
 from blobsmith.selection.outlining import outline_of
 from blobsmith.selection.proposal import Detection, area_of, box_overlap, shared_area
 from blobsmith.selection.regions import heart_of, holds, overlap, shared
-from blobsmith.selection.request import NotThereError, Selection, spelt
+from blobsmith.selection.request import NotThereError, Numbers, Selection, spelt, those_there
 from blobsmith.selection.shapes import left_out
 from blobsmith.selection.view import View
 
@@ -27,17 +28,66 @@ class SeveralMatchesError(BlobsmithError):
 
 
 def chosen_matches(
-    view: View, found: Sequence[Detection], selection: Selection
+    view: View, named: Mapping[str, Sequence[Detection]], selection: Selection
 ) -> tuple[list[Region], tuple[Point, ...]]:
-    """From left to right, which is how they are numbered. Also the clicks that aren't spent."""
-    word = selection.find
-    if selection.box:
-        box = view.corners(Box.holding(selection.box))
-        found = [one for one in found if shared_area(one.box, box) > _IN_THE_BOX * area_of(one.box)]
-        if not found:
-            raise NotThereError(f"found no {word} in the box {spelt(selection.box)}")
+    """From left to right, which is how they are numbered. Also the clicks that aren't spent.
+
+    Each word chooses its own, in each box that holds some.
+    """
+    groups = _in_boxes(view, named, selection) if selection.boxes else list(named.items())
+    if len(groups) == 1:
+        return _chosen(view, *groups[0], selection)
+
+    def among(group: tuple[str, Sequence[Detection]]) -> list[Region]:
+        own = selection.model_copy(update={"at": _clicks_on(view, group[1], selection.at)})
+        return _chosen(view, *group, own)[0]
+
+    matches = list[Region]()
+    for match in chain(*those_there(among, groups, selection)):
+        if all(overlap(match, other) <= _SAME_MASK for other in matches):
+            matches.append(match)
+    return sorted(matches, key=_leftmost), selection.at
+
+
+def _in_boxes(
+    view: View, named: Mapping[str, Sequence[Detection]], selection: Selection
+) -> list[tuple[str, Sequence[Detection]]]:
+    """Every word must be in some box, and every box must hold some word's match."""
+
+    def inside(word: str, box: Numbers) -> Sequence[Detection]:
+        corners = view.corners(Box.holding(box))
+        return [
+            one
+            for one in named[word]
+            if shared_area(one.box, corners) > _IN_THE_BOX * area_of(one.box)
+        ]
+
+    def require(wanted: tuple[Sequence[str], Sequence[Numbers]]) -> None:
+        words, boxes = wanted
+        if not any(starmap(inside, product(words, boxes))):
+            where = " or ".join(map(spelt, boxes))
+            raise NotThereError(f"found no {' or '.join(words)} in the box {where}")
+
+    words, boxes = list(named), selection.boxes
+    require((words, boxes))
+    those_there(require, [([word], boxes) for word in words], selection)
+    those_there(require, [(words, [box]) for box in boxes], selection)
+    return [(word, found) for word, box in product(words, boxes) if (found := inside(word, box))]
+
+
+def _clicks_on(view: View, found: Sequence[Detection], at: Sequence[Point]) -> tuple[Point, ...]:
+    return tuple(
+        click
+        for click, place in zip(at, view.places(at), strict=True)
+        if any(one.holds(place) and holds(outline_of(view, one), click) for one in found)
+    )
+
+
+def _chosen(
+    view: View, word: str, found: Sequence[Detection], selection: Selection
+) -> tuple[list[Region], tuple[Point, ...]]:
     if selection.at and not selection.all:
-        return _clicked(view, found, selection)
+        return _clicked(view, word, found, selection)
 
     barred = left_out(selection, view.photo.box)
     matches = [one for one in _distinct(view, found) if shared(one, barred) < one.area]
@@ -60,7 +110,7 @@ def numbered(matches: Sequence[Region]) -> str:
 
 
 def _clicked(
-    view: View, found: Sequence[Detection], selection: Selection
+    view: View, word: str, found: Sequence[Detection], selection: Selection
 ) -> tuple[list[Region], tuple[Point, ...]]:
     """The first click need only be in a match's box. Later ones on no match are corrections."""
     chosen, missed = list[Region](), list[Point]()
@@ -72,7 +122,7 @@ def _clicked(
             missed += [click] * (bool(chosen) and not under)
     if not chosen:
         places = numbered(_distinct(view, found))
-        raise NotThereError(f"no {selection.find} is under the click; the matches are at {places}")
+        raise NotThereError(f"no {word} is under the click; the matches are at {places}")
     return sorted(chosen, key=_leftmost), tuple(missed)
 
 

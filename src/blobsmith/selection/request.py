@@ -1,17 +1,22 @@
 """How users say what they mean."""
 
+from collections.abc import Callable, Sequence
 from numbers import Real
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
-from blobsmith.validation import ImageSource, Number, Pair, Request
+from blobsmith.notes import note
+from blobsmith.selection.several import Masks, each, one_or_several
+from blobsmith.validation import Number, Pair, Request
 
 Attached: TypeAlias = Literal["auto", "none"]
 Numbers: TypeAlias = tuple[float, ...]
+_Part = TypeVar("_Part")
+_Found = TypeVar("_Found")
 
 _MOST_POINTS, _FARTHEST = 1000, 1000  # In one stroke or polygon; in pixels.
 
@@ -86,6 +91,8 @@ def spelt(numbers: Numbers) -> str:
 
 
 Clicks: TypeAlias = Annotated[tuple[Pair, ...], Field(max_length=64), BeforeValidator(_as_list)]
+_Box: TypeAlias = tuple[Number, Number, Number, Number]
+_Word: TypeAlias = Annotated[str, Field(max_length=100)]
 _Rect: TypeAlias = Annotated[tuple[Number, ...], AfterValidator(_rect)]
 _Spot: TypeAlias = Annotated[tuple[Number, ...], AfterValidator(_spot)]
 _Stroke: TypeAlias = Annotated[tuple[Number, ...], AfterValidator(_stroke)]
@@ -96,15 +103,16 @@ _Rects: TypeAlias = Annotated[tuple[_Rect, ...], Field(max_length=1000), BeforeV
 class Selection(Request):
     """A mask; or clicks, which may also correct a box or choose among a word's matches.
 
-    Shapes are added to that. Then come `invert`, `grow`, and last `not_rect` and `not_mask`.
+    Several masks, boxes or words add up. Shapes are added to that. Then come `invert`, `grow`,
+    and last `not_rect` and `not_mask`.
     """
 
     at: Clicks = ()
     not_at: Clicks = ()
-    box: tuple[Number, Number, Number, Number] | None = None
-    find: Annotated[str, Field(max_length=100)] | None = None
+    box: Annotated[tuple[_Box, ...] | _Box, one_or_several(_Box)] | None = None
+    find: Annotated[tuple[_Word, ...] | _Word, one_or_several(_Word)] | None = None
     all: bool = False
-    mask: ImageSource | None = None
+    mask: Masks | None = None
 
     rect: _Rects = ()
     spot: Annotated[tuple[_Spot, ...], Field(max_length=1000), BeforeValidator(_as_list)] = ()
@@ -116,10 +124,11 @@ class Selection(Request):
     invert: bool = False
     grow: Annotated[float, Field(ge=-_FARTHEST, le=_FARTHEST)] = 0
     not_rect: _Rects = ()
-    not_mask: ImageSource | None = None
+    not_mask: Masks | None = None
 
     attached: Attached = "auto"
     optional: bool = False
+    insist: bool = False  # On a mask that looks inverted, or a click that takes nearly everything.
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
@@ -138,11 +147,19 @@ class Selection(Request):
             )
         if self.all and self.find is None:
             raise ValueError("all takes every match of find, so give find a word")
-        if self.find is not None and not self.find.replace("_", "").strip():
+        if not all(word.replace("_", "").strip() for word in self.words):
             raise ValueError("find needs a word, such as cup")
-        if self.box and not (self.box[0] < self.box[2] and self.box[1] < self.box[3]):
+        if not all(x0 < x1 and y0 < y1 for x0, y0, x1, y1 in self.boxes):
             raise ValueError("a box is X0,Y0,X1,Y1, with X0 < X1 and Y0 < Y1")
         return self
+
+    @property
+    def boxes(self) -> tuple[Numbers, ...]:
+        return each(self.box)
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return each(self.find)
 
     @property
     def needs_models(self) -> bool:
@@ -154,16 +171,37 @@ class Selection(Request):
         return not self.needs_models and self.mask is None
 
     def for_frame(self, photo: Box) -> Self:
-        """An optional thing may be there even if a point that it is to leave out is not."""
-        inside = tuple(click for click in self.not_at if click in photo)
-        return self.model_copy(update={"not_at": inside}) if self.optional else self
+        """An optional thing may be there even if a point to leave out, or another box, is not."""
+        if not self.optional:
+            return self
+        not_at = tuple(click for click in self.not_at if click in photo)
+        boxes = tuple(box for box in self.boxes if Box.holding(box) & photo)
+        return self.model_copy(update={"not_at": not_at, "box": boxes or self.box})
 
     def check_inside(self, photo: Box) -> None:
         for click in self.at + self.not_at:
             if click not in photo:
                 raise outside("click", click, photo)
-        if self.box and not Box.holding(self.box) & photo:
-            raise outside("box", self.box, photo)
+        for box in self.boxes:
+            if not Box.holding(box) & photo:
+                raise outside("box", box, photo)
+
+
+def those_there(
+    find: Callable[[_Part], _Found], parts: Sequence[_Part], selection: Selection
+) -> list[_Found]:
+    """What each word, box or mask gives. An optional selection needs only one to be there."""
+    found, absences = list[_Found](), list[str]()
+    for part in parts:
+        try:
+            found.append(find(part))
+        except NotThereError as absence:
+            if not selection.optional or len(absences) == len(parts) - 1:
+                raise
+            absences.append(absence.finding)
+    for finding in absences:
+        note(finding)
+    return found
 
 
 def outside(kind: str, numbers: Numbers, photo: Box) -> NotThereError:

@@ -8,7 +8,7 @@ from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region
 from blobsmith.notes import note
 from blobsmith.selection.attached import Thing
-from blobsmith.selection.doubts import note_if_vast
+from blobsmith.selection.doubts import doubt_vast
 from blobsmith.selection.regions import NOTHING, union, without
 from blobsmith.selection.request import NotThereError, Selection
 from blobsmith.selection.shapes import grown, left_out, shapes_of
@@ -24,7 +24,12 @@ class Selected:
 
 
 def assemble(
-    selection: Selection, photo: Box, things: Sequence[Region], attached: Sequence[Thing] = ()
+    selection: Selection,
+    photo: Box,
+    things: Sequence[Region],
+    attached: Sequence[Thing] = (),
+    *,
+    is_wary: bool = False,
 ) -> Selected:
     region = union([*things, *shapes_of(selection, photo)])
     extras = [(thing.name, thing.region) for thing in attached]
@@ -36,7 +41,7 @@ def assemble(
         raise NotThereError("nothing is left of the selection")
     if region.area == photo.width * photo.height:
         raise BlobsmithError("that selects the whole photo; leave something to fill it from")
-    note_if_vast(region, photo, selection)
+    doubt_vast(region, photo, selection, may_refuse=is_wary)
 
     names, beyond = Counter[str](), []
     for name, extra in extras:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import astuple
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -23,8 +24,9 @@ from blobsmith.selection.models import Models
 from blobsmith.selection.outlining import best_in, outline_of, thing_in
 from blobsmith.selection.proposal import Detection
 from blobsmith.selection.regions import holds, overlap, union, within
-from blobsmith.selection.request import NotThereError, Selection
+from blobsmith.selection.request import NotThereError, Numbers, Selection, those_there
 from blobsmith.selection.selected import Selected, assemble
+from blobsmith.selection.several import each
 from blobsmith.selection.shapes import shapes_of
 from blobsmith.selection.view import LONGEST_SIDE, View
 
@@ -65,23 +67,23 @@ class Selector:
 
     def check(self, photo: Photo, selection: Selection) -> None:
         """Refuse what can be refused without loading a model."""
-        if selection.find is not None:
-            self._models.word(selection.find)
+        for word in selection.words:
+            self._models.word(word)
         selection.check_inside(photo.box)
         shapes_of(selection, photo.box)
 
-    def pick(self, photo: Photo, selection: Selection) -> Selected:
-        """The selection's own pixels, and what goes with them."""
+    def pick(self, photo: Photo, selection: Selection, *, is_wary: bool = False) -> Selected:
+        """The selection's own pixels, and what goes with them. The wary refuse a likely slip."""
         things = self._things(photo, selection)
         if not selection.needs_models or selection.attached == "none":
-            return assemble(selection, photo.box, things)
+            return assemble(selection, photo.box, things, is_wary=is_wary)
         view = self._view_of(photo)
         attached = [
             thing
             for thing in attached_to(view, things, self._detections_if_possible(view))
             if not any(holds(thing.region, click) for click in selection.not_at)
         ]
-        return assemble(selection, photo.box, things, attached)
+        return assemble(selection, photo.box, things, attached, is_wary=is_wary)
 
     def select(self, photo: Photo, selection: Selection) -> Mask:
         """The selection's own pixels."""
@@ -90,11 +92,12 @@ class Selector:
     def alternatives(self, photo: Photo, selection: Selection) -> Iterator[Mask]:
         """`select`'s answer, then those of SAM's own readings that differ, largest first."""
         yield (chosen := self.select(photo, selection))
-        if not selection.needs_models or selection.all or selection.invert:
+        is_several = selection.all or len(selection.boxes) > 1 or len(selection.words) > 1
+        if not selection.needs_models or is_several or selection.invert:
             return
         view, seen = self._view_of(photo), [Region.of(chosen)]
         at, not_at = view.places(selection.at), view.places(selection.not_at)
-        bounds = Box.holding(selection.box) if selection.box else photo.box
+        bounds = Box.holding(selection.boxes[0]) if selection.box else photo.box
         box = None
         if selection.box or selection.find is not None:
             box = view.corners(bounds if selection.box else seen[0].box)
@@ -178,17 +181,18 @@ class Selector:
     def _things(self, photo: Photo, selection: Selection) -> list[Region]:
         self.check(photo, selection)
         if selection.mask is not None:
-            return [Region.of(read_mask(selection.mask, photo.box))]
+            masks = each(selection.mask)
+            return those_there(lambda one: Region.of(read_mask(one, photo.box)), masks, selection)
         if not selection.needs_models:
             return []
         view, at = self._view_of(photo), selection.at
         if selection.find is not None:
-            things, at = chosen_matches(view, self._named(view, selection.find), selection)
+            named = those_there(
+                lambda one: (one, self._named(view, one)), selection.words, selection
+            )
+            things, at = chosen_matches(view, dict(named), selection)
         elif selection.box:
-            thing, is_distinct = thing_in(view, Box.holding(selection.box) & photo.box)
-            if not is_distinct:
-                doubt_bare_box(selection)
-            things = [thing]
+            things = those_there(partial(_boxed, view, selection), selection.boxes, selection)
         else:
             things = [thing_at(view, at[0], self._detections_if_possible(view))]
         if at or selection.not_at:
@@ -225,3 +229,10 @@ class Selector:
                 f" goes along: {error}"
             )
             return []
+
+
+def _boxed(view: View, selection: Selection, box: Numbers) -> Region:
+    thing, is_distinct = thing_in(view, Box.holding(box) & view.photo.box)
+    if not is_distinct:
+        doubt_bare_box(box, is_optional=selection.optional)
+    return thing

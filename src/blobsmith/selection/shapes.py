@@ -7,7 +7,7 @@ import numpy as np
 
 from blobsmith.arrays import Mask, distance_to
 from blobsmith.geometry import Box, Region
-from blobsmith.selection.masks import read_not_mask
+from blobsmith.selection.masks import read_masks
 from blobsmith.selection.regions import union
 from blobsmith.selection.request import Numbers, Selection, outside
 
@@ -25,7 +25,7 @@ def shapes_of(selection: Selection, photo: Box) -> list[Region]:
 def left_out(selection: Selection, photo: Box) -> Region:
     parts = [_rect(numbers, photo) for numbers in selection.not_rect]
     if selection.not_mask is not None:
-        parts.append(Region.of(read_not_mask(selection.not_mask, photo)))
+        parts.append(Region.of(read_masks(selection.not_mask, photo, may_be_empty=True)))
     return union(parts)
 
 
