@@ -1,13 +1,21 @@
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from helpers import BLUE, COMPACT, RED, differs, looks, sticker
 from PIL import Image
+from pydantic import create_model
 
+from blobsmith import Recipe
+from blobsmith.cli.batch.inputs import digests_of
+from blobsmith.cli.options import Models
 from blobsmith.engines.blobctrl import engine as blobctrl
+from blobsmith.engines.patch.settings import Patch
+from blobsmith.scene.edits import Remove
 from blobsmith.selection import segmenter
 
 APPLY = "apply recipe.json in -o out"
@@ -89,6 +97,12 @@ def test_a_stale_output_is_neither_skipped_nor_replaced_unasked(run, what):
     assert Path("out/a.png").read_bytes() != before
 
 
+def test_the_choice_of_metadata_is_an_input(run):
+    run(APPLY)
+    assert run(f"{APPLY} --metadata keep")[1] == ["0 edited, 4 up to date, 0 failed"]
+    assert run(f"{APPLY} --metadata none")[1][-1].endswith("0 up to date, 4 failed")
+
+
 def test_outputs_inside_the_folder_are_not_taken_for_photos(run):
     run("apply recipe.json in -o in/edited")
     assert run("apply recipe.json in -o in/other --changes in/masks")[1][-1].startswith("4 edited")
@@ -154,10 +168,39 @@ def test_the_blobctrl_engine_loads_once(run, monkeypatch):
     assert len(loads) == 1
 
 
-def test_what_other_code_made_is_not_called_up_to_date(run, monkeypatch):
-    run(APPLY)
-    monkeypatch.setattr("blobsmith.cli.batch.ledger.code_digest", lambda: "a better fill")
-    status, lines = run(APPLY)
-    assert (status, sum("another version" in line for line in lines)) == (1, 4)
+def test_what_another_version_made_is_done_until_overwrite_makes_it_again(run, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr("blobsmith.cli.batch.ledger.code_digest", lambda: "a worse fill")
+        run(APPLY)
+    status, (note, summary) = run(APPLY)
+    assert (status, summary) == (0, "0 edited, 4 up to date, 0 failed")
+    assert "another version made 4" in note
     assert run(f"{APPLY} --overwrite")[1][-1] == "4 edited, 0 up to date, 0 failed"
     assert run(APPLY)[1] == ["0 edited, 4 up to date, 0 failed"]
+
+
+def test_a_new_option_changes_no_digest_until_it_is_used():
+    def digest_with(**keys):
+        kind = create_model("Remove", __base__=Remove, **keys)
+        recipe = Recipe(edits=[kind(select={"find": "cup"})])
+        return digests_of(recipe, Patch(), Models())
+
+    assert digest_with(feather=(float, 0)) == digest_with()
+
+
+KILLED_AS_A_RESULT_APPEARS = """
+import os, sys, blobsmith.cli, blobsmith.files
+claim = blobsmith.files._claim
+blobsmith.files._claim = lambda *given: claim(*given) and os._exit(9)
+blobsmith.cli.main(sys.argv[1:])
+"""
+
+
+def test_a_batch_that_is_killed_as_a_result_appears_is_finished_by_the_same_command(run):
+    write_recipe({"op": "remove", "select": {"spot": [40, 60, 5]}})
+    line = f"{APPLY} --workers 1"
+    command = [sys.executable, "-c", KILLED_AS_A_RESULT_APPEARS, *line.split()]
+    assert subprocess.run(command).returncode == 9
+    status, lines = run(line)
+    assert (status, lines[-1]) == (0, "3 edited, 1 up to date, 0 failed")
+    assert [path.name for path in Path("out").rglob(".*")] == [".blobsmith-batch.jsonl"]

@@ -153,7 +153,7 @@ def test_generate_adds_its_elements_to_that_background(run):
     ("line", "cause"),
     [
         ("remove photo.png --mask mask.png -o out.png", "--model needs --engine"),
-        (f"{REMOVE} --steps 0", "steps"),
+        (REMOVE.replace("--steps 3", "--steps 0"), "steps"),
         (f"{REMOVE} --guidance nan", "guidance"),
         (f"{REMOVE} --control-interval 0.8,0.2", "start must come before"),
         (f"{REMOVE} --head-start 1", "head_start"),

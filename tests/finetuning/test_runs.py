@@ -16,7 +16,7 @@ from blobsmith.finetuning.settings import Training
 from blobsmith.progress import no_progress
 from blobsmith.training.muon import orthogonalised
 
-PAPER = "--size 64 --iterations 2 --batch-size 2 --at-once 1 --learning-rate 1e-3"
+PAPER = "--size 64 --iterations 2 --batch-size 2 --at-once 1"
 FRESH = f"--base-model {TINY}/stable-diffusion-v1-5 --features-model {TINY}/dinov2-large"
 MOVE = "move photo.png --mask mask.png --by 40,0 --engine blobctrl --steps 2 --model"
 
@@ -90,7 +90,13 @@ def test_an_interrupted_run_ends_with_the_same_weights(tmp_path, dataset, monkey
 
 def test_the_papers_preset_in_two_processes_writes_the_released_layout(workspace, run, dataset):
     in_two_processes(
-        "-m", "blobsmith", "train", dataset, "-o", "model", *f"{PAPER} {FRESH}".split()
+        "-m",
+        "blobsmith",
+        "train",
+        dataset,
+        "-o",
+        "model",
+        *f"{PAPER} --learning-rate 1e-3 {FRESH}".split(),
     )
     branch, lora = load_file(Path("model", BRANCH)), load_file(Path("model", LORA))
     shapes = {key: tensor.shape for key, tensor in load_file(TINY / BRANCH).items()}

@@ -9,6 +9,7 @@ import sys
 import typer
 
 from blobsmith.cli import bench, beta, commands, doctor, studio, training
+from blobsmith.cli.guards import GuardedCommand
 from blobsmith.cli.reporting import report_error, report_notes
 from blobsmith.errors import BlobsmithError
 
@@ -22,6 +23,9 @@ for command in (*commands.ALL, studio.studio, doctor.doctor, *training.ALL):
     app.command()(command)
 app.add_typer(bench.app, name="bench")
 app.add_typer(beta.app, name="beta")
+for group in (app, bench.app, beta.app):
+    for registered in group.registered_commands:
+        registered.cls = GuardedCommand
 
 
 def main(arguments: list[str] | None = None) -> int:

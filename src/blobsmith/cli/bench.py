@@ -8,6 +8,7 @@ from typer import Argument, Context, Option, Typer
 
 from blobsmith.bench import require_libraries
 from blobsmith.cli.groups import with_groups
+from blobsmith.cli.guards import claiming
 from blobsmith.cli.options import Diffusion, FillChoice, Overwrite, flag, given
 from blobsmith.cli.reporting import report_progress, say
 from blobsmith.errors import BlobsmithError
@@ -171,7 +172,7 @@ def study(
         from blobsmith.bench.methods import folder_method
         from blobsmith.bench.study.page import write_study
 
-        with report_progress() as progress:
+        with claiming(folder, overwrite=overwrite), report_progress() as progress:
             read = read_bench(cases)
             methods = [folder_method(one, read) for one in results]
             count = write_study(folder, read, methods, progress, overwrite=overwrite)

@@ -8,6 +8,7 @@ from typer import Argument, BadParameter, Option
 
 from blobsmith.cli.groups import with_groups
 from blobsmith.cli.options import (
+    INSIST,
     Behind,
     BehindNearer,
     Blending,
@@ -183,15 +184,20 @@ def apply(
     optional: Annotated[
         bool, Option("--optional", help="Skip every edit whose thing isn't there, and say so.")
     ] = False,
+    insist: Annotated[bool, Option("--insist", help=INSIST)] = False,
 ) -> None:
     """Carry out a recipe's edits. For several photos or a folder, the output is a folder."""
     from blobsmith.cli.batch.run import run_batch
     from blobsmith.cli.running import run_recipe
+    from blobsmith.scene.edits import insisting
     from blobsmith.scene.recipe import Recipe
 
     steered = Recipe.load(recipe).with_settings(**filling.fields())
     if optional:
         steered = steered.all_optional()
+    if insist:
+        edits = tuple(insisting(edit, "select") for edit in steered.edits)
+        steered = steered.model_copy(update={"edits": edits})
     if len(photos) > 1 or photos[0].is_dir() or rendering.output.is_dir():
         run_batch(steered, photos, rendering, models, workers)
     else:

@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
@@ -76,6 +76,7 @@ _SHAPES, _CHANGES, _SHOWING = (
     "Changing the selection",
     "What to write",
 )
+INSIST = "Accept a mask that looks inverted, or a click that selects nearly everything."
 _BEHIND, _SHADOW, _FILL = "What it goes behind", "Which shadow is its own", "The fill"
 
 
@@ -89,6 +90,10 @@ def _switch(name: str, help: str, panel: str = _BLOBCTRL) -> Any:
 
 def _shape(name: str, form: str, help: str, panel: str = _SHAPES) -> Any:
     return numbers(name, form, f"{help} Repeatable.", panel=panel)
+
+
+def _masks(panel: str, help: str) -> Any:
+    return flag(panel, "MASK", f"{help} Repeatable.")
 
 
 def given(group: object, kind: type[Any]) -> dict[str, Any]:
@@ -105,16 +110,21 @@ class What:
     not_at: Annotated[
         list[str] | None, numbers("--not-at", "X,Y", "A point off it. Repeatable.", panel=_WHAT)
     ] = None
-    box: Annotated[Any, numbers("--box", "X0,Y0,X1,Y1", "A box around it.", panel=_WHAT)] = None
-    find: Annotated[str | None, flag(_WHAT, "WORD", "Its name, such as cup or cars.")] = None
+    box: Annotated[list[str] | None, _shape("--box", "X0,Y0,X1,Y1", "A box around it.", _WHAT)] = (
+        None
+    )
+    find: Annotated[
+        list[str] | None, flag(_WHAT, "WORD", "Its name, such as cup or cars. Repeatable.")
+    ] = None
     all: Annotated[bool | None, _switch("--all", "Take every match of --find.", _WHAT)] = None
-    mask: Annotated[Path | None, flag(_WHAT, "FILE", "An image, white or opaque on it.")] = None
+    mask: Annotated[list[Path] | None, _masks(_WHAT, "An image, white or opaque on it.")] = None
     attached: Annotated[
         str | None, flag(_WHAT, "auto|none", "Whether what it carries, wears or rides goes along.")
     ] = None
     optional: Annotated[
         bool | None, _switch("--optional", "If it isn't there, skip the edit and say so.", _WHAT)
     ] = None
+    insist: Annotated[bool | None, _switch("--insist", INSIST, _WHAT)] = None
 
     rect: Annotated[list[str] | None, _shape("--rect", "X0,Y0,X1,Y1", "A rectangle.")] = None
     spot: Annotated[list[str] | None, _shape("--spot", "X,Y,R", "A disc.")] = None
@@ -126,7 +136,7 @@ class What:
     not_rect: Annotated[
         list[str] | None, _shape("--not-rect", "X0,Y0,X1,Y1", "Leave this out.", _CHANGES)
     ] = None
-    not_mask: Annotated[Path | None, flag(_CHANGES, "FILE", "Leave this mask out.")] = None
+    not_mask: Annotated[list[Path] | None, _masks(_CHANGES, "Leave this mask out.")] = None
 
     def fields(self) -> dict[str, Any]:
         return given(self, What)
@@ -154,10 +164,10 @@ class Behind:
         list[str] | None, numbers("--behind-at", "X,Y", "A point on it. Repeatable.", panel=_BEHIND)
     ] = None
     behind_box: Annotated[
-        Any, numbers("--behind-box", "X0,Y0,X1,Y1", "A box around it.", panel=_BEHIND)
+        list[str] | None, _shape("--behind-box", "X0,Y0,X1,Y1", "A box around it.", _BEHIND)
     ] = None
-    behind_find: Annotated[str | None, flag(_BEHIND, "WORD", "Its name.")] = None
-    behind_mask: Annotated[Path | None, flag(_BEHIND, "FILE", "Its mask.")] = None
+    behind_find: Annotated[list[str] | None, flag(_BEHIND, "WORD", "Its name. Repeatable.")] = None
+    behind_mask: Annotated[list[Path] | None, _masks(_BEHIND, "Its mask.")] = None
 
     def fields(self) -> dict[str, Any] | None:
         typed = given(self, Behind).items()
@@ -169,7 +179,7 @@ class OwnShadow:
     shadow_at: Annotated[
         list[str] | None, numbers("--shadow-at", "X,Y", "A point on it. Repeatable.", panel=_SHADOW)
     ] = None
-    shadow_mask: Annotated[Path | None, flag(_SHADOW, "FILE", "Its mask, or a reflection's.")] = (
+    shadow_mask: Annotated[list[Path] | None, _masks(_SHADOW, "Its mask, or a reflection's.")] = (
         None
     )
 
@@ -186,14 +196,15 @@ class FillChoice:
 
 @dataclass(frozen=True)
 class Filling(FillChoice):
-    sample: Annotated[Path | None, flag(_FILL, "MASK", "Copy only from here.")] = None
+    sample: Annotated[list[Path] | None, _masks(_FILL, "Copy only from here.")] = None
     plate: Annotated[
         Path | None, flag(_FILL, "PHOTO", "Another shot of the scene, with the true background.")
     ] = None
 
     def fields(self) -> dict[str, Any]:
-        if self.sample and str(self.sample).isdecimal() and not self.sample.exists():
-            raise BadParameter(f"--sample takes a mask; did you mean --samples {self.sample}?")
+        for mask in self.sample or ():
+            if str(mask).isdecimal() and not mask.exists():
+                raise BadParameter(f"--sample takes a mask; did you mean --samples {mask}?")
         return given(self, Filling)
 
 
@@ -285,10 +296,14 @@ class Blending:
     )
     warmth: Annotated[float | None, flag(_RENDER, "STOPS", "Warm it; below 0, cool it.")] = None
     protect: Annotated[
-        Path | None, flag(_RENDER, "MASK", "What must never change, nor be copied from.")
+        list[Path] | None, _masks(_RENDER, "What must never change, nor be copied from.")
     ] = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rendering(Diffusion, Blending, Outputs):
     engine: Annotated[str | None, flag(_RENDER, "NAME", "patch (the default) or blobctrl.")] = None
+    metadata: Annotated[
+        Literal["keep", "no-location", "none"] | None,
+        flag(_RENDER, "WHICH", "Of the photo's own: keep (the default), no-location or none."),
+    ] = None

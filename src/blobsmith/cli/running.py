@@ -9,10 +9,11 @@ from pydantic import TypeAdapter
 
 from blobsmith.cli.options import Blending, Diffusion, Models, Outputs, Rendering, given
 from blobsmith.cli.reporting import report_progress
-from blobsmith.cli.samples import Sample, check_samples, list_samples, write_sample
+from blobsmith.cli.samples import Sample, check_samples, encode_sample, list_samples, write_output
 from blobsmith.engines import configure
 from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.engines.contract import EngineSettings
+from blobsmith.files import allowed_by
 from blobsmith.photo.writing import check_no_frames_lost
 from blobsmith.progress import Progress, part_of
 from blobsmith.scene.edits import Edit
@@ -30,15 +31,16 @@ def recipe_of(edit: dict[str, Any]) -> Recipe:
 
 def run_recipe(recipe: Recipe, photo: Path, rendering: Rendering, models: Models) -> None:
     engine = choose_engine(recipe, rendering)
-    recipe = recipe.with_settings(**given(rendering, Blending))
+    recipe = with_flags(recipe, rendering)
     with report_progress() as progress:
         scene = Scene.open(photo, **vars(models))
         samples = list_samples(rendering, recipe.seed)
-        plates = [plate for edit in recipe.edits if (plate := getattr(edit, "plate", None))]
-        check_samples(samples, scene.photo.box, photo, *plates, overwrite=rendering.overwrite)
+        sources = [photo, *shown_in(recipe)]
+        check_samples(samples, scene.photo.box, *sources, overwrite=rendering.overwrite)
         check_no_frames_lost(scene.photo, rendering.output)
         scene.apply(recipe)
-        _write_samples(partial(scene.render, engine), samples, progress, rendering.overwrite)
+        draw = partial(scene.render, engine)
+        _write_samples(draw, samples, progress, rendering.overwrite, allowed_by(*sources))
 
 
 def run_generation(
@@ -61,7 +63,19 @@ def run_generation(
         detector_model=models.detector_model,
     )
     with report_progress() as progress:
-        _write_samples(draw, samples, progress, outputs.overwrite)
+        allowed = allowed_by(*(picture for picture, _ in elements))
+        _write_samples(draw, samples, progress, outputs.overwrite, allowed)
+
+
+def with_flags(recipe: Recipe, rendering: Rendering) -> Recipe:
+    recipe = recipe.with_settings(**given(rendering, Blending))
+    return recipe.model_copy(update={"metadata": rendering.metadata or recipe.metadata})
+
+
+def shown_in(recipe: Recipe) -> list[Path]:
+    """Those whose pixels show in the result."""
+    named = (getattr(edit, key, None) for edit in recipe.edits for key in ("plate", "element"))
+    return [one for one in named if isinstance(one, Path)]
 
 
 def choose_engine(recipe: Recipe, rendering: Rendering) -> EngineSettings:
@@ -74,8 +88,13 @@ def choose_engine(recipe: Recipe, rendering: Rendering) -> EngineSettings:
 
 
 def _write_samples(
-    draw: Callable[..., Result], samples: list[Sample], progress: Progress, overwrite: bool
+    draw: Callable[..., Result],
+    samples: list[Sample],
+    progress: Progress,
+    overwrite: bool,
+    allowed: int,
 ) -> None:
     for index, sample in enumerate(samples):
         result = draw(seed=sample.seed, progress=part_of(progress, index, len(samples)))
-        write_sample(result, sample, overwrite)
+        for path, data in encode_sample(result, sample).items():
+            write_output(path, data, overwrite=overwrite, allowed=allowed)

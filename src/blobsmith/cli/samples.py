@@ -3,11 +3,15 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from blobsmith.cli.options import Outputs
 from blobsmith.cli.reporting import say
 from blobsmith.errors import BlobsmithError
+from blobsmith.files import write_atomically
 from blobsmith.geometry import Box
-from blobsmith.photo import check_output, write_mask
+from blobsmith.photo import Photo, check_output, formats
+from blobsmith.photo.writing import encode_photo
 from blobsmith.scene.rendering import Result
 from blobsmith.validation import check_seed
 
@@ -51,12 +55,23 @@ def check_masks(masks: list[Path], *photos: Path) -> None:
             raise BlobsmithError(f"{mask} is also the name of a photo; give the mask its own")
 
 
-def write_sample(result: Result, sample: Sample, overwrite: bool) -> None:
-    result.save(sample.picture, overwrite=overwrite)
-    say(f"Wrote {sample.picture}")
+def encode_sample(result: Result, sample: Sample) -> dict[Path, bytes]:
+    files = {sample.picture: encode_for(sample.picture, result.photo)}
     if sample.changes:
-        write_mask(result.changes, sample.changes, overwrite=overwrite)
-        say(f"Wrote {sample.changes}")
+        files[sample.changes] = encode_for(sample.changes, Photo(result.changes * np.uint8(255)))
+    return files
+
+
+def encode_for(path: Path, photo: Photo) -> bytes:
+    try:
+        return encode_photo(photo, formats.by_suffix(path))
+    except BlobsmithError as error:
+        raise BlobsmithError(f"cannot write {path}: {error}") from error
+
+
+def write_output(path: Path, data: bytes, *, overwrite: bool, allowed: int) -> None:
+    write_atomically(path, data, overwrite=overwrite, allowed=allowed)
+    say(f"Wrote {path}")
 
 
 def _numbered(path: Path, count: int) -> list[Path]:

@@ -1,5 +1,7 @@
 """The select command's files: a mask, a preview and a cutout."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -7,10 +9,12 @@ import numpy as np
 from blobsmith.arrays import Pixels, from_unit
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.cli.options import Models, Showing, What
-from blobsmith.cli.reporting import report_progress, say
+from blobsmith.cli.reporting import report_progress
+from blobsmith.cli.samples import encode_for, write_output
 from blobsmith.errors import BlobsmithError
+from blobsmith.files import allowed_by
 from blobsmith.notes import note
-from blobsmith.photo import Photo, check_output, write_photo
+from blobsmith.photo import Photo, check_output
 from blobsmith.scene.scene import Scene
 from blobsmith.selection.matching import SeveralMatchesError
 
@@ -18,7 +22,9 @@ from blobsmith.selection.matching import SeveralMatchesError
 def run_selection(photo: Path, what: What, models: Models, showing: Showing) -> Ellipse | None:
     """The blob, unless there is no one element."""
     with report_progress():
-        scene, fields = Scene.open(photo, **vars(models)), what.fields()
+        scene = Scene.open(photo, **vars(models))
+        fields = replace(what, insist=True).fields()  # Showing a slip harms nothing.
+        write = partial(_write, overwrite=showing.overwrite, allowed=allowed_by(photo))
         _check(showing, photo, scene.photo)
         try:
             element = scene.select(**fields)
@@ -27,7 +33,7 @@ def run_selection(photo: Path, what: What, models: Models, showing: Showing) -> 
                 raise
             every = {key: fields[key] for key in fields.keys() & {"find", "box", "not_at"}}
             matches = scene.select(**every, all=True, attached="none")
-            _write(scene.preview(matches), showing.preview, showing)
+            write(scene.preview(matches), showing.preview)
             if showing.output or showing.cutout:
                 raise BlobsmithError(several.choice) from None
             note(several.choice)
@@ -35,12 +41,12 @@ def run_selection(photo: Path, what: What, models: Models, showing: Showing) -> 
         if element is None:
             return None
         if showing.output:
-            _write(element.mask * np.uint8(255), showing.output, showing)
+            write(element.mask * np.uint8(255), showing.output)
         if showing.preview:
-            _write(scene.preview(element), showing.preview, showing)
+            write(scene.preview(element), showing.preview)
         if showing.cutout:
             depth = np.uint8 if scene.photo.pixels.dtype == np.uint8 else np.uint16
-            _write(from_unit(scene.cut_out(element), depth), showing.cutout, showing)
+            write(from_unit(scene.cut_out(element), depth), showing.cutout)
     return element.blob
 
 
@@ -54,6 +60,5 @@ def _check(showing: Showing, source: Path, photo: Photo) -> None:
             raise BlobsmithError(f"{format.name} has no transparency; give --cutout a .png")
 
 
-def _write(pixels: Pixels, path: Path, showing: Showing) -> None:
-    write_photo(Photo(pixels), path, overwrite=showing.overwrite)
-    say(f"Wrote {path}")
+def _write(pixels: Pixels, path: Path, *, overwrite: bool, allowed: int) -> None:
+    write_output(path, encode_for(path, Photo(pixels)), overwrite=overwrite, allowed=allowed)

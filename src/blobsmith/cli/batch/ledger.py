@@ -3,6 +3,8 @@
 import hashlib
 import json
 import threading
+from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,27 +22,22 @@ class Ledger:
     def __init__(self, folder: Path) -> None:
         mark_as_output(folder)
         self._path, self._lock = folder / NAME, threading.Lock()
-        self._made: set[tuple[str, str, str | None]] = set()  # Content, inputs and code.
+        self._made = defaultdict[str, set[tuple[str, str | None]]](set)  # Inputs and code.
         with suppress(OSError):
             for line in self._path.read_bytes().splitlines():
                 with suppress(ValueError, KeyError, TypeError):
                     check_format(self._path, (entry := json.loads(line))["format"], FORMAT)
-                    self._made.add((entry["sha256"], entry["inputs"], entry.get("code")))
+                    self._made[entry["sha256"]].add((entry["inputs"], entry.get("code")))
 
-    def is_current(self, output: Path, inputs: str) -> bool:
-        """Whether this code made it from these inputs, and it has not been changed since."""
-        return output.is_file() and (content_of(output), inputs, code_digest()) in self._made
+    def makers_of(self, output: Path, inputs: Collection[str]) -> set[str | None]:
+        """The versions that made this very file from these inputs, under any of their digests."""
+        records = self._made.get(content_of(output), ()) if output.is_file() else ()
+        return {code for made_from, code in records if made_from in inputs}
 
-    def why_stale(self, output: Path) -> str:
-        content = content_of(output)
-        makers = {code for made, _, code in self._made if made == content}
-        if makers and code_digest() not in makers:
-            return "was made by another version of Blobsmith or of its libraries"
-        return "is not the result of this photo, recipe and settings"
-
-    def record(self, output: Path, inputs: str) -> None:
+    def record(self, content: bytes, inputs: str) -> None:
+        """Call it before the file is written, so that no kill leaves a result unrecorded."""
         entry = {"format": FORMAT, "inputs": inputs, "code": code_digest()}
-        line = json.dumps(entry | {"sha256": content_of(output)})
+        line = json.dumps(entry | {"sha256": hashlib.sha256(content).hexdigest()})
         with self._lock:
             _append(self._path, f"\n{line}")  # A torn line can't spoil the next.
 

@@ -1,6 +1,5 @@
 """A photo to each core. One that fails is reported, and the others go on."""
 
-import os
 import threading
 import warnings
 from collections import Counter
@@ -9,24 +8,25 @@ from functools import cached_property
 from pathlib import Path
 
 from blobsmith.arrays import digest
+from blobsmith.cli.batch.inputs import digests_of
 from blobsmith.cli.batch.ledger import Ledger, content_of, mark_as_output
 from blobsmith.cli.batch.listing import check_targets, list_photos
-from blobsmith.cli.options import Blending, Models, Outputs, Rendering, given
+from blobsmith.cli.options import Models, Outputs, Rendering
 from blobsmith.cli.reporting import report_error, report_notes, report_progress, say
-from blobsmith.cli.running import choose_engine
-from blobsmith.cli.samples import Sample, check_samples, list_samples, write_sample
+from blobsmith.cli.running import choose_engine, shown_in, with_flags
+from blobsmith.cli.samples import Sample, check_samples, encode_sample, list_samples, write_output
 from blobsmith.engines import check_engine, make_engine
 from blobsmith.engines.contract import Engine
 from blobsmith.errors import BlobsmithError
-from blobsmith.files import make_folder
-from blobsmith.filling import PREFERENCE
-from blobsmith.models.hub import fingerprint_of_folders
+from blobsmith.files import allowed_by, make_folder
+from blobsmith.notes import note
 from blobsmith.parallel import for_each
 from blobsmith.photo import read_photo
+from blobsmith.provenance import code_digest
 from blobsmith.scene.recipe import Recipe
 from blobsmith.scene.scene import Scene
 from blobsmith.selection.selector import Selector
-from blobsmith.validation import images_in, map_images
+from blobsmith.validation import images_in
 
 
 def run_batch(
@@ -57,6 +57,8 @@ def run_batch(
                 progress(f"{outcomes.total()} of {len(photos)}", outcomes.total() / len(photos))
 
         for_each(work, photos, threads=1 if batch.has_weights else workers)
+    if count := len(batch.dated):
+        note(f"another version made {count} of the results; --overwrite makes them again")
     summary = ", ".join(f"{outcomes[one]} {one}" for one in ("edited", "up to date", "failed"))
     if lacking := [str(photo) for photo in photos.values() if photo in batch.lacking]:
         summary += f", {outcomes['skipped']} skipped" * bool(outcomes["skipped"])
@@ -74,7 +76,7 @@ class _Batch:
     def __init__(
         self, recipe: Recipe, photos: dict[Path, Path], rendering: Rendering, models: Models
     ) -> None:
-        self.recipe = recipe.with_settings(**given(rendering, Blending))
+        self.recipe = with_flags(recipe, rendering)
         self.engine, self.overwrite = choose_engine(recipe, rendering), rendering.overwrite
         self.has_weights = bool(check_engine(self.engine).weights)
         self.selector = Selector.for_long_work(
@@ -82,16 +84,12 @@ class _Batch:
         )
         self.selecting = threading.Lock()
         self.lacking = set[Path]()  # The photos in which an edit was skipped.
+        self.dated = set[Path]()  # Those whose results another version made.
         self.samples = {name: list_samples(_for(name, rendering), recipe.seed) for name in photos}
 
-        edits = map_images(self.recipe.edits, content_of)  # Files count by what they hold.
         targets = (file for own in self.samples.values() for one in own for file in one.files)
         check_targets(targets, [*photos.values(), *images_in(self.recipe)])
-        named = *vars(models).values(), *dict(self.engine).values(), *recipe.fill_models
-        weights = fingerprint_of_folders(*named)
-        self.settings = digest(
-            edits, self.engine, models, weights, *filter(None, [os.getenv(PREFERENCE)])
-        )
+        self.settings = digests_of(self.recipe, self.engine, models)
         self.ledger = Ledger(rendering.output)
         if rendering.changes:
             mark_as_output(rendering.changes)
@@ -99,17 +97,22 @@ class _Batch:
     def edit(self, path: Path, samples: list[Sample]) -> str:
         photo = content_of(path)
         inputs = {
-            file: digest(self.settings, photo, sample.seed, file == sample.changes)
+            file: [digest(one, photo, sample.seed, file == sample.changes) for one in self.settings]
             for sample in samples
             for file in sample.files
         }
-        stale = {file for file in inputs if not self.ledger.is_current(file, inputs[file])}
+        makers = {file: self.ledger.makers_of(file, inputs[file]) for file in inputs}
+        dated = {file for file in inputs if code_digest() not in makers[file]}
+        stale = dated if self.overwrite else {file for file in inputs if not makers[file]}
         if not stale:
+            self.dated.update([path] if dated else [])
             return "up to date"
         for file in sorted(stale):
             if file.exists() and not self.overwrite:
-                reason = self.ledger.why_stale(file)
-                raise BlobsmithError(f"{file} {reason}; pass --overwrite to replace it")
+                raise BlobsmithError(
+                    f"{file} is not the result of this photo, recipe and settings;"
+                    " pass --overwrite to replace it"
+                )
             make_folder(file.parent)
 
         samples = [sample for sample in samples if stale.intersection(sample.files)]
@@ -118,10 +121,13 @@ class _Batch:
         with self.selecting:  # A model uses all cores by itself.
             scene.apply(self.recipe)
         engine = self._loaded_engine if self.has_weights else self.engine
+        allowed = allowed_by(path, *shown_in(self.recipe))
         for sample in samples:
-            write_sample(scene.render(engine, seed=sample.seed), sample, overwrite=True)
-            for file in sample.files:
-                self.ledger.record(file, inputs[file])
+            for file, data in encode_sample(scene.render(engine, seed=sample.seed), sample).items():
+                self.ledger.record(data, inputs[file][0])
+                # A picture and its change mask are made together, so that they match.
+                overwrite = self.overwrite or file not in stale
+                write_output(file, data, overwrite=overwrite, allowed=allowed)
         if scene.skipped:
             self.lacking.add(path)
         return "skipped" if scene.skipped and len(scene.skipped) == len(scene.edits) else "edited"

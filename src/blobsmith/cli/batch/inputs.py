@@ -1,0 +1,36 @@
+"""The digest of what a batch was asked to do, which must outlast upgrades."""
+
+import json
+import os
+from typing import Any
+
+from pydantic import BaseModel
+
+from blobsmith.arrays import digest
+from blobsmith.cli.batch import earlier
+from blobsmith.cli.batch.ledger import content_of
+from blobsmith.cli.options import Models, given
+from blobsmith.engines.contract import EngineSettings
+from blobsmith.filling import PREFERENCE
+from blobsmith.models.hub import fingerprint_of_folders
+from blobsmith.scene.recipe import Recipe
+from blobsmith.validation import map_images
+
+
+def digests_of(recipe: Recipe, engine: EngineSettings, models: Models) -> list[str]:
+    """Today's digest, then those under which earlier releases recorded the same request."""
+    edits = map_images(recipe.edits, content_of)  # Files count by what they hold.
+    named = *vars(models).values(), *dict(engine).values(), *recipe.fill_models
+    weights, fill = fingerprint_of_folders(*named), os.getenv(PREFERENCE)
+    asked = {"edits": edits, "engine": engine, "weights": weights, "fill": fill or None}
+    asked |= {"metadata": None if recipe.metadata == "keep" else recipe.metadata}
+    chosen = {key: one for key, one in asked.items() if one is not None} | given(models, Models)
+    today = digest(json.dumps(chosen, default=_chosen_in, sort_keys=True))
+    if recipe.metadata != "keep":
+        return [today]
+    return [today, *earlier.digests_of(edits, engine, models, weights, fill)]
+
+
+def _chosen_in(request: BaseModel) -> dict[str, Any]:
+    """Without its defaults, so that a new option changes no digest until it is used."""
+    return earlier.choices_in(request) | {"kind": type(request).__name__}

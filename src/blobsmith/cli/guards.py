@@ -1,0 +1,67 @@
+"""What every command refuses: a value that it would drop, and an output that a rival is writing."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from typer import BadParameter
+from typer.core import TyperCommand, TyperOption
+
+from blobsmith.errors import BlobsmithError
+
+
+class GuardedCommand(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Typer would keep the last of a flag's values, in silence."""
+        *_, typed = self.make_parser(ctx).parse_args(list(args))
+        for flag, count in Counter(typed).items():
+            if count > 1 and isinstance(flag, TyperOption) and _holds_one_value(flag):
+                names = "/".join(flag.opts + flag.secondary_opts)
+                raise BadParameter(f"{names} takes one value, and was given {count} times")
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        # Batches claim each file as they write it, and the processes of one training work as one.
+        is_shared = self.name == "apply" or os.environ.get("RANK", "0") != "0"
+        if is_shared or not (output := ctx.params.get("output")):
+            return super().invoke(ctx)
+        with claiming(Path(output), overwrite=ctx.params.get("overwrite", False)):
+            return super().invoke(ctx)
+
+
+def _holds_one_value(flag: TyperOption) -> bool:
+    is_switch = flag.is_flag and not flag.secondary_opts
+    return not (flag.multiple or is_switch)
+
+
+@contextmanager
+def claiming(output: Path, *, overwrite: bool) -> Iterator[None]:
+    """For as long as a command runs. The system lets go of a killed one's claim."""
+    from filelock import FileLock, Timeout
+
+    from blobsmith.files import cache_folder
+
+    name = hashlib.sha256(os.fsencode(os.path.realpath(output))).hexdigest()[:32]
+    lock = cache_folder() / "claims" / name
+    with ExitStack() as held:
+        try:
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            held.enter_context(FileLock(lock, blocking=False))
+            held.callback(_discard, lock)
+        except Timeout:
+            if not overwrite:
+                raise BlobsmithError(
+                    f"another command is writing {output}; wait for it, or choose another name"
+                ) from None
+        except OSError:
+            pass  # A cache that can't be written stops no command.
+        yield
+
+
+def _discard(lock: Path) -> None:
+    with suppress(OSError):  # Windows deletes no open file.
+        lock.unlink()
