@@ -6,6 +6,8 @@ Names are imported on first use, so that the command line starts without loading
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from blobsmith.models.telemetry import switch_off_telemetry
+
 if TYPE_CHECKING:
     from blobsmith import beta as beta  # Not in `__all__`, because it needs an extra.
     from blobsmith.blobs.ellipse import Ellipse
@@ -52,3 +54,6 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+switch_off_telemetry()  # Before any of our modules can import a library.
