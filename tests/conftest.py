@@ -4,6 +4,7 @@ import hypothesis
 import numpy as np
 import pytest
 from helpers import RED, disc, ground, painted
+from mock_hub import hub  # noqa: F401 (a fixture)
 from PIL import Image
 from stand_ins import stage  # noqa: F401 (a fixture)
 

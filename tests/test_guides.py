@@ -3,6 +3,7 @@
 import sys
 from importlib.resources import files
 from itertools import combinations
+from pathlib import Path
 from types import SimpleNamespace
 
 import cv2
@@ -21,6 +22,7 @@ from blobsmith.filling.drawing import Draft
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.guides import mae
 from blobsmith.filling.guides.islands import without_islands
+from blobsmith.filling.guides.lama import LamaGuide
 from blobsmith.filling.judge import Verdict, verdicts_on
 from blobsmith.geometry import Box
 from blobsmith.memo import Memo
@@ -261,3 +263,17 @@ def test_a_file_that_is_no_lama_is_refused_in_one_line(workspace, run, export, c
     assert status == 1
     assert cause in error
     assert not (workspace / "out.png").exists()
+
+
+@pytest.mark.parametrize("file", ["inpainting_lama_2025jan.onnx", "lama_fp32.onnx"])
+def test_lama_loads_by_opencvs_or_carves_name_for_it(hub, tmp_path, file):
+    weights = Path(small_lama(tmp_path / file)).read_bytes()
+    hub.publish("Carve/LaMa-ONNX", {file: weights, "lama.onnx": b"A worse export."})
+    LamaGuide("Carve/LaMa-ONNX", None)
+    assert hub.fetched == [file]
+
+    hub.requests.clear()
+    (tmp_path / "lama.onnx").touch()
+    for model in ("Carve/LaMa-ONNX", str(tmp_path)):
+        LamaGuide(model, None)
+    assert not hub.requests

@@ -61,6 +61,22 @@ def test_ddim_follows_its_papers_equation_12(lender):
     torch.testing.assert_close(ours, state / 2 + 0.5, atol=2e-3, rtol=0)
 
 
+@torch.no_grad()
+def test_in_bfloat16_a_borrowed_network_gives_nearly_the_same_estimate(lender, bfloat16):
+    model, noisy = beta.pretrained(lender), torch.linspace(-1, 1, 384).reshape(2, 3, 8, 8)
+
+    def estimate():
+        return model.inner(torch.zeros(2, dtype=torch.long))(noisy, torch.tensor(1.0))
+
+    exact = estimate()
+    bfloat16()
+    rough = estimate()
+    assert not rough.equal(exact)
+    # It keeps 8 bits of each value. Only the network is rounded so, and not its result.
+    torch.testing.assert_close(rough, exact, atol=8 * 2**-8, rtol=0)
+    assert not rough.equal(rough.bfloat16().float())
+
+
 def test_fine_tuning_learns_the_users_images_and_then_needs_no_lender(lender, tmp_path):
     before = beta.pretrained(lender).sample(8, steps=5)
     beta.fit(IMAGES, start_from=lender, iterations=60, learning_rate=1e-2).save(tmp_path)

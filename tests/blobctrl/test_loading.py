@@ -1,8 +1,6 @@
 import json
 import shutil
 import sys
-from fnmatch import fnmatch
-from functools import partial
 
 import pytest
 import torch
@@ -13,7 +11,6 @@ from blobsmith import BlobCtrl, BlobsmithError
 from blobsmith.engines.blobctrl.checkpoint import Checkpoint
 from blobsmith.engines.blobctrl.loading import load_model
 from blobsmith.engines.blobctrl.sampling import make_scheduler
-from blobsmith.models.hub import locate
 
 LORA = "unet_lora/pytorch_lora_weights.safetensors"
 BRANCH = "blobnet/diffusion_pytorch_model.safetensors"
@@ -116,35 +113,20 @@ def test_a_resaved_bases_spacing_is_ignored():
     assert scheduler.timesteps.tolist() == [999, 666, 333]
 
 
-def test_the_default_fetches_only_what_it_needs_and_mentions_the_licence_once(
-    folder, tmp_path, monkeypatch, caplog
-):
-    base, fetched = folder / "stable-diffusion-v1-5", []
-    hub = {
+def test_the_default_fetches_only_what_it_needs_and_mentions_the_licence_once(folder, hub, caplog):
+    base = folder / "stable-diffusion-v1-5"
+    for decoy in ("v1-5-pruned.safetensors", "unet/diffusion_pytorch_model.non_ema.safetensors"):
+        (base / decoy).touch()
+    for name, place in {
         "Yw22/BlobCtrl": folder,
         "stable-diffusion-v1-5/stable-diffusion-v1-5": base,
         "facebook/dinov2-large": folder / "dinov2-large",
-    }
-    for decoy in ("v1-5-pruned.safetensors", "unet/diffusion_pytorch_model.non_ema.safetensors"):
-        (base / decoy).touch()
+    }.items():
+        files = {one.relative_to(place).as_posix(): one.read_bytes() for one in place.rglob("*.*")}
+        hub.publish(name, files)
 
-    def download(name, allow_patterns):
-        for path in hub[name].rglob("*.*"):
-            file = path.relative_to(hub[name]).as_posix()
-            if any(fnmatch(file, pattern) for pattern in allow_patterns):
-                (tmp_path / name / file).parent.mkdir(parents=True, exist_ok=True)
-                fetched.append(shutil.copy(path, tmp_path / name / file))
-        return tmp_path / name
-
-    def look_up(name, file):
-        return str(path) if (path := tmp_path / name / file).exists() else None
-
-    monkeypatch.setenv("BLOBSMITH_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("huggingface_hub.model_info", lambda *_, **__: None)
-    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
-    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", look_up)
     assert load_model(BlobCtrl()) is load_model(BlobCtrl(steps=3))
-    assert sum(path.suffix == ".safetensors" for path in fetched) == 6
+    assert sum(name.endswith(".safetensors") for name in hub.fetched) == 6
     assert caplog.text.count("European Union") == 1
 
 
@@ -166,25 +148,3 @@ def test_all_faulty_keys_are_reported_and_can_be_ignored(folder, model, caplog):
     ours, whole = loaded.branches.state_dict(), model.branches.state_dict()
     changed = [key for key in whole if not whole[key].equal(ours[key])]
     assert changed == ["foreground.blobnet_mid_block.bias"]
-
-
-def test_an_interrupted_download_goes_on_and_a_finished_one_needs_no_hub(tmp_path, monkeypatch):
-    files = ["config.json", "model.safetensors"]
-
-    def download(*_, **__):
-        (tmp_path / files.pop(0)).touch()
-        if files:
-            raise ConnectionError("reset")
-        return tmp_path
-
-    def look_up(_, name):
-        return str(tmp_path / name) if (tmp_path / name).exists() else None
-
-    monkeypatch.setattr("huggingface_hub.model_info", lambda *_, **__: None)
-    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
-    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", look_up)
-    find = partial(locate, "some/captioner", ["config.json"], also=["*.safetensors"])
-    with pytest.raises(BlobsmithError, match="reset"):
-        find()
-    assert (find() / "model.safetensors").exists()
-    assert find() == tmp_path  # A third download would find nothing left, and raise.

@@ -74,15 +74,12 @@ def _extras() -> Iterator[Finding]:
 
 
 def _models() -> Iterator[Finding]:
-    from huggingface_hub import try_to_load_from_cache
-
-    from blobsmith.models.hub import DINOV2, MAE, TRANSFORMERS_FILES
+    from blobsmith.models.hub import DINOV2, MAE, TRANSFORMERS_FILES, downloaded
     from blobsmith.selection.models import OPEN_DETECTOR
     from blobsmith.selection.selector import DETECTOR, SEGMENTER
 
     for model in (SEGMENTER, DETECTOR, OPEN_DETECTOR, DINOV2, MAE):
-        files = (try_to_load_from_cache(model, name) for name in TRANSFORMERS_FILES)
-        is_here = all(isinstance(file, str) for file in files)
+        is_here = downloaded(model, TRANSFORMERS_FILES)
         yield Finding(model, "downloaded" if is_here else "will be downloaded when first needed")
 
 

@@ -3,22 +3,35 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import huggingface_hub
+from huggingface_hub.errors import HFValidationError
 
 from blobsmith.arrays import digest
 from blobsmith.errors import BlobsmithError, first_line
-from blobsmith.files import cache_folder
+from blobsmith.files import cache_folder, write_atomically
 from blobsmith.progress import announce
 
 # Here, so that naming them loads no torch.
 DINOV2, MAE, LAMA = "facebook/dinov2-small", "facebook/vit-mae-base", "opencv/inpainting_lama"
 RETRY_SECONDS = 300  # After a failed download, so that a batch doesn't wait at every photo.
 TRANSFORMERS_FILES = ("config.json", "model.safetensors")
+# The commits that our own networks were trained on, and our figures measured with.
+REVISIONS = {
+    "facebook/sam2.1-hiera-tiny": "de431c4043854a71d8101e17995dfe596bf101a5",
+    "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+    "google/owlvit-base-patch32": "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
+    DINOV2: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "facebook/dinov2-large": "47b73eefe95e8d44ec3623f8890bd894b6ea2d6c",
+    MAE: "25b184bea5538bf5c4c852c79d221195fdd2778d",
+    "google/ddpm-cifar10-32": "267b167dc01f0e4e61923ea244e8b988f84deb80",
+    "timm/vit_base_patch32_clip_224.openai": "a6f597a30f7b82c51704746581f9a4e41421e878",
+}
 
 
 def locate(
@@ -33,31 +46,86 @@ def locate(
         if missing := [name for name in files if not (folder / name).is_file()]:
             raise BlobsmithError(f"the model folder {folder} has no {', '.join(missing)}")
         return folder
-    # Which files match `also` only the hub knows, so a finished download leaves a mark.
-    mark, held = cache_folder() / "downloads" / digest(model, *also)[:16], None
     try:
-        cached = [huggingface_hub.try_to_load_from_cache(model, name) for name in files]
-        if isinstance(cached[0], str) and all(isinstance(path, str) for path in cached):
-            held = Path(cached[0]).parents[files[0].count("/")]
-            if not also or mark.exists():
-                return held
-        # Downloads retry for minutes, so ask once whether the hub is there at all.
-        huggingface_hub.model_info(model, timeout=10)
-        held = None
-        with suppress(OSError):
-            mark.unlink(missing_ok=True)
-        announce(f"Downloading {model}")
-        folder = Path(huggingface_hub.snapshot_download(model, allow_patterns=[*files, *also]))
+        folder = _snapshot(model, files, also)
     except Exception as error:  # The hub's client passes on whatever its HTTP library raises.
-        if held:
-            return held
         raise BlobsmithError(
             f"the model {model} is not a folder, and could not be downloaded ({first_line(error)})"
         ) from error
-    with suppress(OSError):
-        mark.parent.mkdir(parents=True, exist_ok=True)
-        mark.touch()
     return locate(str(folder), files)
+
+
+def locate_any(model: str, layouts: Sequence[Sequence[str]]) -> list[Path]:
+    """The files of the first layout that the model has. One that is downloaded needs no network."""
+    errors = []
+    for files in sorted(layouts, key=lambda files: not downloaded(model, files)):
+        try:
+            folder = locate(model, files)
+            return [folder / name for name in files]
+        except BlobsmithError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def downloaded(model: str, files: Sequence[str], also: Sequence[str] = ()) -> Path | None:
+    """The snapshot that holds `files`: the pinned one, or else the one used before, or `main`."""
+    unpinned = _Receipt(model, also).commit() or "main", "main"
+    for revision in [REVISIONS[model]] if model in REVISIONS else unpinned:
+        with suppress(HFValidationError):  # It is a folder's name.
+            find = partial(huggingface_hub.try_to_load_from_cache, model, revision=revision)
+            if all(isinstance(find(name), str) for name in files):
+                return Path(str(find(files[0]))).parents[files[0].count("/")]
+    return None
+
+
+def _snapshot(model: str, files: Sequence[str], also: Sequence[str]) -> Path:
+    receipt, folder = _Receipt(model, also), downloaded(model, files, also)
+    if not folder or (also and not receipt.covers(folder)):
+        revision = REVISIONS.get(model)
+        try:  # Downloads retry for minutes, so ask once whether the hub is there at all.
+            listing = huggingface_hub.model_info(model, revision=revision, timeout=10).siblings
+        except Exception:
+            if folder:
+                return folder
+            raise
+        if missing := set(files) - {file.rfilename for file in listing or ()}:
+            raise BlobsmithError(f"it has no {', '.join(sorted(missing))}")
+        receipt.discard()
+        announce(f"Downloading {model}")
+        wanted = [*files, *also]
+        folder = Path(
+            huggingface_hub.snapshot_download(model, revision=revision, allow_patterns=wanted)
+        )
+    receipt.write(folder)
+    return folder
+
+
+class _Receipt:
+    """The commit of a finished download, since other programs move `main` in the hub's cache.
+
+    It also shows that no match of `also` is missing, which otherwise only the hub would know.
+    """
+
+    def __init__(self, model: str, also: Sequence[str]) -> None:
+        self._path = cache_folder() / "downloads" / digest(model, *also)[:16]
+
+    def commit(self) -> str | None:
+        with suppress(OSError, UnicodeError):
+            return self._path.read_text()
+        return None
+
+    def covers(self, snapshot: Path) -> bool:
+        return self.commit() in (snapshot.name, "")  # Earlier releases left it empty.
+
+    def write(self, snapshot: Path) -> None:
+        if self.commit() != snapshot.name:
+            with suppress(OSError, BlobsmithError):
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                write_atomically(self._path, snapshot.name.encode())
+
+    def discard(self) -> None:
+        with suppress(OSError):
+            self._path.unlink()
 
 
 def weight_files(*places: Path) -> list[Path]:

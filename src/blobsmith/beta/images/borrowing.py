@@ -5,7 +5,6 @@ says about as much of its image as a Gaussian observation with the same variance
 """
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -22,7 +21,7 @@ from blobsmith.diffusion.preconditioning import Inner
 from blobsmith.diffusion.process import Network
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import read_json
-from blobsmith.models.hub import load_pretrained, locate
+from blobsmith.models.hub import load_pretrained, locate_any
 from blobsmith.validation import Request
 
 # In the paper's range, 0.6 to 0.99, even the noisiest state shows an image's broad shapes, so the
@@ -31,8 +30,9 @@ PROCESS = BetaProcess(eta=1e7, scale=0.03)
 _LEAST_NOISE, _MOST_NOISE = 0.015, 15.0  # In units of the data's range.
 _MOST_IN_THE_UNIT_RANGE = 0.6  # Where ηα is about 2. Below, a state gets no less informative.
 _SOFTNESS = 0.004  # Of the bounds, so that an estimate beyond them still has a gradient.
-_CONFIG, _WEIGHTS = "config.json", "diffusion_pytorch_model.safetensors"
-_LAYOUTS = ("", ""), ("unet/", "scheduler/")
+_FILES = "config.json", "diffusion_pytorch_model.safetensors", "scheduler_config.json"
+# The hub has both: all in one folder, and a folder for each part.
+_LAYOUTS = _FILES, (f"unet/{_FILES[0]}", f"unet/{_FILES[1]}", f"scheduler/{_FILES[2]}")
 
 
 class Lender(Request):
@@ -52,8 +52,8 @@ def borrow(name: str) -> tuple[Lender, dict[str, Tensor]]:
     """A diffusers `UNet2DModel` with its scheduler, and its weights."""
     from diffusers import DDPMScheduler, UNet2DModel
 
-    folder, scheduler_file = _locate(name)
-    unet, config = load_pretrained(UNet2DModel, folder), read_json(scheduler_file)
+    _, weights, scheduler_file = locate_any(name, _LAYOUTS)
+    unet, config = load_pretrained(UNet2DModel, weights.parent), read_json(scheduler_file)
     if unet.config.in_channels not in (1, 3) or unet.config.out_channels != unet.config.in_channels:
         raise BlobsmithError(f"{name} does not denoise grey or RGB pixels")
     if unet.class_embedding or unet.config.time_embedding_type != "positional":
@@ -69,19 +69,6 @@ def borrow(name: str) -> tuple[Lender, dict[str, Tensor]]:
     except (NotImplementedError, TypeError, ValueError) as error:
         raise BlobsmithError(f"cannot use {scheduler_file}: {first_line(error)}") from error
     return lender, unet.state_dict()
-
-
-def _locate(name: str) -> tuple[Path, Path]:
-    """The hub has both layouts: all in one folder, and a folder for each part."""
-    errors = []
-    for unet, scheduler in _LAYOUTS:
-        files = [unet + _CONFIG, unet + _WEIGHTS, f"{scheduler}scheduler_config.json"]
-        try:
-            folder = locate(name, files)
-            return folder / unet, folder / files[-1]
-        except BlobsmithError as error:
-            errors.append(error)
-    raise errors[0]
 
 
 class BorrowedNetwork(nn.Module):

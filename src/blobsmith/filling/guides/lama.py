@@ -10,10 +10,9 @@ from blobsmith.arrays import Mask, Planes
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.pyramid import Level
-from blobsmith.models.hub import locate
+from blobsmith.models.hub import locate_any
 
-FILE = "inpainting_lama_2025jan.onnx"
-
+_FILES = "inpainting_lama_2025jan.onnx", "lama_fp32.onnx"  # OpenCV's and Carve's.
 _SIDE = 512
 _ERROR = 0.02  # LaMa doesn't say how sure it is, so it is trusted alike everywhere.
 _TEST_COLOUR = np.array([0.8, 0.45, 0.2], np.float32)
@@ -63,9 +62,9 @@ class LamaGuide:
 
 
 def _file_of(model: str) -> Path:
-    """A file, a folder with one ONNX file, or a model on the hub."""
+    """A file, a folder with one ONNX file, or a folder or a model on the hub with a known one."""
     path = Path(model).expanduser()
     if path.suffix == ".onnx":
         return path
     files = list(path.glob("*.onnx"))
-    return files[0] if len(files) == 1 else locate(model, [FILE]) / FILE
+    return files[0] if len(files) == 1 else locate_any(model, [[name] for name in _FILES])[0]
