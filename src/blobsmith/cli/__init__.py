@@ -11,7 +11,7 @@ import typer
 from blobsmith.cli import bench, beta, commands, doctor, studio, training
 from blobsmith.cli.guards import GuardedCommand
 from blobsmith.cli.reporting import report_error, report_notes
-from blobsmith.errors import BlobsmithError
+from blobsmith.errors import OUT_OF_MEMORY, BlobsmithError, is_out_of_memory
 
 app = typer.Typer(
     help="Move, resize, remove, replace and add things in photos.",
@@ -44,8 +44,10 @@ def main(arguments: list[str] | None = None) -> int:
         if error.errno != errno.ENOSPC:
             raise
         return report_error("the disk is full; make room, and run the command again", 1)
-    except MemoryError:
-        return report_error("out of memory; close other programs, or edit a smaller copy", 1)
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        return report_error(OUT_OF_MEMORY, 1)
 
 
 def _tune_process() -> None:

@@ -18,7 +18,7 @@ import onnxruntime
 from filelock import FileLock
 
 from blobsmith.arrays import digest
-from blobsmith.errors import BlobsmithError
+from blobsmith.errors import BlobsmithError, is_out_of_memory, memory_errors
 from blobsmith.files import cache_folder
 from blobsmith.models.hub import fingerprint, weight_files
 from blobsmith.progress import announce
@@ -65,6 +65,7 @@ def converted(plan: Plan) -> Path:
     return folder / _FILE
 
 
+@memory_errors()
 def _convert(plan: Plan, folder: Path) -> None:
     for older in folder.parent.iterdir():
         shutil.rmtree(older, ignore_errors=True)
@@ -79,7 +80,8 @@ def _convert(plan: Plan, folder: Path) -> None:
         command = [sys.executable, "-P", "-m", __name__, order]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if done.returncode:
-            raise BlobsmithError(done.stderr.strip().rpartition("\n")[2] or "it was stopped")
+            error = BlobsmithError(done.stderr.strip().rpartition("\n")[2] or "it was stopped")
+            raise MemoryError(error) if is_out_of_memory(error) else error
         partial.rename(folder)
     finally:
         shutil.rmtree(partial, ignore_errors=True)

@@ -8,11 +8,10 @@ from functools import cache
 import torch
 from torch import Tensor, nn
 
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.errors import BlobsmithError, first_line, is_out_of_memory
 from blobsmith.notes import note
 
 _ROOM = 2**30  # Bytes, which is about what selecting needs.
-_NO_MEMORY = "out of memory", "can't allocate memory", "not enough memory"  # The last is Windows'.
 
 
 def pick_device(name: str | None) -> torch.device:
@@ -101,7 +100,7 @@ def failures_explained(
             f"cannot compile ({first_line(error)}); leave out --compile"
         ) from error
     except RuntimeError as error:  # Only CUDA has an exception type for it.
-        if not any(words in str(error) for words in _NO_MEMORY):
+        if not is_out_of_memory(error):
             raise
         raise BlobsmithError(f"the model ran out of memory; {remedy}") from error
 

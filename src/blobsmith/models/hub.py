@@ -13,7 +13,7 @@ import huggingface_hub
 from huggingface_hub.errors import HFValidationError
 
 from blobsmith.arrays import digest
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.errors import BlobsmithError, blaming, first_line, memory_errors
 from blobsmith.files import cache_folder, write_atomically
 from blobsmith.progress import announce
 
@@ -48,6 +48,8 @@ def locate(
         return folder
     try:
         folder = _snapshot(model, files, also)
+    except MemoryError:
+        raise
     except Exception as error:  # The hub's client passes on whatever its HTTP library raises.
         raise BlobsmithError(
             f"the model {model} is not a folder, and could not be downloaded ({first_line(error)})"
@@ -78,6 +80,7 @@ def downloaded(model: str, files: Sequence[str], also: Sequence[str] = ()) -> Pa
     return None
 
 
+@memory_errors()
 def _snapshot(model: str, files: Sequence[str], also: Sequence[str]) -> Path:
     receipt, folder = _Receipt(model, also), downloaded(model, files, also)
     if not folder or (also and not receipt.covers(folder)):
@@ -152,13 +155,13 @@ def load_pretrained(model_class: Any, folder: Path, *, strict: bool = False) -> 
     No weight may be missing, and with `strict` none may be left over.
     """
     library = model_class.__module__.partition(".")[0]
-    try:
-        with _quiet(import_module(f"{library}.utils.logging")):
-            model, report = model_class.from_pretrained(
-                folder, use_safetensors=True, output_loading_info=True
-            )
-    except Exception as error:  # A wrong or damaged model fails in many different libraries.
-        raise BlobsmithError(f"cannot load the model in {folder}: {first_line(error)}") from error
+    with (
+        blaming(f"cannot load the model in {folder}"),
+        _quiet(import_module(f"{library}.utils.logging")),
+    ):
+        model, report = model_class.from_pretrained(
+            folder, use_safetensors=True, output_loading_info=True
+        )
     if faulty := [*report["missing_keys"], *(report["unexpected_keys"] if strict else ())]:
         kind, fault = model_class.__name__, "is missing" if report["missing_keys"] else "has no use"
         raise BlobsmithError(f"{folder} is not a {kind}: its weight {faulty[0]} {fault}")

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 import onnxruntime
 
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.errors import BlobsmithError, blaming, first_line, memory_errors
 from blobsmith.models.conversion import Plan, converted
 from blobsmith.notes import note
 
@@ -31,6 +31,7 @@ class Network:
         self._run: _Run | None = None
         self._loading = Lock()
 
+    @memory_errors()
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
         run = self.load()
         if self._pace == "each photo" and isinstance(run, _Session):
@@ -40,6 +41,7 @@ class Network:
             raise BlobsmithError(f"{self.plan.title} returned NaN; its weights may be damaged")
         return outputs
 
+    @memory_errors()
     def load(self) -> _Run:
         with self._loading:
             self._run = run = self._run or self._loaded()
@@ -75,6 +77,13 @@ def _in_torch(plan: Plan, device: str | None) -> _Run:
     return partial(plan.build().to(where).run, where)
 
 
+def open_session(
+    file: Path, options: onnxruntime.SessionOptions | None = None
+) -> onnxruntime.InferenceSession:
+    """Its fallback would print the error, only to try the same processor again."""
+    return onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"], enable_fallback=0)
+
+
 class _Session:
     def __init__(self, file: Path, pace: Pace) -> None:
         options, self._each_run = onnxruntime.SessionOptions(), onnxruntime.RunOptions()
@@ -85,8 +94,9 @@ class _Session:
             options.add_session_config_entry("session.disable_prepacking", "1")
             self._each_run.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
         try:
-            self._session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
-        except Exception as error:  # Its exceptions share no narrower base.
+            with blaming(f"cannot load {file}"):
+                self._session = open_session(file, options)
+        except BlobsmithError as error:
             shutil.rmtree(file.parent)
             raise BlobsmithError("the cached copy was damaged, and will be made again") from error
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from blobsmith.errors import BlobsmithError
+from blobsmith.errors import BlobsmithError, memory_errors
 from blobsmith.models.hub import TRANSFORMERS_FILES, locate
 from blobsmith.progress import announce
 from blobsmith.selection.words import Word, class_names, spelling_hint, understand
@@ -40,6 +40,7 @@ class Models:
         return Detector(locate(self.detector_name), self.device)
 
     @cached_property
+    @memory_errors()  # Loading PyTorch may be the first thing that there is no room for.
     def open_detector(self) -> "OpenDetector":
         folder = locate(OPEN_DETECTOR, (*TRANSFORMERS_FILES, *_TOKENIZER_FILES))
         from blobsmith.selection.open_detector import OpenDetector

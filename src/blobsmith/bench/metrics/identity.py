@@ -14,7 +14,7 @@ from torch import Tensor
 from blobsmith.arrays import Mask, Srgb, digest
 from blobsmith.bench.cases import VACATING, Task
 from blobsmith.bench.metrics.card import Card, Scores
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.errors import blaming
 from blobsmith.geometry import Box
 from blobsmith.models.hub import DINOV2
 
@@ -78,11 +78,9 @@ def clip_describer(folder: Path, device: torch.device) -> Describer:
     from timm.data.config import resolve_model_data_config
     from timm.data.transforms_factory import create_transform
 
-    try:
+    with blaming(f"cannot load the model in {folder}"):
         file = {"file": str(folder / CLIP_WEIGHTS)}
         model = create_model(_CLIP_LAYERS, pretrained=True, pretrained_cfg_overlay=file)
-    except Exception as error:  # A damaged model fails in many different libraries.
-        raise BlobsmithError(f"cannot load the model in {folder}: {first_line(error)}") from error
     model = model.eval().to(device)
     prepare = create_transform(**resolve_model_data_config(model) | {"crop_pct": 1.0})
     return lambda square: model(prepare(Image.fromarray(square))[None].to(device))[0]

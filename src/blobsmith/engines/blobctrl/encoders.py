@@ -9,7 +9,7 @@ from transformers import CLIPTextModel, CLIPTokenizer
 
 from blobsmith.arrays import Planes, Srgb
 from blobsmith.engines.blobctrl.unet import Grid, Text
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.errors import BlobsmithError, blaming
 from blobsmith.models.devices import Residence, check_finite
 from blobsmith.models.hub import load_pretrained
 from blobsmith.notes import note
@@ -42,12 +42,8 @@ class TextEncoder:
             load_pretrained(CLIPTextModel, base / "text_encoder"),
             residence,
         )
-        try:
+        with blaming(f"cannot load {base / 'tokenizer'}"):
             self.tokenizer = CLIPTokenizer.from_pretrained(base / "tokenizer")
-        except Exception as error:  # The tokenizers library raises plain exceptions.
-            raise BlobsmithError(
-                f"cannot load {base / 'tokenizer'}: {first_line(error)}"
-            ) from error
         if len(self.tokenizer) < self.model.config.vocab_size:
             raise BlobsmithError(f"{base / 'tokenizer'} lacks the text encoder's vocabulary")
 

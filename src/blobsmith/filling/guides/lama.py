@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from onnxruntime import InferenceSession
 
 from blobsmith.arrays import Mask, Planes
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.errors import BlobsmithError, blaming
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.pyramid import Level
 from blobsmith.models.hub import locate_any
+from blobsmith.models.networks import open_session
 
 _FILES = "inpainting_lama_2025jan.onnx", "lama_fp32.onnx"  # OpenCV's and Carve's.
 _SIDE = 512
@@ -23,10 +23,8 @@ class LamaGuide:
 
     def __init__(self, model: str, device: str | None) -> None:
         self._file = _file_of(model)
-        try:
-            self._session = InferenceSession(self._file, providers=["CPUExecutionProvider"])
-        except Exception as error:  # Its exceptions share no narrower base.
-            raise BlobsmithError(f"cannot load {self._file}: {first_line(error)}") from error
+        with blaming(f"cannot load {self._file}"):
+            self._session = open_session(self._file)
         self._channels, self._white = self._conventions()
 
     def guess(self, level: Level, drafts: Sequence[Planes], rng: np.random.Generator) -> Guess:
@@ -49,13 +47,9 @@ class LamaGuide:
     def _run(self, colours: Planes, hole: Mask) -> Planes:
         image = (colours * ~hole[..., None]).transpose(2, 0, 1)[None]
         inputs = {"image": np.ascontiguousarray(image), "mask": hole[None, None] * np.float32(1)}
-        try:
+        contract = f"takes an image and a mask of {_SIDE} × {_SIDE} pixels and gives an image"
+        with blaming(f"{self._file} is no LaMa, which {contract}"):
             painted = self._session.run(None, inputs)[0].reshape(3, _SIDE, _SIDE)
-        except Exception as error:
-            raise BlobsmithError(
-                f"{self._file} is no LaMa, which takes an image and a mask of {_SIDE} × {_SIDE} "
-                f"pixels and gives an image: {first_line(error)}"
-            ) from error
         if not np.isfinite(painted).all():
             raise BlobsmithError(f"{self._file} returned NaN; it may be damaged")
         return painted.transpose(1, 2, 0).astype(np.float32, order="C")
