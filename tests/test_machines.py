@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from helpers import TINY
 from numba.core.caching import Cache
 from starlette.testclient import TestClient
 
@@ -23,6 +24,7 @@ from blobsmith.files import check_writable, write_atomically
 from blobsmith.filling.compiling import kernel
 from blobsmith.models import devices
 from blobsmith.photo import Photo, read_photo, write_photo
+from blobsmith.selection.open_detector import OpenDetector
 from blobsmith.shadows.finding import load_finder
 from blobsmith.studio.app import make_app
 from blobsmith.studio.library import Library
@@ -68,6 +70,28 @@ def test_the_doctor_names_each_problem_with_its_remedy(old_gpu, monkeypatch, cap
     for words in ('1.0 is too old; pip install "numpy>=', "no kernel image", "set BLOBSMITH_CACHE"):
         assert words in problems
     assert any('lacks ray; in the clone, pip install ".[ray]"' in line for line in lines)
+
+
+def test_in_bfloat16_the_open_detector_finds_nearly_the_same(tmp_path, table, bfloat16):
+    from transformers import OwlViTConfig, OwlViTForObjectDetection
+
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1}
+    text = sizes | {"num_attention_heads": 2}
+    vision = text | {"image_size": 64}
+    model = OwlViTForObjectDetection(
+        OwlViTConfig(text_config=text, vision_config=vision, projection_dim=16)
+    )
+    for weights in (*model.box_head.parameters(), *model.class_head.parameters()):
+        torch.nn.init.normal_(weights, std=0.1)  # Its own start would saturate both heads.
+    model.save_pretrained(tmp_path)
+    shutil.copytree(TINY / "stable-diffusion-v1-5/tokenizer", tmp_path, dirs_exist_ok=True)
+    detector = OpenDetector(tmp_path, "cpu")
+    exact = detector._run(table, "ball")
+    bfloat16()
+    for name, rough in detector._run(table, "ball").items():
+        assert rough.dtype == np.float32
+        assert 0 < np.abs(rough - exact[name]).max() < 4 * 2**-8  # It keeps 8 bits.
 
 
 def test_a_full_disk_under_the_kernel_cache_stops_nothing(monkeypatch):
