@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from helpers import BLUE, RED, centroid, disc, looks, sticker
 from PIL import Image
+from PIL.ExifTags import Base
 
-from blobsmith import BlobsmithError, Recipe, Scene
+from blobsmith import BlobCtrl, BlobsmithError, Recipe, Scene
 from blobsmith.arrays import from_unit
 
 BALL = {"mask": "mask.png"}
@@ -126,3 +127,31 @@ def test_the_choice_of_metadata_is_written_unless_it_is_the_default(choice, tmp_
     Recipe(metadata=choice, edits=()).save(path := tmp_path / "a.json")
     assert ("metadata" in json.loads(path.read_text())) == (choice != "keep")
     assert Recipe.load(path).metadata == choice
+
+
+def test_a_recipe_names_no_path_of_this_machine(tmp_path, monkeypatch, table, ball, caplog):
+    monkeypatch.setenv("HOME", str(home := tmp_path / "alice"))
+    for folder in (home / "weights", home / "others", tmp_path / "shared"):
+        folder.mkdir(parents=True)
+    exif = Image.Exif()
+    exif[Base.Artist] = "alice"
+    Image.fromarray(sticker(BLUE)).save(home / "tile.png", exif=exif)
+    edits = [
+        {"op": "add", "element": home / "tile.png", "to": (9, 9)},
+        *(
+            {"op": "remove", "select": {"mask": ball}, "fill": "mae", "fill_model": model}
+            for model in ("~/weights", home / "others", "~/weights", "maker/model")
+        ),
+    ]
+    recipe = Recipe(edits=edits).for_engine(BlobCtrl(model=home / "weights", base_model="a/b"))
+    recipe.save(path := tmp_path / "shared/r.json")
+
+    stored = json.loads(path.read_text())
+    assert (stored["settings"]["model"], stored["settings"]["base_model"]) == ("./model", "a/b")
+    models = [edit["fill_model"] for edit in stored["edits"][1:]]
+    assert models == ["./fill_model", "./fill_model-2", "./fill_model", "maker/model"]
+    assert not any(b"alice" in one.read_bytes() for one in path.parent.rglob("*.*"))
+    assert "beside it as model, or pass --model" in caplog.text
+    again = Recipe.load(path)
+    assert np.array_equal(np.array(Image.open(again.edits[0].element)), sticker(BLUE))
+    assert again.settings["model"] == str(path.with_name("model"))

@@ -7,11 +7,13 @@ from typing import TypeGuard
 
 import imagecodecs
 import numpy as np
+from PIL.PngImagePlugin import PngImageFile, putchunk
 
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.photo.photo import check_size
 
 _NUMPY = ".npy"
+_PNG, _HEADER_END = b"\x89PNG", 33
 
 
 def encode_array(array: np.ndarray) -> tuple[str, bytes]:
@@ -21,6 +23,16 @@ def encode_array(array: np.ndarray) -> tuple[str, bytes]:
         return ".png", bytes(imagecodecs.png_encode(np.ascontiguousarray(array)))
     np.save(file := io.BytesIO(), array, allow_pickle=False)
     return _NUMPY, file.getvalue()
+
+
+def with_private_chunk(png: bytes, name: bytes, body: bytes) -> bytes:
+    putchunk(chunk := io.BytesIO(), name, body)
+    return png[:_HEADER_END] + chunk.getvalue() + png[_HEADER_END:]
+
+
+def private_chunk(file: bytes, name: bytes) -> bytes | None:
+    chunks = PngImageFile(io.BytesIO(file)).private_chunks if file.startswith(_PNG) else []
+    return next((chunk[1] for chunk in chunks if chunk[0] == name), None)
 
 
 def is_picture_file(source: Path | np.ndarray) -> TypeGuard[Path]:

@@ -3,21 +3,22 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from blobsmith.arrays import digest
 from blobsmith.engines import DEFAULT_ENGINE, ENGINES, check_engine, check_filling
 from blobsmith.engines.contract import EngineSettings
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_format, check_writable, make_folder, write_atomically
 from blobsmith.photo import MetadataChoice
-from blobsmith.photo.array_files import encode_array
 from blobsmith.scene.edits import FILLING_KEYS, Edit
+from blobsmith.scene.recipe_files import model_names, name_by_content, path_from, pixels_only
 from blobsmith.validation import ImageSource, Request, Seed, added, map_images, one_line_errors
+
+Renaming: TypeAlias = Callable[[Any], Path]
 
 FORMAT = 1
 SETTINGS_FORMAT = 2  # Only for a recipe with settings, so that any other opens in every release.
@@ -55,7 +56,8 @@ class Recipe(Request):
         for key in settings.models:
             if info.context and stored.get(key):
                 folder = Path(info.context["folder"], stored[key].replace("\\", "/"))
-                stored[key] = str(folder) if _is_folder(folder) else stored[key]
+                is_path = stored[key].startswith(".") or _is_folder(folder)
+                stored[key] = str(folder.absolute()) if is_path else stored[key]
         return stored
 
     def engine_settings(self, **flags: Any) -> EngineSettings:
@@ -116,28 +118,53 @@ class Recipe(Request):
             raise BlobsmithError(f"the recipe {path}: {first_line(error)}") from error
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
-        """Masks and elements that are arrays go into a folder beside it, NAME-files."""
-        path, arrays = Path(path), dict[Path, bytes]()
+        """Arrays, and files that lie far from it, go into a folder beside it, NAME-files."""
+        path, files = Path(path), dict[Path, bytes]()
         check_writable(path, overwrite=overwrite)
 
         def name_of(image: ImageSource) -> Path:
             if isinstance(image, Path):
                 if not image.is_file():
                     raise BlobsmithError(f"cannot save the recipe: its file {image} is not there")
-                return _seen_from(path.parent, image)
-            suffix, data = encode_array(image)
-            arrays[name := Path(f"{path.stem}-files", digest(image)[:16] + suffix)] = data
+                if near := path_from(path.parent, image):
+                    return near
+            suffix, data = pixels_only(image)
+            files[name := Path(f"{path.stem}-files", name_by_content(data, suffix))] = data
             return name
 
-        edits = tuple(_with_model_from(path.parent, edit) for edit in self.edits)
-        stored = self.model_copy(update={"edits": map_images(edits, name_of)})
-        stored = _with_models_from(path.parent, stored)
-        if len(text := stored.as_text().encode()) > MAX_BYTES:
+        stored = self.with_files(name_of, name_of)
+        if len(text := stored.with_models_from(path.parent).as_text().encode()) > MAX_BYTES:
             raise BlobsmithError(f"cannot write {path}: it would be above the limit of 1 MB")
-        for name, data in arrays.items():
+        for name, data in files.items():
             make_folder(path.parent / name.parent)
             write_atomically(path.parent / name, data)
         write_atomically(path, text)
+
+    def with_files(self, of_plate: Renaming, of_other: Renaming) -> Self:
+        """With a new name for each of its plates, and for each of its masks and elements."""
+
+        def renamed(edit: Edit) -> Edit:
+            if (plate := getattr(edit, "plate", None)) is None:
+                return map_images(edit, of_other)
+            rest = map_images(edit.model_copy(update={"plate": None}), of_other)
+            return rest.model_copy(update={"plate": of_plate(plate)})
+
+        return self.model_copy(update={"edits": tuple(map(renamed, self.edits))})
+
+    def with_models_from(self, folder: Path | None) -> Self:
+        """As it is stored in `folder`, or with None, in a file that may be unpacked anywhere."""
+        settings = self.settings or {}
+        keys = ENGINES[self.engine].settings.models if self.engine in ENGINES else ()
+        own = {key: settings[key] for key in keys if settings.get(key)}
+        fills = [("fill_model", model) for model in self.fill_models]
+        names = model_names([*own.items(), *fills], folder)
+
+        def renamed(edit: Edit) -> Edit:
+            model = getattr(edit, "fill_model", None)
+            return edit.model_copy(update={"fill_model": names[model]}) if model else edit
+
+        stored = self.settings and settings | {key: names[model] for key, model in own.items()}
+        return self.model_copy(update={"edits": (*map(renamed, self.edits),), "settings": stored})
 
     def as_text(self) -> str:
         """JSON with an edit to a line, as people write it."""
@@ -155,32 +182,9 @@ def check_honoured(edits: Iterable[Edit], engine: str | EngineSettings) -> None:
     check_filling([check_engine(engine)], keys)
 
 
-def _with_model_from(folder: Path, edit: Edit) -> Edit:
-    if not (name := getattr(edit, "fill_model", None)) or not Path(name).exists():
-        return edit
-    return edit.model_copy(update={"fill_model": _seen_from(folder, Path(name)).as_posix()})
-
-
-def _with_models_from(folder: Path, recipe: Recipe) -> Recipe:
-    if not recipe.settings or recipe.engine not in ENGINES:
-        return recipe
-    names = {key: recipe.settings.get(key) for key in ENGINES[recipe.engine].settings.models}
-    near = {
-        key: _seen_from(folder, Path(name)).as_posix()
-        for key, name in names.items()
-        if name and _is_folder(name)
-    }
-    return recipe.model_copy(update={"settings": recipe.settings | near})
-
-
 def _is_folder(name: str | Path) -> bool:
     """Path's own method raises for a name that is too long."""
     return os.path.isdir(name)  # noqa: PTH112
-
-
-def _seen_from(folder: Path, file: Path) -> Path:
-    file, folder = file.resolve(), folder.resolve()
-    return Path(os.path.relpath(file, folder)) if file.drive == folder.drive else file
 
 
 def _given(edit: Edit) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from blobsmith.engines.contract import Retouch
 from blobsmith.errors import BlobsmithError
 from blobsmith.filling import Method
 from blobsmith.filling.plates.plate import Plate
+from blobsmith.filling.plates.trimmed import TrimmedPlate, is_trimmed
 from blobsmith.filling.sampling import SMALLEST, Sample
 from blobsmith.geometry import Region
 from blobsmith.memo import Memo
@@ -64,9 +65,11 @@ class Retoucher:
     def _plate(self, source: ImageSource) -> Plate:
         def align() -> Plate:
             shot = read_photo(source) if is_picture_file(source) else Photo(array_of(source))
-            return Plate.of(self._photo, shot)
+            kind = TrimmedPlate if is_trimmed(shot) else Plate
+            return replace(kind.of(self._photo, shot), source=identity)
 
-        return self._plates.get(identity_of(source), align)
+        identity = identity_of(source)
+        return self._plates.get(identity, align)
 
 
 def check_fill(name: str, model: str | None) -> None:

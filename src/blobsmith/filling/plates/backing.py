@@ -6,10 +6,11 @@ from typing import Self
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, Planes, Rgba, distance_to
+from blobsmith.arrays import Mask, Pixels, Plane, Planes, Rgba, distance_to, from_unit, to_unit
 from blobsmith.filling.plates.aligning import refine, scaling, warped
 from blobsmith.filling.plates.comparing import Comparison
 from blobsmith.filling.plates.plate import Plate, shrunk_shape
+from blobsmith.filling.plates.trimmed import TrimmedPlate
 from blobsmith.geometry import Box, Region, translation
 from blobsmith.notes import note
 from blobsmith.photo import Photo
@@ -18,6 +19,8 @@ _SHADOW_REACH, _ALIGNING_REACH = 2.0, 0.5  # As shares of the hole's longer side
 _LEAST_REACH = 48  # Pixels.
 _COMPARED_PIXELS = 250_000
 _FEATHER = 3  # In the pixels that are compared.
+_OUT_OF_REACH = "the plate does not reach the element at {}, so its place was filled"
+_ONLY_PART = "the plate covers only part of the element at {}, so the rest was filled"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,18 @@ class Backing:
     box: Box
     pixels: Rgba  # Opaque.
     weight: Plane  # 1 wherever it fills the hole.
+
+    @classmethod
+    def of(cls, box: Box, stored: Pixels) -> Self:
+        pixels = to_unit(stored)
+        weight, pixels[..., 3] = pixels[..., 3].copy(), 1
+        return cls(box, pixels, weight)
+
+    @property
+    def stored(self) -> Pixels:
+        """In 16 bits, with the weight as alpha, and with nothing where it has none."""
+        stored = from_unit(np.dstack([self.pixels[..., :3], self.weight]), np.uint16)
+        return np.where(stored[..., 3:], stored, 0)
 
     def within(self, frame: Box) -> Self:
         return replace(self, box=self.box.within(frame))
@@ -42,6 +57,9 @@ def cut_backing(
     known: Region | None,
 ) -> Backing | None:
     """For the hole, and `with_shadow` for a `known` shadow and any that the plate reveals."""
+    place = f"{(thing.box.x0 + thing.box.x1) // 2},{(thing.box.y0 + thing.box.y1) // 2}"
+    if isinstance(plate, TrimmedPlate):
+        return _from_trimmed(plate, hole, place)
     plate = _refined(plate, photo, hole)
     frame = _around(hole, _SHADOW_REACH, photo)
     frame = (frame | known.box) & photo.box if known else frame
@@ -49,9 +67,8 @@ def cut_backing(
     ours = photo.shrunk(frame, *shape[::-1])[..., :3]
     theirs, covered = plate.view(frame, shape)
     small_hole = _shrunk(hole.over(frame), shape) > 0
-    place = f"{(thing.box.x0 + thing.box.x1) // 2},{(thing.box.y0 + thing.box.y1) // 2}"
     if not ((covered & small_hole).any() and (covered & ~small_hole).any()):
-        note(f"the plate does not reach the element at {place}, so its place was filled")
+        note(_OUT_OF_REACH.format(place))
         return None
 
     comparison = Comparison(ours, theirs[..., :3], covered, small_hole)
@@ -59,7 +76,7 @@ def cut_backing(
     if ghost.any():
         note(f"the plate seems to show the element at {place} too, so that part was filled")
     elif not covered[small_hole].all():
-        note(f"the plate covers only part of the element at {place}, so the rest was filled")
+        note(_ONLY_PART.format(place))
     wanted = small_hole
     if with_shadow:
         wanted = wanted | comparison.leftovers() | comparison.shadow()
@@ -78,9 +95,19 @@ def cut_backing(
 
     pixels, covered = plate.view(box, box.shape)
     pixels[..., :3] = (pixels[..., :3] + enlarged(lacking)).clip(0, 1)
-    pixels[..., 3] = 1
     is_usable = covered & (enlarged(ghost.astype(np.float32)) < 0.5)
-    return Backing(box, pixels, np.maximum(enlarged(weight), hole.over(box)) * is_usable)
+    exact = Backing(box, pixels, np.maximum(enlarged(weight), hole.over(box)) * is_usable)
+    return Backing.of(box, exact.stored)  # So that a trimmed plate gives the very same pixels.
+
+
+def _from_trimmed(plate: TrimmedPlate, hole: Region, place: str) -> Backing | None:
+    if (stored := plate.backing_for(hole)) is None:
+        note(_OUT_OF_REACH.format(place))
+        return None
+    backing = Backing.of(*stored)
+    if not Region(backing.box, backing.weight >= 1).over(hole.box)[hole.mask].all():
+        note(_ONLY_PART.format(place))
+    return backing
 
 
 def _refined(plate: Plate, photo: Photo, hole: Region) -> Plate:

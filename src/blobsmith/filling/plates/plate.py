@@ -22,6 +22,7 @@ class Plate:
     to_shot: Homography
     profile: colour.Profile  # The photo's.
     grade: np.ndarray | None = None  # From `_terms` of the shot's colours to what they lack.
+    source: str = ""  # The identity of the file or array that it came from.
 
     @classmethod
     def of(cls, photo: Photo, shot: Photo) -> Self:
