@@ -1,12 +1,12 @@
 """The studio's main path in Firefox and WebKit: click, drag, reload, undo and export."""
 
 import argparse
+import base64
 import shutil
 import tempfile
 from pathlib import Path
 
 import cv2
-import httpx2
 import numpy as np
 from selenium import webdriver
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
@@ -23,7 +23,10 @@ _ON_SCREEN = """const [stage] = Konva.stages, corner = stage.container().getBoun
 _REDNESS = """const [stage] = Konva.stages, canvas = document.querySelector("canvas");
     const { x, y } = stage.getAbsoluteTransform().point({ x: arguments[0], y: arguments[1] });
     return canvas.getContext("2d").getImageData(x, y, 1, 1).data[0];"""
-_CATCH_DOWNLOAD = "HTMLAnchorElement.prototype.click = function () { window.link = this.href; }"
+_CATCH_DOWNLOAD = """HTMLAnchorElement.prototype.click = () => {};
+    const make = URL.createObjectURL, reader = new FileReader();
+    reader.onload = () => { window.file = reader.result; };
+    URL.createObjectURL = (blob) => (reader.readAsDataURL(blob), make(blob));"""
 
 
 def firefox() -> webdriver.Remote:
@@ -66,7 +69,7 @@ def walk(browser: webdriver.Remote, address: str) -> None:
     browser.execute_script(_CATCH_DOWNLOAD)
     for button in ("[data-command=export]", "#export [type=submit]"):
         browser.find_element("css selector", button).click()
-    file = httpx2.get(wait_for("return window.link"), trust_env=False).content
+    file = base64.b64decode(str(wait_for("return window.file")).partition(",")[2])
     red = cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_COLOR_RGB)[..., 0] > 200
     assert np.allclose(np.nonzero(red)[1].mean(), _BALL[0] + _SHIFT, atol=2)
 

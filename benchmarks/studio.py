@@ -14,10 +14,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import httpx2
 import psutil
 
-from testbed.studio_driver import PATIENCE_MS, Driver, Point, chromium
+from testbed.studio_driver import PATIENCE_MS, Driver, Point, chromium, client_of
 
 _COLD = "Release to preview, with the fill not yet begun"
 _STOPWATCH = """() => {
@@ -86,22 +85,44 @@ def time_gestures(
     return laps
 
 
+def measure_waits(address: str, server: psutil.Process, things: list[Point], rounds: int) -> None:
+    with chromium() as browser:
+        tab = Driver(browser.new_page(viewport={"width": 1440, "height": 900}))
+        tab.page.goto(address)
+        tab.settle()
+        tab.page.wait_for_selector("#activity[hidden]", state="attached", timeout=PATIENCE_MS)
+        laps = time_gestures(tab, server, things, rounds)
+    print("| Seconds | Times | Median | Longest | Server's CPU, median |\n|---|---|---|---|---|")
+    for name, values in sorted(laps.items()):
+        clock, cpu = zip(*values, strict=True)
+        figures = statistics.median(clock), max(clock), statistics.median(cpu)
+        print(f"| {name} | {len(clock)} | {' | '.join(f'{one:.2f}' for one in figures)} |")
+
+
 def measure_memory(
     address: str, server: psutil.Process, photo: Path, at: Point, count: int
 ) -> None:
-    """Open the photo again and again. Each time, click a thing and move it."""
-    print("\n| Photos opened | Server's resident GB |\n|---|---|")
-    with httpx2.Client(base_url=address.partition("?")[0], timeout=None) as http:
+    """Open the photo again and again. Each time, click a thing, and move or remove it by turns."""
+    print("\n| Photos opened | Server's resident GB | Its peak so far |\n|---|---|---|")
+    with client_of(address) as http:
         for number in range(1, count + 1):
             path = (
                 "api/projects/" + http.post("api/projects", content=photo.read_bytes()).json()["id"]
             )
             mask = http.post(f"{path}/selections", json={"select": {"at": [at]}}).json()["file"]
-            edits = [{"op": "move", "select": {"mask": mask}, "by": [50, 0]}]
+            edit = {"op": "move", "by": [50, 0]} if number % 2 else {"op": "remove"}
+            edits = [edit | {"select": {"mask": mask}}]
             answer = http.post(f"{path}/previews", json={"document": {"recipe": {"edits": edits}}})
             assert '"result"' in answer.text, answer.text
-            if number % 10 == 0 or number == count:
-                print(f"| {number} | {server.memory_info().rss / 1e9:.2f} |")
+            if number % 5 == 0 or number == count:
+                now = server.memory_info().rss / 1e9
+                print(f"| {number} | {now:.2f} | {peak_gigabytes(server):.2f} |", flush=True)
+
+
+def peak_gigabytes(process: psutil.Process) -> float:
+    """The kernel's own record, which misses no short peak. Only Linux has it."""
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e9
 
 
 def main() -> None:
@@ -112,24 +133,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photo", type=Path)
     parser.add_argument("things", type=point, nargs="+", metavar="X,Y", help="Where to click.")
-    parser.add_argument("--rounds", type=int, default=6)
+    parser.add_argument("--rounds", type=int, default=6, help="0 times nothing.")
     parser.add_argument("--photos", type=int, default=0, help="Also measure memory over so many.")
     arguments = parser.parse_args()
 
     with serving(arguments.photo) as (address, server):
-        with chromium() as browser:
-            tab = Driver(browser.new_page(viewport={"width": 1440, "height": 900}))
-            tab.page.goto(address)
-            tab.settle()
-            tab.page.wait_for_selector("#activity[hidden]", state="attached", timeout=PATIENCE_MS)
-            laps = time_gestures(tab, server, arguments.things, arguments.rounds)
-        print(
-            "| Seconds | Times | Median | Longest | Server's CPU, median |\n|---|---|---|---|---|"
-        )
-        for name, values in sorted(laps.items()):
-            clock, cpu = zip(*values, strict=True)
-            figures = statistics.median(clock), max(clock), statistics.median(cpu)
-            print(f"| {name} | {len(clock)} | {' | '.join(f'{one:.2f}' for one in figures)} |")
+        if arguments.rounds:
+            measure_waits(address, server, arguments.things, arguments.rounds)
         if arguments.photos:
             measure_memory(address, server, arguments.photo, arguments.things[0], arguments.photos)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx2
 from playwright.sync_api import Browser, Page, sync_playwright
 
 Point = tuple[float, float]
@@ -21,6 +22,14 @@ _SETTLE = """async (patience) => {
     } while (stage.ariaBusy !== "false" || saved.textContent !== "Saved");
     await frame();
 }"""
+
+
+def client_of(address: str) -> httpx2.Client:
+    """For the studio that printed this address."""
+    url = httpx2.URL(address)
+    headers = {"Authorization": f"Bearer {url.params['token']}"}
+    base = url.copy_with(query=None)
+    return httpx2.Client(base_url=base, headers=headers, timeout=None, trust_env=False)
 
 
 def find_chromium() -> str | None:
@@ -87,11 +96,11 @@ class Driver:
         self.page.mouse.down()
         self.page.mouse.move(*end, steps=3)
 
-    def export(self, kind: str, folder: Path, suffix: str | None = None) -> Path:
+    def export(self, kind: str, folder: Path, **choices: str) -> Path:
         self.press("Export")
         self.page.check(f"[name=kind][value={kind}]")
-        if suffix:
-            self.page.select_option("[name=suffix]", suffix)
+        for name, value in choices.items():
+            self.page.select_option(f"#export [name={name}]", value)
         with self.page.expect_download(timeout=PATIENCE_MS) as download:
             self.press("Download")
         download.value.save_as(path := folder / download.value.suggested_filename)

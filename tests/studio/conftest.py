@@ -1,8 +1,8 @@
 import json
 import os
 from threading import Event, Thread
+from urllib.parse import urlencode
 
-import httpx2
 import numpy as np
 import pytest
 from browsing import as_file
@@ -11,10 +11,11 @@ from playwright.sync_api import expect
 
 from blobsmith.engines.patch.engine import PatchEngine
 from blobsmith.selection.selector import Selector
+from blobsmith.studio.access import find_token
 from blobsmith.studio.library import Library
 from blobsmith.studio.server import listen, make_server
 from blobsmith.studio.workspace import Models, Workspace
-from testbed.studio_driver import PATIENCE_MS, Driver, chromium, find_chromium
+from testbed.studio_driver import PATIENCE_MS, Driver, chromium, client_of, find_chromium
 
 expect.set_options(timeout=PATIENCE_MS / 12)
 
@@ -35,12 +36,14 @@ class Studio:
         self.folder, self.models, self.port = folder, models, 0
         self.start()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.http = httpx2.Client(base_url=self.url, timeout=180, trust_env=False)
+        self.http = client_of(f"{self.url}/?token={self.token}")
 
     def start(self):
         listener = listen(self.port)
         self.host, self.port = listener.getsockname()
-        self.server = make_server(Library(self.folder, self.models))
+        self.library = Library(self.folder, self.models)
+        self.token = find_token(self.folder)
+        self.server = make_server(self.library, self.token)
         self.thread = Thread(target=self.server.run, args=([listener],))
         self.thread.start()
 
@@ -158,17 +161,18 @@ def new_tab(browser, studio):
     """Any script error, or request to another place, fails the test."""
     context, faults = browser.new_context(viewport={"width": 1000, "height": 640}), []
     context.on("weberror", lambda error: faults.append(error.error.stack))
-    own = (studio.url, "data:")
+    own = (studio.url, f"blob:{studio.url}", "data:")
     context.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
     # Chromium loses requests while it turns interception on or off, so it stays on throughout.
     context.route("**/never", lambda route: route.abort())
 
-    def new_tab(project=None):
+    def new_tab(project=None, token=studio.token):
         tab = Driver(context.new_page())
         tab.page.on("dialog", lambda dialog: (tab.questions.append(dialog.type), dialog.accept()))
-        tab.page.goto(f"{studio.url}/?project={project.opened['id']}" if project else studio.url)
+        query = {"project": project and project.opened["id"], "token": token}
+        tab.page.goto(f"{studio.url}/?{urlencode({k: v for k, v in query.items() if v})}")
         tab.page.wait_for_selector("body[data-screen]")  # Its scripts start after it has loaded.
-        if project:
+        if tab.page.get_attribute("body", "data-screen") == "editor":
             tab.settle()
         return tab
 

@@ -2,6 +2,7 @@ import base64
 import gc
 import io
 import json
+import shutil
 import tracemalloc
 from io import BytesIO
 from zipfile import ZipFile
@@ -168,6 +169,8 @@ def test_blobctrl_takes_its_controls_from_the_request(project, move, table, ball
     assert (decode_photo(project.http.get(url).content).pixels == expected).all()
     url = project.job("exports", {"document": document, "kind": "recipe"})["result"]["url"]
     ZipFile(BytesIO(project.http.get(url).content)).extractall(tmp_path / "export")
+    assert TINY.name not in (tmp_path / "export/recipe.json").read_text()
+    shutil.copytree(TINY, tmp_path / "export/model")
     (again := Scene(table)).apply(recipe := Recipe.load(tmp_path / "export/recipe.json"))
     assert (again.render(recipe.engine_settings(), seed=recipe.seed).pixels == expected).all()
 

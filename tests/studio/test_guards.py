@@ -4,13 +4,13 @@ import signal
 import subprocess
 import sys
 
-import httpx2
 import psutil
 import pytest
 from PIL import Image
 
 from blobsmith import errors
 from blobsmith.studio import limits
+from testbed.studio_driver import client_of
 
 
 def test_the_command_serves_its_photo_on_loopback_only(workspace):
@@ -18,11 +18,9 @@ def test_the_command_serves_its_photo_on_loopback_only(workspace):
     command = [sys.executable, *line.split()]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            address, id = re.search(
-                r"(http\S+/)\?project=(\w+)", process.stderr.readline()
-            ).groups()
-            answer = httpx2.get(f"{address}api/projects/{id}", timeout=60, trust_env=False)
-            assert answer.json()["name"] == "photo.png"
+            address = re.search(r"http\S+/\?project=(\w+)&token=\w+", process.stderr.readline())
+            with client_of(address[0]) as client:
+                assert client.get(f"api/projects/{address[1]}").json()["name"] == "photo.png"
             sockets = psutil.Process(process.pid).net_connections()
             assert [one.laddr.ip for one in sockets if one.status == "LISTEN"] == ["127.0.0.1"]
             process.send_signal(signal.SIGINT)
@@ -93,7 +91,9 @@ def test_a_body_past_its_limit_is_refused_before_it_is_sent(studio, project):
         f"{project.path}/previews": limits.REQUEST_BYTES,
     }.items():
         connection = http.client.HTTPConnection(studio.host, studio.port, timeout=30)
-        connection.request("POST", path, headers={"Content-Length": str(limit + 1)})
+        connection.request(
+            "POST", path, headers={**studio.http.headers, "Content-Length": str(limit + 1)}
+        )
         assert connection.getresponse().status == 413
         connection.close()
     past_the_smaller_limit = studio.upload(bytes(2 * limits.REQUEST_BYTES))

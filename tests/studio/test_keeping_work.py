@@ -222,7 +222,7 @@ def test_a_random_walk_never_loses_an_edit(new_tab, moved, studio, monkeypatch):
     rng, saves = random.Random(1), []
     walkers = [Walker(new_tab(moved), random.Random(10 + n)) for n in range(2)]
     shown = [[[70, 10]], [[70, 10]]]
-    projects = studio.server.config.app.state.library.projects
+    projects = studio.library.projects
     real, used = projects.save, {moved.opened["id"]}
 
     def save(project, *arguments, **keywords):

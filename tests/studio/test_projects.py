@@ -31,7 +31,7 @@ def repacked(data, changes, method=ZIP_DEFLATED):
 
 
 def test_the_layers_stack_into_the_export(project, edits):
-    archive = ZipFile(io.BytesIO(project.export(edits, kind="project")))
+    archive = ZipFile(io.BytesIO(project.export(edits, kind="layers")))
     first = archive.infolist()[0]
     assert (first.filename, first.compress_type) == ("mimetype", ZIP_STORED)
     assert archive.read(first) == b"image/openraster"
@@ -56,7 +56,7 @@ def test_the_layers_stack_into_the_export(project, edits):
 def test_a_grey_photo_gives_grey_layers_at_its_depth(studio, table, ball):
     project = studio.open(table[..., 0] * np.uint16(257))
     edits = [{"op": "move", "select": project.select(ball), "by": [70, 10]}]
-    archive = ZipFile(io.BytesIO(project.export(edits, kind="project")))
+    archive = ZipFile(io.BytesIO(project.export(edits, kind="layers")))
     layer = decode_photo(archive.read("data/layer1.png"))
     middle = layer.pixels[layer.box.height // 2, layer.box.width // 2]
     assert middle.tolist() == [RED[0] * 257, 65535]

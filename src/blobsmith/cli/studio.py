@@ -1,10 +1,11 @@
 """The command that opens the web editor."""
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Thread
 from typing import Annotated
+from urllib.parse import urlencode
 
 from typer import Argument, Option
 
@@ -46,20 +47,21 @@ def studio(
 
     from blobsmith.engines.blobctrl.settings import BlobCtrl
     from blobsmith.selection.selector import Selector
-    from blobsmith.studio import server, workspace
+    from blobsmith.studio import access, server, workspace
     from blobsmith.studio.library import Library
 
     selector = Selector.for_long_work(models.selector_model, models.detector_model, models.device)
     blobctrl = BlobCtrl(**given(weights, Weights), device=models.device)
-    with server.listen(port) as listener:
+    with server.listen(port) as listener, ExitStack() as cleanup:
         folder = projects or server.default_folder()
         library = Library(folder, workspace.Models(selector, blobctrl))
-        address = "http://{}:{}/".format(*listener.getsockname())
-        if photo:
-            address += f"?project={library.add_file(photo).id}"
+        token = access.find_token(folder)
+        query = ({"project": library.add_file(photo).id} if photo else {}) | {"token": token}
+        address = "http://{}:{}/?{}".format(*listener.getsockname(), urlencode(query))
         say(f"The studio is at {address}")
-        say(f"Work is kept in {folder}. Ctrl+C stops the studio.")
+        say(f"That address is your key to it. Work is kept in {folder}. Ctrl+C stops the studio.")
         if browser:  # In a thread, because some browsers return only when they are closed.
-            Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+            page = cleanup.enter_context(access.forwarding_page(folder, address))
+            Thread(target=webbrowser.open, args=(page,), daemon=True).start()
         with suppress(KeyboardInterrupt):
-            server.make_server(library).run([listener])
+            server.make_server(library, token).run([listener])

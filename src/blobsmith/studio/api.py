@@ -231,14 +231,14 @@ async def draw_preview(workspace: TheWorkspace, look: Look) -> AsyncIterable[Eve
 
 @router.post("/{id}/exports", **_BRIEF)
 async def start_export(workspace: TheWorkspace, wanted: Export) -> AsyncIterable[Event[Exported]]:
-    """Write the photo at full size, the recipe with its files, or the project with its layers."""
+    """Write the photo at full size, its layers, the recipe with its files, or the project."""
     async for event in events_of(lambda progress: export(workspace, wanted, progress)):
         yield event
 
 
 @router.get("/{id}/exports/{name}", response_class=FileResponse)
 def download_export(project: TheProject, name: str) -> FileResponse:
-    """A project keeps its last three exports."""
+    """A project keeps its last three exports, and all of the last hour."""
     return FileResponse(find_export(project, name), media_type="application/octet-stream")
 
 

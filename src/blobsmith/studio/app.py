@@ -36,7 +36,10 @@ def make_app(library: Library) -> FastAPI:
     app = FastAPI(
         title="Blobsmith studio",
         version=version("blobsmith"),
-        description='A refused request gets a status of 400 or more, and {"detail": "the cause"}.',
+        description=(
+            'Send the studio\'s token as "Authorization: Bearer TOKEN". A refused request gets a'
+            ' status of 400 or more, and {"detail": "the cause"}.'
+        ),
         docs_url=None,  # Both viewers would load their code from the network.
         redoc_url=None,
         max_body_size=limits.REQUEST_BYTES,
@@ -50,10 +53,15 @@ def make_app(library: Library) -> FastAPI:
     )
     app.state.library = library
     app.include_router(api.router, responses={"4XX": {"description": "Refused, with the cause."}})
+    app.add_api_route("/api/access", check_token, status_code=204)
     app.mount("/", StaticFiles(directory=PAGE, html=True))
     app.add_middleware(SameOriginOnly)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=HOSTS)
     return app
+
+
+async def check_token() -> None:
+    """It answers 401 to a wrong token, as every route does."""
 
 
 async def _refuse(request: Request, error: Exception) -> JSONResponse:

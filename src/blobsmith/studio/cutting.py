@@ -20,4 +20,11 @@ def cut_out(picture: Photo, selector: Selector) -> Photo:
     pixels = np.dstack([colours, from_unit(cutout.matte, colours.dtype)])
     margin = round(_MARGIN * max(cutout.matte.shape)) + 1
     padded = np.pad(pixels, [(margin, margin), (margin, margin), (0, 0)])
-    return Photo(padded, Metadata(profile=picture.metadata.profile))
+    return without_hidden_colours(Photo(padded, Metadata(profile=picture.metadata.profile)))
+
+
+def without_hidden_colours(picture: Photo) -> Photo:
+    """Where it is wholly transparent, it holds nothing."""
+    if not picture.has_alpha:
+        return picture
+    return Photo(np.where(picture.pixels[..., -1:], picture.pixels, 0), picture.metadata)

@@ -1,4 +1,4 @@
-"""The studio has no passwords, so it answers only its own page and programs on this machine."""
+"""The studio answers only its own page, and programs on this machine."""
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
@@ -9,7 +9,7 @@ HOSTS = ("127.0.0.1", "localhost", "[::1]")
 
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
+        "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; frame-ancestors 'none'"
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",

@@ -7,12 +7,12 @@ from threading import Lock
 from cachetools import LRUCache
 
 from blobsmith.errors import BlobsmithError, first_line
-from blobsmith.files import write_atomically
 from blobsmith.filling import DEFAULT_FILL
 from blobsmith.photo import Photo, formats, read_photo
 from blobsmith.photo.reading import decode_photo
 from blobsmith.studio import limits, openraster
 from blobsmith.studio.document import Controls, Document
+from blobsmith.studio.privacy import write_privately
 from blobsmith.studio.projects import Project, Projects, Record
 from blobsmith.studio.screen import thumbnail
 from blobsmith.studio.workspace import Models, Workspace
@@ -22,7 +22,7 @@ _LONGEST_NAME = 200
 
 
 def keep_thumbnail(project: Project, picture: Photo) -> None:
-    write_atomically(project.thumbnail, thumbnail(picture, _THUMBNAIL_SIDE, "JPEG"))
+    write_privately(project.thumbnail, thumbnail(picture, _THUMBNAIL_SIDE, "JPEG"))
 
 
 class Library:
@@ -84,7 +84,7 @@ class Library:
         with self.projects.new() as project:
             for file, data in files.items():
                 project.put(file, data)
-            write_atomically(project.original, original)
+            write_privately(project.original, original)
             keep_thumbnail(project, photo)
             project.write(record)
         self._keep_open(project, photo)

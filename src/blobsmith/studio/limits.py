@@ -8,7 +8,7 @@ MANIFEST_BYTES = 4 * MAX_BYTES  # A project's recipe is indented.
 ARCHIVE_ENTRIES = 5000
 EXPANSION = 100
 OPEN_PROJECTS = 3  # The others wait on disk.
-EXPORTS_KEPT = 3  # In each project.
+EXPORTS_KEPT, EXPORT_HOURS = 3, 1  # Each project keeps its last few, and all that are recent.
 DELETED_DAYS = 7  # For which a deleted project can be restored.
 
 

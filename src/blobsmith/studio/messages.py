@@ -1,11 +1,12 @@
 """What the HTTP API takes and gives. The docstrings are its documentation."""
 
 from datetime import datetime
-from typing import Annotated, Generic, Literal, TypeAlias, TypeVar
+from typing import Annotated, Generic, Literal, Self, TypeAlias, TypeVar
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, Field, StringConstraints, model_validator
 
 from blobsmith.filling import FILLS
+from blobsmith.photo import MetadataChoice
 from blobsmith.selection.request import Selection
 from blobsmith.studio.document import Document
 from blobsmith.validation import ImageSource, Number, Pair, Request
@@ -185,11 +186,25 @@ class Preview(BaseModel):
 
 
 class Export(Request):
-    """`suffix` chooses a photo's format, which is otherwise the original's."""
+    """Of the kinds, only a `project` holds the original, which still shows what was removed.
+
+    A photo's `suffix` is by default the original's, and its `metadata` the recipe's choice.
+    """
 
     document: Document
-    kind: Literal["photo", "recipe", "project"] = "photo"
+    kind: Literal["photo", "layers", "recipe", "project"] = "photo"
     suffix: Annotated[str, Field(pattern=r"^\.[a-z]{3,4}$")] | None = None
+    metadata: MetadataChoice | None = None
+
+    @property
+    def chosen_metadata(self) -> MetadataChoice:
+        return self.metadata or self.document.recipe.metadata
+
+    @model_validator(mode="after")
+    def _can_be_honoured(self) -> Self:
+        if self.kind == "project" and self.metadata not in (None, "keep"):
+            raise ValueError("a project holds the original with all its metadata; export layers")
+        return self
 
 
 class Exported(BaseModel):

@@ -1,4 +1,4 @@
-"""A project as one OpenRaster file: layers for paint programs, and our own files beside them.
+"""OpenRaster files: layers for paint programs, and in a project, our own files beside them.
 
 The layout follows openraster.org's baseline specification.
 """
@@ -17,6 +17,7 @@ from blobsmith.files import check_format
 from blobsmith.photo import Metadata, Photo, colour
 from blobsmith.photo.formats import png
 from blobsmith.studio import limits
+from blobsmith.studio.cutting import without_hidden_colours
 from blobsmith.studio.document import Document, as_json
 from blobsmith.studio.peeling import Sheet
 from blobsmith.studio.projects import FORMAT
@@ -47,7 +48,7 @@ def is_archive(data: bytes) -> bool:
     return data.startswith(b"PK")
 
 
-def write(file: BinaryIO, sheets: Iterable[Sheet], merged: Photo, contents: Contents) -> None:
+def write(file: BinaryIO, sheets: Iterable[Sheet], merged: Photo, project: Contents | None) -> None:
     """`sheets` run from back to front. Nothing is deflated: it is nearly all compressed already."""
     height, width = merged.box.shape
     image = ElementTree.Element("image", version="0.0.5", w=str(width), h=str(height))
@@ -64,9 +65,10 @@ def write(file: BinaryIO, sheets: Iterable[Sheet], merged: Photo, contents: Cont
         archive.writestr("stack.xml", ElementTree.tostring(image, "UTF-8", xml_declaration=True))
         archive.writestr("mergedimage.png", _png(merged))
         archive.writestr("Thumbnails/thumbnail.png", thumbnail(merged, _THUMBNAIL_SIDE, "PNG"))
-        ours = {_MANIFEST: as_json(contents.manifest), _ORIGINAL: contents.original}
-        for name, data in (ours | contents.files).items():
-            archive.writestr(_OURS + name, data)
+        if project:
+            ours = {_MANIFEST: as_json(project.manifest), _ORIGINAL: project.original}
+            for name, data in (ours | project.files).items():
+                archive.writestr(_OURS + name, data)
 
 
 def read(data: bytes) -> Contents:
@@ -94,8 +96,8 @@ def _check(archive: ZipFile, size: int) -> None:
         )
     if _OURS + _MANIFEST not in archive.namelist():
         raise BlobsmithError(
-            "it is not a Blobsmith project, or another program has saved it without the edits;"
-            " export it from there as a photo"
+            "it is not a Blobsmith project: it holds layers, but neither the original nor the"
+            " edits; open a project file, or export a photo from a paint program"
         )
     unpacked = sum(entry.file_size for entry in archive.infolist())
     if unpacked > min(limits.UPLOAD_BYTES, limits.EXPANSION * size + limits.MANIFEST_BYTES):
@@ -126,4 +128,4 @@ def _manifest(text: bytes) -> Manifest:
 def _png(photo: Photo) -> bytes:
     """Always with a profile: without one, Krita stops at each 16-bit layer to ask."""
     profile = photo.metadata.profile or colour.default_profile(grey=photo.is_grey)
-    return png.encode(Photo(photo.pixels, Metadata(profile=profile)))
+    return png.encode(without_hidden_colours(Photo(photo.pixels, Metadata(profile=profile))))

@@ -1,6 +1,6 @@
 """A render as layers that a paint program stacks into the same picture."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +12,8 @@ from blobsmith.geometry import Box
 from blobsmith.notes import note
 from blobsmith.photo import Photo
 from blobsmith.progress import Progress, part_of
-from blobsmith.scene.layers import Stack
+from blobsmith.scene.edits import Edit, Replace
+from blobsmith.scene.layers import Layer, Stack
 from blobsmith.scene.planning import list_work
 from blobsmith.scene.rendering import Result
 
@@ -27,7 +28,11 @@ class Sheet:
 
 
 def peel(
-    photo: Photo, stack: Stack, draw: Callable[[Stack, Progress], Result], progress: Progress
+    photo: Photo,
+    stack: Stack,
+    edits: Sequence[Edit],
+    draw: Callable[[Stack, Progress], Result],
+    progress: Progress,
 ) -> Iterator[Sheet]:
     """The filled background, then each element with all it changes, such as its shadow.
 
@@ -43,9 +48,16 @@ def peel(
         if box := Box.around(np.atleast_3d(above.pixels != below.pixels).max(axis=2)):
             box |= placement.box & above.box
             rgba = _between(below.rgba(box), above.rgba(box), resample(placement, box)[1])
-            name = min(stack.layers[placement.element].names, default=f"Element {number}")
+            name = _name_of(stack.layers[placement.element], edits) or f"Element {number}"
             yield Sheet(name, _stored_like(above, rgba), box)
         below = above
+
+
+def _name_of(layer: Layer, edits: Sequence[Edit]) -> str | None:
+    """A replacement has none: it took over its name from what is gone."""
+    gone = {name for one in edits if isinstance(one, Replace) for name in (one.id, one.target)}
+    is_replacement = layer.names & gone or (layer.origin and layer.content is not layer.origin)
+    return None if is_replacement else min(layer.names, default=None)
 
 
 def _showing_first(stack: Stack, count: int) -> Stack:

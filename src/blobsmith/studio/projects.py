@@ -13,12 +13,15 @@ from secrets import token_hex
 from threading import Lock
 from typing import Literal, TypeVar
 
+from filelock import FileLock
 from pydantic import BaseModel
 
 from blobsmith.errors import BlobsmithError, first_line
-from blobsmith.files import check_format, make_folder, read_json, write_atomically
+from blobsmith.files import check_format, clear_partials, read_json
+from blobsmith.scene.recipe_files import name_by_content
 from blobsmith.studio import limits
 from blobsmith.studio.document import Document, as_json
+from blobsmith.studio.privacy import make_private, make_private_folder, write_privately
 from blobsmith.validation import map_images, one_line_errors
 
 Asked = TypeVar("Asked")
@@ -27,6 +30,11 @@ FORMAT = 1
 FILE_NAME = re.compile(r"(masks|elements|plates)/[0-9a-f]{16}\.png")
 _ID = re.compile(r"[0-9a-f]{16}")
 _RECORD, _DELETED = "project.json", "deleted"
+# All that a project's folder can hold before it has its record.
+_UNFINISHED = re.compile(
+    rf"original|thumbnail\.jpg|masks|elements|plates|exports(/[^/]+)?|{FILE_NAME.pattern}"
+    r"|(\w+/)?\.[0-9a-f]{16}\.(partial|lock)"
+)
 _COPY = re.compile(r" \(copy( \d+)?\)$")
 
 
@@ -83,21 +91,31 @@ class Project:
             return Record.model_validate(fields)
 
     def write(self, record: Record) -> None:
-        write_atomically(self.folder / _RECORD, as_json(record))
+        write_privately(self.folder / _RECORD, as_json(record))
+
+    def forget_old_exports(self) -> None:
+        """None goes before whoever asked for it has had time to fetch it."""
+        times = {}
+        for path in self.exports.glob("[!.]*"):
+            with suppress(FileNotFoundError):  # Another export may be doing the same.
+                times[path] = _last_changed(path)
+        for path in sorted(times, key=times.__getitem__)[: -limits.EXPORTS_KEPT]:
+            if datetime.now(UTC) - times[path] > timedelta(hours=limits.EXPORT_HOURS):
+                path.unlink(missing_ok=True)
 
     def with_its_fill(self, document: Document) -> Document:
         return document if document.fill else document.continuing(self.read().document)
 
     def keep(self, kind: Literal["masks", "elements", "plates"], png: bytes) -> str:
         """Files are named by their content, so a name never changes its meaning."""
-        name = f"{kind}/{hashlib.sha256(png).hexdigest()[:16]}.png"
+        name = f"{kind}/{name_by_content(png, '.png')}"
         self.put(name, png)
         return name
 
     def put(self, name: str, data: bytes) -> None:
         if not (path := self._place_of(name)).exists():
-            make_folder(path.parent)
-            write_atomically(path, data)
+            make_private_folder(path.parent)
+            write_privately(path, data)
 
     def file(self, name: str) -> Path:
         if not (path := self._place_of(name)).is_file():
@@ -116,8 +134,15 @@ class Project:
 
 class Projects:
     def __init__(self, folder: Path) -> None:
-        make_folder(folder)
+        make_private_folder(folder)
         self.folder, self._saving = folder, Lock()
+        # Another studio may use the same folder, and must not take a new project for a remnant.
+        self._starting = FileLock(folder / ".blobsmith-lock", mode=0o600)
+        try:
+            with self._starting:
+                self._tidy()
+        except OSError as error:
+            raise BlobsmithError(f"cannot keep work in {folder}: {first_line(error)}") from error
         self._forget_deleted()
 
     def __getitem__(self, id: str) -> Project:
@@ -135,25 +160,26 @@ class Projects:
 
     @contextmanager
     def new(self, id: str | None = None) -> Iterator[Project]:
-        """An empty project, of which nothing is left if filling it fails."""
+        """An empty project, of which nothing is left if filling it fails. Write its record last."""
         project = Project(self.folder / (id or token_hex(8)))
-        make_folder(project.folder)
-        try:
-            yield project
-        except BaseException:
-            shutil.rmtree(project.folder)
-            raise
+        with self._starting:
+            make_private_folder(project.folder)
+            try:
+                yield project
+            except BaseException:
+                shutil.rmtree(project.folder)
+                raise
 
     def copy(self, project: Project, token: str | None = None) -> Project:
         """A request that is repeated with the same `token` gives the same copy."""
         id = token and hashlib.sha256(f"{project.id} {token}".encode()).hexdigest()[:16]
-        skipped = shutil.ignore_patterns(project.exports.name, "*.partial")
+        skipped = shutil.ignore_patterns(project.exports.name, _RECORD, ".*")
         with self._saving:
             if id and (self.folder / id).exists():
                 return self[id]
             with self.new(id) as other, _doing("copy"):
                 shutil.copytree(project.folder, other.folder, ignore=skipped, dirs_exist_ok=True)
-                record = other.read()
+                record = project.read()
                 record.name = self._name_for_copy(record.name)
                 other.write(record)
         return other
@@ -188,7 +214,7 @@ class Projects:
 
     def delete(self, project: Project) -> None:
         """It can be restored for some days."""
-        make_folder(self.folder / _DELETED)
+        make_private_folder(self.folder / _DELETED)
         with self._saving, _doing("delete"):
             project.folder.rename(self.folder / _DELETED / project.id).touch()
         self._forget_deleted()
@@ -198,6 +224,19 @@ class Projects:
             if _ID.fullmatch(id) and (deleted := self.folder / _DELETED / id).is_dir():
                 deleted.rename(self.folder / id)
         return self[id]
+
+    def _tidy(self) -> None:
+        """Erase what a killed studio left, and close what an earlier release left open."""
+        for parent in (self.folder / _DELETED, self.folder):
+            entries = list(parent.glob("*"))
+            folders = [one for one in entries if _ID.fullmatch(one.name) and one.is_dir()]
+            for folder in folders:
+                with suppress(PermissionError):  # It is another user's.
+                    _tidy_project(folder)
+            # A folder that also holds the user's own things keeps its permissions.
+            others = (one.name for one in entries if one not in folders)
+            if all(name == _DELETED or name.startswith(".") for name in others):
+                make_private(parent.resolve())
 
     def _forget_deleted(self) -> None:
         """The user may have a folder of that name too, so only projects are erased."""
@@ -212,6 +251,18 @@ class Projects:
         taken = {record.name for _, record in self.recent()}
         names = (f"{stem} (copy{f' {n}' * (n > 1)}){suffix}" for n in count(1))
         return next(one for one in names if one not in taken)
+
+
+def _tidy_project(folder: Path) -> None:
+    paths = [folder, *folder.rglob("*")]
+    if (folder / _RECORD).is_file():
+        for path in paths:
+            make_private(path)
+        for path in filter(Path.is_dir, paths):
+            clear_partials(path)
+        Project(folder).forget_old_exports()
+    elif all(_UNFINISHED.fullmatch(one.relative_to(folder).as_posix()) for one in paths[1:]):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _last_changed(path: Path) -> datetime:

@@ -7,6 +7,7 @@ import platformdirs
 import uvicorn
 
 from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.studio.access import TokenRequired
 from blobsmith.studio.app import make_app
 from blobsmith.studio.library import Library
 
@@ -26,8 +27,7 @@ def listen(port: int) -> socket.socket:
         raise BlobsmithError(f"cannot use port {port}: {cause}; choose one with --port") from error
 
 
-def make_server(library: Library) -> uvicorn.Server:
-    config = uvicorn.Config(
-        make_app(library), log_level="critical", timeout_graceful_shutdown=_GRACE_SECONDS
-    )
+def make_server(library: Library, token: str) -> uvicorn.Server:
+    app = TokenRequired(make_app(library), token)
+    config = uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=_GRACE_SECONDS)
     return uvicorn.Server(config)

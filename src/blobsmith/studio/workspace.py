@@ -13,11 +13,11 @@ from blobsmith.errors import BlobsmithError
 from blobsmith.filling.plates.plate import Plate
 from blobsmith.memo import Memo
 from blobsmith.photo import Photo
-from blobsmith.photo.formats import png
 from blobsmith.progress import Progress
 from blobsmith.scene.editor import Editor
 from blobsmith.scene.layers import Stack
 from blobsmith.scene.recipe import check_honoured
+from blobsmith.scene.recipe_files import bare_png
 from blobsmith.scene.rendering import Result, render
 from blobsmith.selection.request import Selection
 from blobsmith.selection.selector import Selector
@@ -91,13 +91,13 @@ class Workspace:
 
     def bring_in_plate(self, shot: Photo) -> Imported:
         Plate.of(self.photo, shot)  # One that doesn't align is refused before it is in an edit.
-        file = self.project.keep("plates", png.encode(shot))
+        file = self.project.keep("plates", bare_png(shot))
         return Imported(file=file, width=shot.box.width, height=shot.box.height)
 
     def bring_in(self, picture: Photo) -> Imported:
         with self._models.encoding if picture.alpha is None else nullcontext():
             element = cut_out(picture, self._selector.sibling())
-        file = self.project.keep("elements", png.encode(element))
+        file = self.project.keep("elements", bare_png(element))
         return Imported(file=file, width=element.box.width, height=element.box.height)
 
     def stack(self, document: Document) -> Stack:

@@ -1,7 +1,10 @@
 // Calls to the server. Every failure is thrown as an `ApiError` whose message is for the user.
 
+import { authorization } from "./access.js";
+
 /** @import { Progress } from "./types.js" */
 
+const PROJECTS = "/api/projects";
 const UPLOAD_BYTES = 1e9;
 
 export class ApiError extends Error {
@@ -24,10 +27,13 @@ async function send(method, path, body, signal) {
   if (isFile && body.size > UPLOAD_BYTES) {
     throw new ApiError("the file is above the limit of 1 GB", 413);
   }
-  const response = await fetch(`/api/projects${path}`, {
+  const response = await fetch(PROJECTS + path, {
     method,
     signal,
-    headers: { "Content-Type": isFile ? "application/octet-stream" : "application/json" },
+    headers: {
+      ...authorization(),
+      "Content-Type": isFile ? "application/octet-stream" : "application/json",
+    },
     body: isFile ? body : JSON.stringify(body),
   }).catch(() => Promise.reject(unreachable()));
   if (response.ok) return response;
@@ -41,6 +47,15 @@ export async function call(...request) {
   return response.status === 204
     ? null
     : response.json().catch(() => Promise.reject(unreachable()));
+}
+
+/**
+ * An address for a link or an image, which can't send the token themselves. Revoke it after use.
+ * @param {string} url @param {AbortSignal} [signal]
+ */
+export async function localCopy(url, signal) {
+  const response = await send("GET", url.replace(PROJECTS, ""), undefined, signal);
+  return URL.createObjectURL(await response.blob().catch(() => Promise.reject(unreachable())));
 }
 
 /**

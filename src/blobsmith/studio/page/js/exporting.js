@@ -1,6 +1,6 @@
 // The export dialog, and the download that follows it.
 
-import { job } from "./api.js";
+import { job, localCopy } from "./api.js";
 import { find, make } from "./dom.js";
 import { documentOf } from "./recipe.js";
 import { dismiss, during, fail, note } from "./status.js";
@@ -9,9 +9,12 @@ import { afterTurns } from "./turns.js";
 import { surface } from "./viewport.js";
 
 const FAILURE = "The export failed";
+const DOWNLOAD_MILLISECONDS = 60_000;
 
 const dialog = find("#export", HTMLDialogElement);
 const form = find("#export form", HTMLFormElement);
+const format = find("#export [name=suffix]", HTMLSelectElement);
+const metadata = find("#export [name=metadata]", HTMLSelectElement);
 
 export const askWhatToExport = () => {
   surface.focus(); // A field gives up what is being typed in it.
@@ -30,7 +33,13 @@ async function download(choice) {
       (report) => job(`/${state.project.id}/exports`, request, report, controller.signal),
       () => controller.abort(),
     );
-    make("a", { href: result.url, download: result.name }).click();
+    const href = await during(
+      "Downloading",
+      () => localCopy(result.url, controller.signal),
+      () => controller.abort(),
+    );
+    make("a", { href, download: result.name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MILLISECONDS);
     notes.forEach(note);
   } catch (error) {
     if (!controller.signal.aborted) fail(FAILURE, error, () => download(choice));
@@ -39,8 +48,13 @@ async function download(choice) {
 
 export function startExporting() {
   const { width, height, bits, suffix } = state.project;
-  find("#export-size").textContent = `${width} × ${height}, with its profile and metadata`;
+  find("#export-size").textContent = `${width} × ${height}, with its colour profile`;
   const same = `As the original: ${suffix.slice(1).toUpperCase()}, ${bits} bits`;
-  find("#export select").prepend(make("option", { value: suffix, selected: true }, same));
+  format.prepend(make("option", { value: suffix, selected: true }, same));
+  form.addEventListener("change", () => {
+    const kind = new FormData(form).get("kind");
+    format.disabled = kind !== "photo";
+    metadata.disabled = kind !== "photo" && kind !== "recipe";
+  });
   form.addEventListener("submit", () => download(Object.fromEntries(new FormData(form))));
 }

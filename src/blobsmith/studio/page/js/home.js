@@ -1,6 +1,6 @@
 // The first screen: open a photo, or continue a project.
 
-import { call } from "./api.js";
+import { call, localCopy } from "./api.js";
 import { find, iconButton, make } from "./dom.js";
 import { askForPhoto, onFilesArriving, open } from "./files.js";
 import { fail, offer } from "./status.js";
@@ -9,12 +9,24 @@ import { fail, offer } from "./status.js";
 
 const DATES = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+/** It is fetched when it scrolls into view. @param {string} id */
+function thumbnail(id) {
+  const image = make("img", { alt: "", onload: () => URL.revokeObjectURL(image.src) });
+  const observer = new IntersectionObserver(async (sightings) => {
+    if (!sightings.some((one) => one.isIntersecting)) return;
+    observer.disconnect();
+    image.src = await localCopy(`/api/projects/${id}/thumbnail`).catch(() => "logo.svg");
+  });
+  observer.observe(image);
+  return image;
+}
+
 /** @param {Listing} project */
 function card({ id, name, width, height, changed }) {
   const link = make(
     "a",
     { href: `?project=${id}` },
-    make("img", { src: `/api/projects/${id}/thumbnail`, alt: "", loading: "lazy" }),
+    thumbnail(id),
     make("strong", {}, name),
     make("small", {}, `${width} × ${height}`),
     make("small", {}, make("time", { dateTime: changed }, DATES.format(new Date(changed)))),

@@ -1,3 +1,4 @@
+import { gainAccess } from "./access.js";
 import { call } from "./api.js";
 import { startEditor } from "./editor.js";
 import { startHome } from "./home.js";
@@ -8,6 +9,7 @@ startTheme();
 // A page that the browser kept for the Back button would show a project as it once was.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
+await gainAccess();
 const id = new URLSearchParams(location.search).get("project");
 const project =
   id &&
