@@ -30,6 +30,7 @@ function askForToken() {
       const text = field.value.trim();
       const inAddress = new URLSearchParams(text.split("?")[1]).get("token");
       if (await accept(inAddress ?? text)) return admitted(true);
+      if (field.value.trim() !== text) return; // The answer is to what was there before.
       field.setCustomValidity("The studio doesn’t accept this.");
       field.reportValidity();
     };
