@@ -1,8 +1,8 @@
 """Reading and writing photos so that users get their own file back."""
 
 from blobsmith.photo.metadata import Metadata
+from blobsmith.photo.metadata.privacy import MetadataChoice
 from blobsmith.photo.photo import Photo
-from blobsmith.photo.privacy import MetadataChoice
 from blobsmith.photo.reading import read_photo
 from blobsmith.photo.writing import check_output, write_mask, write_photo
 

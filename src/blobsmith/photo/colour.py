@@ -11,14 +11,6 @@ from blobsmith.errors import BlobsmithError
 
 Profile: TypeAlias = bytes | None
 
-# Colour primaries by their ITU-T H.273 code, as (x, y) of red, green and blue.
-_WIDE_PRIMARIES = {
-    9: [(0.708, 0.292), (0.170, 0.797), (0.131, 0.046)],  # BT.2020
-    12: [(0.680, 0.320), (0.265, 0.690), (0.150, 0.060)],  # Display P3
-}
-_HDR_CURVES = {16: "PQ", 18: "HLG"}
-_D65 = (0.3127, 0.3290, 1.0)
-
 
 def luma(rgba: Rgba) -> Planes:
     """BT.709 luma, arranged so that a grey pixel keeps its exact value."""
@@ -51,8 +43,8 @@ def transform(pixels: Pixels, source: Profile, target: Profile) -> Pixels:
     try:
         return imagecodecs.cms_transform(
             np.ascontiguousarray(pixels[..., 0] if space_of(source) == "gray" else pixels),
-            source or _srgb(),
-            target or _srgb(),
+            source or srgb_profile(),
+            target or srgb_profile(),
             colorspace=space_of(source),
             outcolorspace=space_of(target),
             planar=False,
@@ -64,33 +56,6 @@ def transform(pixels: Pixels, source: Profile, target: Profile) -> Pixels:
         raise BlobsmithError("a colour profile is damaged; assign the photo a new one") from error
 
 
-def profile_from_codes(primaries: int, curve: int) -> Profile:
-    """An ICC profile for the H.273 codes by which AVIF and HEIC may name their colours."""
-    if curve in _HDR_CURVES:
-        raise BlobsmithError(f"{_HDR_CURVES[curve]} HDR is not supported; export the photo as SDR")
-    if primaries not in _WIDE_PRIMARIES:
-        return None
-    return imagecodecs.cms_profile(
-        "rgb",
-        whitepoint=_D65,
-        primaries=[value for x, y in _WIDE_PRIMARIES[primaries] for value in (x, y, 1.0)],
-        transferfunction=_srgb_curve(),
-    )
-
-
-def default_profile(*, grey: bool) -> bytes:
-    """What having no profile means here, spelt out for programs that would assume otherwise."""
-    if grey:
-        return imagecodecs.cms_profile("gray", whitepoint=_D65, transferfunction=_srgb_curve())
-    return _srgb()
-
-
-def _srgb_curve() -> np.ndarray:
-    coded = np.linspace(0, 1, 1024)
-    light = np.where(coded <= 0.04045, coded / 12.92, ((coded + 0.055) / 1.055) ** 2.4)
-    return np.rint(light * 65535).astype(np.uint16)
-
-
 @cache
-def _srgb() -> bytes:
+def srgb_profile() -> bytes:
     return imagecodecs.cms_profile("srgb")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from blobsmith.arrays import Pixels
-from blobsmith.geometry import Point
+from blobsmith.geometry import Affine
 
 SIDEWAYS = (5, 6, 7, 8)
 _MIRRORED, _INVERTED = (2, 3, 6, 7), (3, 4, 7, 8)
@@ -19,10 +19,13 @@ def upright(pixels: Pixels, orientation: int) -> Pixels:
     return np.ascontiguousarray(pixels)
 
 
-def upright_place(place: Point, orientation: int) -> Point:
-    """As shares of the picture's width and height."""
-    x, y = place[::-1] if orientation in SIDEWAYS else place
-    return 1 - x if orientation in _MIRRORED else x, 1 - y if orientation in _INVERTED else y
+def turning(orientation: int) -> Affine:
+    """From the stored picture to the upright one, in shares of their widths and heights."""
+    transform = np.eye(3)[[1, 0, 2]] if orientation in SIDEWAYS else np.eye(3)
+    for axis, flips in enumerate((_MIRRORED, _INVERTED)):
+        if orientation in flips:
+            transform[axis] = transform[2] - transform[axis]
+    return transform
 
 
 def opposite(orientation: int) -> int:

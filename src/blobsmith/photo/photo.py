@@ -89,7 +89,10 @@ class Photo:
         """The inverse of `rgba`: this photo's own depth and channels."""
         colours = colour.luma(rgba) if self.is_grey else cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB)
         planes = np.dstack([colours, rgba[..., 3]]) if self.has_alpha else colours
-        return from_unit(planes, self.pixels.dtype).reshape(rgba.shape[:2] + self.pixels.shape[2:])
+        pixels = from_unit(planes, self.pixels.dtype)
+        if self.has_alpha:  # A hidden colour would still show what was there.
+            pixels[pixels[..., -1] == 0] = 0
+        return pixels.reshape(rgba.shape[:2] + self.pixels.shape[2:])
 
     def srgb(self, longest_side: int | None = None) -> Srgb:
         """The photo as it looks on white, shrunk if need be."""

@@ -8,12 +8,12 @@ from PIL import Image, UnidentifiedImageError
 
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.notes import note, taking_notes
-from blobsmith.photo import colour, formats
-from blobsmith.photo.exif import clean_exif
+from blobsmith.photo import colour, formats, profiles
 from blobsmith.photo.formats.decoded import Decoded
+from blobsmith.photo.metadata.exif import Exif
+from blobsmith.photo.metadata.privacy import without_pictures
 from blobsmith.photo.orientation import SIDEWAYS, upright
 from blobsmith.photo.photo import Photo
-from blobsmith.photo.xmp import clean_xmp
 
 _SIGNATURE_BYTES = 64
 
@@ -45,32 +45,19 @@ def decode_photo(data: bytes) -> Photo:
 
 
 def _upright(decoded: Decoded, format: str, source: bytes) -> Photo:
-    pixels, metadata = upright(decoded.pixels, decoded.orientation), decoded.metadata
-    exif, in_exif = clean_exif(decoded.exif, width=pixels.shape[1], height=pixels.shape[0])
-    xmp, in_xmp = clean_xmp(metadata.xmp, max(decoded.orientation, decoded.applied))
+    metadata, exif = decoded.metadata, Exif.of(decoded.metadata.exif)
+    pixels = upright(decoded.pixels, 1 if decoded.is_upright else exif.orientation)
     dpi = None
     if metadata.dpi and min(metadata.dpi) > 0:
         across, down = map(float, metadata.dpi)
-        dpi = (down, across) if decoded.orientation in SIDEWAYS else (across, down)
-    profile = metadata.profile
-    if colour.space_of(profile) not in ("rgb", "gray" if Photo(pixels).is_grey else "rgb"):
+        dpi = (down, across) if exif.orientation in SIDEWAYS else (across, down)
+    profile, is_grey = metadata.profile, Photo(pixels).is_grey
+    if colour.space_of(profile) not in ("rgb", "gray" if is_grey else "rgb"):
         note("ignored a colour profile that does not match the pixels")
         profile = None
+    if not (profile or is_grey) and exif.is_adobe_rgb:
+        profile = profiles.adobe_rgb()
     if metadata.frames > 1:
         note(f"the file has {metadata.frames} frames; only the first is used")
-    if format == "TIFF":
-        in_exif -= {"thumbnail"}  # Its second directory is its second page.
-    dropped = metadata.dropped | in_exif | in_xmp
-    return Photo(
-        pixels,
-        replace(
-            metadata,
-            profile=profile,
-            exif=exif,
-            xmp=xmp,
-            dpi=dpi,
-            format=format,
-            source=source,
-            dropped=dropped,
-        ),
-    )
+    metadata = replace(metadata, profile=profile, dpi=dpi, orientation=exif.orientation)
+    return Photo(pixels, replace(without_pictures(metadata), format=format, source=source))

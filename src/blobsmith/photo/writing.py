@@ -11,9 +11,9 @@ from blobsmith.files import check_writable, write_atomically
 from blobsmith.geometry import Box
 from blobsmith.notes import note
 from blobsmith.photo import colour, formats
-from blobsmith.photo.formats import Format, heic, png
+from blobsmith.photo.formats import Format, heic
+from blobsmith.photo.metadata.privacy import MetadataChoice, as_chosen
 from blobsmith.photo.photo import Photo
-from blobsmith.photo.privacy import MetadataChoice, as_chosen
 
 _CREDENTIALS = b"jumdc2pa"  # How C2PA's box starts, in every format.
 
@@ -40,7 +40,7 @@ def write_photo(
         data = encode_photo(photo, format, metadata)
     except BlobsmithError as error:
         raise BlobsmithError(f"cannot write {path}: {error}") from error
-    write_atomically(path, data)
+    write_atomically(path, data, overwrite=overwrite)
 
 
 def encode_photo(photo: Photo, format: Format, metadata: MetadataChoice = "keep") -> bytes:
@@ -79,14 +79,18 @@ def _fit(photo: Photo, format: Format) -> Photo:
         note(f"{format.name} holds {format.bits} bits, not {bits}; PNG or TIFF would")
     dtype = np.uint8 if min(bits, format.bits) == 8 else np.uint16
 
-    if png.has_text(metadata) and format.name != "PNG":
-        note(f"{format.name} has no place for the PNG's text fields")
+    if not format.stays_turned:
+        metadata = metadata.upright(photo.box)
+    if metadata.texts and format.name != metadata.format:
+        note(f"{format.name} has no place for the {metadata.format}'s text fields")
+    if metadata.gain_map and format.name != metadata.format:
+        note(f"{format.name} has no place for the HDR gain map; JPEG would keep it")
     if metadata.iptc and not format.iptc:
-        note(f"{format.name} has no place for IPTC records; JPEG or TIFF would keep them")
+        note(f"{format.name} has no place for IPTC records; JPEG, PNG or TIFF would keep them")
 
-    if photo.is_grey and not format.grey:
+    if (photo.is_grey and not format.grey) or (metadata.profile and not format.profile):
         rgba = photo.rgba(photo.box)
-        if colour.space_of(metadata.profile) == "gray":
+        if colour.space_of(metadata.profile) == "gray" or not format.profile:
             rgba = colour.convert(rgba, metadata.profile, None)
             metadata = replace(metadata, profile=None)
         pixels = rgba if photo.has_alpha else rgba[..., :3]

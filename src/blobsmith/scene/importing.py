@@ -16,6 +16,7 @@ from blobsmith.selection.selector import Selector
 from blobsmith.selection.subject import main_subject
 
 _STRAY_TRANSPARENCY = 0.002
+_INVISIBLE = 0.501 / 255  # An opacity that rounds to nothing in 8 bits.
 
 
 def read_element(source: Path | np.ndarray) -> Photo:
@@ -42,4 +43,5 @@ def import_element(picture: Photo, into: Photo, selector: Selector) -> Cutout:
 def export_element(cutout: Cutout, source: Photo) -> Rgba:
     rgba = colour.convert(cutout.pixels, source.metadata.profile, None).copy()
     rgba[..., 3] *= cutout.matte
+    rgba[rgba[..., 3] < _INVISIBLE] = 0  # Or the old background would lie hidden there.
     return rgba

@@ -17,8 +17,10 @@ from blobsmith.photo.writing import encode_photo
 from blobsmith.progress import Progress, part_of
 from blobsmith.scene.layers import Stack
 from blobsmith.scene.panorama import stretches, unrolled
+from blobsmith.scene.people import metadata_after
 from blobsmith.scene.planning import cut_window, group_work, list_work
 from blobsmith.scene.protecting import protected_in, with_sources
+from blobsmith.scene.setting import Setting
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,14 @@ class Result:
         return encode_photo(self.photo, formats.by_suffix(Path(f"photo{suffix}")), metadata)
 
 
-def render(photo: Photo, stack: Stack, engine: Engine, seed: int, progress: Progress) -> Result:
+def render(
+    photo: Photo,
+    stack: Stack,
+    engine: Engine,
+    seed: int,
+    progress: Progress,
+    setting: Setting | None = None,
+) -> Result:
     progress("Lifting the elements", 0)
     in_pieces = getattr(engine, "takes_pieces", False)
     with taking_notes() as notes:
@@ -65,8 +74,9 @@ def render(photo: Photo, stack: Stack, engine: Engine, seed: int, progress: Prog
             drawn = drawing.drawn if window.protected is None else drawing.drawn & ~window.protected
             for box, part in stretches(frame, photo.box):
                 paste_back(result(), box, Drawing(drawing.pixels[part.slices], drawn[part.slices]))
+        edited = Photo(result().pixels, metadata_after(stack, photo, setting))
     progress("Done", 1)
-    return replace(result(), notes=tuple(notes))
+    return replace(result(), photo=edited, notes=tuple(notes))
 
 
 def unchanged(original: Photo) -> Result:

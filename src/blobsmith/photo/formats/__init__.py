@@ -22,6 +22,8 @@ class Format:
     grey: bool = True
     alpha: bool = True
     iptc: bool = False
+    profile: bool = True
+    stays_turned: bool = False  # Whether its encoder may store a picture as the source did.
     longest_side: int = 2**31 - 1
 
 
@@ -34,9 +36,10 @@ FORMATS = (
         jpeg.encode,
         alpha=False,
         iptc=True,
+        stays_turned=True,
         longest_side=65500,
     ),
-    Format("PNG", (".png",), rb"\x89PNG", png.decode, png.encode, bits=16),
+    Format("PNG", (".png",), rb"\x89PNG", png.decode, png.encode, bits=16, iptc=True),
     Format(
         "TIFF",
         (".tif", ".tiff"),
@@ -73,7 +76,16 @@ FORMATS = (
         bits=12,
         grey=False,
     ),
-    Format("GIF", (".gif",), rb"GIF8", gif.decode, gif.encode, grey=False, longest_side=65535),
+    Format(
+        "GIF",
+        (".gif",),
+        rb"GIF8",
+        gif.decode,
+        gif.encode,
+        grey=False,
+        profile=False,
+        longest_side=65535,
+    ),
 )
 SUFFIXES = tuple(suffix for format in FORMATS for suffix in format.suffixes)
 _NAMES = ", ".join(format.name for format in FORMATS)

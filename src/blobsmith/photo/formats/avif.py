@@ -3,20 +3,25 @@
 import re
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import cv2
 import imagecodecs
 import numpy as np
 
-from blobsmith.arrays import from_unit, to_unit
+from blobsmith.arrays import Pixels, from_unit, to_unit
+from blobsmith.errors import BlobsmithError
+from blobsmith.geometry import Box
 from blobsmith.notes import note
-from blobsmith.photo import colour
+from blobsmith.photo.formats import boxes
 from blobsmith.photo.formats.decoded import Decoded, decode_image, open_image
 from blobsmith.photo.formats.encoded import encode_image
 from blobsmith.photo.formats.sizing import sized_like_its_source
 from blobsmith.photo.photo import Photo
+from blobsmith.photo.profiles import profile_from_codes
 
 _QUALITY = 90
+_CODES = re.compile(rb"colrnclx\0(.)\0(.)", re.DOTALL)  # Of the primaries and the curve.
 # Flags in the third byte of the AV1 configuration.
 _HIGH_DEPTH, _TWELVE_BITS, _HALF_CHROMA = 0x40, 0x20, 0x04
 
@@ -24,18 +29,20 @@ _HIGH_DEPTH, _TWELVE_BITS, _HALF_CHROMA = 0x40, 0x20, 0x04
 def decode(data: bytes) -> Decoded:
     decoded = decode_image(open_image(data, "AVIF"))
     header = data[: data.find(b"mdat")]
-    metadata = decoded.metadata
-    if not metadata.profile and (codes := re.search(rb"colrnclx\0(.)\0(.)", header, re.DOTALL)):
-        metadata = replace(metadata, profile=colour.profile_from_codes(codes[1][0], codes[2][0]))
+    metadata, options = decoded.metadata, dict[str, Any]()
+    if not metadata.profile and (codes := _CODES.search(header)):
+        options["codes"] = codes[0]
+        metadata = replace(metadata, profile=profile_from_codes(codes[1][0], codes[2][0]))
     if b"tmap" in header:
         metadata = replace(metadata, dropped=frozenset({"HDR gain map"}))
     flags = header[header.index(b"av1C") + 6]
-    if flags & _HIGH_DEPTH and (deep := imagecodecs.avif_decode(data, index=0)).dtype == np.uint16:
+    if flags & _HIGH_DEPTH and (deep := _still_picture(data)).dtype == np.uint16:
         bits = 12 if flags & _TWELVE_BITS else 10
         decoded.pixels = from_unit(deep / np.float32(2**bits - 1), np.uint16)
         metadata = replace(metadata, bits=bits)
-    sampling = "4:2:0" if flags & _HALF_CHROMA else "4:4:4"
-    options = {"samples": decoded.pixels.size, "subsampling": sampling}
+    options["samples"] = decoded.pixels.size
+    options["subsampling"] = "4:2:0" if flags & _HALF_CHROMA else "4:4:4"
+    decoded.pixels = decoded.pixels[boxes.shown_part(data, Box.of(decoded.pixels)).slices]
     decoded.metadata = replace(metadata, options=options)
     return decoded
 
@@ -46,9 +53,18 @@ def encode(photo: Photo) -> bytes:
             "OpenCV can't write AVIF on this system, so it holds 8 bits; PNG or TIFF would keep all"
         )
         photo = Photo(from_unit(to_unit(photo.pixels), np.uint8), photo.metadata)
-    if own := photo.metadata.options_for("AVIF"):
-        return sized_like_its_source(photo, partial(_encoded, subsampling=own["subsampling"]))
-    return _encoded(photo, _QUALITY, "4:4:4")
+    if not (own := photo.metadata.options_for("AVIF")):
+        return _encoded(photo, _QUALITY, "4:4:4")
+    data = sized_like_its_source(photo, partial(_encoded, subsampling=own["subsampling"]))
+    # Neither encoder takes the codes, and viewers disagree on what some of them mean.
+    return _CODES.sub(lambda ours: own.get("codes", ours[0]), data, count=1)
+
+
+def _still_picture(data: bytes) -> Pixels:
+    """Asking imagecodecs for one frame of several crashes it. This brand makes libavif read one."""
+    if not any(boxes.properties(data)):
+        raise BlobsmithError("it is a film of over 8 bits with no still picture; export a frame")
+    return imagecodecs.avif_decode(data[:8] + b"avif" + data[12:])
 
 
 def _encoded(photo: Photo, quality: int, subsampling: str) -> bytes:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image, ImageFile
-from PIL.ExifTags import Base
 from PIL.MpoImagePlugin import MpoImageFile
 
 from blobsmith.arrays import Pixels
@@ -23,13 +22,11 @@ Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, 
 
 @dataclass
 class Decoded:
-    """Pixels that still need turning by `orientation`, and metadata that still needs cleaning."""
+    """Pixels that may still need turning, and metadata that still needs cleaning."""
 
     pixels: Pixels
-    exif: Image.Exif
     metadata: Metadata
-    orientation: int = 1
-    applied: int = 1  # An orientation that the decoder has applied, though only to the pixels.
+    is_upright: bool = False
 
 
 def open_image(data: bytes, format: str) -> ImageFile.ImageFile:
@@ -50,11 +47,10 @@ def decode_image(image: ImageFile.ImageFile) -> Decoded:
         mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
         mode += "A" if image.has_transparency_data else ""
         pixels = np.asarray(image if image.mode == mode else image.convert(mode))
-    exif = image.getexif()
-    metadata = Metadata(
-        profile=profile, xmp=image.info.get("xmp", b""), dpi=image.info.get("dpi"), frames=frames
+    blocks = {name: image.info.get(name, b"") for name in ("exif", "xmp")}
+    return Decoded(
+        pixels, Metadata(profile=profile, dpi=image.info.get("dpi"), frames=frames, **blocks)
     )
-    return Decoded(pixels, exif, metadata, exif.get(Base.Orientation, 1))
 
 
 def _frames_of(image: ImageFile.ImageFile) -> int:

@@ -1,23 +1,24 @@
-"""TIFF. Pillow keeps the EXIF directories but not 16-bit colour, and tifffile the reverse."""
+"""TIFF. Its directory is EXIF's first one, with tags for the pixels' layout added."""
 
 import io
 import logging
 from dataclasses import replace
+from fractions import Fraction
+from itertools import accumulate
 
 import imagecodecs
 import numpy as np
 import tifffile
-from PIL import Image, TiffTags
 from PIL.ExifTags import Base
-from PIL.TiffImagePlugin import ImageFileDirectory_v2
+from PIL.TiffTags import BYTE, LONG, RATIONAL, SHORT, UNDEFINED
 from tifffile import EXTRASAMPLE, PHOTOMETRIC, RESUNIT, SAMPLEFORMAT
 
 from blobsmith.arrays import Pixels, from_unit, to_unit, unpremultiply
 from blobsmith.errors import BlobsmithError
 from blobsmith.notes import note
-from blobsmith.photo.exif import directories
 from blobsmith.photo.formats.decoded import RAW, Decoded, decode_image, open_image
-from blobsmith.photo.metadata import Metadata
+from blobsmith.photo.metadata import Metadata, photoshop
+from blobsmith.photo.metadata.exif import Entry, Exif
 from blobsmith.photo.photo import Photo, check_size
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # We report damage ourselves.
@@ -25,6 +26,17 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())  # We report dam
 _ROWS_PER_STRIP = 64
 _UNITS_PER_INCH: dict[int, float] = {RESUNIT.INCH: 1, RESUNIT.CENTIMETER: 2.54}
 _DIRECT = (PHOTOMETRIC.RGB, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
+_LAYERS = 37724
+# They say how the old file's pixels were stored.
+_LAYOUT = {
+    *range(Base.NewSubfileType, Base.FillOrder + 1),
+    *(Base.SamplesPerPixel, Base.RowsPerStrip, Base.MinSampleValue, Base.MaxSampleValue),
+    *(Base.PlanarConfiguration, Base.T4Options, Base.T6Options, Base.PageNumber),
+    *(Base.Predictor, Base.ColorMap, Base.TileWidth, Base.TileLength),
+    *range(Base.InkSet, Base.JPEGTables + 1),
+    *range(Base.JPEGProc, Base.YCbCrSubSampling + 1),
+    *(Base.ReferenceBlackWhite, _LAYERS),
+}
 
 
 def decode(data: bytes) -> Decoded:
@@ -42,26 +54,23 @@ def decode(data: bytes) -> Decoded:
                 raise BlobsmithError("CMYK with extra channels is not supported; export it as RGB")
             if page.bitspersample > 8:
                 note("only RGB and grey keep 16 bits, so this TIFF was read at 8")
-            decoded = decode_image(open_image(data, "TIFF"))  # Pillow turns it upright.
+            decoded = replace(decode_image(open_image(data, "TIFF")), is_upright=True)
         else:
-            exif = Image.Exif()
-            exif.bigtiff, exif.endian = file.is_bigtiff, file.byteorder
-            if file.is_bigtiff and file.byteorder == ">":  # Pillow can't parse its directories.
-                note("the EXIF of a big-endian BigTIFF is not read")
-            else:
-                exif.load_from_fp(io.BytesIO(data), page.offset)
-            metadata = Metadata(profile=page.iccprofile, xmp=_raw_tag(data, page, Base.XMLPacket))
-            decoded = Decoded(_pixels(page), exif, metadata, page.tags.valueof(Base.Orientation, 1))
+            decoded = Decoded(_pixels(page), Metadata(profile=page.iccprofile))
 
+        exif, resources = _without_layout(Exif.of(data)), _raw_tag(data, page, Base.ImageResources)
         per_inch = _UNITS_PER_INCH.get(page.resolutionunit) if Base.XResolution in page.tags else 0
         across, down = page.resolution
         pages = sum(not one.aspage().is_reduced for one in file.pages)
-        embedded = {"Photoshop layers": 37724 in page.tags, "thumbnail": pages < len(file.pages)}
+        embedded = {"Photoshop layers": _LAYERS in page.tags, "thumbnail": pages < len(file.pages)}
         decoded.metadata = replace(
             decoded.metadata,
             frames=pages,
             dpi=(across * per_inch, down * per_inch) if per_inch else None,
-            iptc=_raw_tag(data, page, Base.IPTCNAA),
+            exif=exif.block(),
+            xmp=_raw_tag(data, page, Base.XMLPacket),
+            iptc=_raw_tag(data, page, Base.IPTCNAA) or photoshop.iptc_in(resources),
+            photoshop=resources,
             dropped=frozenset(kind for kind, present in embedded.items() if present),
         )
     return decoded
@@ -71,45 +80,45 @@ def encode(photo: Photo) -> bytes:
     """One directory, then strips that are differenced and deflated."""
     planes, metadata = np.atleast_3d(photo.pixels), photo.metadata
     height, width, channels = planes.shape
+    exif = _without_layout(Exif.of(metadata.exif))  # The pixels take its byte order.
     differences = imagecodecs.delta_encode(planes, axis=1)
+    differences = differences.astype(planes.dtype.newbyteorder(exif.order), copy=False)
     strips = [
         imagecodecs.deflate_encode(differences[row : row + _ROWS_PER_STRIP].tobytes(), level=3)
         for row in range(0, height, _ROWS_PER_STRIP)
     ]
-    lengths = [len(strip) for strip in strips]
-
-    exif, tags = Image.Exif(), ImageFileDirectory_v2()
-    exif.load(metadata.exif)
-    tags.update(directories(exif))
-    tags.tagtype[Base.IPTCNAA] = TiffTags.UNDEFINED
-    across, down = metadata.dpi or (None, None)
-    layout = {
-        Base.ImageWidth: width,
-        Base.ImageLength: height,
-        Base.BitsPerSample: (8 * planes.itemsize,) * channels,
-        Base.SamplesPerPixel: channels,
-        Base.ExtraSamples: int(EXTRASAMPLE.UNASSALPHA) if photo.has_alpha else None,
-        Base.Compression: int(tifffile.COMPRESSION.ADOBE_DEFLATE),
-        Base.Predictor: int(tifffile.PREDICTOR.HORIZONTAL),
-        Base.RowsPerStrip: _ROWS_PER_STRIP,
-        Base.StripByteCounts: tuple(lengths),
-        # Pillow adds the directory's own length to these.
-        Base.StripOffsets: tuple(np.cumsum([0, *lengths[:-1]]).tolist()),
-        Base.XResolution: across,
-        Base.YResolution: down,
-        Base.ResolutionUnit: int(RESUNIT.INCH) if metadata.dpi else None,
-        Base.InterColorProfile: metadata.profile,
-        Base.XMLPacket: metadata.xmp,
-        Base.IPTCNAA: metadata.iptc,
-    }
-    tags.update({tag: value for tag, value in layout.items() if value})
+    lengths, numbers = [len(strip) for strip in strips], exif.numbers
     photometric = PHOTOMETRIC.MINISBLACK if photo.is_grey else PHOTOMETRIC.RGB
-    tags[Base.PhotometricInterpretation] = int(photometric)
+    tags = {
+        Base.ImageWidth: numbers(LONG, width),
+        Base.ImageLength: numbers(LONG, height),
+        Base.BitsPerSample: numbers(SHORT, *[8 * planes.itemsize] * channels),
+        Base.SamplesPerPixel: numbers(SHORT, channels),
+        Base.ExtraSamples: numbers(SHORT, *[EXTRASAMPLE.UNASSALPHA] * photo.has_alpha),
+        Base.PhotometricInterpretation: numbers(SHORT, photometric),
+        Base.Compression: numbers(SHORT, tifffile.COMPRESSION.ADOBE_DEFLATE),
+        Base.Predictor: numbers(SHORT, tifffile.PREDICTOR.HORIZONTAL),
+        Base.RowsPerStrip: numbers(LONG, _ROWS_PER_STRIP),
+        Base.StripByteCounts: numbers(LONG, *lengths),
+        Base.StripOffsets: numbers(LONG, *lengths),  # Holds their room, until they are known.
+        Base.InterColorProfile: Entry(UNDEFINED, metadata.profile or b""),
+        Base.XMLPacket: Entry(BYTE, metadata.xmp),
+        Base.IPTCNAA: Entry(UNDEFINED, metadata.iptc),
+        Base.ImageResources: Entry(BYTE, metadata.photoshop),
+    }
+    if metadata.dpi:
+        across, down = (Fraction(one).limit_denominator(10_000) for one in metadata.dpi)
+        tags[Base.XResolution] = numbers(RATIONAL, *across.as_integer_ratio())
+        tags[Base.YResolution] = numbers(RATIONAL, *down.as_integer_ratio())
+        tags[Base.ResolutionUnit] = numbers(SHORT, RESUNIT.INCH)
+    exif.tags |= {tag: entry for tag, entry in tags.items() if entry.data}
+    starts = accumulate(lengths[:-1], initial=len(exif.tiff()))
+    exif.tags[Base.StripOffsets] = numbers(LONG, *starts)
+    return b"".join([exif.tiff(), *strips])
 
-    buffer = io.BytesIO()
-    tags.save(buffer)
-    buffer.writelines(strips)
-    return buffer.getvalue()
+
+def _without_layout(exif: Exif) -> Exif:
+    return replace(exif, tags={tag: one for tag, one in exif.tags.items() if tag not in _LAYOUT})
 
 
 def _pixels(page: tifffile.TiffPage) -> Pixels:

@@ -19,13 +19,18 @@ from PIL.PngImagePlugin import PngInfo
 from blobsmith import BlobsmithError
 from blobsmith.demo import WREN
 from blobsmith.photo import read_photo, write_photo
+from blobsmith.photo.metadata import xmp
 
 PICTURE = np.array(Image.open(WREN))[150:353, 400:701]  # Its sides are no multiples of 8.
-REGIONS = b"""<x:xmpmeta xmlns:x="adobe:ns:meta/" xmlns:a="http://ns.adobe.com/xmp/sType/Area#"
- xmlns:m="http://www.metadataworkinggroup.com/schemas/regions/"
- xmlns:r="http://ns.microsoft.com/photo/1.2/t/Region#">
-<m:Area a:x="0.2" a:y="0.3"><a:w>0.1</a:w><a:h>0.4</a:h></m:Area>
-<r:Rectangle>0.15, 0.1, 0.1, 0.4</r:Rectangle></x:xmpmeta>"""
+REGIONS = xmp.packet_of(
+    '''xmlns:a="http://ns.adobe.com/xmp/sType/Area#"
+    xmlns:m="http://www.metadataworkinggroup.com/schemas/regions/"
+    xmlns:r="http://ns.microsoft.com/photo/1.2/t/Region#"''',
+    """<m:RegionList><rdf:Bag><rdf:li rdf:parseType="Resource">
+    <m:Area a:x="0.2" a:y="0.3"><a:w>0.1</a:w><a:h>0.4</a:h></m:Area></rdf:li></rdf:Bag></m:RegionList>
+    <r:Regions><rdf:Bag><rdf:li rdf:parseType="Resource">
+    <r:Rectangle>0.15, 0.1, 0.1, 0.4</r:Rectangle></rdf:li></rdf:Bag></r:Regions>""",
+)
 
 
 def marked(source, target, corner=(21, 13), colour=RED):
@@ -169,7 +174,7 @@ def test_a_pngs_raw_profile_keeps_no_preview(kind, tmp_path, caplog):
     info = Image.open(tmp_path / "out.png").info
     assert [key for key in info if key.startswith("Raw")] == ["Raw profile type other"]
     assert info["xmp"] == REGIONS
-    assert "with its preview" in caplog.text
+    assert f"the original: Raw profile type {kind}" in caplog.text
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg"])
@@ -194,7 +199,8 @@ def test_a_heics_face_regions_turn_with_it(tmp_path):
     heic.save(tmp_path / "in.heic", exif=turned(6).tobytes(), xmp=REGIONS)
     photo = read_photo(tmp_path / "in.heic")
     assert photo.box.shape == PICTURE.shape[1::-1]
-    assert b'a:x="0.700000" a:y="0.200000"' in photo.metadata.xmp
+    write_photo(photo, tmp_path / "out.png")
+    assert b'a:x="0.700000" a:y="0.200000"' in Image.open(tmp_path / "out.png").info["xmp"]
 
 
 def test_a_clipping_path_that_is_dropped_gets_a_note(tmp_path, caplog):

@@ -7,7 +7,9 @@ from itertools import filterfalse
 from typing import Self
 
 START, END = b"\xff\xd8", b"\xff\xd9"
-_JFIF, _ADOBE, _SCAN, _COMMENT, _FILL = 0xE0, 0xEE, 0xDA, 0xFE, 0xFF
+APP1, APP2, APP13, COMMENT = 0xE1, 0xE2, 0xED, 0xFE
+LONGEST_BODY = 2**16 - 3
+_JFIF, _ADOBE, _SCAN, _FILL = 0xE0, 0xEE, 0xDA, 0xFF
 _USUAL_FRAMES = 0xC0, 0xC1, 0xC2  # Baseline, extended and progressive.
 _IDS = slice(10, None, 3)  # Of the components, in a frame's header.
 
@@ -33,6 +35,10 @@ class Parts:
     def frame(self) -> bytes:
         """Its header. Empty for the rare lossless and arithmetic kinds."""
         return next((one for one in self.segments if one[1] in _USUAL_FRAMES), b"")
+
+    @property
+    def bits(self) -> int | None:
+        return self.frame[4] if self.frame else None
 
     @property
     def ids(self) -> bytes:
@@ -72,9 +78,17 @@ class Parts:
         """The picture, with no other segments of metadata than these."""
         return b"".join([START, *extras, *filterfalse(_is_extra, self.segments), self.scans, END])
 
+    def bodies(self, marker: int, name: bytes) -> list[bytes]:
+        """What follows the name, in each segment of that kind."""
+        return [one[4 + len(name) :] for one in self._named(marker, name)]
+
     def _named(self, marker: int, name: bytes) -> list[bytes]:
         return [one for one in self.segments if one[1] == marker and one.startswith(name, 4)]
 
 
+def segment(marker: int, body: bytes) -> bytes:
+    return struct.pack(">BBH", _FILL, marker, len(body) + 2) + body
+
+
 def _is_extra(segment: bytes) -> bool:
-    return segment[1] == _COMMENT or segment[1] >> 4 == 0xE
+    return segment[1] == COMMENT or segment[1] >> 4 == 0xE

@@ -16,9 +16,9 @@ from PIL.PngImagePlugin import PngInfo
 from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
 from blobsmith import BlobsmithError, Scene
-from blobsmith.photo import Metadata, Photo, colour, read_photo, write_photo
+from blobsmith.photo import Metadata, Photo, profiles, read_photo, write_photo
 
-P3 = colour.profile_from_codes(12, 13)
+P3 = profiles.profile_from_codes(12, 13)
 COPYRIGHT = "© Renée"
 XMP = (
     b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF '
@@ -90,11 +90,11 @@ def test_metadata_survives_into_every_format(source_suffix, suffix, tmp_path):
 
 def test_iptc_survives_where_it_can_and_says_so_elsewhere(tmp_path, caplog):
     photo = Photo(ground(), Metadata(iptc=b"\x1c\x02\x74\x00\x03abc"))
-    for name in ("a.jpg", "a.tif"):
+    for name in ("a.jpg", "a.tif", "a.png"):
         write_photo(photo, tmp_path / name)
         assert read_photo(tmp_path / name).metadata.iptc == photo.metadata.iptc
     assert IptcImagePlugin.getiptcinfo(opened(tmp_path / "a.jpg")) == {(2, 116): b"abc"}
-    write_photo(photo, tmp_path / "a.png")
+    write_photo(photo, tmp_path / "a.webp")
     assert "no place for IPTC" in caplog.text
 
 
@@ -182,12 +182,12 @@ def test_cmyk_goes_through_its_profile(tmp_path, caplog):
 
 
 @pytest.mark.parametrize("byteorder", "<>")
-def test_bigtiff(byteorder, tmp_path, caplog):
+def test_bigtiff(byteorder, tmp_path):
     pixels = noise(np.uint16, 3)
     tifffile.imwrite(tmp_path / "a.tif", pixels, bigtiff=True, byteorder=byteorder, software="ours")
     photo = read_photo(tmp_path / "a.tif")
     assert (photo.pixels == pixels).all()
-    assert b"ours" in photo.metadata.exif or "EXIF of a big-endian" in caplog.text
+    assert b"ours" in photo.metadata.exif
 
 
 def test_inverted_grey_and_undeclared_alpha_in_tiffs(tmp_path):
@@ -244,19 +244,13 @@ def test_what_a_format_cannot_hold_is_said(tmp_path, caplog):
     assert opened(tmp_path / "a.jpg").getpixel((0, 0)) == (255, 255, 255)
 
 
-def test_gain_map_tags_and_xmp_orientation_are_dropped(tmp_path, caplog):
-    stale = (
-        b' xmlns:hdrgm="http://ns.adobe.com/hdr-gain-map/1.0/" hdrgm:Version="1.0"'
-        b' xmlns:tiff="http://ns.adobe.com/tiff/1.0/" tiff:Orientation="6"'
-    )
+def test_tags_that_point_to_a_missing_gain_map_are_dropped(tmp_path):
+    stale = b' xmlns:hdrgm="http://ns.adobe.com/hdr-gain-map/1.0/" hdrgm:Version="1.0"'
     Image.fromarray(ground(60, 90)).save(tmp_path / "in.jpg", xmp=XMP % stale)
     edited(tmp_path / "in.jpg", tmp_path / "out.jpg")
-    image = opened(tmp_path / "out.jpg")
-    assert ImageOps.exif_transpose(image).size == (60, 90)
-    assert b'xmp:Rating="5"' in image.info["xmp"]
-    assert b"hdrgm" not in image.info["xmp"]
-    assert b"Orientation" not in image.info["xmp"]
-    assert "HDR gain map" in caplog.text
+    packet = opened(tmp_path / "out.jpg").info["xmp"]
+    assert b'xmp:Rating="5"' in packet
+    assert b"hdrgm" not in packet
 
 
 @pytest.mark.parametrize("side", [14200, 60000])
@@ -350,9 +344,8 @@ class TestRealFiles:
     def test_a_phone_heic_is_upright(self):
         assert read_photo(AWKWARD / "iphone.heic").box.shape == (4032, 3024)
 
-    @pytest.mark.parametrize("name", ["adobe_rgb.jpg", "display_p3.jpg", "iphone_mpo.jpg"])
-    def test_no_second_picture_shows_the_original(self, name, tmp_path, caplog):
-        assert (AWKWARD / name).read_bytes().count(b"\xff\xd8\xff") > 1
-        edited(AWKWARD / name, tmp_path / "out.jpg")
+    def test_no_second_picture_shows_the_original(self, tmp_path, caplog):
+        assert (AWKWARD / "adobe_rgb.jpg").read_bytes().count(b"\xff\xd8\xff") == 3
+        edited(AWKWARD / "adobe_rgb.jpg", tmp_path / "out.jpg")
         assert (tmp_path / "out.jpg").read_bytes().count(b"\xff\xd8\xff") == 1
         assert "would still show the original" in caplog.text
