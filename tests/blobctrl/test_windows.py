@@ -10,7 +10,7 @@ from blobsmith import BlobCtrl, Scene
 from blobsmith.engines.blobctrl.conditioning import ellipse_mask
 from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
 from blobsmith.geometry import Box
-from blobsmith.photo import Metadata, Photo, colour
+from blobsmith.photo import Metadata, Photo, profiles
 
 FLOOR = (120, 150, 130)
 
@@ -174,7 +174,7 @@ def test_a_new_edit_does_not_redraw_a_distant_one():
 
 def test_the_model_sees_srgb_and_the_photo_keeps_its_space_and_depth():
     deep = floor(128, 128).astype(np.uint16) * 257
-    scene = Scene(Photo(deep, Metadata(profile=colour.profile_from_codes(12, 13))))
+    scene = Scene(Photo(deep, Metadata(profile=profiles.profile_from_codes(12, 13))))
     scene.add(sticker((255, 0, 0)), to=(60, 60))
     result, [(conditioning, _, _)] = render(scene)
     assert conditioning.foreground[64, 64].tolist() == pytest.approx((255, 0, 0), abs=2)

@@ -16,7 +16,8 @@ KINDS = {
     "MWG": "-RegionInfo={AppliedToDimensions={W=200,H=100,Unit=pixel},RegionList=["
     "{Name=Jane Doe,Type=Face,Area={X=0.25,Y=0.4,W=0.2,H=0.4,Unit=normalized}},"
     "{Name=John Roe,Type=Face,Area={X=0.7,Y=0.6,W=0.2,H=0.4,Unit=normalized}}]}",
-    "Microsoft": "-RegionInfoMP={Regions=[{PersonDisplayName=Jane Doe,Rectangle=0.15|, 0.2|, 0.2|, 0.4},"
+    "Microsoft": "-RegionInfoMP={Regions=["
+    "{PersonDisplayName=Jane Doe,Rectangle=0.15|, 0.2|, 0.2|, 0.4},"
     "{PersonDisplayName=John Roe,Rectangle=0.6|, 0.4|, 0.2|, 0.4}]}",
     "IPTC": "-ImageRegion=[{Name=Jane Doe,RegionBoundary="
     "{RbShape=rectangle,RbUnit=pixel,RbX=30,RbY=20,RbW=40,RbH=40}},"

@@ -27,7 +27,8 @@ REGIONS = xmp.packet_of(
     xmlns:m="http://www.metadataworkinggroup.com/schemas/regions/"
     xmlns:r="http://ns.microsoft.com/photo/1.2/t/Region#"''',
     """<m:RegionList><rdf:Bag><rdf:li rdf:parseType="Resource">
-    <m:Area a:x="0.2" a:y="0.3"><a:w>0.1</a:w><a:h>0.4</a:h></m:Area></rdf:li></rdf:Bag></m:RegionList>
+    <m:Area a:x="0.2" a:y="0.3"><a:w>0.1</a:w><a:h>0.4</a:h></m:Area>
+    </rdf:li></rdf:Bag></m:RegionList>
     <r:Regions><rdf:Bag><rdf:li rdf:parseType="Resource">
     <r:Rectangle>0.15, 0.1, 0.1, 0.4</r:Rectangle></rdf:li></rdf:Bag></r:Regions>""",
 )
@@ -229,3 +230,10 @@ def test_a_raw_file_is_called_one(start, tmp_path):
     (tmp_path / "a").write_bytes(start + bytes(99))
     with pytest.raises(BlobsmithError, match="camera raw file; develop it"):
         read_photo(tmp_path / "a")
+
+
+def test_a_result_is_as_private_as_its_photo(tmp_path):
+    Image.fromarray(PICTURE).save(source := tmp_path / "in.png")
+    source.chmod(0o600)
+    marked(source, tmp_path / "out.png")
+    assert (tmp_path / "out.png").stat().st_mode & 0o077 == 0

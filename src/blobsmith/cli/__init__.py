@@ -40,11 +40,9 @@ def main(arguments: list[str] | None = None) -> int:
         return report_error(str(error), 1)
     except typer.TyperException as error:
         return report_error(error.format_message(), 2)
-    except OSError as error:
-        if error.errno != errno.ENOSPC:
-            raise
-        return report_error("the disk is full; make room, and run the command again", 1)
     except Exception as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            return report_error("the disk is full; make room, and run the command again", 1)
         if not is_out_of_memory(error):
             raise
         return report_error(OUT_OF_MEMORY, 1)

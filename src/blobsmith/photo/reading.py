@@ -6,7 +6,8 @@ from pathlib import Path
 
 from PIL import Image, UnidentifiedImageError
 
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.errors import BlobsmithError, first_line, memory_errors
+from blobsmith.files import allowed_by
 from blobsmith.notes import note, taking_notes
 from blobsmith.photo import colour, formats, profiles
 from blobsmith.photo.formats.decoded import Decoded
@@ -23,7 +24,8 @@ def read_photo(path: Path) -> Photo:
         with path.open("rb") as file:
             start = file.read(_SIGNATURE_BYTES)
             formats.by_content(start)  # Before reading all of what may be a film.
-            return decode_photo(start + file.read())
+            photo = decode_photo(start + file.read())
+        return replace(photo, metadata=replace(photo.metadata, allowed=allowed_by(path)))
     except (OSError, BlobsmithError) as error:
         raise BlobsmithError(f"cannot read {path}: {first_line(error)}") from error
 
@@ -32,7 +34,7 @@ def decode_photo(data: bytes) -> Photo:
     """The format is told from the content, whatever a name says."""
     format = formats.by_content(data[:_SIGNATURE_BYTES])
     try:
-        with warnings.catch_warnings(action="ignore"), taking_notes() as notes:
+        with memory_errors(), warnings.catch_warnings(action="ignore"), taking_notes() as notes:
             photo = _upright(format.decode(data), format.name, data)
         return replace(photo, notes=tuple(notes))
     except (BlobsmithError, MemoryError):

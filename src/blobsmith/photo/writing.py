@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from blobsmith.arrays import Mask, from_unit, to_unit
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.errors import BlobsmithError, first_line, memory_errors
 from blobsmith.files import check_writable, write_atomically
 from blobsmith.geometry import Box
 from blobsmith.notes import note
@@ -40,13 +40,14 @@ def write_photo(
         data = encode_photo(photo, format, metadata)
     except BlobsmithError as error:
         raise BlobsmithError(f"cannot write {path}: {error}") from error
-    write_atomically(path, data, overwrite=overwrite)
+    write_atomically(path, data, overwrite=overwrite, allowed=photo.metadata.allowed)
 
 
 def encode_photo(photo: Photo, format: Format, metadata: MetadataChoice = "keep") -> bytes:
     photo = replace(photo, metadata=as_chosen(photo.metadata, metadata))
     try:
-        data = format.encode(_fit(photo, format))
+        with memory_errors():
+            data = format.encode(_fit(photo, format))
     except (OSError, ValueError, RuntimeError) as error:
         raise BlobsmithError(first_line(error)) from error
     if dropped := photo.metadata.dropped:

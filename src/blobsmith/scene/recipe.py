@@ -138,7 +138,7 @@ class Recipe(Request):
         for name, data in files.items():
             make_folder(path.parent / name.parent)
             write_atomically(path.parent / name, data)
-        write_atomically(path, text)
+        write_atomically(path, text, overwrite=overwrite)
 
     def with_files(self, of_plate: Renaming, of_other: Renaming) -> Self:
         """With a new name for each of its plates, and for each of its masks and elements."""

@@ -20,7 +20,7 @@ from blobsmith.geometry import Box, Point, Region
 from blobsmith.memo import Memo
 from blobsmith.notes import Notes, joined, note, taking_notes
 from blobsmith.photo import Photo, read_photo
-from blobsmith.photo.privacy import as_chosen
+from blobsmith.photo.metadata.privacy import as_chosen
 from blobsmith.progress import Progress, no_progress
 from blobsmith.scene.editor import Editor
 from blobsmith.scene.edits import Add, Duplicate, Edit, Flip, Move, Remove, Replace, Resize, Rotate
@@ -382,7 +382,9 @@ class Scene:
                 selector = self._editor.selector
                 make = partial(make_engine, engine, selector.device, selector.detector_model)
                 engine = self._engines.get(engine, make)
-            result = render(self.photo, self._stack, engine, seed, progress or no_progress)
+            result = render(
+                self.photo, self._stack, engine, seed, progress or no_progress, self._editor.setting
+            )
         if (choice := self._applied.metadata) != "keep":
             metadata = as_chosen(result.photo.metadata, choice)
             result = replace(result, photo=replace(result.photo, metadata=metadata))

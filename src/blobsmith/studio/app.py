@@ -42,6 +42,7 @@ def make_app(library: Library) -> FastAPI:
         ),
         docs_url=None,  # Both viewers would load their code from the network.
         redoc_url=None,
+        telemetry={"auto_configure": False},  # Whatever the environment asks for.
         max_body_size=limits.REQUEST_BYTES,
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={

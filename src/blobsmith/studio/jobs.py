@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any
 
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.errors import OUT_OF_MEMORY, BlobsmithError, first_line, is_out_of_memory
 from blobsmith.notes import taking_notes
 from blobsmith.progress import Progress, announcing_to
 from blobsmith.studio.messages import Event
@@ -54,7 +54,7 @@ def explain(error: Exception) -> str:
     """One line for the page. An unforeseen failure also leaves its traceback in the terminal."""
     if isinstance(error, BlobsmithError):
         return str(error)
-    if isinstance(error, MemoryError):
-        return "out of memory; close other programs, or edit a smaller copy"
+    if is_out_of_memory(error):
+        return OUT_OF_MEMORY
     traceback.print_exception(error)
     return f"{type(error).__name__}: {first_line(error)}"

@@ -14,7 +14,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_format
-from blobsmith.photo import Metadata, Photo, colour
+from blobsmith.photo import Metadata, Photo, profiles
 from blobsmith.photo.formats import png
 from blobsmith.studio import limits
 from blobsmith.studio.cutting import without_hidden_colours
@@ -127,5 +127,5 @@ def _manifest(text: bytes) -> Manifest:
 
 def _png(photo: Photo) -> bytes:
     """Always with a profile: without one, Krita stops at each 16-bit layer to ask."""
-    profile = photo.metadata.profile or colour.default_profile(grey=photo.is_grey)
+    profile = photo.metadata.profile or profiles.default_profile(grey=photo.is_grey)
     return png.encode(without_hidden_colours(Photo(photo.pixels, Metadata(profile=profile))))

@@ -122,7 +122,9 @@ class Workspace:
     def draw(self, stack: Stack, document: Document, progress: Progress) -> Result:
         check_honoured(document.recipe.edits, document.recipe.engine)
         with self._engine(document, progress) as engine:
-            return render(self.photo, stack, engine, document.recipe.seed, progress)
+            return render(
+                self.photo, stack, engine, document.recipe.seed, progress, self._editor.setting
+            )
 
     def settings(self, document: Document) -> EngineSettings:
         kind = ENGINES[document.recipe.engine]

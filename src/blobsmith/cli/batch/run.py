@@ -17,7 +17,7 @@ from blobsmith.cli.running import choose_engine, shown_in, with_flags
 from blobsmith.cli.samples import Sample, check_samples, encode_sample, list_samples, write_output
 from blobsmith.engines import check_engine, make_engine
 from blobsmith.engines.contract import Engine
-from blobsmith.errors import BlobsmithError
+from blobsmith.errors import OUT_OF_MEMORY, BlobsmithError, is_out_of_memory
 from blobsmith.files import allowed_by, make_folder
 from blobsmith.notes import note
 from blobsmith.parallel import for_each
@@ -50,6 +50,7 @@ def run_batch(
                     outcome = batch.edit(photos[name], batch.samples[name])
             except Exception as error:  # Whatever one file sets off, the others must not suffer.
                 cause = str(error) if isinstance(error, BlobsmithError) else repr(error)
+                cause = OUT_OF_MEMORY if is_out_of_memory(error) else cause
                 report_error(f"{photos[name]}: {cause}", 1)
                 outcome = "failed"
             with counting:

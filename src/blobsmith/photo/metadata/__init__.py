@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from blobsmith.files import ANYONE
 from blobsmith.geometry import Box
 from blobsmith.photo.colour import Profile
 from blobsmith.photo.metadata import exif, iptc, photoshop, xmp
@@ -35,6 +36,7 @@ class Metadata:
     format: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
     source: bytes = field(default=b"", repr=False, compare=False)  # The file that it was read from.
+    allowed: int = ANYONE  # The permissions that keep a result as private as that file.
     frames: int = 1  # In that file, of which the photo is the first.
     dropped: frozenset[str] = frozenset()  # Embedded pictures, which would show what is removed.
 
