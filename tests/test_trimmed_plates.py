@@ -5,13 +5,9 @@ import pytest
 from helpers import BLUE, GREEN, disc, looks, painted, rectangle
 from PIL import Image
 
-from blobsmith import BlobsmithError, Scene
+from blobsmith import BlobsmithError, Recipe, Scene
 from blobsmith.demo import COFFEE
 from blobsmith.photo import read_photo
-from blobsmith.scene.editor import Editor
-from blobsmith.scene.layers import Stack
-from blobsmith.scene.recipe_files import trimmed_plate
-from blobsmith.selection.selector import Selector
 from testbed.handheld import handheld
 
 SHAPE = 200, 300
@@ -33,10 +29,9 @@ def edited(photo, plate, *removed, moved=None):
     return scene
 
 
-def trimmed(scene, plate, folder):
-    stack = Editor(scene.photo, Selector()).apply_all(scene.edits, Stack())
-    (path := folder / "trimmed.png").write_bytes(trimmed_plate(scene.photo, stack, plate))
-    return path
+def trimmed(scene, folder):
+    scene.recipe().save(folder / "recipe.json")
+    return Recipe.load(folder / "recipe.json").edits[0].plate
 
 
 @pytest.mark.parametrize("part", [np.s_[:], np.s_[:, 105:], np.s_[:, 150:]], ids=str)
@@ -46,7 +41,7 @@ def test_it_gives_the_same_pixels_without_the_rest_of_the_shot(truth, tmp_path, 
     photo = painted(photo, (THING | NEIGHBOUR | WIRE, BLUE)) * np.uint16(257)
     shot = handheld(painted(truth, (PASSER_BY, GREEN)), seed=1)[part]
     whole = edited(photo, shot, THING, WIRE, moved=NEIGHBOUR)
-    file = trimmed(whole, shot, tmp_path)
+    file = trimmed(whole, tmp_path)
     again = edited(photo, file, THING, WIRE, moved=NEIGHBOUR)
     assert np.array_equal(again.render().pixels, whole.render().pixels)
 
@@ -58,10 +53,21 @@ def test_it_gives_the_same_pixels_without_the_rest_of_the_shot(truth, tmp_path, 
 
 def test_a_larger_selection_is_filled_and_another_photo_is_refused(truth, tmp_path):
     photo = painted(truth, (THING, BLUE))
-    file = trimmed(edited(photo, truth, THING), truth, tmp_path)
+    file = trimmed(edited(photo, truth, THING), tmp_path)
     result = edited(photo, file, disc(SHAPE, 110, 80, 32)).render()
     assert np.abs(result.pixels[THING] - truth[THING].astype(int)).mean() < 3
     assert "covers only part" in result.notes[0]
     for other in (photo // 10 * 9, np.roll(photo, 5, axis=1), photo[:-1]):
         with pytest.raises(BlobsmithError, match="trimmed for another photo"):
             edited(other, file, THING[: len(other)])
+
+
+def test_a_recipe_without_its_photo_saves_only_a_plate_that_is_trimmed(truth, tmp_path):
+    scene = edited(painted(truth, (THING, BLUE)), truth, THING)
+    (far := tmp_path / "a/b").mkdir(parents=True)
+    with pytest.raises(BlobsmithError, match="only its photo tells"):
+        Recipe(edits=scene.edits).save(far / "recipe.json")
+    assert not list(far.iterdir())
+    file = trimmed(scene, tmp_path)
+    Recipe.load(tmp_path / "recipe.json").save(far / "recipe.json")
+    assert (far / "recipe-files" / file.name).read_bytes() == file.read_bytes()

@@ -4,18 +4,27 @@ import json
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from blobsmith.engines import DEFAULT_ENGINE, ENGINES, check_engine, check_filling
 from blobsmith.engines.contract import EngineSettings
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_format, check_writable, make_folder, write_atomically
-from blobsmith.photo import MetadataChoice
+from blobsmith.photo import MetadataChoice, Photo
 from blobsmith.scene.edits import FILLING_KEYS, Edit
-from blobsmith.scene.recipe_files import model_names, name_by_content, path_from, pixels_only
+from blobsmith.scene.layers import Stack
+from blobsmith.scene.recipe_files import (
+    already_trimmed,
+    model_names,
+    name_by_content,
+    path_from,
+    pixels_only,
+    trimmed_plate,
+)
 from blobsmith.validation import ImageSource, Request, Seed, added, map_images, one_line_errors
 
 Renaming: TypeAlias = Callable[[Any], Path]
@@ -33,6 +42,7 @@ class Recipe(Request):
     metadata: MetadataChoice = added("keep")  # How much of the photo's goes into the result.
     settings: dict[str, Any] | None = added(None)  # The engine's.
     edits: tuple[Edit, ...] = Field(max_length=MAX_EDITS)
+    _trim: Callable[[ImageSource], bytes] | None = PrivateAttr(None)
 
     @model_validator(mode="before")
     @classmethod
@@ -69,6 +79,13 @@ class Recipe(Request):
     def for_engine(self, settings: EngineSettings) -> Self:
         own = {"engine": check_engine(settings).name, "settings": settings.for_recipe()}
         return self.model_validate(dict(self) | own)
+
+    def made_on(self, photo: Photo, stack: Stack) -> Self:
+        """Knowing its photo, it can save of a plate only what its edits use."""
+        recipe = self.model_copy()
+        if any(getattr(edit, "plate", None) is not None for edit in self.edits):
+            recipe._trim = partial(trimmed_plate, photo, stack)
+        return recipe
 
     def with_settings(self, **settings: Any) -> Self:
         """Every edit takes the `settings`, in place of its own. An `add` has nothing to fill."""
@@ -122,17 +139,18 @@ class Recipe(Request):
         path, files = Path(path), dict[Path, bytes]()
         check_writable(path, overwrite=overwrite)
 
-        def name_of(image: ImageSource) -> Path:
+        def name_of(image: ImageSource, is_plate: bool = False) -> Path:
             if isinstance(image, Path):
                 if not image.is_file():
                     raise BlobsmithError(f"cannot save the recipe: its file {image} is not there")
                 if near := path_from(path.parent, image):
                     return near
-            suffix, data = pixels_only(image)
+            trim = self._trim or already_trimmed
+            suffix, data = (".png", trim(image)) if is_plate else pixels_only(image)
             files[name := Path(f"{path.stem}-files", name_by_content(data, suffix))] = data
             return name
 
-        stored = self.with_files(name_of, name_of)
+        stored = self.with_files(partial(name_of, is_plate=True), name_of)
         if len(text := stored.with_models_from(path.parent).as_text().encode()) > MAX_BYTES:
             raise BlobsmithError(f"cannot write {path}: it would be above the limit of 1 MB")
         for name, data in files.items():

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from blobsmith.engines.contract import Vacancy
+from blobsmith.errors import BlobsmithError
 from blobsmith.filling.plates.trimmed import Use, encode_trimmed, is_trimmed
 from blobsmith.notes import note
 from blobsmith.photo import Metadata, Photo, read_photo
@@ -24,6 +25,15 @@ def trimmed_plate(photo: Photo, stack: Stack, plate: ImageSource) -> bytes:
     return encode_trimmed(photo, [_use_for(hole) for hole in own])
 
 
+def already_trimmed(plate: ImageSource) -> bytes:
+    if is_picture_file(plate) and is_trimmed(shot := read_photo(plate)):
+        return shot.metadata.source
+    raise BlobsmithError(
+        "cannot save the recipe: only its photo tells which part of the plate is used; save"
+        " scene.recipe(), or keep the plate as a file beside the recipe"
+    )
+
+
 def _use_for(hole: Vacancy) -> Use:
     backing = (hole.backing.box, hole.backing.stored) if hole.backing else None
     return Use(hole.region, hole.shadow is not None, backing)
@@ -33,8 +43,7 @@ def pixels_only(source: ImageSource) -> tuple[str, bytes]:
     """A suffix and a file's content. Of a picture's metadata, only its colour profile stays."""
     if not is_picture_file(source):
         return encode_array(array_of(source))
-    picture = read_photo(source)
-    return ".png", picture.metadata.source if is_trimmed(picture) else bare_png(picture)
+    return ".png", bare_png(read_photo(source))
 
 
 def name_by_content(data: bytes, suffix: str) -> str:

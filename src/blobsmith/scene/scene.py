@@ -364,7 +364,8 @@ class Scene:
         settings = check_engine(engine).settings() if isinstance(engine, str) else engine
         seed, metadata = self._applied.seed if seed is None else seed, self._applied.metadata
         with one_line_errors():
-            return Recipe(seed=seed, metadata=metadata, edits=self.edits).for_engine(settings)
+            recipe = Recipe(seed=seed, metadata=metadata, edits=self.edits).for_engine(settings)
+        return recipe.made_on(self.photo, self._stack)
 
     def render(
         self,
