@@ -14,7 +14,7 @@ from PIL import Image
 
 from benchmarks import coco
 from benchmarks.removing import add_version_flag, saved, versions
-from blobsmith.blobs.fitting import fit_blob
+from blobsmith.blobs.fit import fit_blob
 from blobsmith.geometry import Box, Region
 from blobsmith.photo import read_photo
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchmarks import coco
-from blobsmith.bench.building.build import build_bench
+from blobsmith.bench.builders.build import build_bench
 
 if __name__ == "__main__":
     parser = coco.argument_parser(__doc__)

@@ -14,13 +14,13 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks import random_blobctrl
 from blobsmith import BlobCtrl, Scene
-from blobsmith.engines.blobctrl.branches import BackgroundBranch, ForegroundBranch, right_half
-from blobsmith.engines.blobctrl.conditioning import canvas
+from blobsmith.blobctrl.model.branches import BackgroundBranch, ForegroundBranch, right_half
+from blobsmith.blobctrl.model.conditioning import canvas
+from blobsmith.blobctrl.model.fusion import Branches, Cues
+from blobsmith.blobctrl.model.latent import Model
+from blobsmith.blobctrl.model.loader import load_model
+from blobsmith.blobctrl.model.sampler import FusedPredictor, Predictor, denoise, make_scheduler
 from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
-from blobsmith.engines.blobctrl.fusion import Branches, Cues
-from blobsmith.engines.blobctrl.loading import load_model
-from blobsmith.engines.blobctrl.model import Model
-from blobsmith.engines.blobctrl.sampling import FusedPredictor, Predictor, denoise, make_scheduler
 from blobsmith.models.devices import pick_device
 
 BASELINE_TFLOP = 373

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from blobsmith.datasets.sources.coco import CocoEntry, read_coco
+from blobsmith.blobctrl.data.sources.coco import CocoEntry, read_coco
 
 # Our own networks learn from two hands, so only the third can judge them.
 _HANDS = {"tuning": (0,), "held-out": (1, 2), "learning": (0, 1), "unseen": (2,)}

@@ -11,7 +11,7 @@ from testbed.soft_edges import EDGES, Composite, blobsmith, hard_mask
 
 
 def narrow_band(case: Composite) -> np.ndarray:
-    with patch("blobsmith.scene.outline._wisps", lambda rgba, depth, width: depth > np.inf):
+    with patch("blobsmith.matting.outline._wisps", lambda rgba, depth, width: depth > np.inf):
         return blobsmith(case)
 
 

@@ -20,8 +20,8 @@ import blobsmith
 from benchmarks import coco
 from benchmarks.removing import add_version_flag, remove_all, saved, versions
 from blobsmith.arrays import digest
-from blobsmith.bench.building.holes import hole_across_outlines
-from blobsmith.bench.building.stage import Stage
+from blobsmith.bench.builders.holes import hole_across_outlines
+from blobsmith.bench.builders.stage import Stage
 from blobsmith.bench.metrics.truth import DISTANCE, distance, psnr, texture
 from blobsmith.bench.tokens import Tokeniser
 from blobsmith.diffusion.schedules import geometric_grid

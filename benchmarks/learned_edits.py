@@ -10,10 +10,10 @@ from PIL import Image
 
 from blobsmith import BlobCtrl
 from blobsmith.arrays import sheet
-from blobsmith.engines.blobctrl.compact.model import CompactModel
-from blobsmith.engines.blobctrl.compact.network import CompactNetwork
-from blobsmith.engines.blobctrl.conditioning import ellipse_mask
-from blobsmith.engines.blobctrl.description import Description
+from blobsmith.blobctrl.model.compact.model import CompactModel
+from blobsmith.blobctrl.model.compact.network import CompactNetwork
+from blobsmith.blobctrl.model.conditioning import ellipse_mask
+from blobsmith.blobctrl.model.description import Description
 from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
 from blobsmith.geometry import Box
 from testbed.known_edits import (

@@ -59,7 +59,7 @@ def main() -> None:
     photos = list(islice(coco.load(arguments.coco, arguments.split), arguments.photos))
     for pixels, thing, others in track(list(removals(photos))):
         results = {"Blobsmith": removed(pixels, thing)}
-        with patch("blobsmith.shadows.finding.load_finder", return_value=None):
+        with patch("blobsmith.shadows.detection.load_finder", return_value=None):
             results["The rules alone"] = removed(pixels, thing)
         for method, result in results.items():
             names = changed_neighbours(pixels, result, thing, others)

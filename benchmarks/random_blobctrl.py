@@ -10,7 +10,7 @@ from diffusers import AutoencoderKL, UNet2DConditionModel
 from safetensors.torch import save_file
 from transformers import CLIPTextConfig, CLIPTextModel, Dinov2Config, Dinov2Model
 
-from blobsmith.engines.blobctrl.branches import ForegroundBranch
+from blobsmith.blobctrl.model.branches import ForegroundBranch
 
 TEST_DATA = Path(__file__).parents[1] / "tests/data"
 BRANCH_CONFIG = json.loads((TEST_DATA / "released-keys.json").read_text())["config"]

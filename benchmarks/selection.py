@@ -9,11 +9,11 @@ import numpy as np
 from rich.progress import track
 
 from benchmarks import coco
+from blobsmith.edits.selection import Selection
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
 from blobsmith.notes import log, taking_notes
 from blobsmith.photo import Photo
-from blobsmith.selection.request import Selection
 from blobsmith.selection.selector import Selector
 from testbed.clicks import deepest_point
 

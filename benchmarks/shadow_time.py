@@ -33,7 +33,7 @@ def main(photo: Path, mask: Path, megapixels: float, runs: int) -> None:
         return time.perf_counter() - start
 
     def by_rules() -> float:
-        with patch("blobsmith.shadows.finding.load_finder", return_value=None):
+        with patch("blobsmith.shadows.detection.load_finder", return_value=None):
             return seconds("auto")
 
     seconds("auto")  # Loads the model, and compiles the fill.

@@ -22,7 +22,7 @@ def removed(photo: np.ndarray, mask: np.ndarray, shadow: str = "auto") -> Result
 
 
 def by_rules(case: StillLife) -> np.ndarray:
-    with patch("blobsmith.shadows.finding.load_finder", return_value=None):
+    with patch("blobsmith.shadows.detection.load_finder", return_value=None):
         return removed(case.photo, case.mask).pixels
 
 

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from benchmarks.selection import answer, iou
+from blobsmith.edits.selection import Selection
 from blobsmith.geometry import Region
 from blobsmith.notes import log
 from blobsmith.photo import Photo, read_photo
-from blobsmith.selection.request import Selection
 from blobsmith.selection.selector import Selector
 from testbed.clicks import careless_point
 from testbed.specks import paint_specks

@@ -9,7 +9,7 @@ import numpy as np
 
 from blobsmith import BlobCtrl, Element, Scene
 from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.blobs.fitting import fit_blob
+from blobsmith.blobs.fit import fit_blob
 from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
 from blobsmith.geometry import Region
 from testbed.scenes import RADII, SIDE, Thing, drawn, random_plate, random_things

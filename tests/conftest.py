@@ -8,16 +8,16 @@ from mock_hub import hub  # noqa: F401 (a fixture)
 from PIL import Image
 from stand_ins import stage  # noqa: F401 (a fixture)
 
+from blobsmith.blobctrl.data.curation.run import curate
+from blobsmith.blobctrl.data.curation.settings import Execution, Rules
 from blobsmith.cli import main
-from blobsmith.datasets.curation.run import curate
-from blobsmith.datasets.curation.settings import Execution, Rules
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import cache_folder
 from blobsmith.filling import FILLS, PREFERENCE, FillKind, pipeline
 from blobsmith.models import conversion, networks
 from blobsmith.models.hub import DINOV2, locate
 from blobsmith.selection.selector import DETECTOR, SEGMENTER
-from blobsmith.shadows import finding
+from blobsmith.shadows import detection
 from testbed.scenes import write_scenes
 
 hypothesis.settings.register_profile(
@@ -50,7 +50,7 @@ def plain_fills():
 def diffuse_light():
     """So would a look for the photo's light. `test_casting.py` has its own."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("blobsmith.shadows.lighting.survey_of", lambda photo, device: None)
+        patch.setattr("blobsmith.shadows.illumination.survey_of", lambda photo, device: None)
         yield
 
 
@@ -85,7 +85,7 @@ def unconverted(monkeypatch):
 @pytest.fixture
 def offline(monkeypatch):
     """For the shadow finder."""
-    monkeypatch.setattr(finding, "_finder_or_why_not", lambda device: "there is no network")
+    monkeypatch.setattr(detection, "_finder_or_why_not", lambda device: "there is no network")
 
 
 @pytest.fixture(scope="session")

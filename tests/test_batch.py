@@ -13,9 +13,9 @@ from pydantic import create_model
 from blobsmith import Recipe
 from blobsmith.cli.batch.inputs import digests_of
 from blobsmith.cli.options import Models
+from blobsmith.edits.engines import Patch
+from blobsmith.edits.kinds import Remove
 from blobsmith.engines.blobctrl import engine as blobctrl
-from blobsmith.engines.patch.settings import Patch
-from blobsmith.scene.edits import Remove
 from blobsmith.selection import segmenter
 
 APPLY = "apply recipe.json in -o out"

@@ -7,7 +7,7 @@ from helpers import RED, disc, ground, painted, sticker
 
 from blobsmith import Scene
 from blobsmith.demo import OSPREY, WREN
-from blobsmith.harmony.matching import edge_blur
+from blobsmith.harmony.blur_and_grain import edge_blur
 from blobsmith.photo import read_photo
 from testbed import soft_edges
 

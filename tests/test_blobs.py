@@ -9,7 +9,7 @@ from scipy import stats
 
 from blobsmith import BlobsmithError, Ellipse
 from blobsmith.blobs.fields import composite, opacity, splat
-from blobsmith.blobs.fitting import fit_blob, fit_inside
+from blobsmith.blobs.fit import fit_blob, fit_inside
 from blobsmith.blobs.picture import draw_layout
 from blobsmith.geometry import Region, map_points, rotation
 

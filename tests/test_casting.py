@@ -19,8 +19,8 @@ from helpers import (
 from blobsmith import BlobsmithError, Scene
 from blobsmith.arrays import logarithm, to_unit
 from blobsmith.photo import read_photo
-from blobsmith.shadows import lighting
-from blobsmith.shadows.casting import USUAL_DEPTH
+from blobsmith.shadows import illumination
+from blobsmith.shadows.cast import USUAL_DEPTH
 from blobsmith.shadows.sunlight import Sundial, read_light
 from blobsmith.shadows.survey import Survey, survey_of
 from blobsmith.shadows.trace import Grid
@@ -75,7 +75,7 @@ def exact_finder(monkeypatch):
         grid = Grid.over(photo.box, 10**6)
         return Survey(grid, logarithm(pixels), np.float32(things), np.float32(shade))
 
-    monkeypatch.setattr(lighting, "survey_of", survey)
+    monkeypatch.setattr(illumination, "survey_of", survey)
 
 
 def with_pole(photo=PLATE, **settings):
@@ -154,7 +154,7 @@ def test_a_later_light_takes_the_place_of_a_contact_shadow_and_a_useless_one_is_
 
 
 def test_the_black_under_a_thing_is_not_cast_across_open_ground(monkeypatch):
-    monkeypatch.setattr(lighting.Caster, "depth", np.float32([3.5] * 3))
+    monkeypatch.setattr(illumination.Caster, "depth", np.float32([3.5] * 3))
     own = streak(100, 190, 0)
     scene = Scene(painted(shaded(own), (pole_at(100, 190), RED)))
     pole = scene.select(mask=pole_at(100, 190))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 import blobsmith
-from blobsmith.filling import compiling, poisson
+from blobsmith.filling import jit, poisson
 
 HOLE = disc((120, 160), 80, 60, 22)
 
@@ -160,6 +160,6 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     for in_the_way in ("__pycache__", "home"):
         (tmp_path / in_the_way).touch()
     program = tmp_path / "program.py"
-    program.write_text(Path(compiling.__file__).read_text() + "print(kernel(lambda x: 2 * x)(21))")
+    program.write_text(Path(jit.__file__).read_text() + "print(kernel(lambda x: 2 * x)(21))")
     homeless = {"HOME": str(tmp_path / "home"), "XDG_CACHE_HOME": str(tmp_path / "home")}
     assert subprocess.check_output([sys.executable, program], env=homeless).strip() == b"42"

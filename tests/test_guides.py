@@ -18,12 +18,12 @@ from blobsmith import BlobsmithError
 from blobsmith.arrays import resize
 from blobsmith.bench.metrics.truth import psnr, texture
 from blobsmith.filling import FILLS, PREFERENCE, FillKind, Method, candidates, pipeline
-from blobsmith.filling.drawing import Draft
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.guides import mae
-from blobsmith.filling.guides.islands import without_islands
+from blobsmith.filling.guides.ghost_removal import without_islands
 from blobsmith.filling.guides.lama import LamaGuide
 from blobsmith.filling.judge import Verdict, verdicts_on
+from blobsmith.filling.synthesis import Draft
 from blobsmith.geometry import Box
 from blobsmith.memo import Memo
 from blobsmith.models.hub import MAE, locate

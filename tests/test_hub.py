@@ -7,7 +7,7 @@ from huggingface_hub import snapshot_download
 
 from blobsmith import BlobsmithError
 from blobsmith.bench.metrics.identity import CLIP, DINO
-from blobsmith.engines.blobctrl.checkpoint import FEATURES
+from blobsmith.blobctrl.model.checkpoint import FEATURES
 from blobsmith.files import cache_folder
 from blobsmith.models.hub import DINOV2, MAE, REVISIONS, locate
 from blobsmith.selection.models import OPEN_DETECTOR

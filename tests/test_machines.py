@@ -18,14 +18,14 @@ from numba.core.caching import Cache
 from starlette.testclient import TestClient
 
 from blobsmith import BlobsmithError
+from blobsmith.blobctrl.data.curation import workers
 from blobsmith.cli import doctor, main
-from blobsmith.datasets.curation import workers
 from blobsmith.files import check_writable, write_atomically
-from blobsmith.filling.compiling import kernel
+from blobsmith.filling.jit import kernel
 from blobsmith.models import devices
 from blobsmith.photo import Photo, read_photo, write_photo
 from blobsmith.selection.open_detector import OpenDetector
-from blobsmith.shadows.finding import load_finder
+from blobsmith.shadows.detection import load_finder
 from blobsmith.studio.app import make_app
 from blobsmith.studio.library import Library
 from blobsmith.studio.workspace import Models

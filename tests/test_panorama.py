@@ -7,7 +7,7 @@ from helpers import RED, centroid, disc, looks, painted, without
 
 from blobsmith import Scene
 from blobsmith.photo import Metadata, Photo
-from blobsmith.scene.panorama import wraps_around
+from blobsmith.rendering.panorama import wraps_around
 
 SHAPE = 160, 320
 BALL = disc(SHAPE, 160, 80, 20)

@@ -11,7 +11,7 @@ from PIL import Image
 from blobsmith import BlobCtrl, BlobsmithError, Recipe, Scene
 from blobsmith.bench.cases import open_case
 from blobsmith.bench.methods import engine_method
-from blobsmith.engines.patch.settings import Patch
+from blobsmith.edits.engines import Patch
 from blobsmith.filling import Method
 
 REMOVE = "remove photo.png --mask mask.png --shadow keep -o out.png"

@@ -23,9 +23,9 @@ from helpers import (
 from PIL import Image
 
 from blobsmith import BlobCtrl, BlobsmithError, Scene
-from blobsmith.datasets.sources.coco import read_coco
+from blobsmith.blobctrl.data.sources.coco import read_coco
 from blobsmith.geometry import translation
-from blobsmith.shadows import finding, shading
+from blobsmith.shadows import detection, shading
 from blobsmith.shadows.shadow import Shadow
 
 SHAPE = (200, 400)
@@ -357,9 +357,9 @@ def test_a_damaged_model_falls_back_to_the_rules(
 ):
     (tmp_path / "config.json").write_text('{"model_type": "dinov2"}')
     (tmp_path / "model.safetensors").write_bytes(b"cut short")
-    monkeypatch.setattr(finding, "locate", lambda name: tmp_path)
-    finding._finder_or_why_not.cache_clear()
-    request.addfinalizer(finding._finder_or_why_not.cache_clear)
+    monkeypatch.setattr(detection, "locate", lambda name: tmp_path)
+    detection._finder_or_why_not.cache_clear()
+    request.addfinalizer(detection._finder_or_why_not.cache_clear)
     result = removed(lit(plate, shade()))
     assert "simple rules" in result.notes[0]
     assert gain_of(result.pixels, plate)[116, 128] > 0.9

@@ -11,12 +11,12 @@ from blobsmith.models.telemetry import switch_off_telemetry
 if TYPE_CHECKING:
     from blobsmith import beta as beta  # Not in `__all__`, because it needs an extra.
     from blobsmith.blobs.ellipse import Ellipse
-    from blobsmith.engines.blobctrl.settings import BlobCtrl
+    from blobsmith.edits.blobctrl import BlobCtrl
+    from blobsmith.edits.recipe import Recipe
     from blobsmith.errors import BlobsmithError
     from blobsmith.filling.pipeline import fill
+    from blobsmith.rendering.render import Result
     from blobsmith.scene.generation import generate
-    from blobsmith.scene.recipe import Recipe
-    from blobsmith.scene.rendering import Result
     from blobsmith.scene.scene import Element, Scene
 
 __all__ = [
@@ -32,12 +32,12 @@ __all__ = [
 ]
 
 _HOMES = {
-    "BlobCtrl": "engines.blobctrl.settings",
+    "BlobCtrl": "edits.blobctrl",
     "BlobsmithError": "errors",
     "Element": "scene.scene",
     "Ellipse": "blobs.ellipse",
-    "Recipe": "scene.recipe",
-    "Result": "scene.rendering",
+    "Recipe": "edits.recipe",
+    "Result": "rendering.render",
     "Scene": "scene.scene",
     "fill": "filling.pipeline",
     "generate": "scene.generation",

@@ -12,7 +12,10 @@ from blobsmith.arrays import digest
 
 PACKAGE = Path(__file__).parent
 # What is not named here counts, so a new package can't be forgotten.
-_DRAWS_NOTHING = {"bench", "beta", "cli", "datasets", "demo", "finetuning", "studio", "training"}
+_DRAWS_NOTHING = (
+    *("bench/", "beta/", "cli/", "demo/", "studio/", "training/"),
+    *("blobctrl/data/", "blobctrl/training/"),
+)
 _LIBRARIES = (
     *("imagecodecs", "numba", "numpy", "opencv-python-headless", "pillow", "pillow-heif"),
     *("diffusers", "onnxruntime", "tifffile", "timm", "torch", "transformers"),
@@ -30,7 +33,7 @@ def code_digest() -> str:
     contents = [
         (file.as_posix(), hashlib.sha256((PACKAGE / file).read_bytes()).digest())
         for file in files
-        if file.parts[0] not in _DRAWS_NOTHING
+        if not file.as_posix().startswith(_DRAWS_NOTHING)
     ]
     return digest(
         contents, [one.version for name in _LIBRARIES for one in distributions(name=name)]

@@ -10,7 +10,7 @@ from helpers import BLUE, GREEN, RED, disc, ground, looks, painted, rectangle
 from PIL import Image
 from pycocotools import mask as run_lengths
 
-from blobsmith.bench.building import surfaces
+from blobsmith.bench.builders import surfaces
 from blobsmith.bench.metrics import panel
 from blobsmith.cli import main
 from blobsmith.errors import BlobsmithError

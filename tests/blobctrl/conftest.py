@@ -4,7 +4,7 @@ import pytest
 from helpers import TINY
 
 from blobsmith import BlobCtrl
-from blobsmith.engines.blobctrl.loading import load_model
+from blobsmith.blobctrl.model.loader import load_model
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from helpers import TINY, VECTORS
 from safetensors.torch import load_file
 from torch.utils.flop_counter import FlopCounterMode
 
-from blobsmith.engines.blobctrl.branches import (
+from blobsmith.blobctrl.model.branches import (
     BackgroundBranch,
     ForegroundBranch,
     enable_gradient_checkpointing,

@@ -13,8 +13,8 @@ from safetensors.torch import load_file, save_file
 
 import blobsmith
 from blobsmith import BlobCtrl, Scene
-from blobsmith.engines.blobctrl.branches import BackgroundBranch, ForegroundBranch
-from blobsmith.engines.blobctrl.sampling import denoise, make_scheduler
+from blobsmith.blobctrl.model.branches import BackgroundBranch, ForegroundBranch
+from blobsmith.blobctrl.model.sampler import denoise, make_scheduler
 
 ENGINE = "--engine blobctrl --steps 3 -o out.png"
 REMOVE = f"remove photo.png --mask mask.png --shadow keep {ENGINE}"

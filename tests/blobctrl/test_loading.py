@@ -8,9 +8,9 @@ from helpers import TINY
 from safetensors.torch import load_file, save_file
 
 from blobsmith import BlobCtrl, BlobsmithError
-from blobsmith.engines.blobctrl.checkpoint import Checkpoint
-from blobsmith.engines.blobctrl.loading import load_model
-from blobsmith.engines.blobctrl.sampling import make_scheduler
+from blobsmith.blobctrl.model.checkpoint import Checkpoint
+from blobsmith.blobctrl.model.loader import load_model
+from blobsmith.blobctrl.model.sampler import make_scheduler
 
 LORA = "unet_lora/pytorch_lora_weights.safetensors"
 BRANCH = "blobnet/diffusion_pytorch_model.safetensors"

@@ -10,8 +10,8 @@ from PIL import Image
 
 from blobsmith import BlobCtrl, BlobsmithError, Recipe, Scene
 from blobsmith.arrays import distance_to
-from blobsmith.engines.blobctrl.conditioning import ellipse_mask
-from blobsmith.engines.blobctrl.model import Model
+from blobsmith.blobctrl.model.conditioning import ellipse_mask
+from blobsmith.blobctrl.model.latent import Model
 from blobsmith.engines.blobctrl.prompts import PromptWriter, sentence_of
 from blobsmith.geometry import Box
 from blobsmith.selection.selector import Selector

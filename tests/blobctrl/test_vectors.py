@@ -10,12 +10,12 @@ from PIL import Image
 from safetensors.torch import load_file
 
 from blobsmith import BlobCtrl, Ellipse, Scene
-from blobsmith.engines.blobctrl import model as model_module
-from blobsmith.engines.blobctrl.branches import ForegroundBranch
-from blobsmith.engines.blobctrl.conditioning import Conditioning, Reference, target_opacity
+from blobsmith.blobctrl.model import latent as model_module
+from blobsmith.blobctrl.model.branches import ForegroundBranch
+from blobsmith.blobctrl.model.conditioning import Conditioning, Reference, target_opacity
+from blobsmith.blobctrl.model.latent import Model
+from blobsmith.blobctrl.model.loader import load_model
 from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
-from blobsmith.engines.blobctrl.loading import load_model
-from blobsmith.engines.blobctrl.model import Model
 from blobsmith.geometry import Box
 
 CASES = json.loads((VECTORS / "cases.json").read_text())

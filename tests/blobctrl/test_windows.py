@@ -7,7 +7,7 @@ from helpers import BLUE, GREEN, RED, centroid, differs, disc, looks, painted, s
 from scipy import ndimage
 
 from blobsmith import BlobCtrl, Scene
-from blobsmith.engines.blobctrl.conditioning import ellipse_mask
+from blobsmith.blobctrl.model.conditioning import ellipse_mask
 from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
 from blobsmith.geometry import Box
 from blobsmith.photo import Metadata, Photo, profiles

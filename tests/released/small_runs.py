@@ -11,8 +11,8 @@ import pandas as pd
 
 from blobsmith import beta
 from blobsmith.beta.tables import fitting
-from blobsmith.finetuning import run
-from blobsmith.finetuning.settings import Training
+from blobsmith.blobctrl.training import run
+from blobsmith.blobctrl.training.settings import Training
 
 
 def fit_table(folder, progress=lambda *_: None):
@@ -32,7 +32,7 @@ def narrow_tables():
 
 def narrow_blobctrl():
     narrow = {"block_out_channels": (8, 8, 8), "time_embedding_dim": 16}
-    return patch.dict("blobsmith.engines.blobctrl.compact.network._UNET", narrow)
+    return patch.dict("blobsmith.blobctrl.model.compact.network._UNET", narrow)
 
 
 def train_blobctrl(dataset, folder, progress):

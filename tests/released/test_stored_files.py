@@ -17,7 +17,7 @@ from small_runs import fit_table, train_blobctrl
 
 from blobsmith import BlobCtrl, Recipe, Scene, beta
 from blobsmith.bench.cases import read_bench
-from blobsmith.datasets.dataset import Dataset
+from blobsmith.blobctrl.data.dataset import Dataset
 from blobsmith.progress import no_progress
 from blobsmith.studio.library import Library
 from blobsmith.studio.workspace import Models

@@ -19,6 +19,9 @@ import numpy as np
 import pandas as pd
 import questions
 import torch
+from blobsmith.engines.blobctrl.compact.model import CompactModel
+from blobsmith.engines.blobctrl.compact.network import CompactNetwork
+from blobsmith.engines.blobctrl.description import Description
 from diffusers import DDPMScheduler, UNet2DModel
 from fastapi.testclient import TestClient
 from PIL import Image
@@ -28,9 +31,6 @@ from small_runs import narrow_blobctrl, narrow_tables
 from blobsmith import Recipe, beta
 from blobsmith.beta.images.network import Architecture
 from blobsmith.beta.images.presets import PRESETS
-from blobsmith.engines.blobctrl.compact.model import CompactModel
-from blobsmith.engines.blobctrl.compact.network import CompactNetwork
-from blobsmith.engines.blobctrl.description import Description
 from blobsmith.studio.app import make_app
 from blobsmith.studio.library import Library
 from blobsmith.studio.workspace import Models

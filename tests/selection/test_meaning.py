@@ -88,7 +88,7 @@ def test_several_matches_are_numbered_from_the_left_with_points_that_choose_them
 def test_each_removed_match_has_its_own_shadow_sought(street, monkeypatch):
     sought = []
     monkeypatch.setattr(
-        "blobsmith.scene.layers.find_shadow", lambda _, one, *__: sought.append(one)
+        "blobsmith.rendering.stack.find_shadow", lambda _, one, *__: sought.append(one)
     )
     street.remove(street.select(find="cars", all=True))
     assert not vivid(street.render().pixels).any()
@@ -174,7 +174,7 @@ def test_the_preview_and_the_cutout(rider, run, workspace, monkeypatch):
 
     place = np.array([[1.0, 0, 60], [0, 1, 200], [0, 0, 1]])
     shadow = Shadow(np.ones((30, 100, 3), np.float32), place)
-    monkeypatch.setattr("blobsmith.scene.layers.find_shadow", lambda *_: shadow)
+    monkeypatch.setattr("blobsmith.rendering.stack.find_shadow", lambda *_: shadow)
     Image.fromarray(photo := rider.photo.pixels).save("rider.png")
     assert run("select rider.png --find person --preview p.png --cutout c.png")[0] == 0
 

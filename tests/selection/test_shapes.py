@@ -84,7 +84,7 @@ def test_a_bad_shape_gets_one_line(flags, cause, run, workspace):
 
 
 def test_a_shape_changes_only_a_thin_rim_and_no_shadow_is_sought(scene, table, monkeypatch):
-    monkeypatch.setattr("blobsmith.scene.layers.find_shadow", lambda *_: pytest.fail("a search"))
+    monkeypatch.setattr("blobsmith.rendering.stack.find_shadow", lambda *_: pytest.fail("a search"))
     scene.remove(scene.select(rect=(40, 30, 90, 90)))  # It cuts the ball in half.
     changed = differs(scene.render().pixels, table)
     assert changed[30:90, 40:90].mean() > 0.9

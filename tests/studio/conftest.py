@@ -186,7 +186,7 @@ def moved(project, move, monkeypatch):
     """The ball, now at (110, 70). These tests click nothing new, so they need no model."""
     monkeypatch.setattr(Selector, "prepare", lambda self, photo: None)
     monkeypatch.setattr(Workspace, "warm_up", lambda self: None)
-    monkeypatch.setattr("blobsmith.scene.layers.find_shadow", lambda *_: None)
+    monkeypatch.setattr("blobsmith.rendering.stack.find_shadow", lambda *_: None)
     project.save([move])
     return project
 

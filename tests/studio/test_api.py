@@ -16,7 +16,7 @@ from PIL import Image, ImageOps
 from blobsmith import BlobCtrl, Recipe, Scene
 from blobsmith.demo import COFFEE
 from blobsmith.photo import read_photo
-from blobsmith.photo.reading import decode_photo
+from blobsmith.photo.reader import decode_photo
 from blobsmith.studio.workspace import Models
 
 

@@ -11,7 +11,7 @@ from helpers import BLUE, RED, RELEASED, disc, looks, sticker
 from PIL import Image
 
 from blobsmith.photo.colour import space_of
-from blobsmith.photo.reading import decode_photo
+from blobsmith.photo.reader import decode_photo
 
 
 @pytest.fixture

@@ -11,15 +11,15 @@ from pydantic import Field, model_validator
 from blobsmith.arrays import Mask, Pixels, Srgb, digest, from_unit
 from blobsmith.bench.sprite import Overlay, Sprite
 from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.blobs.fitting import fit_blob
+from blobsmith.blobs.fit import fit_blob
+from blobsmith.edits.kinds import EllipseNumbers
+from blobsmith.edits.recipe import Recipe
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import check_format, make_folder, read_json, write_atomically
 from blobsmith.geometry import Box, Region
 from blobsmith.parallel import lazy
 from blobsmith.photo import Photo, read_photo, write_photo
-from blobsmith.scene.edits import EllipseNumbers
-from blobsmith.scene.importing import read_element
-from blobsmith.scene.recipe import Recipe
+from blobsmith.scene.element_pictures import read_element
 from blobsmith.selection.masks import read_mask
 from blobsmith.validation import Request, one_line_errors
 

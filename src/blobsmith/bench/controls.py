@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from blobsmith.bench.cases import OPERATIONS, Case
+from blobsmith.bench.cut_and_paste import cut_and_paste, misplaced, pasting_digest
 from blobsmith.bench.methods import Attempt, Method
-from blobsmith.bench.pasting import cut_and_paste, misplaced, pasting_digest
 
 
 def controls(cases: list[Case], per_operation: int | None = None) -> list[Method]:

@@ -15,9 +15,10 @@ from PIL import Image
 
 from blobsmith.arrays import Srgb, digest
 from blobsmith.bench.cases import PHOTO, Case
-from blobsmith.bench.pasting import cut_and_paste, pasting_digest
+from blobsmith.bench.cut_and_paste import cut_and_paste, pasting_digest
+from blobsmith.edits.engines import EngineSettings
+from blobsmith.edits.recipe import check_honoured
 from blobsmith.engines import ENGINES, check_engine, check_filling, configure, make_engine
-from blobsmith.engines.contract import EngineSettings
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import read_json
 from blobsmith.filling import DEFAULT_FILL
@@ -26,8 +27,7 @@ from blobsmith.models.hub import fingerprint_of_folders
 from blobsmith.photo import read_photo
 from blobsmith.photo.folders import pictures_in
 from blobsmith.provenance import code_digest
-from blobsmith.scene.recipe import check_honoured
-from blobsmith.scene.retouching import check_fill
+from blobsmith.scene.fill_inputs import check_fill
 from blobsmith.scene.scene import Scene
 from blobsmith.selection.selector import Selector
 

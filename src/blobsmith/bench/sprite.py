@@ -10,7 +10,7 @@ from jaxtyping import UInt8
 
 from blobsmith.arrays import Mask, Planes, Srgb, from_unit, premultiply, to_unit
 from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.blobs.fitting import fit_blob
+from blobsmith.blobs.fit import fit_blob
 from blobsmith.geometry import Box, Region
 
 

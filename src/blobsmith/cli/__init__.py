@@ -9,8 +9,8 @@ import sys
 import typer
 
 from blobsmith.cli import bench, beta, commands, doctor, studio, training
+from blobsmith.cli.console import report_error, report_notes
 from blobsmith.cli.guards import GuardedCommand
-from blobsmith.cli.reporting import report_error, report_notes
 from blobsmith.errors import OUT_OF_MEMORY, BlobsmithError, is_out_of_memory
 
 app = typer.Typer(

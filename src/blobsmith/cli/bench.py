@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 from typer import Argument, Context, Option, Typer
 
 from blobsmith.bench import require_libraries
+from blobsmith.cli.console import report_progress, say
 from blobsmith.cli.groups import with_groups
 from blobsmith.cli.guards import claiming
 from blobsmith.cli.options import Diffusion, FillChoice, Overwrite, flag, given
-from blobsmith.cli.reporting import report_progress, say
 from blobsmith.errors import BlobsmithError
 
 app = Typer(help="Score an engine, or any other tool, on a fixed set of edits.")
@@ -47,11 +47,11 @@ def build(
 ) -> None:
     """Make a set of edits from labelled photos, or from photos whose answer is known."""
     require_libraries()
-    from blobsmith.bench.building.build import build_bench
-    from blobsmith.bench.building.holes import build_holes
-    from blobsmith.bench.building.pairs import build_pairs, holds_pairs
+    from blobsmith.bench.builders.build import build_bench
+    from blobsmith.bench.builders.holes import build_holes
+    from blobsmith.bench.builders.pairs import build_pairs, holds_pairs
     from blobsmith.bench.scenes import in_split
-    from blobsmith.datasets.sources.coco import find_index, read_coco
+    from blobsmith.blobctrl.data.sources.coco import find_index, read_coco
 
     with report_progress() as progress:
         if find_index(source):

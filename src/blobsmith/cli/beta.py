@@ -18,10 +18,10 @@ from blobsmith.cli.beta_options import (
     Steering,
     Steps,
 )
+from blobsmith.cli.console import report_progress, say
 from blobsmith.cli.groups import with_groups
 from blobsmith.cli.options import Overwrite
 from blobsmith.cli.options import given as typed
-from blobsmith.cli.reporting import report_progress, say
 from blobsmith.errors import BlobsmithError
 
 app = Typer(help="Beta diffusion, for data that lives in a range.")

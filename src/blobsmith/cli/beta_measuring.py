@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from blobsmith.cli.beta_options import Dates, Decimal, Device, ModelPath
+from blobsmith.cli.console import report_progress, say
 from blobsmith.cli.options import Overwrite
-from blobsmith.cli.reporting import report_progress, say
 from blobsmith.errors import BlobsmithError, require_extra
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
+from blobsmith.cli.console import report_progress, say
 from blobsmith.cli.groups import with_groups
 from blobsmith.cli.options import (
     INSIST,
@@ -34,7 +35,6 @@ from blobsmith.cli.options import (
     What,
     given,
 )
-from blobsmith.cli.reporting import report_progress, say
 
 
 def demo(
@@ -52,7 +52,7 @@ def demo(
 
 def select(photo: PhotoPath, what: What, showing: Showing, models: Models) -> None:
     """Write a selection's mask, preview or cutout, and print its blob as CX,CY,A,B,DEG."""
-    from blobsmith.cli.selecting import run_selection
+    from blobsmith.cli.selection_files import run_selection
 
     if blob := run_selection(photo, what, models, showing):
         print(blob)
@@ -188,9 +188,9 @@ def apply(
 ) -> None:
     """Carry out a recipe's edits. For several photos or a folder, the output is a folder."""
     from blobsmith.cli.batch.run import run_batch
-    from blobsmith.cli.running import run_recipe
-    from blobsmith.scene.edits import insisting
-    from blobsmith.scene.recipe import Recipe
+    from blobsmith.cli.edit_files import run_recipe
+    from blobsmith.edits.kinds import insisting
+    from blobsmith.edits.recipe import Recipe
 
     steered = Recipe.load(recipe).with_settings(**filling.fields())
     if optional:
@@ -217,7 +217,7 @@ def generate(
         raise BadParameter("generate needs --prompt")
     if len(element or ()) != len(ellipse or ()):
         raise BadParameter("give one --ellipse for each --element")
-    from blobsmith.cli.running import run_generation
+    from blobsmith.cli.edit_files import run_generation
 
     elements = list(zip(element or (), ellipse or (), strict=True))
     run_generation(elements, size, outputs, diffusion, models)
@@ -234,7 +234,7 @@ def _edit(
     models: Models,
     behind: Behind | None = None,
 ) -> None:
-    from blobsmith.cli.running import recipe_of, run_recipe
+    from blobsmith.cli.edit_files import recipe_of, run_recipe
 
     settings = {"behind": behind and behind.fields()} | given(rendering, Blending)
     run_recipe(recipe_of(edit | settings), photo, rendering, models)

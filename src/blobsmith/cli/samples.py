@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from blobsmith.cli.console import say
 from blobsmith.cli.options import Outputs
-from blobsmith.cli.reporting import say
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import write_atomically
 from blobsmith.geometry import Box
 from blobsmith.photo import Photo, check_output, formats
-from blobsmith.photo.writing import encode_photo
-from blobsmith.scene.rendering import Result
+from blobsmith.photo.writer import encode_photo
+from blobsmith.rendering.render import Result
 from blobsmith.validation import check_seed
 
 _COUNTS = range(1, 101)

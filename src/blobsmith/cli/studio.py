@@ -9,9 +9,9 @@ from urllib.parse import urlencode
 
 from typer import Argument, Option
 
+from blobsmith.cli.console import say
 from blobsmith.cli.groups import with_groups
 from blobsmith.cli.options import Models, flag, given
-from blobsmith.cli.reporting import say
 from blobsmith.studio import require_libraries
 
 _PANEL = "The blobctrl engine"
@@ -45,7 +45,7 @@ def studio(
     require_libraries()
     import webbrowser
 
-    from blobsmith.engines.blobctrl.settings import BlobCtrl
+    from blobsmith.edits.blobctrl import BlobCtrl
     from blobsmith.selection.selector import Selector
     from blobsmith.studio import access, server, workspace
     from blobsmith.studio.library import Library

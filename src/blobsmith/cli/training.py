@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from blobsmith import datasets, finetuning
+from blobsmith.blobctrl import data, training
+from blobsmith.cli.console import report_progress, say
 from blobsmith.cli.groups import with_groups
 from blobsmith.cli.options import Overwrite, given
-from blobsmith.cli.reporting import report_progress, say
 from blobsmith.cli.training_options import ExecutionFlags, RuleFlags, TrainingFlags
 from blobsmith.errors import BlobsmithError
 
@@ -27,8 +27,8 @@ def curate(
     overwrite: Overwrite = False,
 ) -> None:
     """Turn photos into a dataset to train on."""
-    datasets.require_libraries()
-    from blobsmith.datasets.curation import run, settings
+    data.require_libraries()
+    from blobsmith.blobctrl.data.curation import run, settings
     from blobsmith.validation import one_line_errors
 
     with one_line_errors():
@@ -53,9 +53,9 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train a model for the blobctrl engine."""
-    finetuning.require_libraries()
-    from blobsmith.finetuning.run import train_blobctrl
-    from blobsmith.finetuning.settings import Training
+    training.require_libraries()
+    from blobsmith.blobctrl.training.run import train_blobctrl
+    from blobsmith.blobctrl.training.settings import Training
     from blobsmith.validation import one_line_errors
 
     with one_line_errors():

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
-from blobsmith.engines.blobctrl.settings import BlobCtrl
-from blobsmith.engines.contract import Engine, EngineSettings
-from blobsmith.engines.patch.settings import Patch
+from blobsmith.edits.blobctrl import BlobCtrl
+from blobsmith.edits.engines import EngineSettings, Patch
+from blobsmith.engines.contract import Engine
 from blobsmith.errors import BlobsmithError, require_extra
 
 

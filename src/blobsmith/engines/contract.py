@@ -1,48 +1,20 @@
 """What an engine is asked to draw, and what it answers. Engines know nothing beyond this."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, ClassVar, Literal, Protocol, Self, TypeAlias
+from typing import Literal, Protocol, Self, TypeAlias
 
 from blobsmith.arrays import Mask, Rgba
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.filling.plates.backing import Backing
 from blobsmith.filling.plates.plate import Plate
-from blobsmith.filling.sampling import Sample
+from blobsmith.filling.sample_area import Sample
 from blobsmith.geometry import Affine, Box, Region, translation
 from blobsmith.harmony.grade import Grade
 from blobsmith.photo.colour import Profile
 from blobsmith.photo.cutout import Cutout
 from blobsmith.progress import Progress
 from blobsmith.shadows.shadow import Shadow
-from blobsmith.validation import Request, one_line_errors
-
-
-class EngineSettings(Request):
-    """What users can set. Each engine adds its own fields."""
-
-    of_the_machine: ClassVar[tuple[str, ...]] = ("device",)  # A recipe holds none of these.
-    models: ClassVar[tuple[str, ...]] = ()  # The fields that may name a folder.
-    released: ClassVar[Mapping[str, Any]] = {}  # What a recipe without settings has always meant.
-
-    device: str | None = None
-
-    def __init__(self, **settings: Any) -> None:
-        with one_line_errors():
-            super().__init__(**settings)
-
-    @classmethod
-    def overridden(cls, stored: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:
-        """A recipe's settings under those of the command line."""
-        return {**stored, **flags}
-
-    def for_recipe(self) -> dict[str, Any] | None:
-        """Defaults too, so that a recipe keeps its meaning if they change."""
-        stored = self.model_dump(mode="json", exclude={*self.of_the_machine}, exclude_none=True)
-        folders = {key: Path(stored[key]).expanduser() for key in self.models if key in stored}
-        stored |= {key: one.resolve().as_posix() for key, one in folders.items() if one.is_dir()}
-        return stored or None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

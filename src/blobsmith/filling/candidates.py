@@ -6,10 +6,10 @@ import numpy as np
 
 from blobsmith.arrays import digest
 from blobsmith.filling import FILLS, Method
-from blobsmith.filling.drawing import Draft, Drawer
 from blobsmith.filling.guides import load_guide
 from blobsmith.filling.judge import verdicts_on
 from blobsmith.filling.pyramid import Level
+from blobsmith.filling.synthesis import Draft, Drawer
 from blobsmith.memo import Memo
 
 POOL = 3  # Seeds 0 to 2 share a pool and its guess, and so does each further three.

@@ -12,8 +12,8 @@ from PIL import Image
 
 from blobsmith.arrays import Planes, Srgb, from_unit, resize
 from blobsmith.errors import BlobsmithError
-from blobsmith.filling.drawing import Draft
 from blobsmith.filling.guess import Guess
+from blobsmith.filling.synthesis import Draft
 from blobsmith.geometry import Box
 from blobsmith.models.conversion import Plan
 from blobsmith.models.hub import DINOV2, RETRY_SECONDS, locate

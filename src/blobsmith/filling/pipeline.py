@@ -18,8 +18,8 @@ from blobsmith.arrays import (
 )
 from blobsmith.errors import BlobsmithError
 from blobsmith.filling import DEFAULT_FILL, PLAIN_FILL, Method
-from blobsmith.filling.bridging import bridge_lines
-from blobsmith.filling.choosing import chosen_for, note_fill, preferred
+from blobsmith.filling.auto import chosen_for, note_fill, preferred
+from blobsmith.filling.line_bridges import bridge_lines
 from blobsmith.filling.pyramid import build_pyramid
 from blobsmith.geometry import Box
 from blobsmith.photo import Photo
@@ -102,7 +102,7 @@ def _exposure(colours: Planes, hole: Mask) -> float:
 def _draw(planes: Planes, hole: Mask, method: Method, seed: int, barred: Mask | None) -> None:
     # Only a fill waits for Numba.
     from blobsmith.filling.candidates import candidate
-    from blobsmith.filling.drawing import Drawer
+    from blobsmith.filling.synthesis import Drawer
 
     if is_auto := method.name == DEFAULT_FILL:
         method = chosen_for(planes, hole, method.device)

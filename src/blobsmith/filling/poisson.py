@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from blobsmith.arrays import Mask, Planes
-from blobsmith.filling.compiling import kernel
+from blobsmith.filling.jit import kernel
 from blobsmith.geometry import Box
 
 _CYCLES, _SWEEPS = 8, 2  # Each cycle about halves the error.

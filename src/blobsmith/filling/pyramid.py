@@ -10,7 +10,7 @@ from jaxtyping import Int64
 
 from blobsmith.arrays import Mask, Plane, Planes, resize
 from blobsmith.filling import poisson
-from blobsmith.filling.foreign import foreign_parts
+from blobsmith.filling.other_objects import foreign_parts
 
 RADIUS = 2  # Of a patch.
 SIDE = 2 * RADIUS + 1

@@ -13,7 +13,7 @@ from jaxtyping import Float
 
 from blobsmith.arrays import Mask
 from blobsmith.filling.guess import Guess
-from blobsmith.filling.matching import Offsets
+from blobsmith.filling.patchmatch import Offsets
 from blobsmith.filling.pyramid import RADIUS, SIDE, Level
 
 ETA, SHIFT, SCALE = 1e4, 0.6, 0.39  # The paper's, for images.

@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Int64
 
 from blobsmith.arrays import Mask, Planes, distance_to, nearest_values
-from blobsmith.filling.compiling import kernel
+from blobsmith.filling.jit import kernel
 from blobsmith.geometry import Box, Region, tiles
 
 _TILE, _MARGIN = 128, 16  # Pixels. Only the tiles that hold some of the hole cost anything.

@@ -3,8 +3,8 @@
 from blobsmith.photo.metadata import Metadata
 from blobsmith.photo.metadata.privacy import MetadataChoice
 from blobsmith.photo.photo import Photo
-from blobsmith.photo.reading import read_photo
-from blobsmith.photo.writing import check_output, write_mask, write_photo
+from blobsmith.photo.reader import read_photo
+from blobsmith.photo.writer import check_output, write_mask, write_photo
 
 __all__ = [
     "Metadata",

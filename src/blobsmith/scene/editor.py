@@ -7,14 +7,7 @@ from dataclasses import replace
 from functools import reduce
 
 from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.errors import BlobsmithError
-from blobsmith.geometry import Box, Region
-from blobsmith.memo import Memo
-from blobsmith.notes import note
-from blobsmith.photo import Photo
-from blobsmith.photo.cutout import Cutout
-from blobsmith.scene import posing
-from blobsmith.scene.edits import (
+from blobsmith.edits.kinds import (
     Add,
     Duplicate,
     Edit,
@@ -25,18 +18,25 @@ from blobsmith.scene.edits import (
     Rotate,
     insisting,
 )
-from blobsmith.scene.importing import import_element, read_element
-from blobsmith.scene.layers import Layer, Stack, Subject
+from blobsmith.edits.selection import NotThereError, Selection
+from blobsmith.errors import BlobsmithError
+from blobsmith.geometry import Box, Region
+from blobsmith.memo import Memo
+from blobsmith.notes import note
+from blobsmith.photo import Photo
+from blobsmith.photo.cutout import Cutout
+from blobsmith.rendering.stack import Layer, Stack, Subject
+from blobsmith.scene import poses
+from blobsmith.scene.element_pictures import import_element, read_element
+from blobsmith.scene.fill_inputs import Retoucher
 from blobsmith.scene.neighbours import Neighbours, note_cut_edges
-from blobsmith.scene.retouching import Retoucher
-from blobsmith.scene.setting import Setting
+from blobsmith.scene.surroundings import Setting
 from blobsmith.selection.masks import read_masks
 from blobsmith.selection.regions import union
-from blobsmith.selection.request import NotThereError, Selection
 from blobsmith.selection.selector import Selector
 from blobsmith.selection.shapes import left_out
 from blobsmith.shadows.light import Light
-from blobsmith.shadows.pointing import Pointer
+from blobsmith.shadows.pointer import Pointer
 from blobsmith.validation import ImageSource, identity_of, map_images
 
 
@@ -151,7 +151,7 @@ class Editor:
     def _changed(self, edit: Edit, stack: Stack) -> tuple[Layer | None, Layer]:
         """The layer that gives way, if any, and the new one."""
         if isinstance(edit, Add):
-            return None, posing.added(self._cutout(edit), edit, self.setting)
+            return None, poses.added(self._cutout(edit), edit, self.setting)
         if isinstance(edit, Duplicate) and edit.from_photo and edit.select:
             stack = Stack()
         old = self._layer_of(edit.select, stack) if edit.select else stack.named(edit.target or "")
@@ -159,7 +159,7 @@ class Editor:
             case Remove():
                 return old, replace(old, content=None)
             case Replace():
-                return old, posing.replaced(old, self._cutout(edit), edit, self.setting)
+                return old, poses.replaced(old, self._cutout(edit), edit, self.setting)
             case _ if old.content is None:
                 raise BlobsmithError(f"cannot {edit.op} an element that was removed")
             case Resize():
@@ -167,9 +167,9 @@ class Editor:
             case Rotate():
                 return old, old.moved(rotate=edit.rotate)
             case Move():
-                return old, posing.moved(old, edit, self.setting)
+                return old, poses.moved(old, edit, self.setting)
             case Duplicate():
-                return None, posing.moved(old.duplicate(), edit, self.setting)
+                return None, poses.moved(old.duplicate(), edit, self.setting)
 
     def _with_settings(self, layer: Layer, edit: Edit) -> Layer:
         keys = edit.given("seed", "prompt", "shadow", "harmonize", "exposure", "warmth")

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from blobsmith.edits.blobctrl import BlobCtrl
+from blobsmith.edits.kinds import Add
 from blobsmith.engines import check_engine, make_engine
-from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
 from blobsmith.notes import taking_notes
 from blobsmith.photo import Photo
 from blobsmith.progress import Progress, no_progress, part_of
+from blobsmith.rendering.render import Result, render
+from blobsmith.rendering.stack import Stack
 from blobsmith.scene.editor import Editor
-from blobsmith.scene.edits import Add
-from blobsmith.scene.layers import Stack
-from blobsmith.scene.rendering import Result, render
 from blobsmith.scene.scene import EllipseLike, ImageLike
 from blobsmith.selection.selector import Selector
 from blobsmith.validation import check_seed, one_line_errors

@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 
 from blobsmith.arrays import Mask, distance_to
+from blobsmith.edits.selection import NotThereError, Selection
 from blobsmith.geometry import Box, Region, map_points, translation
 from blobsmith.notes import note
 from blobsmith.perspective.sizes import Sighting
-from blobsmith.scene.layers import Layer, Stack, Subject
-from blobsmith.scene.setting import Setting
-from blobsmith.selection.request import NotThereError, Selection
+from blobsmith.rendering.stack import Layer, Stack, Subject
+from blobsmith.scene.surroundings import Setting
 
 # What is put within these stands on them.
 SURFACES = frozenset({"bed", "bench", "chair", "couch", "dining table"})
@@ -47,7 +47,7 @@ class Neighbours:
                 note(f"a nearer {other.name} hid some of the element, and that part is missing")
 
     def _nearer_than(self, box: Box) -> list[Sighting]:
-        return [one for one in self._setting.sightings if _is_nearer(one.box, box)]
+        return [one for one in self._setting.sightings() if _is_nearer(one.box, box)]
 
     def _outlined(self, thing: Sighting) -> Iterator[Subject]:
         try:

@@ -5,7 +5,7 @@ import numpy as np
 
 from blobsmith.arrays import Mask, Srgb
 from blobsmith.geometry import Box, Region, affine, map_points, rotation
-from blobsmith.scene.layers import Subject
+from blobsmith.rendering.stack import Subject
 from blobsmith.selection.regions import heart_of, without
 
 _LONGEST_SIDE = 2048

@@ -12,8 +12,8 @@ from blobsmith.notes import note
 from blobsmith.photo import Metadata, Photo, read_photo
 from blobsmith.photo.array_files import array_of, encode_array, is_picture_file
 from blobsmith.photo.formats import png
-from blobsmith.scene.layers import Stack
-from blobsmith.scene.planning import list_work
+from blobsmith.rendering.plan import list_work
+from blobsmith.rendering.stack import Stack
 from blobsmith.validation import ImageSource, identity_of
 
 

@@ -13,8 +13,12 @@ import numpy as np
 
 from blobsmith.arrays import Mask, Pixels, Rgba, Srgb
 from blobsmith.blobs.ellipse import Ellipse
+from blobsmith.edits.engines import EngineSettings
+from blobsmith.edits.kinds import Add, Duplicate, Edit, Flip, Move, Remove, Replace, Resize, Rotate
+from blobsmith.edits.recipe import Recipe, check_honoured
+from blobsmith.edits.selection import Attached, NotThereError, Selection
 from blobsmith.engines import check_engine, make_engine
-from blobsmith.engines.contract import Engine, EngineSettings
+from blobsmith.engines.contract import Engine
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Point, Region
 from blobsmith.memo import Memo
@@ -22,17 +26,14 @@ from blobsmith.notes import Notes, joined, note, taking_notes
 from blobsmith.photo import Photo, read_photo
 from blobsmith.photo.metadata.privacy import as_chosen
 from blobsmith.progress import Progress, no_progress
+from blobsmith.rendering.render import Result, render
+from blobsmith.rendering.stack import Stack, Subject
 from blobsmith.scene.editor import Editor
-from blobsmith.scene.edits import Add, Duplicate, Edit, Flip, Move, Remove, Replace, Resize, Rotate
-from blobsmith.scene.importing import export_element
-from blobsmith.scene.layers import Stack, Subject
+from blobsmith.scene.element_pictures import export_element
 from blobsmith.scene.preview import draw_preview
-from blobsmith.scene.recipe import Recipe, check_honoured
-from blobsmith.scene.rendering import Result, render
 from blobsmith.selection.masks import with_masks_read
-from blobsmith.selection.request import Attached, NotThereError, Selection
 from blobsmith.selection.selector import Selector
-from blobsmith.shadows.choosing import ShadowMode
+from blobsmith.shadows.modes import ShadowMode
 from blobsmith.validation import check_seed, one_line_errors
 
 ImageLike: TypeAlias = str | Path | np.ndarray
@@ -384,7 +385,12 @@ class Scene:
                 make = partial(make_engine, engine, selector.device, selector.detector_model)
                 engine = self._engines.get(engine, make)
             result = render(
-                self.photo, self._stack, engine, seed, progress or no_progress, self._editor.setting
+                self.photo,
+                self._stack,
+                engine,
+                seed,
+                progress or no_progress,
+                self._editor.setting.sightings,
             )
         if (choice := self._applied.metadata) != "keep":
             metadata = as_chosen(result.photo.metadata, choice)

@@ -9,7 +9,7 @@ import numpy as np
 
 from blobsmith.arrays import distance_to
 from blobsmith.geometry import Box, Region
-from blobsmith.selection.outlining import outline_of
+from blobsmith.selection.box_prompt import outline_of
 from blobsmith.selection.proposal import Detection, box_overlap
 from blobsmith.selection.regions import overlap, shared, size_of
 from blobsmith.selection.view import View

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 from blobsmith.arrays import border
+from blobsmith.edits.selection import NotThereError, Numbers, Selection, spelt
+from blobsmith.edits.several import each
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region
 from blobsmith.notes import note
-from blobsmith.selection.request import NotThereError, Numbers, Selection, spelt
-from blobsmith.selection.several import each
 from blobsmith.selection.words import Word
 
 _MOST, _NEARLY_ALL, _ALL_ROUND = 0.5, 0.8, 0.75  # Shares of the photo, and of its border.

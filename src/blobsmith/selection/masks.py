@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from blobsmith.arrays import Mask, Pixels, resize
+from blobsmith.edits.selection import NotThereError, Selection
+from blobsmith.edits.several import Masks, each
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
 from blobsmith.notes import note
 from blobsmith.photo import read_photo
 from blobsmith.photo.array_files import array_of, is_picture_file
-from blobsmith.selection.request import NotThereError, Selection
-from blobsmith.selection.several import Masks, each
 from blobsmith.validation import map_images
 
 _LARGEST_LABEL = 15  # Masks of whole numbers this small are labels, not shades.

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from blobsmith.edits.selection import NotThereError, Selection
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region
 from blobsmith.notes import note
 from blobsmith.selection.attached import Thing
 from blobsmith.selection.doubts import doubt_vast
 from blobsmith.selection.regions import NOTHING, union, without
-from blobsmith.selection.request import NotThereError, Selection
 from blobsmith.selection.shapes import grown, left_out, shapes_of
 
 _WORTH_NAMING = 0.2  # Of an attached thing. A tie is mostly inside its wearer's mask already.

@@ -10,25 +10,25 @@ from typing import Self
 import numpy as np
 
 from blobsmith.arrays import Mask
+from blobsmith.edits.selection import NotThereError, Numbers, Selection, those_there
+from blobsmith.edits.several import each
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Point, Region
 from blobsmith.notes import note
 from blobsmith.photo import Photo
 from blobsmith.selection.attached import attached_to
-from blobsmith.selection.clicking import thing_at
-from blobsmith.selection.correcting import corrected
+from blobsmith.selection.box_prompt import best_in, outline_of, thing_in
+from blobsmith.selection.corrections import corrected
 from blobsmith.selection.doubts import doubt_bare_box, doubt_narrow_word
 from blobsmith.selection.masks import read_mask
-from blobsmith.selection.matching import chosen_matches
 from blobsmith.selection.models import Models
-from blobsmith.selection.outlining import best_in, outline_of, thing_in
+from blobsmith.selection.one_click import thing_at
 from blobsmith.selection.proposal import Detection
 from blobsmith.selection.regions import holds, overlap, union, within
-from blobsmith.selection.request import NotThereError, Numbers, Selection, those_there
 from blobsmith.selection.selected import Selected, assemble
-from blobsmith.selection.several import each
 from blobsmith.selection.shapes import shapes_of
 from blobsmith.selection.view import LONGEST_SIDE, View
+from blobsmith.selection.word_matches import chosen_matches
 
 SEGMENTER = "facebook/sam2.1-hiera-tiny"
 DETECTOR = "facebook/detr-resnet-50"

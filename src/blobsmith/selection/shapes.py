@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from blobsmith.arrays import Mask, distance_to
+from blobsmith.edits.selection import Numbers, Selection, outside
 from blobsmith.geometry import Box, Region
 from blobsmith.selection.masks import read_masks
 from blobsmith.selection.regions import union
-from blobsmith.selection.request import Numbers, Selection, outside
 
 
 def shapes_of(selection: Selection, photo: Box) -> list[Region]:

@@ -10,12 +10,12 @@ from blobsmith.arrays import Mask, Plane, Planes, distance_to, logarithm, parts_
 from blobsmith.geometry import Box, Region
 from blobsmith.parallel import lazy
 from blobsmith.photo import Photo
-from blobsmith.shadows.finding import load_finder
+from blobsmith.shadows.detection import load_finder
 from blobsmith.shadows.light import Light
 from blobsmith.shadows.shadow import Shadow
 from blobsmith.shadows.sunlight import Sundial, read_light
 from blobsmith.shadows.trace import Grid
-from blobsmith.shadows.tracing import look
+from blobsmith.shadows.tracer import look
 
 # Lengths are in cells.
 _CELLS = 90_000

@@ -11,12 +11,12 @@ from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region
 from blobsmith.notes import taking_notes
 from blobsmith.photo import Photo
-from blobsmith.photo.reading import decode_photo
+from blobsmith.photo.reader import decode_photo
 from blobsmith.progress import Progress
 from blobsmith.selection.masks import read_mask
 from blobsmith.studio import limits, screen
 from blobsmith.studio.document import Document
-from blobsmith.studio.exporting import export, find_export
+from blobsmith.studio.exports import export, find_export
 from blobsmith.studio.jobs import events_of
 from blobsmith.studio.library import Library, keep_thumbnail
 from blobsmith.studio.messages import (
@@ -40,7 +40,7 @@ from blobsmith.studio.messages import (
     Sprite,
     Token,
 )
-from blobsmith.studio.picking import keep_mask
+from blobsmith.studio.picks import keep_mask
 from blobsmith.studio.projects import Project
 from blobsmith.studio.workspace import Workspace
 

@@ -4,11 +4,11 @@ from typing import Self
 
 from pydantic import BaseModel, model_validator
 
+from blobsmith.edits.blobctrl import BlobCtrl
+from blobsmith.edits.kinds import Add, Duplicate, Edit
+from blobsmith.edits.recipe import Recipe
 from blobsmith.engines import ENGINES
-from blobsmith.engines.blobctrl.settings import BlobCtrl
 from blobsmith.filling import DEFAULT_FILL, PLAIN_FILL, Method
-from blobsmith.scene.edits import Add, Duplicate, Edit
-from blobsmith.scene.recipe import Recipe
 from blobsmith.validation import Request, images_in
 
 _DEFAULT = BlobCtrl()

@@ -9,7 +9,7 @@ from cachetools import LRUCache
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.filling import DEFAULT_FILL
 from blobsmith.photo import Photo, formats, read_photo
-from blobsmith.photo.reading import decode_photo
+from blobsmith.photo.reader import decode_photo
 from blobsmith.studio import limits, openraster
 from blobsmith.studio.document import Controls, Document
 from blobsmith.studio.privacy import write_privately

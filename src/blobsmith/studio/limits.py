@@ -1,6 +1,6 @@
 """How much the studio takes in, and how much it keeps. docs/studio.md states the same."""
 
-from blobsmith.scene.recipe import MAX_BYTES
+from blobsmith.edits.recipe import MAX_BYTES
 
 UPLOAD_BYTES = 1_000_000_000  # A photo, a picture to add, or a project, packed or unpacked.
 REQUEST_BYTES = MAX_BYTES  # Any other request, since it may hold a recipe.

@@ -5,9 +5,9 @@ from typing import Annotated, Generic, Literal, Self, TypeAlias, TypeVar
 
 from pydantic import BaseModel, Field, StringConstraints, model_validator
 
+from blobsmith.edits.selection import Selection
 from blobsmith.filling import FILLS
 from blobsmith.photo import MetadataChoice
-from blobsmith.selection.request import Selection
 from blobsmith.studio.document import Document
 from blobsmith.validation import ImageSource, Number, Pair, Request
 

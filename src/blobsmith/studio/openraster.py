@@ -16,10 +16,10 @@ from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_format
 from blobsmith.photo import Metadata, Photo, profiles
 from blobsmith.photo.formats import png
+from blobsmith.rendering.sheets import Sheet
 from blobsmith.studio import limits
-from blobsmith.studio.cutting import without_hidden_colours
+from blobsmith.studio.cutouts import without_hidden_colours
 from blobsmith.studio.document import Document, as_json
-from blobsmith.studio.peeling import Sheet
 from blobsmith.studio.projects import FORMAT
 from blobsmith.studio.screen import thumbnail
 from blobsmith.validation import Request, one_line_errors

@@ -11,8 +11,8 @@ from PIL import Image
 from blobsmith.arrays import Pixels, from_unit, to_unit
 from blobsmith.geometry import Affine, Box, Region, affine, map_points, translation
 from blobsmith.photo import Photo, colour
-from blobsmith.scene.layers import Layer, Subject
-from blobsmith.scene.rendering import Result
+from blobsmith.rendering.render import Result
+from blobsmith.rendering.stack import Layer, Subject
 from blobsmith.studio.messages import Preview, Sprite
 
 _SCREEN, _SPRITE = 2048, 1280  # Longest sides.

@@ -6,27 +6,28 @@ from dataclasses import dataclass, field
 from threading import Lock
 
 from blobsmith import filling
+from blobsmith.edits.blobctrl import BlobCtrl
+from blobsmith.edits.engines import EngineSettings
+from blobsmith.edits.recipe import check_honoured
+from blobsmith.edits.selection import Selection
 from blobsmith.engines import ENGINES, make_engine
-from blobsmith.engines.blobctrl.settings import BlobCtrl
-from blobsmith.engines.contract import Engine, EngineSettings
+from blobsmith.engines.contract import Engine
 from blobsmith.errors import BlobsmithError
 from blobsmith.filling.plates.plate import Plate
 from blobsmith.memo import Memo
 from blobsmith.photo import Photo
 from blobsmith.progress import Progress
+from blobsmith.rendering.render import Result, render
+from blobsmith.rendering.stack import Stack
 from blobsmith.scene.editor import Editor
-from blobsmith.scene.layers import Stack
-from blobsmith.scene.recipe import check_honoured
 from blobsmith.scene.recipe_files import bare_png
-from blobsmith.scene.rendering import Result, render
-from blobsmith.selection.request import Selection
 from blobsmith.selection.selector import Selector
-from blobsmith.shadows.finding import load_finder
-from blobsmith.studio.cutting import cut_out
+from blobsmith.shadows.detection import load_finder
+from blobsmith.studio.cutouts import cut_out
 from blobsmith.studio.document import Document
-from blobsmith.studio.marking import mark
+from blobsmith.studio.marks import mark
 from blobsmith.studio.messages import Click, Imported, Mark, Marked, Match, Pick, Picked
-from blobsmith.studio.picking import matches_of, pick
+from blobsmith.studio.picks import matches_of, pick
 from blobsmith.studio.projects import Project
 
 _SPARE_ELEMENTS = 8  # Cutouts kept for undo, beyond those in use.
@@ -123,7 +124,12 @@ class Workspace:
         check_honoured(document.recipe.edits, document.recipe.engine)
         with self._engine(document, progress) as engine:
             return render(
-                self.photo, stack, engine, document.recipe.seed, progress, self._editor.setting
+                self.photo,
+                stack,
+                engine,
+                document.recipe.seed,
+                progress,
+                self._editor.setting.sightings,
             )
 
     def settings(self, document: Document) -> EngineSettings:

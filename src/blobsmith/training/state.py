@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_format
-from blobsmith.models.saving import save_tensors
+from blobsmith.models.tensor_files import save_tensors
 from blobsmith.training.muon import Muon
 from blobsmith.training.settings import Optimisation
 

@@ -7,7 +7,7 @@ from blobsmith.bench.cases import Task
 from blobsmith.bench.ellipses import overlap, rounded, squared_error
 from blobsmith.bench.metrics.card import Card, Scores
 from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.blobs.fitting import fit_blob
+from blobsmith.blobs.fit import fit_blob
 from blobsmith.geometry import Region
 from blobsmith.selection.segmenter import Segmenter
 from blobsmith.selection.selector import SEGMENTER

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from blobsmith.arrays import digest
 from blobsmith.cli.options import Models
-from blobsmith.engines.contract import EngineSettings
-from blobsmith.scene.edits import Edit
+from blobsmith.edits.engines import EngineSettings
+from blobsmith.edits.kinds import Edit
 
 _SAMPLING = (
     "precision offload compile prompt negative_prompt steps guidance control_strength"

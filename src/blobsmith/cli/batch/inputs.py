@@ -10,10 +10,10 @@ from blobsmith.arrays import digest
 from blobsmith.cli.batch import earlier
 from blobsmith.cli.batch.ledger import content_of
 from blobsmith.cli.options import Models, given
-from blobsmith.engines.contract import EngineSettings
+from blobsmith.edits.engines import EngineSettings
+from blobsmith.edits.recipe import Recipe
 from blobsmith.filling import PREFERENCE
 from blobsmith.models.hub import fingerprint_of_folders
-from blobsmith.scene.recipe import Recipe
 from blobsmith.validation import map_images
 
 

@@ -11,10 +11,11 @@ from blobsmith.arrays import digest
 from blobsmith.cli.batch.inputs import digests_of
 from blobsmith.cli.batch.ledger import Ledger, content_of, mark_as_output
 from blobsmith.cli.batch.listing import check_targets, list_photos
+from blobsmith.cli.console import report_error, report_notes, report_progress, say
+from blobsmith.cli.edit_files import choose_engine, shown_in, with_flags
 from blobsmith.cli.options import Models, Outputs, Rendering
-from blobsmith.cli.reporting import report_error, report_notes, report_progress, say
-from blobsmith.cli.running import choose_engine, shown_in, with_flags
 from blobsmith.cli.samples import Sample, check_samples, encode_sample, list_samples, write_output
+from blobsmith.edits.recipe import Recipe
 from blobsmith.engines import check_engine, make_engine
 from blobsmith.engines.contract import Engine
 from blobsmith.errors import OUT_OF_MEMORY, BlobsmithError, is_out_of_memory
@@ -23,7 +24,6 @@ from blobsmith.notes import note
 from blobsmith.parallel import for_each
 from blobsmith.photo import read_photo
 from blobsmith.provenance import code_digest
-from blobsmith.scene.recipe import Recipe
 from blobsmith.scene.scene import Scene
 from blobsmith.selection.selector import Selector
 from blobsmith.validation import images_in

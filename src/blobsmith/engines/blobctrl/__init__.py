@@ -1,1 +1,1 @@
-"""The BlobCtrl engine: the dual-branch diffusion model of arXiv 2503.13434."""
+"""The BlobCtrl engine: getting from a crop of the photo to the model, and back."""

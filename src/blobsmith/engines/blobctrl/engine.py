@@ -10,14 +10,14 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from blobsmith.arrays import Mask, Planes, Rgba, Srgb, digest, from_unit, overlay, to_unit
-from blobsmith.engines.blobctrl.blending import blend, within_reach
-from blobsmith.engines.blobctrl.conditioning import Conditioning, Reference
-from blobsmith.engines.blobctrl.loading import Painter, load_model
-from blobsmith.engines.blobctrl.model import Model
+from blobsmith.blobctrl.model.conditioning import Conditioning, Reference
+from blobsmith.blobctrl.model.latent import Model
+from blobsmith.blobctrl.model.loader import Painter, load_model
+from blobsmith.blobctrl.model.viewport import Viewport
+from blobsmith.edits.blobctrl import BlobCtrl
+from blobsmith.engines.blobctrl.composite import blend, within_reach
 from blobsmith.engines.blobctrl.passes import Pass, covered, plan_passes
 from blobsmith.engines.blobctrl.prompts import PromptWriter
-from blobsmith.engines.blobctrl.settings import BlobCtrl
-from blobsmith.engines.blobctrl.viewport import Viewport
 from blobsmith.engines.contract import Drawing, Vacancy, Window, Work
 from blobsmith.engines.patch.engine import PatchEngine
 from blobsmith.filling import PLAIN_FILL
@@ -108,7 +108,8 @@ class BlobCtrlEngine:
         view = Viewport(work.square(frame, side), frame, side, profile)
         area, picture = view.visible.slices, view.picture(pixels)
         references = [
-            Reference(view.foreground(one), view.ellipse(one.blob)) for one in work.placements
+            Reference(view.foreground(one.cutout, one.transform), view.ellipse(one.blob))
+            for one in work.placements
         ]
         vacated = np.zeros(picture.shape[:2], bool)
         for vacancy in work.vacancies:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from blobsmith.blobctrl.model.conditioning import source_hole
+from blobsmith.blobctrl.model.viewport import square_around, wanted_side
 from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.blobs.fitting import covering
-from blobsmith.engines.blobctrl.conditioning import source_hole
+from blobsmith.blobs.fit import covering
 from blobsmith.engines.contract import Placement, Vacancy, Work
 from blobsmith.geometry import Box, bounding
 
-_CONTEXT, _LEAST_CONTEXT = 2, 1.25  # A square's side over the extent of the work in it.
 _SHARING_LOSS = 2  # How much resolution two pieces of work may give up to share a square.
 
 
@@ -52,22 +52,6 @@ def covered(work: Work) -> Work:
     return replace(work, blob=covering(work.blob, work.cutout.region, work.transform))
 
 
-def square_around(extent: Box, frame: Box, model_side: int) -> Box:
-    """Centred on the work and moved into `frame`. It overhangs only if the work needs that."""
-    work = extent & frame or frame
-    side = min(_wanted_side(extent, frame, model_side), *frame.shape)
-    if max(work.shape) > side:
-        side = min(round(_LEAST_CONTEXT * max(work.shape)), max(frame.shape))
-
-    def start(centre: float, low: int, high: int) -> int:
-        first, last = sorted((low, high - side))
-        return min(max(round(centre - side / 2), first), last)
-
-    x = start((work.x0 + work.x1) / 2, frame.x0, frame.x1)
-    y = start((work.y0 + work.y1) / 2, frame.y0, frame.y1)
-    return Box(x, y, x + side, y + side)
-
-
 def plan_passes(work: Sequence[Work], frame: Box, model_side: int, at_once: int = 1) -> list[Pass]:
     """Removals first, then placements from back to front, up to `at_once` in a pass.
 
@@ -77,7 +61,7 @@ def plan_passes(work: Sequence[Work], frame: Box, model_side: int, at_once: int 
 
     def are_close(*passes: Pass) -> bool:
         *apart, together = (
-            _wanted_side(one.extent, frame, model_side) for one in (*passes, sum(passes, Pass()))
+            wanted_side(one.extent, frame, model_side) for one in (*passes, sum(passes, Pass()))
         )
         return together <= _SHARING_LOSS * max(apart)
 
@@ -97,7 +81,3 @@ def plan_passes(work: Sequence[Work], frame: Box, model_side: int, at_once: int 
                 chosen += Pass((vacancies.pop(placement.element),))
         placing.append(sum([*joined, chosen], Pass()))
     return [*(Pass((vacancy,)) for vacancy in vacancies.values()), *placing]
-
-
-def _wanted_side(extent: Box, frame: Box, model_side: int) -> int:
-    return max(_CONTEXT * max((extent & frame).shape), model_side)

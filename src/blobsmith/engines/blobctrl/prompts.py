@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from blobsmith.arrays import Srgb, digest
-from blobsmith.engines.blobctrl.settings import BlobCtrl
+from blobsmith.edits.blobctrl import BlobCtrl
 from blobsmith.memo import Memo
 from blobsmith.notes import note
 from blobsmith.photo import Photo

@@ -8,17 +8,17 @@ import cv2
 import numpy as np
 
 from blobsmith.arrays import Mask, Rgba, digest, overlay, premultiply, unpremultiply
+from blobsmith.edits.engines import Patch
 from blobsmith.engines.contract import Drawing, Placement, Vacancy, Window, Work
 from blobsmith.engines.patch.holes import Hole, joint_seed, touching
-from blobsmith.engines.patch.settings import Patch
 from blobsmith.engines.resampling import footprint, resample
 from blobsmith.errors import BlobsmithError
 from blobsmith.filling import DEFAULT_FILL, PLAIN_FILL, Method, pipeline
 from blobsmith.filling.plates.backing import Backing
-from blobsmith.filling.sampling import Crop
+from blobsmith.filling.sample_area import Crop
 from blobsmith.filling.thin import fill_thin
 from blobsmith.geometry import Box, Region, bounding, union
-from blobsmith.harmony.matching import harmonized
+from blobsmith.harmony.blur_and_grain import harmonized
 from blobsmith.memo import Memo
 from blobsmith.parallel import for_each, strips
 from blobsmith.progress import Progress

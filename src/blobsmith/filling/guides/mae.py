@@ -9,7 +9,7 @@ from blobsmith.arrays import Mask, Planes, distance_to, resize
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import read_json
 from blobsmith.filling.guess import Guess
-from blobsmith.filling.guides.islands import without_islands
+from blobsmith.filling.guides.ghost_removal import without_islands
 from blobsmith.filling.pyramid import COLOURS, Level
 from blobsmith.models.conversion import Plan
 from blobsmith.models.hub import locate

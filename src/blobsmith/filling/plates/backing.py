@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from blobsmith.arrays import Mask, Pixels, Plane, Planes, Rgba, distance_to, from_unit, to_unit
-from blobsmith.filling.plates.aligning import refine, scaling, warped
-from blobsmith.filling.plates.comparing import Comparison
+from blobsmith.filling.plates.differences import Comparison
+from blobsmith.filling.plates.homography import refine, scaling, warped
 from blobsmith.filling.plates.plate import Plate, shrunk_shape
 from blobsmith.filling.plates.trimmed import TrimmedPlate
 from blobsmith.geometry import Box, Region, translation

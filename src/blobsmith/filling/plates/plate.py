@@ -9,7 +9,7 @@ import numpy as np
 
 from blobsmith.arrays import Mask, Planes, Rgba, logarithm
 from blobsmith.errors import BlobsmithError
-from blobsmith.filling.plates.aligning import Homography, align, coverage, scaling, warped
+from blobsmith.filling.plates.homography import Homography, align, coverage, scaling, warped
 from blobsmith.geometry import Box, translation
 from blobsmith.photo import Photo, colour
 

@@ -16,7 +16,7 @@ from blobsmith.notes import note
 from blobsmith.photo.formats import boxes
 from blobsmith.photo.formats.decoded import Decoded, decode_image, open_image
 from blobsmith.photo.formats.encoded import encode_image
-from blobsmith.photo.formats.sizing import sized_like_its_source
+from blobsmith.photo.formats.quality import sized_like_its_source
 from blobsmith.photo.photo import Photo
 from blobsmith.photo.profiles import profile_from_codes
 

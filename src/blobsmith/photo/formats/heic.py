@@ -9,7 +9,7 @@ import numpy as np
 from blobsmith.arrays import from_unit, to_unit, unpremultiply
 from blobsmith.errors import require_extra
 from blobsmith.photo.formats.decoded import Decoded
-from blobsmith.photo.formats.sizing import sized_like_its_source
+from blobsmith.photo.formats.quality import sized_like_its_source
 from blobsmith.photo.metadata import Metadata, xmp
 from blobsmith.photo.photo import Photo, check_size
 from blobsmith.photo.profiles import profile_from_codes

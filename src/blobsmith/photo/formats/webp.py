@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from blobsmith.photo.formats.decoded import Decoded, decode_image, open_image
 from blobsmith.photo.formats.encoded import encode_image
-from blobsmith.photo.formats.sizing import sized_like_its_source
+from blobsmith.photo.formats.quality import sized_like_its_source
 from blobsmith.photo.photo import Photo
 
 

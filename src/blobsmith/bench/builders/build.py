@@ -1,0 +1,98 @@
+"""From COCO entries to cases of every operation."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from blobsmith.arrays import Pixels
+from blobsmith.bench import cases
+from blobsmith.bench.builders.output import MAX_CASES, drafting
+from blobsmith.bench.builders.proposals import Proposal, propose
+from blobsmith.bench.builders.stage import Stage, shuffled_stages
+from blobsmith.bench.builders.surfaces import surface_tokeniser
+from blobsmith.bench.cases import OPERATIONS, Brief, Operation
+from blobsmith.bench.ellipses import rounded
+from blobsmith.blobctrl.data.sources import coco
+from blobsmith.errors import BlobsmithError
+from blobsmith.progress import Progress, no_progress
+from blobsmith.validation import check_seed
+
+_HARDEST_FIRST: tuple[Operation, ...] = ("replace", "move", "add", "resize", "remove")
+_DONORS_A_CASE, _MOST_DONORS = 5, 150  # Each new element suits only a few surfaces.
+
+
+def build_bench(
+    entries: Iterable[coco.CocoEntry],
+    output: Path,
+    *,
+    count: int = 100,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> None:
+    """Equally many cases of each operation, each on a photo of its own."""
+    step, progress = len(OPERATIONS), progress or no_progress
+    if count % step or not 0 < count <= MAX_CASES:
+        raise BlobsmithError(f"--cases takes a multiple of {step} up to {MAX_CASES}, got {count}")
+    random = np.random.default_rng(check_seed(seed))
+    with drafting(output) as draft:
+        _fill(draft, list(entries), count, random, progress)
+
+
+def _fill(
+    folder: Path,
+    entries: list[coco.CocoEntry],
+    count: int,
+    random: np.random.Generator,
+    progress: Progress,
+) -> None:
+    progress("Choosing new elements", 0)
+    tokenise, quota = surface_tokeniser(), count // len(OPERATIONS)
+    standing = (
+        one for stage in shuffled_stages(entries, random, tokenise) for one in stage.standing
+    )
+    donors = list(islice(standing, min(_DONORS_A_CASE * count, _MOST_DONORS)))
+    made = Counter[Operation]()
+    for stage in shuffled_stages(entries, random, tokenise):
+        for op in (op for op in _HARDEST_FIRST if made[op] < quota):
+            if proposal := propose(op, stage, donors, random):
+                made[op] += 1
+                _write(folder / f"{op}-{made[op]:03}", op, stage, proposal)
+                break
+        progress("Making cases", made.total() / count)
+        if made.total() == count:
+            return
+    scarcest = min(OPERATIONS, key=made.__getitem__)
+    raise BlobsmithError(
+        f"{len(entries)} photos gave only {made[scarcest]} of {quota} cases for {scarcest}; "
+        "ask for fewer --cases"
+    )
+
+
+def _write(folder: Path, op: Operation, stage: Stage, proposal: Proposal) -> None:
+    old, new, target = proposal.old, proposal.new, proposal.target
+    things = [thing for thing in (old, new) if thing]
+    # A recipe's resize keeps the centre, so one that keeps the foot is written as a move.
+    edit = {"op": "move" if op == "resize" else op, **proposal.place}
+    pictures: dict[str, Pixels] = {cases.PHOTO: stage.photo}
+    if old:
+        edit["select"], pictures[cases.MASK] = {"mask": cases.MASK}, old.region.over(stage.frame)
+    if new:
+        edit["element"], pictures[cases.ELEMENT] = cases.ELEMENT, new.sprite.rgba
+    if target:  # The caption tells of the photo as it was, so it suits no new element.
+        edit["prompt"] = new.kind if new else stage.caption[:2000] or things[0].kind
+        pictures["target.png"] = things[-1].sprite.laid(target, stage.frame).mask
+    brief = Brief.model_validate(
+        {
+            "format": cases.FORMAT,
+            "op": op,
+            "description": proposal.description,
+            "kind": things[-1].kind,
+            "origin": stage.name + (f", with an element of {new.origin}" if new else ""),
+            "source": old and rounded(old.blob),
+            "target": target and rounded(target),
+        }
+    )
+    cases.write_case(folder, brief, edit, pictures)

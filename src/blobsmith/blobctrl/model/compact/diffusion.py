@@ -1,0 +1,114 @@
+"""Either process on the compact model's pixels. Only those that were painted out are drawn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+import torch
+from jaxtyping import Float
+from torch import Tensor
+
+from blobsmith.blobctrl.model.compact.network import Controls, Pictures
+from blobsmith.blobctrl.model.description import Description
+from blobsmith.blobctrl.model.unet import Grid
+from blobsmith.diffusion import schedules
+from blobsmith.diffusion.beta import BetaProcess
+from blobsmith.diffusion.gaussian import GaussianProcess
+from blobsmith.diffusion.process import Process
+
+PIXEL_MEAN = 0.5
+_SIGNAL = 0.25  # The pixels' usual deviation.
+_SOFT_BOUND = 0.02  # How gently a beta estimate bends to stay in range.
+_TEXTURE = 0.05  # The deviation of a faint one.
+_MOST_NOISE = 8
+_VACATED_WEIGHT = 8  # Errors there are small beside an element's, but just as plain to see.
+
+
+@dataclass(frozen=True)
+class PixelDiffusion:
+    process: Process
+    least_noise: ClassVar[float] = 0.03
+
+    @staticmethod
+    def of(model: Description) -> "PixelDiffusion":
+        # A beta state always shows x to within about x itself. For noise that hides the colour of a
+        # whole object, and is about normal, the pixels' range must be a very small part of x.
+        design, beta = PixelDiffusion, BetaProcess(eta=1e8, shift=0.8, scale=0.01)
+        if not model.stacked:
+            design, beta = FirstDiffusion, BetaProcess(eta=1e6, shift=0.8, scale=0.15)
+        return design(beta if model.process == "beta" else GaussianProcess())
+
+    @property
+    def schedule(self) -> schedules.Schedule:
+        return schedules.geometric_noise(self.process, self.least_noise, _MOST_NOISE)
+
+    def estimates(
+        self,
+        network: Callable[..., Tensor],
+        state: Grid,
+        alpha: Tensor,
+        pictures: Pictures,
+        controls: Controls,
+    ) -> Float[Tensor, "predictions batch 3 height width"]:
+        """The fused estimate of the photo; then the foreground's own, if it ran.
+
+        The network predicts pixels. One this narrow would spend itself on carrying the noise
+        through, if it had to predict that.
+        """
+        process = self.process
+        noise = process.noise_variance(state.new_tensor(PIXEL_MEAN), alpha)
+        guess = self._guess(network, process.to_data(state, alpha), noise, pictures, controls)
+        output = process.output_for(guess, state.new_tensor(_SOFT_BOUND), state, alpha)
+        drawn = process.estimate(output, state, alpha)
+        return torch.where(pictures.painted, drawn, pictures.background / 2 + 0.5)
+
+    def weight(self, alpha: Tensor, next_alpha: Tensor, pictures: Pictures) -> Tensor:
+        """Of the loss, so that an error counts alike at all levels, and under both processes.
+
+        Unweighted, it would all but ignore heavy noise, where the reference matters most.
+        """
+        grey = pictures.background.new_full(alpha.shape, PIXEL_MEAN)
+        slope = self.process.loss_gradient(grey + _TEXTURE, grey, alpha, next_alpha) / _TEXTURE
+        is_vacated = pictures.painted & (pictures.background[:, :1] > 0)
+        return torch.where(is_vacated, _VACATED_WEIGHT, 1) * 2 / slope
+
+    def _guess(
+        self,
+        network: Callable[..., Tensor],
+        noisy: Grid,
+        noise: Tensor,
+        pictures: Pictures,
+        controls: Controls,
+    ) -> Tensor:
+        """The network sees contrast with the surroundings, in which faint texture stands out."""
+        photo = pictures.background / 2 + 0.5
+        around = photo.masked_fill(pictures.painted, torch.nan).flatten(2).nanmedian(dim=2).values
+        around = around.nan_to_num(PIXEL_MEAN)[..., None, None]
+        contrast = torch.where(
+            pictures.painted,
+            (noisy - around) / (_TEXTURE**2 + noise).sqrt(),
+            (photo - around) / _TEXTURE,
+        )
+        fused, *own = network(contrast.asinh(), noise.log(), pictures, controls) / 4
+        return torch.stack([around + fused, *(PIXEL_MEAN + one for one in own)])
+
+
+class FirstDiffusion(PixelDiffusion):
+    """Format 1's."""
+
+    least_noise = 0.1
+
+    def weight(self, alpha: Tensor, next_alpha: Tensor, pictures: Pictures) -> Tensor:
+        return self.process.noise_variance(pictures.background.new_tensor(PIXEL_MEAN), alpha)
+
+    def _guess(
+        self,
+        network: Callable[..., Tensor],
+        noisy: Grid,
+        noise: Tensor,
+        pictures: Pictures,
+        controls: Controls,
+    ) -> Tensor:
+        scaled = (noisy - PIXEL_MEAN) / (_SIGNAL**2 + noise).sqrt()
+        seen = torch.where(pictures.painted, _SIGNAL * 2 * scaled, pictures.background)
+        return PIXEL_MEAN + network(seen, noise.log(), pictures, controls) / 2

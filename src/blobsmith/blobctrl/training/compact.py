@@ -1,0 +1,82 @@
+"""Training the compact model from scratch, under either process."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from blobsmith.arrays import Planes
+from blobsmith.blobctrl.model.compact.diffusion import PixelDiffusion
+from blobsmith.blobctrl.model.compact.model import CompactModel
+from blobsmith.blobctrl.model.compact.network import CompactNetwork, Controls, Pictures
+from blobsmith.blobctrl.model.description import Description
+from blobsmith.blobctrl.training.examples import Example
+from blobsmith.blobctrl.training.objective import Errors, weights
+from blobsmith.diffusion import schedules
+
+_HEAVY_NOISE = 0.9  # A time.
+
+
+class CompactLearner:
+    def __init__(self, description: Description, network: CompactNetwork) -> None:
+        self.description, self.diffusion = description, PixelDiffusion.of(description)
+        self.module: nn.Module = network.to(memory_format=torch.channels_last)  # Faster on CPUs.
+
+    def errors(
+        self,
+        network: Callable[..., Tensor],
+        batch: Sequence[Example],
+        rng: torch.Generator,
+        *,
+        is_read: bool = True,
+    ) -> Errors:
+        process, levels = self.diffusion.process, self.diffusion.schedule
+        alpha, next_alpha = (
+            one.view(-1, 1, 1, 1) for one in schedules.training_levels(levels, len(batch), rng)
+        )
+        pictures = self._pictures(batch, rng)
+        data, estimates = self._estimates(network, batch, pictures, alpha, rng)
+        weight = self.diffusion.weight(alpha, next_alpha, pictures)
+        terms = estimates, data.expand_as(estimates), alpha, next_alpha
+        if is_read:
+            errors = weight * process.loss(*terms)
+        else:  # KLUB's value would take a quarter of the step.
+            errors = weight * estimates * process.loss_gradient(*terms).detach()
+        # The other pixels have no error, and must not thin out the fused mean.
+        drawn = np.mean([one.conditioning.painted for one in batch]).clip(1e-8)
+        return errors / errors.new_tensor([drawn, 1]).view(2, 1, 1, 1, 1)
+
+    def own_estimates(self, module: nn.Module, batch: Sequence[Example]) -> list[Planes]:
+        rng = torch.Generator(self.painter(module).device).manual_seed(0)
+        time = torch.tensor(_HEAVY_NOISE, dtype=torch.float64, device=rng.device)
+        alpha = self.diffusion.schedule(time)
+        _, (_, own) = self._estimates(module, batch, self._pictures(batch, rng), alpha, rng)
+        return [*own.permute(0, 2, 3, 1).cpu().numpy()]
+
+    def painter(self, module: nn.Module) -> CompactModel:
+        return CompactModel(self.description, cast(CompactNetwork, module))
+
+    def save(self, module: nn.Module, folder: Path) -> None:
+        self.painter(module).save(folder)
+
+    def _pictures(self, batch: Sequence[Example], rng: torch.Generator) -> Pictures:
+        conditionings = [one.conditioning for one in batch]
+        return Pictures.of(conditionings, rng.device, self.description.stacked)
+
+    def _estimates(
+        self,
+        network: Callable[..., Tensor],
+        batch: Sequence[Example],
+        pictures: Pictures,
+        alpha: Tensor,
+        rng: torch.Generator,
+    ) -> tuple[Tensor, Tensor]:
+        """The right answers, and both predictions of them."""
+        answers = torch.from_numpy(np.array([one.answer for one in batch])).to(rng.device)
+        data = answers.permute(0, 3, 1, 2) / 255
+        state = self.diffusion.process.corrupt(data, alpha, rng)
+        controls = Controls(*weights(batch, rng.device))
+        return data, self.diffusion.estimates(network, state, alpha, pictures, controls)

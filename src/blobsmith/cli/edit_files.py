@@ -1,0 +1,100 @@
+"""From files to files. Everything that can be checked is checked before the work starts."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from blobsmith.cli.console import report_progress
+from blobsmith.cli.options import Blending, Diffusion, Models, Outputs, Rendering, given
+from blobsmith.cli.samples import Sample, check_samples, encode_sample, list_samples, write_output
+from blobsmith.edits.blobctrl import BlobCtrl
+from blobsmith.edits.engines import EngineSettings
+from blobsmith.edits.kinds import Edit
+from blobsmith.edits.recipe import Recipe, check_honoured
+from blobsmith.engines import configure
+from blobsmith.files import allowed_by
+from blobsmith.photo.writer import check_no_frames_lost
+from blobsmith.progress import Progress, part_of
+from blobsmith.rendering.render import Result
+from blobsmith.scene.generation import frame_of, generate
+from blobsmith.scene.scene import Scene
+from blobsmith.validation import one_line_errors
+
+
+def recipe_of(edit: dict[str, Any]) -> Recipe:
+    with one_line_errors():
+        return Recipe(edits=(TypeAdapter(Edit).validate_python(edit),))
+
+
+def run_recipe(recipe: Recipe, photo: Path, rendering: Rendering, models: Models) -> None:
+    engine = choose_engine(recipe, rendering)
+    recipe = with_flags(recipe, rendering)
+    with report_progress() as progress:
+        scene = Scene.open(photo, **vars(models))
+        samples = list_samples(rendering, recipe.seed)
+        sources = [photo, *shown_in(recipe)]
+        check_samples(samples, scene.photo.box, *sources, overwrite=rendering.overwrite)
+        check_no_frames_lost(scene.photo, rendering.output)
+        scene.apply(recipe)
+        draw = partial(scene.render, engine)
+        _write_samples(draw, samples, progress, rendering.overwrite, allowed_by(*sources))
+
+
+def run_generation(
+    elements: list[Any],
+    size: tuple[int, int],
+    outputs: Outputs,
+    diffusion: Diffusion,
+    models: Models,
+) -> None:
+    engine = BlobCtrl(**given(diffusion, Diffusion), device=models.device)
+    samples = list_samples(outputs, 0)
+    check_samples(samples, frame_of(size), overwrite=outputs.overwrite)
+    draw = partial(
+        generate,
+        engine.prompt,
+        elements,
+        size=size,
+        engine=engine,
+        selector_model=models.selector_model,
+        detector_model=models.detector_model,
+    )
+    with report_progress() as progress:
+        allowed = allowed_by(*(picture for picture, _ in elements))
+        _write_samples(draw, samples, progress, outputs.overwrite, allowed)
+
+
+def with_flags(recipe: Recipe, rendering: Rendering) -> Recipe:
+    recipe = recipe.with_settings(**given(rendering, Blending))
+    return recipe.model_copy(update={"metadata": rendering.metadata or recipe.metadata})
+
+
+def shown_in(recipe: Recipe) -> list[Path]:
+    """Those whose pixels show in the result."""
+    named = (getattr(edit, key, None) for edit in recipe.edits for key in ("plate", "element"))
+    return [one for one in named if isinstance(one, Path)]
+
+
+def choose_engine(recipe: Recipe, rendering: Rendering) -> EngineSettings:
+    name, flags = rendering.engine or recipe.engine, given(rendering, Diffusion)
+    [engine] = configure([name], flags)
+    if name == recipe.engine:
+        engine = recipe.engine_settings(**flags)
+    check_honoured(recipe.edits, engine)
+    return engine
+
+
+def _write_samples(
+    draw: Callable[..., Result],
+    samples: list[Sample],
+    progress: Progress,
+    overwrite: bool,
+    allowed: int,
+) -> None:
+    for index, sample in enumerate(samples):
+        result = draw(seed=sample.seed, progress=part_of(progress, index, len(samples)))
+        for path, data in encode_sample(result, sample).items():
+            write_output(path, data, overwrite=overwrite, allowed=allowed)

@@ -1,0 +1,1 @@
+"""What users ask for: the options, the kinds of edit, and recipes."""

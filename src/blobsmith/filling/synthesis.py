@@ -1,0 +1,74 @@
+"""Drawing a hole with patches: a sketch, refined up a pyramid, and then copied at full size."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from blobsmith.arrays import Mask, Planes, digest
+from blobsmith.filling.coarse_to_fine import refine
+from blobsmith.filling.guess import Guess
+from blobsmith.filling.patch_copy import copy_through, levelled_copy
+from blobsmith.filling.patchmatch import Offsets
+from blobsmith.filling.pyramid import Level
+from blobsmith.filling.sketch import sketch
+
+_ROUNDS_COARSEST, _ROUNDS_FINEST = 5, 2
+_DRAFT_PIXELS = 100 * 100  # At least. By then it is settled what goes where.
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A fill that is drawn only far enough to be judged."""
+
+    colours: Planes
+    hole: Mask
+    offsets: Offsets
+    guess: Guess | None
+
+
+class Drawer:
+    """For one hole. Its finest level must have sources."""
+
+    def __init__(self, levels: list[Level], channels: int) -> None:
+        levels = levels[next(index for index, one in enumerate(levels) if one.allowed.any()) :]
+        rounds = np.linspace(_ROUNDS_COARSEST, _ROUNDS_FINEST, len(levels)).round().astype(int)
+        self._coarsest, self._channels = levels[0], channels
+        self._steps = [step for step in zip(levels, rounds, strict=True) if step[0].sources.any()]
+        self._drafted = 1 + sum(level.hole.size < _DRAFT_PIXELS for level, _ in self._steps[:-1])
+
+    @property
+    def key(self) -> str:
+        """Drawers with the same key make the same drafts."""
+        level, _ = self._steps[self._drafted - 1]
+        return digest(level.features, level.sources, len(self._steps))
+
+    def draw(self, planes: Planes, hole: Mask, rng: np.random.Generator) -> None:
+        """In place, at one go, and unguided."""
+        copy_through(planes, hole, *_refined(self._steps, self._sketch(rng, None), rng, None))
+
+    def draft(self, rng: np.random.Generator, guess: Guess | None = None) -> Draft:
+        level, offsets = _refined(
+            self._steps[: self._drafted], self._sketch(rng, guess), rng, guess
+        )
+        copied, correction = levelled_copy(level, self._channels, offsets, guess)
+        return Draft((copied + correction).clip(0, 1), level.missing > 0, offsets, guess)
+
+    def finish(self, draft: Draft, planes: Planes, hole: Mask, rng: np.random.Generator) -> None:
+        steps = self._steps[self._drafted :] or self._steps[-1:]
+        copy_through(planes, hole, *_refined(steps, draft.offsets, rng, draft.guess), draft.guess)
+
+    def _sketch(self, rng: np.random.Generator, guess: Guess | None) -> Offsets:
+        return sketch(_fresh(self._coarsest), self._channels, int(rng.integers(2**63)), guess)
+
+
+def _refined(
+    steps: list[tuple[Level, int]], offsets: Offsets, rng: np.random.Generator, guess: Guess | None
+) -> tuple[Level, Offsets]:
+    for level, rounds in steps:
+        offsets = refine(drawn := _fresh(level), offsets, rounds, rng, guess)
+    return drawn, offsets
+
+
+def _fresh(level: Level) -> Level:
+    """A copy to draw on, so that no draft leaves a trace in the next."""
+    return replace(level, features=level.features.copy())

@@ -1,0 +1,79 @@
+"""Reading the files that steer an edit's fill: what to protect, what to sample, and the plate."""
+
+import math
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from blobsmith.edits.kinds import Add, Duplicate, Edit
+from blobsmith.edits.several import Masks, each
+from blobsmith.engines.contract import Retouch
+from blobsmith.errors import BlobsmithError
+from blobsmith.filling import Method
+from blobsmith.filling.plates.plate import Plate
+from blobsmith.filling.plates.trimmed import TrimmedPlate, is_trimmed
+from blobsmith.filling.sample_area import SMALLEST, Sample
+from blobsmith.geometry import Region
+from blobsmith.memo import Memo
+from blobsmith.photo import Photo, read_photo
+from blobsmith.photo.array_files import array_of, is_picture_file
+from blobsmith.selection.masks import read_masks
+from blobsmith.validation import ImageSource, identity_of
+
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+
+
+class Retoucher:
+    """For one photo. A file that several edits name is read once."""
+
+    def __init__(self, photo: Photo) -> None:
+        self._photo = photo
+        self._regions, self._plates = Memo[Region](math.inf), Memo[Plate](math.inf)
+
+    def check(self, edit: Edit) -> None:
+        """Refuse a bad file or name, or a plate that doesn't align. This loads no model."""
+        self.updated(Retouch(), edit)
+
+    def updated(self, retouch: Retouch, edit: Edit) -> Retouch:
+        """What the edit doesn't mention stays as an earlier edit of the element set it."""
+        if edit.protect is not None:
+            retouch = replace(retouch, protected=self._region(edit.protect))
+        if isinstance(edit, Add | Duplicate):
+            return retouch
+        if edit.fill is not None:
+            check_fill(edit.fill, edit.fill_model)
+            retouch = replace(retouch, fill=edit.fill, fill_model=edit.fill_model)
+        if edit.sample is not None:
+            retouch = replace(retouch, sample=self._sample(edit.sample))
+        if edit.plate is not None:
+            retouch = replace(retouch, plate=self._plate(edit.plate))
+        return retouch
+
+    def _region(self, mask: Masks) -> Region:
+        return self._regions.get(
+            tuple(map(identity_of, each(mask))),
+            lambda: Region.of(read_masks(mask, self._photo.box)),
+        )
+
+    def _sample(self, mask: Masks) -> Sample:
+        if not (sample := Sample(self._photo, self._region(mask))).is_usable:
+            raise BlobsmithError(
+                f"the sample is too small; it must hold a square of {SMALLEST}×{SMALLEST} pixels"
+            )
+        return sample
+
+    def _plate(self, source: ImageSource) -> Plate:
+        def align() -> Plate:
+            shot = read_photo(source) if is_picture_file(source) else Photo(array_of(source))
+            kind = TrimmedPlate if is_trimmed(shot) else Plate
+            return replace(kind.of(self._photo, shot), source=identity)
+
+        identity = identity_of(source)
+        return self._plates.get(identity, align)
+
+
+def check_fill(name: str, model: str | None) -> None:
+    """Refuse what can be refused without the network."""
+    Method(name, model)
+    if model is not None and not (Path(model).expanduser().exists() or _HUB_ID.fullmatch(model)):
+        raise BlobsmithError(f"the fill's model {model} is neither a folder nor an id on the hub")

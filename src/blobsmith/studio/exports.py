@@ -1,0 +1,109 @@
+"""What leaves the studio: the photo, its layers, the recipe, or the whole project."""
+
+from functools import cache
+from pathlib import Path, PurePath
+from secrets import token_hex
+from zipfile import ZipFile
+
+from blobsmith.notes import note
+from blobsmith.photo import check_output, read_photo
+from blobsmith.progress import Progress, part_of
+from blobsmith.rendering.render import Result
+from blobsmith.rendering.sheets import peel
+from blobsmith.rendering.stack import Stack
+from blobsmith.scene.recipe_files import bare_png, name_by_content, trimmed_plate
+from blobsmith.studio import limits, openraster
+from blobsmith.studio.cutouts import without_hidden_colours
+from blobsmith.studio.messages import Export, Exported
+from blobsmith.studio.privacy import make_private_folder, private_file, write_privately
+from blobsmith.studio.projects import NotFoundError, Project
+from blobsmith.studio.workspace import Workspace
+
+
+def export(workspace: Workspace, request: Export, progress: Progress) -> Exported:
+    project = workspace.project
+    record = project.read()
+    write, label, suffix = {
+        "photo": (_write_photo, "-edited", request.suffix or record.suffix),
+        "layers": (_write_layers, "-layers", ".ora"),
+        "recipe": (_write_recipe, "-recipe", ".zip"),
+        "project": (_write_project, "-project-with-original", ".ora"),
+    }[request.kind]
+    make_private_folder(project.exports)
+    path = project.exports / f"{token_hex(8)}{suffix}"
+    request = request.model_copy(update={"document": project.with_its_fill(request.document)})
+    write(workspace, request, path, progress)
+    project.forget_old_exports()
+    url = f"/api/projects/{project.id}/exports/{path.name}"
+    return Exported(url=url, name=PurePath(record.name).stem + label + suffix)
+
+
+def find_export(project: Project, name: str) -> Path:
+    for path in project.exports.glob("[!.]*"):
+        if path.name == name:
+            return path
+    raise NotFoundError("there is no such export; export again")
+
+
+def _write_photo(workspace: Workspace, request: Export, path: Path, progress: Progress) -> None:
+    check_output(path, workspace.photo.box, overwrite=False)
+    result = workspace.render(request.document, lambda stage, done: progress(stage, 0.8 * done))
+    progress("Writing the file", 0.8)
+    write_privately(path, result.encode(path.suffix, metadata=request.chosen_metadata))
+
+
+def _write_recipe(workspace: Workspace, request: Export, path: Path, progress: Progress) -> None:
+    project, document, files = workspace.project, request.document, dict[Path, bytes]()
+    stack = workspace.stack(document)  # A recipe that can't be applied is refused here too.
+
+    @cache
+    def trimmed(name: Path) -> Path:
+        data = trimmed_plate(workspace.photo, stack, project.file(name.as_posix()))
+        files[name := Path("plates", name_by_content(data, ".png"))] = data
+        return name
+
+    @cache
+    def bare(name: Path) -> Path:  # An earlier release, or a project file, may have stored more.
+        picture = read_photo(project.file(name.as_posix()))
+        is_element = name.parent.name == "elements"
+        files[name] = bare_png(without_hidden_colours(picture) if is_element else picture)
+        return name
+
+    recipe = document.whole_recipe.model_copy(update={"metadata": request.chosen_metadata})
+    recipe = recipe.for_engine(workspace.settings(document))
+    recipe = recipe.with_files(trimmed, bare).with_models_from(None)
+    with private_file(path) as file, ZipFile(file, "w") as archive:
+        archive.writestr("recipe.json", recipe.as_text())
+        for name, data in files.items():
+            archive.writestr(name.as_posix(), data)
+
+
+def _write_layers(
+    workspace: Workspace,
+    request: Export,
+    path: Path,
+    progress: Progress,
+    project: openraster.Contents | None = None,
+) -> None:
+    def draw(stack: Stack, progress: Progress) -> Result:
+        return workspace.draw(stack, document, lambda _, done: progress("Making layers", done))
+
+    document = request.document
+    merged = workspace.render(document, part_of(progress, 0, 2)).photo
+    stack, edits = workspace.stack(document), document.recipe.edits
+    sheets = peel(workspace.photo, stack, edits, draw, part_of(progress, 1, 2))
+    with private_file(path) as file:
+        openraster.write(file, sheets, merged, project)
+
+
+def _write_project(workspace: Workspace, request: Export, path: Path, progress: Progress) -> None:
+    project, document = workspace.project, request.document
+    contents = openraster.Contents(
+        openraster.Manifest(name=project.read().name, document=document),
+        project.original.read_bytes(),
+        {name: project.file(name).read_bytes() for name in document.files},
+    )
+    _write_layers(workspace, request, path, progress, contents)
+    note("a project file still shows what you removed; to share your work, export its layers")
+    if path.stat().st_size > limits.UPLOAD_BYTES:
+        note("the file is too large for the studio to open again; also export the recipe")

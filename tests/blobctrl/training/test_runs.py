@@ -1,0 +1,141 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from helpers import TINY, differs, in_two_processes
+from PIL import Image
+from safetensors.torch import load_file
+
+from blobsmith import BlobCtrl
+from blobsmith.blobctrl.model.checkpoint import BRANCH, LORA
+from blobsmith.blobctrl.model.description import Description
+from blobsmith.blobctrl.model.loader import load_model
+from blobsmith.blobctrl.training import run as running
+from blobsmith.blobctrl.training.settings import Training
+from blobsmith.progress import no_progress
+from blobsmith.training.muon import orthogonalised
+
+PAPER = "--size 64 --iterations 2 --batch-size 2 --at-once 1"
+FRESH = f"--base-model {TINY}/stable-diffusion-v1-5 --features-model {TINY}/dinov2-large"
+MOVE = "move photo.png --mask mask.png --by 40,0 --engine blobctrl --steps 2 --model"
+
+
+@pytest.fixture(autouse=True)
+def brief_validation(monkeypatch):
+    monkeypatch.setattr(running, "_VALIDATION_EXAMPLES", {"paper": 1, "compact": 1})
+    monkeypatch.setattr("blobsmith.blobctrl.training.validation._STEPS", 2)
+
+
+def check_edits(run, model):
+    assert run(MOVE, model, "-o", "out.png", "--changes", "changes.png")[0] == 0
+    before, after, changes = (np.array(Image.open(f"{n}.png")) for n in ("photo", "out", "changes"))
+    assert differs(before, after)[60, [40, 80]].all()
+    assert not differs(before, after)[changes == 0].any()
+
+
+@pytest.mark.parametrize("process", ["gaussian", "beta"])
+def test_the_engine_takes_a_compact_model_as_it_was_trained(workspace, run, dataset, process):
+    flags = f"--preset compact --process {process} --elements 2 --iterations 2 --batch-size 2"
+    assert run(f"train {dataset} -o model {flags}")[0] == 0
+    expected = Description(preset="compact", process=process, elements=2, side=32, stacked=True)
+    assert Description.read(Path("model")) == expected
+    assert Path("model/validation/0000002.png").is_file()
+    check_edits(run, "model")
+    assert run(f"train {dataset} -o next --start-from model --iterations 1 --batch-size 1")[0] == 0
+    assert Description.read(Path("next")) == expected
+
+
+@pytest.mark.parametrize("process", ["gaussian", "beta"])
+def test_training_lowers_the_loss_on_photos_that_it_never_sees(
+    tmp_path, dataset, monkeypatch, process
+):
+    monkeypatch.setitem(running._VALIDATION_EXAMPLES, "compact", 16)
+
+    def held_out_loss(name, **settings):
+        asked = Training(preset="compact", process=process, batch_size=8, **settings)
+        history = running.train_blobctrl(dataset, tmp_path / name, asked, no_progress)
+        return history[-1]["held-out loss"]
+
+    untrained = held_out_loss("still", iterations=1, learning_rate=1e-9)
+    assert held_out_loss("trained", iterations=25) < 0.85 * untrained
+
+
+def test_weights_that_are_there_are_not_replaced_unasked(workspace, run, dataset):
+    Path("model.safetensors").write_bytes(b"mine")
+    assert "--overwrite" in run(f"train {dataset} -o . --preset compact")[1][0]
+    assert Path("model.safetensors").read_bytes() == b"mine"
+
+
+def test_an_interrupted_run_ends_with_the_same_weights(tmp_path, dataset, monkeypatch):
+    asked = Training(preset="compact", iterations=4, batch_size=4, at_once=2)
+    train = running.train
+    monkeypatch.setattr(running, "train", lambda *a, **k: train(*a, **k | {"evaluations": 2}))
+
+    def interrupt(stage, done):
+        raise KeyboardInterrupt
+
+    running.train_blobctrl(dataset, tmp_path / "whole", asked, no_progress)
+    with pytest.raises(KeyboardInterrupt):
+        running.train_blobctrl(dataset, tmp_path / "resumed", asked, interrupt)
+    assert load_model(BlobCtrl(model=tmp_path / "resumed")).side == 32
+    seen = []
+    running.train_blobctrl(dataset, tmp_path / "resumed", asked, lambda _, done: seen.append(done))
+    assert seen == [1]
+    ours, theirs = (
+        load_file(tmp_path / f"{n}/checkpoint.safetensors") for n in ("resumed", "whole")
+    )
+    assert all(ours[key].equal(theirs[key]) for key in theirs)
+
+
+def test_the_papers_preset_in_two_processes_writes_the_released_layout(workspace, run, dataset):
+    in_two_processes(
+        "-m",
+        "blobsmith",
+        "train",
+        dataset,
+        "-o",
+        "model",
+        *f"{PAPER} --learning-rate 1e-3 {FRESH}".split(),
+    )
+    branch, lora = load_file(Path("model", BRANCH)), load_file(Path("model", LORA))
+    shapes = {key: tensor.shape for key, tensor in load_file(TINY / BRANCH).items()}
+    assert {key: tensor.shape for key, tensor in branch.items()} == shapes
+    fusions = [tensor for key, tensor in branch.items() if key.startswith("blobnet_")]
+    assert 0 < max(tensor.abs().max() for tensor in fusions) < 0.003  # Two steps from zero.
+    assert {len(tensor) for key, tensor in lora.items() if "lora_A" in key} == {64}
+    assert all(tensor.any() for key, tensor in lora.items() if "conv1.lora_B" in key)
+    check_edits(run, "model")
+
+
+def test_the_papers_preset_goes_on_from_released_weights(workspace, run, dataset):
+    flags = f"{PAPER} --start-from {TINY} --learning-rate 1e-9"
+    assert run(f"train {dataset} -o model {flags}")[0] == 0
+    Description.read(Path("model")).model_copy(update={"side": 128}).write(Path("model"))
+    for model, output in (("model", "ours.png"), (TINY, "theirs.png")):
+        assert run(MOVE, model, "-o", output)[0] == 0
+    ours, theirs = (np.array(Image.open(f"{name}.png"), int) for name in ("ours", "theirs"))
+    assert np.abs(ours - theirs).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--process beta", "preset compact"),
+        ("--size 100", "multiple of 8"),
+        ("--preset tiny", "'paper' or 'compact'"),
+        ("--preset compact --base-model x", "no base model"),
+        ("--preset compact --start-from model", "another folder"),
+    ],
+)
+def test_refusals(workspace, run, dataset, flags, message):
+    status, (error,) = run(f"train {dataset} -o model {flags}")
+    assert (status, message in error, Path("model").exists()) == (1, True, False)
+
+
+def test_muon_keeps_the_singular_vectors_and_evens_out_the_values():
+    matrix = torch.randn(40, 12, generator=torch.Generator().manual_seed(0))
+    left, _, right = torch.linalg.svd(matrix, full_matrices=False)
+    core = left.T @ orthogonalised(matrix) @ right.T
+    assert (core - core.diag().diag()).abs().max() < 1e-4
+    assert 0.6 < core.diag().min() <= core.diag().max() < 1.3
