@@ -23,7 +23,7 @@ def test_format_1_still_draws_what_it_learned():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda record, _: record.update(format=3), "has format 3"),
+        (lambda record, _: record.update(format=4), "has format 4"),
         (lambda record, _: record.clear(), "not a beta model"),
         (lambda record, _: record["model"]["architecture"].update(width=10**6), "damaged"),
         (lambda _, tensors: tensors.pop("statistics/mean"), "damaged"),

@@ -1,5 +1,8 @@
 """CSV as spreadsheets save it, and the table commands."""
 
+from datetime import time
+
+import openpyxl
 import pandas as pd
 import pytest
 from PIL import Image
@@ -57,6 +60,8 @@ def test_gaps_codes_and_dates(read):
         ("a,b\n1%,2\n3%,4\n0.5,6", "lacks the others' %"),
         ("a,b,c\n1,2,3\n4,5,6\n7,8", "line 4 has 2 cells"),
         ("0.5,2.5\n1,2", "add a row of names"),
+        ("a,b\n" + "north,1\n" * 20 + "so\0uth,2", "line 22 holds a NUL"),
+        ("a,b\n9:07,1\n10:14,2\n17:60,3", "'17:60' in column 'a' is not a time of day"),
         ("a,a\n1,2", "two columns"),
         ("a,b\n03/04/2024,1\n05/06/2024,2", "--dates day-first"),
         ("a,b\n5,1\n151.28 EUR,2\n7.10 EUR,3", "line 3: '151.28 EUR' in column 'a' is neither"),
@@ -74,9 +79,31 @@ def test_the_user_settles_the_decimal_mark(read):
     assert [read("a;b\n1.200;2", decimal=mark)[0].a[0] for mark in ".,"] == [1.2, 1200]
 
 
-def test_another_encoding_is_named(read):
-    with pytest.raises(BlobsmithError, match="CSV UTF-8"):
-        read("town\nKöln", "cp1252")
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_another_encoding_gives_the_same_table(read, encoding):
+    text = "town,share,count\nKöln,12.5,1200\nOslo,-3.0,7"
+    table, notation = read(text, encoding)
+    pd.testing.assert_frame_equal(table, CLEAN)
+    assert notation.encoding == "utf-8-sig"
+
+
+def test_a_workbook_gives_the_same_table(read, tmp_path):
+    table = CLEAN.assign(
+        day=pd.to_datetime(["2024-03-04", "2024-05-06"]),
+        code=["007", "012"],
+        sum=[0.1 + 0.2, 1.234],
+        at=[time(9, 7), time(17, 0)],
+    )
+    book = openpyxl.Workbook()
+    book.create_sheet("About", 0).append(["Exported on Monday"])
+    for row in (["Survey"], [], [*table], *table.itertuples(index=False)):
+        book["Sheet"].append([*row])
+    book.save(tmp_path / "t.xlsx")
+    expected = read(table.round({"sum": 9}).to_csv(index=False))[0]
+    pd.testing.assert_frame_equal(read_table(tmp_path / "t.xlsx")[0], expected)
+    (tmp_path / "t.xlsx").write_bytes(b"PK")
+    with pytest.raises(BlobsmithError, match="not a whole workbook"):
+        read_table(tmp_path / "t.xlsx")
 
 
 def test_a_table_is_written_as_it_was_spelt(read, tmp_path):
@@ -90,9 +117,22 @@ def test_an_unlabelled_total_is_left_out(read):
     assert read("\n".join(["a,b", *rows]))[0].a.max() == 9
 
 
-def test_a_quote_that_is_never_closed_is_refused(read):
-    with pytest.raises(BlobsmithError, match="line 3 has a quote"):
-        read('a,note\n1,x\n2,"big\n3,y\n4,z\n')
+@pytest.mark.parametrize("strays", [(3, 9), (3,), (250, 260)])
+def test_stray_quotes_swallow_no_rows(read, strays):
+    words = [f'"Hi {n} there' if n in strays else f"w{n}" for n in range(max(strays) + 11)]
+    table, _ = read("a\tb\n" + "".join(f"{word}\t{n % 13}\n" for n, word in enumerate(words)))
+    assert table.a.tolist() == words
+
+
+def test_a_late_quoted_cell_keeps_its_comma_and_its_lines(read):
+    table, _ = read("a,b\n" + "x,1\n" * 300 + '"y, ""z""\nw",2\n')
+    assert table.a.tolist()[-2:] == ["x", 'y, "z"\nw']
+
+
+def test_a_power_is_text(read):
+    assert read("a,b\n10²,１２\n10³,2\n10⁴,3")[0].to_numpy().tolist()[0] == ["10²", 12]
+    with pytest.raises(BlobsmithError, match="'10²' in column 'a' is not a number"):
+        read("a,b\n10²,1\n5,2\n6,3")
 
 
 def test_filling_changes_nothing_but_the_gaps(tmp_path, caplog):
@@ -141,6 +181,7 @@ def test_fit_sample_and_fill_from_the_command_line(run, workspace):
         ("beta sample m -n 3 -o new.csv", "--overwrite"),
         ("beta sample m -n 3 -o new.xlsx", ".parquet"),
         ("beta sample m -n 3 -o a.csv --label cat", "for images"),
+        ("beta fill m gaps.csv -o a.csv --draws 8", "--by mean"),
         ("beta sample . -n 3 -o a.csv", "no model.safetensors"),
     ]:
         status, errors = run(line)

@@ -182,6 +182,6 @@ def test_the_report_keeps_names_as_text(real, tmp_path):
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "<script" not in page
     assert "&lt;script&gt;" in page
-    assert "No held-out table" in page
+    assert "No held-out table" not in page
     assert page.count("<img") == 3
     assert float(re.search('id="from-new">(.*?)<', page)[1]) > 0.2

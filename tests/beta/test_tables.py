@@ -93,7 +93,9 @@ def mixed():
             "price": rng.uniform(1, 9, 400).round(2),
             "single": rng.random(400, "float32"),
             "flag": whole > 500,
-            "size": pd.Categorical.from_codes(whole % 2, ["S", "M", "L"], ordered=True),
+            "size": pd.Categorical.from_codes(
+                rng.integers(0, 2, 400), ["S", "M", "L"], ordered=True
+            ),
             "colour": rng.choice(["red", "green", "blue"], 400),
             "same": "x",
             "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(whole, "D"),
@@ -146,7 +148,7 @@ TWELVE = pd.DataFrame({"age": range(12), "name": [*"abcdefghijkl"]})
         (TWELVE, {"labels": range(12)}, "labels are for images"),
         (TWELVE.assign(age=np.inf), {}, "infinite"),
         (TWELVE.set_axis(["a", "a"], axis=1), {}, "two columns"),
-        (pd.DataFrame({"kind": [f"n{n}" for n in range(300)] * 3}), {}, "limit for categories"),
+        (pd.DataFrame({"kind": [f"n{n}" for n in range(300)] * 3}), {}, "nothing is left"),
         ([[1, 2]], {}, "must be a DataFrame"),
     ],
 )

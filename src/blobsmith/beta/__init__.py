@@ -2,7 +2,8 @@
 
 from blobsmith.errors import require_extra
 
-for _module in ("accelerate", "diffusers", "matplotlib", "pandas", "pyarrow", "tensorboard"):
+_TABLES = "chardet", "clevercsv", "pandas", "pyarrow", "python_calamine", "scipy"
+for _module in ("accelerate", "diffusers", "matplotlib", "tensorboard", *_TABLES):
     require_extra("beta", _module, "beta diffusion")
 
 from blobsmith.beta.api import fit, load, pretrained

@@ -22,6 +22,7 @@ from blobsmith.beta.images.pixels import as_images, cropped_to
 from blobsmith.beta.storage import MODEL, read_model
 from blobsmith.beta.tables.cells import Name
 from blobsmith.beta.tables.description import TableDescription
+from blobsmith.beta.tables.earlier import without_real_entities
 from blobsmith.beta.tables.files import read_table
 from blobsmith.beta.tables.fitting import TableFitting, fit_table
 from blobsmith.beta.tables.model import TableModel
@@ -95,7 +96,8 @@ def load(
         with one_line_errors():
             description = _DESCRIPTION.validate_python(stored.description)
         if isinstance(description, TableDescription):
-            return TableModel.restored(description, stored, place, network)
+            model = TableModel.restored(description, stored, place, network)
+            return model if stored.format > 2 else without_real_entities(model)
         return ImageModel.restored(description, stored, place, network)
     except (KeyError, RuntimeError, ValueError) as error:
         raise BlobsmithError(f"{Path(folder, MODEL)} is damaged: {first_line(error)}") from error
@@ -118,9 +120,10 @@ def _fit_table(
         model = fit_table(table, notation, asked, network, place, progress)
     if folder and processes().is_main_process:
         model.save(folder, overwrite=True)
-        generated = model.sample(_PLOTTED_ROWS, seed=0, progress=progress)
-        generated = generated.drop(columns=model.description.table.identifiers)
-        write_atomically(folder / "columns.png", plot_columns(table, generated))
+        schema = model.description.table
+        count = min(len(table), _PLOTTED_ROWS) if schema.unique else _PLOTTED_ROWS
+        both = table, model.sample(count, seed=0, progress=progress)
+        write_atomically(folder / "columns.png", plot_columns(*map(schema.shown, both)))
     return model
 
 

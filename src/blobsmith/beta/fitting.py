@@ -19,7 +19,7 @@ from blobsmith.training.state import config_of
 from blobsmith.validation import Seed
 
 _DIGEST = "data or description"
-_VALIDATED_SHARE, _MOST_VALIDATED = 0.1, 2048
+MOST_VALIDATED = 2048
 _CHECKS, _PATIENCE = 10, 2
 
 # Given the backbone and the indices of some examples: those examples, and the backbone for them.
@@ -60,7 +60,6 @@ class Regimen:
     weight_decay: float = 0
     averaged_examples: float = 0  # The half-life of the weights' average.
     calibration_examples: int = 0
-    validated: bool = False  # Then some examples are held back, to tell when to stop.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +67,7 @@ class Examples:
     count: int
     batches: Batches
     digest: str  # Of the data and the model's description. Only the same run is resumed.
+    held_back: int = 0  # The first so many are not trained on. By default they tell when to stop.
 
 
 def begun_with(folder: Path) -> str | None:
@@ -102,16 +102,16 @@ def fit_backbone(
     )
     world = processes()
     diffusion.statistics.move_to(world.device)
-    order, held_back = torch.arange(examples.count), 0
-    if regimen.validated:
-        order = torch.randperm(examples.count, generator=torch.Generator().manual_seed(0))
-        held_back = min(int(_VALIDATED_SHARE * examples.count), _MOST_VALIDATED)
+    held_back = examples.held_back
+    stops_early = held_back and not asked.iterations
 
     def draw(
         network: Callable[..., Tensor], count: int, rng: torch.Generator
     ) -> tuple[Tensor, Inner]:
-        picks = torch.randint(len(order) - held_back, (count,), generator=rng, device=rng.device)
-        return examples.batches(network, order[held_back:][picks.cpu()], rng)
+        picks = torch.randint(
+            examples.count - held_back, (count,), generator=rng, device=rng.device
+        )
+        return examples.batches(network, held_back + picks.cpu(), rng)
 
     def objective(network: Callable[..., Tensor], step: Step) -> Tensor:
         data, inner = draw(network, -(-batch // world.num_processes), step.rng)
@@ -119,9 +119,7 @@ def fit_backbone(
 
     def validate(network: nn.Module, iteration: int) -> dict[str, float]:
         rng = torch.Generator(world.device).manual_seed(0)  # The same noise each time.
-        data, inner = examples.batches(
-            network, order[torch.arange(_MOST_VALIDATED) % held_back], rng
-        )
+        data, inner = examples.batches(network, torch.arange(MOST_VALIDATED) % held_back, rng)
         return {
             "validation": diffusion.objective(inner, data, Step(iteration, 0, rng, True)).item()
         }
@@ -134,9 +132,9 @@ def fit_backbone(
         folder,
         config=config,
         overwrite=asked.overwrite,
-        evaluate=validate if held_back else None,
+        evaluate=validate if stops_early else None,
         evaluations=_CHECKS,
-        enough=_has_stopped_improving if held_back else None,
+        enough=_has_stopped_improving if stops_early else None,
         progress=progress,
     )
     backbone.eval().load_state_dict(state.average.state_dict())

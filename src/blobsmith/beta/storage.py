@@ -12,7 +12,7 @@ from torch import Tensor
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_format, write_atomically
 
-FORMAT = 2  # It only adds keys to format 1.
+FORMAT = 3  # Each only adds keys to the one before.
 MODEL = "model.safetensors"
 
 
@@ -20,6 +20,7 @@ class Stored(NamedTuple):
     description: dict[str, Any]
     weights: dict[str, Tensor]
     statistics: dict[str, Tensor]
+    format: int = FORMAT
 
 
 def write_model(folder: Path, stored: Stored) -> None:
@@ -49,4 +50,4 @@ def read_model(folder: Path) -> Stored:
     def part(prefix: str) -> dict[str, Tensor]:
         return {key.removeprefix(prefix): tensors[key] for key in tensors if key.startswith(prefix)}
 
-    return Stored(description, part("weights/"), part("statistics/"))
+    return Stored(description, part("weights/"), part("statistics/"), record["format"])

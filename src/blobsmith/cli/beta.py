@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from textwrap import shorten
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
@@ -24,11 +25,15 @@ from blobsmith.cli.options import Overwrite
 from blobsmith.cli.options import given as typed
 from blobsmith.errors import BlobsmithError
 
+_LONGEST_RULE = 200  # The report and `model.rules` have all of it.
+
 app = Typer(help="Beta diffusion, for data that lives in a range.")
 
 Data = Annotated[
     list[Path],
-    Argument(metavar="DATA", help="A CSV or Parquet table; or folders or .npz files of images."),
+    Argument(
+        metavar="DATA", help="A CSV, .xlsx or Parquet table; or folders or .npz files of images."
+    ),
 ]
 
 
@@ -47,7 +52,7 @@ def fit(
         fields = settings.fields()
         model = beta.fit(data, folder=output, progress=progress, overwrite=overwrite, **fields)
     for rule in model.rules if isinstance(model, beta.TableModel) else ():
-        say(f"Every new row keeps the rule {rule}")
+        say(f"Every new row keeps the rule {shorten(rule, _LONGEST_RULE)}")
     say(f"Wrote the model and pictures of it to {output}")
 
 
@@ -99,12 +104,12 @@ def sample(
 @app.command()
 def fill(
     model: ModelPath,
-    table: Annotated[Path, Argument(metavar="TABLE", help="CSV or Parquet.")],
+    table: Annotated[Path, Argument(metavar="TABLE", help="CSV, .xlsx or Parquet.")],
     output: Annotated[Path, Option("--output", "-o", help=".csv or .parquet.")],
     by: Annotated[
         Literal["draw", "mean", "mode"], Option(help="One draw, or a summary of several.")
     ] = "draw",
-    draws: Annotated[int, Option(metavar="N", help="For a mean or mode.")] = 64,
+    draws: Annotated[int | None, Option(metavar="N", help="For a mean or mode (64).")] = None,
     steps: Steps = None,
     seed: int = 0,
     decimal: Decimal = None,
@@ -117,14 +122,15 @@ def fill(
     from blobsmith.beta.tables.files import check_output
     from blobsmith.beta.tables.filling import fill_file
 
+    if draws is not None and by == "draw":
+        raise BlobsmithError("--draws has no effect on one draw; add --by mean or --by mode")
     check_output(output, overwrite=overwrite)
     with report_progress() as progress:
         loaded = beta.load(model, device=device)
         if not isinstance(loaded, beta.TableModel):
             raise BlobsmithError(f"{model} is a model of images, not of a table")
-        impute = partial(
-            loaded.impute, by=by, draws=draws, steps=steps, seed=seed, progress=progress
-        )
+        impute = partial(loaded.impute, by=by, steps=steps, seed=seed, progress=progress)
+        impute = impute if draws is None else partial(impute, draws=draws)
         fill_file(table, output, loaded.description, impute, decimal, dates)
     say(f"Wrote {output}")
 

@@ -87,6 +87,12 @@ class Settings:
     no_rule: Annotated[
         list[str] | None, flag(_TABLES, "RULE", "Drop one that was found, or all. Repeatable.")
     ] = None
+    pool_below: Annotated[
+        int | None, flag(_TABLES, "N", "Pool categories that fewer entities have (5).")
+    ] = None
+    hold_out: Annotated[
+        float | None, flag(_TABLES, "SHARE", "Of the rows, kept back for the report (0.1).")
+    ] = None
     decimal: Decimal = None
     dates: Dates = None
     preset: Annotated[str | None, flag(_IMAGES, "NAME", "small (default) or paper.")] = None

@@ -1,5 +1,6 @@
 """Columns of labels."""
 
+from collections.abc import Callable
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from blobsmith.errors import BlobsmithError
 from blobsmith.validation import Request, added
 
 MAX_CATEGORIES = 200
+_POOL, _UNLISTED = "other", -1
 _MATCHING_ROUNDS = 4
 
 
@@ -21,19 +23,33 @@ class Categories(Request):
     declared: tuple[Cell, ...] = ()  # Those of a pandas categorical, in its order.
     ordered: bool = False
     head_starts: tuple[float, ...] = added(())  # Added to the coordinates before the highest wins.
+    rest: int | None = added(None)  # The value of any other cell. If it is −1, none is ever drawn.
 
     @classmethod
     def of(cls, cells: pd.Series) -> Self:
         values = tuple(dict.fromkeys(map(_plain, cells)))
-        if len(values) > MAX_CATEGORIES:
-            raise BlobsmithError(
-                f"it has {len(values):,} different values, such as {values[0]!r}, and the limit "
-                f"for categories is {MAX_CATEGORIES}; name it with --drop or --identifier"
-            )
         if not isinstance(cells.dtype, pd.CategoricalDtype):
             return cls(dtype=type_name(cells), values=values)
         declared, ordered = tuple(map(_plain, cells.dtype.categories)), bool(cells.dtype.ordered)
         return cls(dtype="category", values=values, declared=declared, ordered=ordered)
+
+    def pooled(self, values: Values, rare: Callable[[Values], np.ndarray]) -> Self:
+        """Without those that are `rare` among these values. Their pool must not be rare either."""
+        common = pd.Series(values[~rare(values)]).value_counts().index[:MAX_CATEGORIES]
+        kept = [value for index, value in enumerate(self.values) if index in common]
+        if len(kept) == len(self.values) or all(type(value) is bool for value in self.values):
+            return self
+        dtype, rest = self.dtype, _UNLISTED
+        pool = np.where(np.isin(values, common), np.nan, 0 * values)
+        if not kept or not rare(pool).any():
+            dtype = dtype if all(type(value) is str for value in self.values) else "str"
+            kept = [*dict.fromkeys([*map(str, kept), _POOL])]
+            rest = kept.index(_POOL)
+        declared = dict.fromkeys(one for one in (*self.declared, *kept) if one in kept)
+        declared = declared if dtype == "category" else {}
+        return type(self)(
+            dtype=dtype, values=(*kept,), declared=(*declared,), ordered=self.ordered, rest=rest
+        )
 
     @property
     def width(self) -> int:
@@ -43,10 +59,12 @@ class Categories(Request):
     def to_values(self, cells: pd.Series) -> Values:
         known: dict[Cell, int] = {str(value): index for index, value in enumerate(self.values)}
         known |= {value: index for index, value in enumerate(self.values)}
-        indices = np.array([known.get(_plain(cell), -1) for cell in cells], float)
-        if (indices < 0).any():
-            raise BlobsmithError(f"the model has never seen {cells.iloc[indices.argmin()]!r} in it")
-        return indices
+        indices = [known.get(cell, known.get(str(cell), self.rest)) for cell in map(_plain, cells)]
+        if None in indices:
+            raise BlobsmithError(
+                f"the model has never seen {cells.iloc[indices.index(None)]!r} in it"
+            )
+        return np.array(indices, float)
 
     def to_cells(self, values: Values) -> pd.Series:
         cells = pd.Series(np.array(self.values, object)[values.astype(int)], dtype=object)
@@ -67,7 +85,8 @@ class Categories(Request):
         if not self.width:
             return self
         scores, starts = self._scores(drawn), np.zeros(len(self.values))
-        shares = np.bincount(values.astype(int), minlength=len(starts)) / len(values)
+        counts = np.bincount(values[values != _UNLISTED].astype(int), minlength=len(starts))
+        shares = counts / max(counts.sum(), 1)
         for index in np.tile(np.arange(len(starts)), _MATCHING_ROUNDS):
             starts[index] = -np.inf
             starts[index] = np.quantile((scores + starts).max(1) - scores[:, index], shares[index])

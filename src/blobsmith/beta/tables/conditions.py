@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import pandas_dtype
 
-from blobsmith.beta.tables.cells import Name
+from blobsmith.beta.tables.categories import Categories
+from blobsmith.beta.tables.cells import Name, Rows
 from blobsmith.beta.tables.description import TableDescription
-from blobsmith.beta.tables.numbers import Numbers
 from blobsmith.beta.tables.parsing import read_cell
 from blobsmith.beta.tables.rules.kinds import Draft
-from blobsmith.beta.tables.schema import Rows, Schema, about, check_among, closest
+from blobsmith.beta.tables.schema import Schema, about, check_among, closest
 from blobsmith.errors import BlobsmithError
 from blobsmith.notes import note
 
@@ -29,21 +29,22 @@ def given_rows(model: TableDescription, given: Mapping[Name, Any], count: int) -
         with about(name):
             if name in schema.identifiers or name not in schema.codecs or pd.isna(cell):
                 raise BlobsmithError("the model has learned no such values, so none can be given")
-            kind = schema.kind_of(name)
+            kind, codec = schema.kind_of(name), schema.codecs[name]
+            if isinstance(codec, Categories):  # Its pool would take any value.
+                codec.model_copy(update={"rest": None}).to_values(pd.Series([cell]))
             is_spelt = isinstance(cell, str) and kind in ("numbers", "dates")
             cells[name] = read_cell(cell, str(name), kind, model.notation) if is_spelt else cell
             if isinstance(cells[name], pd.Timestamp) and not cells[name].tz:
-                zone = getattr(pandas_dtype(schema.codecs[name].dtype), "tz", None)
+                zone = getattr(pandas_dtype(codec.dtype), "tz", None)
                 cells[name] = cells[name].tz_localize(zone)
     rows = schema.to_rows(pd.DataFrame(cells, index=[0]))
     for name in _beyond_range(schema, rows):
-        codec = schema.codecs[name]
-        low, high = codec.to_cells(np.array(codec.range))  # type: ignore[union-attr]
+        low, high = schema.numbers[name].to_cells(np.array(schema.numbers[name].range))
         raise BlobsmithError(
             f"column {name!r}: {given[name]} is outside its range, {low} to {high}"
         )
-    draft = Draft(schema.codecs, rows, {}, np.random.default_rng(0))
-    if broken := [rule for rule in model.rules if rule.broken(draft).any()]:
+    rules = [rule for rule in model.rules if {*rule.columns} <= {*given}]
+    if broken := [rule for rule in rules if rule.broken(Draft(schema, rows)).any()]:
         raise BlobsmithError(f"the given values break the rule {broken[0]}")
     return {name: values.repeat(count) for name, values in rows.items()}
 
@@ -65,15 +66,16 @@ def known_rows(schema: Schema, table: pd.DataFrame) -> Rows:
 def summarised(schema: Schema, rows: Rows, by: str, draws: int) -> pd.DataFrame:
     """One row for each run of `draws`. Only numbers and dates have a mean."""
     runs = {name: values.reshape(-1, draws) for name, values in rows.items()}
-    table = schema.to_table({name: _modes(values) for name, values in runs.items()})
-    for name, codec in schema.codecs.items():
-        if by == "mean" and isinstance(codec, Numbers):
-            means = runs[name].mean(axis=1)
-            if codec.is_date or table[name].dtype.kind == "m":
-                table[name] = codec.to_cells(means)
-            else:
-                rounded = codec.decimals is not None
-                table[name] = means.round(codec.decimals + _MORE_DECIMALS) if rounded else means  # type: ignore[operator]
+    modes = {name: _modes(values) for name, values in runs.items()}
+    numbers = schema.numbers if by == "mean" else {}
+    means = {name: pd.DataFrame(runs[name]).mean(axis=1).to_numpy() for name in numbers}
+    table = schema.to_table(modes | means)
+    for name, codec in numbers.items():
+        if not codec.is_date and table[name].dtype.kind != "m":
+            places = codec.decimals
+            table[name] = (
+                means[name] if places is None else means[name].round(places + _MORE_DECIMALS)
+            )
     return table
 
 
@@ -87,7 +89,7 @@ def _modes(runs: np.ndarray) -> np.ndarray:
 
 
 def _beyond_range(schema: Schema, rows: Rows) -> list[Name]:
-    ranges = {name: one.range for name, one in schema.codecs.items() if isinstance(one, Numbers)}
+    ranges = {name: one.range for name, one in schema.numbers.items()}
     return [
         name
         for name, (low, high) in ranges.items()

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from datetime import UTC
 
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from blobsmith.beta.tables.cells import is_called
-from blobsmith.beta.tables.notation import DateOrder, Spelling, refuse
+from blobsmith.beta.tables.notation import CLOCK, DateOrder, Spelling, refuse
 from blobsmith.notes import note
 
 _TIME = r"(?:T|,? +)\d\d?:\d\d.*"
+_SOME_DAY, _TIME_OBJECTS = "2000-01-01 ", "time"
 _ZONE = r"(Z| ?(?:UTC|GMT)| ?(?:UTC|GMT)?[-+]\d\d?(?::?\d\d)?)$"
 _BEFORE_OFFSET = "(UTC|GMT)(?=[-+])"  # After these, pandas would reverse the offset's sign.
 _LOCAL = r"\d\d?([-/])\d\d?\1(\d\d){1,2}|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d"
@@ -105,6 +107,38 @@ def spelt_dates(dates: pd.Series, spelling: Spelling) -> pd.Series:
         return day + date.strftime(clock.replace("%3f", f"{date.microsecond // 1000:03}"))
 
     return dates.map(spelt, na_action="ignore").astype("str")
+
+
+def spelling_of(cells: pd.Series, order: DateOrder | None) -> Spelling | None:
+    """Of filled cells that are times of day, or dates that are still text."""
+    kind = infer_dtype(cells)
+    if kind == "string" and cells.str.fullmatch(CLOCK).all():
+        clock = read_dates(_SOME_DAY + cells, ["%Y-%m-%d"], None, None)[1].date or ""
+        return Spelling(date=clock.partition(" ")[2], padded=not cells.str.match(r"\d:").any())
+    if kind == "string" and (patterns := patterns_of(cells)):
+        return read_dates(cells, patterns, order, None)[1]
+    return Spelling(date=_TIME_OBJECTS) if kind == "time" else None
+
+
+def from_text(cells: pd.Series, spelling: Spelling) -> pd.Series:
+    if cells.dtype.kind == "M":
+        return cells
+    text = cells.astype(str)
+    text = _SOME_DAY + text if is_clock(spelling) else text
+    return read_dates(text, patterns_of(text) or ["%Y-%m-%d"], order_of(spelling.date or ""), None)[
+        0
+    ]
+
+
+def to_text(dates: pd.Series, spelling: Spelling) -> pd.Series:
+    if spelling.date == _TIME_OBJECTS:
+        return dates.dt.time
+    text = spelt_dates(dates, spelling)
+    return text.str.removeprefix("0") if is_clock(spelling) and not spelling.padded else text
+
+
+def is_clock(spelling: Spelling) -> bool:
+    return (spelling.date or "").startswith(("%H", "%I", _TIME_OBJECTS))
 
 
 def _days(cells: pd.Series) -> pd.Series:

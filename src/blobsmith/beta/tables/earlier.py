@@ -1,39 +1,110 @@
-"""The columns of a run that format 1 began, which must be encoded as they were then to go on."""
+"""Formats 1 and 2: their models, which may hold real entities, and their unfinished runs."""
+
+from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import torch
 
 from blobsmith.beta.fitting import Regimen
-from blobsmith.beta.tables.categories import Categories
-from blobsmith.beta.tables.cells import Name, present, type_name
+from blobsmith.beta.model import Sampling
+from blobsmith.beta.tables.cells import FEW, Name, filled_columns, type_name
+from blobsmith.beta.tables.census import blurred, take_census
+from blobsmith.beta.tables.description import TableDescription
+from blobsmith.beta.tables.identifiers import Identifiers, plainly_identifies
+from blobsmith.beta.tables.model import TableModel
+from blobsmith.beta.tables.network import Architecture
 from blobsmith.beta.tables.numbers import Numbers, as_floats, decimals_of, tick_of
+from blobsmith.beta.tables.rules.kinds import Draft, Fixed, Pairs, mend
 from blobsmith.beta.tables.scale import Scale
-from blobsmith.beta.tables.schema import Bounds, Codec, Column, Schema
+from blobsmith.beta.tables.schema import MAX_COORDINATES, Codec, Schema
+from blobsmith.beta.tables.survey import Roles
+from blobsmith.errors import BlobsmithError
+from blobsmith.notes import note
+from blobsmith.progress import no_progress
 
+_SURVEYED_ROWS = 1024
 _QUANTILES, _FEW_VALUES = 32, 32
 _ATOM_WIDTH = 0.2  # Beside 1 for all the other values' mass, and 1 for their range.
 
 
-def earlier_regimen(rows: int) -> Regimen:
+def without_real_entities(model: TableModel) -> TableModel:
+    """Its table is gone, so they are looked for in rows that it draws."""
+    schema, rules = model.description.table, model.description.rules
+    places = model.coordinates(Sampling(count=_SURVEYED_ROWS, steps=24, seed=0), None, no_progress)
+    unknown = {name: np.full(_SURVEYED_ROWS, np.nan) for name in schema.codecs}
+    rows, spare = schema.decode(places, unknown)
+    free = {name: np.isnan(values) for name, values in unknown.items()}
+    mend(rules, Draft(schema, rows, free, spare, np.random.default_rng(0)))
+    table = schema.to_table(rows).drop(columns=schema.identifiers)
+    census = take_census(table, least=1)
+
+    codecs: dict[Name, Codec] = {}
+    for column, own in schema.split(places):
+        name, codec = column.name, column.codec
+        if isinstance(codec, Identifiers):
+            codecs[name] = codec.detached()
+        elif codec and name in census.identifiers:
+            known = codec.range if isinstance(codec, Numbers) else range(len(codec.values))
+            made_up = Identifiers.after(codec.to_cells(np.array(known, float)).rename(name))
+            codecs[name] = made_up.detached().model_copy(update={"width": codec.width})
+        elif isinstance(codec, Numbers) and census.entities and table[name].nunique() > FEW:
+            # However weakly the network ties a value to an entity, the file lists it.
+            values = rows[name][~np.isnan(rows[name])]
+            _, kinds, counts = np.unique(values, return_inverse=True, return_counts=True)
+            values = blurred(values, (counts[kinds] < len(values) / 10) | (name in census.personal))
+            scale = codec.respaced(values).matched(own[:, :1], values, None).drawn
+            codecs[name] = codec.model_copy(update={"scale": scale, "drawn": None})
+    if census.identifiers or census.entities:
+        note("new rows leave out the real entities in this model; fit it anew to share its file")
+    schema = schema.changed("codec", codecs).model_copy(update={"entities": (*census.entities,)})
+    rules = tuple(
+        rule
+        for rule in rules
+        if not {*rule.columns}
+        & {*(codecs if isinstance(rule, Fixed | Pairs) else schema.identifiers)}
+    )
+    model.description = model.description.model_copy(update={"table": schema, "rules": rules})
+    return model
+
+
+def schemas(table: pd.DataFrame, roles: Roles) -> Iterator[tuple[int, Schema]]:
+    """As each format made it."""
+    cells = filled_columns(table)
+    chosen = table, roles.bounds, roles.categorical, roles.continuous
+    identifiers = {
+        name: Identifiers.after(one)
+        for name, one in cells.items()
+        if name in roles.identifier or (name not in roles.exempt and plainly_identifies(one, table))
+    }
+    with suppress(BlobsmithError):
+        yield 2, Schema.of(*chosen, identifiers)
+        schema, codecs = Schema.of(*chosen, {}), {}
+        for name, codec in schema.numbers.items():
+            codecs[name] = _numbers(cells[name], codec.bounds, codec.continuous)
+        if schema.width <= MAX_COORDINATES:
+            yield 1, schema.changed("codec", codecs)
+
+
+def in_format_1(description: TableDescription) -> TableDescription:
+    notation = description.notation.model_copy(update={"spellings": {}})
+    changes = {"architecture": Architecture(), "notation": notation, "extrapolates": False}
+    return description.model_copy(update=changes)
+
+
+def split(rows: int, *, validated: bool) -> tuple[torch.Tensor, int]:
+    """The order of the rows, and how many of the first are held back."""
+    if not validated:
+        return torch.arange(rows), 0
+    return torch.randperm(rows, generator=torch.Generator().manual_seed(0)), min(rows // 10, 2048)
+
+
+def regimen(rows: int) -> Regimen:
     iterations = min(200 * rows // 256, 8000)
     return Regimen(
         iterations=iterations, batch_size=256, learning_rate=3e-3, calibration_examples=4096
     )
-
-
-def earlier_schema(
-    table: pd.DataFrame, bounds: Bounds, categorical: tuple[Name, ...], continuous: tuple[Name, ...]
-) -> Schema:
-    columns = []
-    for name in table.columns.tolist():
-        cells = present(table[name])
-        codec: Codec | None = None
-        if len(cells) and cells.dtype.kind in "iufmM" and name not in categorical:
-            codec = _numbers(cells, bounds.get(name), name in continuous)
-        elif len(cells):
-            codec = Categories.of(cells)
-        columns.append(Column(name=name, codec=codec, has_gaps=len(cells) < len(table)))
-    return Schema(columns=tuple(columns))
 
 
 def _numbers(cells: pd.Series, bounds: tuple[float, float] | None, continuous: bool) -> Numbers:

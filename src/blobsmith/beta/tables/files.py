@@ -1,17 +1,19 @@
-"""Tables in CSV and Parquet files."""
+"""Tables in CSV, Excel and Parquet files."""
 
-import codecs
 import re
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+import chardet
 import pandas as pd
 import pyarrow
 from pyarrow import parquet
+from python_calamine import CalamineError, CalamineWorkbook
 
 from blobsmith.beta.tables.dates import spelt_dates, to_serials
-from blobsmith.beta.tables.layout import find_table, without_sums
+from blobsmith.beta.tables.layout import Row, find_table, split_csv, without_sums
 from blobsmith.beta.tables.notation import (
     FORMULA_START,
     SERIAL,
@@ -19,6 +21,7 @@ from blobsmith.beta.tables.notation import (
     DecimalMark,
     Kind,
     Notation,
+    Separator,
     Spelling,
     Symbols,
 )
@@ -26,27 +29,30 @@ from blobsmith.beta.tables.parsing import Reading, parse_cells
 from blobsmith.beta.tables.schema import MAX_VALUES, check_names
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_writable, write_atomically
+from blobsmith.notes import note
 
 _MAX_CSV_BYTES = 100 * 10**6
-_PARQUET, _CSV = (".parquet", ".pq"), (".csv", ".tsv", ".txt")
+_PARQUET, _CSV, _WORKBOOK = (".parquet", ".pq"), (".csv", ".tsv", ".txt"), ".xlsx"
+# Among more than these, short files are misread.
+_ENCODINGS = "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"
 _SIGNED_NUMBER = rf"[-+]({SYMBOL} ?)?[\d.,]+([eE][-+]?\d+)?( ?{SYMBOL})?"
 
 
 class Sheet(NamedTuple):
     table: pd.DataFrame  # From a CSV file, indexed by line.
     notation: Notation
-    text: str | None = None  # A CSV file's.
+    written: list[Row] | None = None  # All the text of a CSV file or a sheet.
     header_line: int = 0
 
     @property
     def rows(self) -> pd.DataFrame:
         """To learn from: without a CSV file's empty ones."""
-        is_csv = self.text is not None
+        is_csv = self.written is not None
         return self.table.dropna(how="all").reset_index(drop=True) if is_csv else self.table
 
 
 def check_output(path: Path, *, overwrite: bool) -> None:
-    _check_name(path)
+    _check_name(path, *_CSV, *_PARQUET)
     check_writable(path, overwrite=overwrite)
 
 
@@ -66,14 +72,16 @@ def read_table(
 
 def read_sheet(path: Path, reading: Reading, usual: DecimalMark = ".") -> Sheet:
     """The `usual` decimal mark holds if none is named and no cell has one."""
-    _check_name(path)
+    _check_name(path, *_CSV, _WORKBOOK, *_PARQUET)
     try:
         if is_parquet(path):
             return Sheet(_read_parquet(path), Notation())
-        return _read_csv(path, reading, usual)
+        return _read_text(path, reading, usual)
     except UnicodeDecodeError as error:
-        raise BlobsmithError(f"{path} is not in UTF-8; save it as 'CSV UTF-8'") from error
-    except (OSError, BlobsmithError, pyarrow.ArrowException) as error:
+        raise BlobsmithError(f"{path} is in an unknown encoding; save it as CSV UTF-8") from error
+    except zipfile.BadZipFile as error:
+        raise BlobsmithError(f"{path} is not a whole workbook, or has a password") from error
+    except (OSError, BlobsmithError, CalamineError, pyarrow.ArrowException) as error:
         raise BlobsmithError(f"cannot read {path}: {first_line(error)}") from error
 
 
@@ -91,9 +99,9 @@ def write_table(path: Path, table: pd.DataFrame, notation: Notation) -> None:
     write_atomically(path, text.encode(notation.encoding))
 
 
-def _check_name(path: Path) -> None:
-    if path.suffix.lower() not in (*_CSV, *_PARQUET):
-        raise BlobsmithError(f"a table's file must be .csv, .tsv or .parquet, and {path} is not")
+def _check_name(path: Path, *suffixes: str) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise BlobsmithError(f"{path} should end in one of {', '.join(suffixes)}")
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
@@ -104,22 +112,56 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         return pd.read_parquet(file)
 
 
-def _read_csv(path: Path, reading: Reading, usual: DecimalMark) -> Sheet:
-    if path.stat().st_size > _MAX_CSV_BYTES:
-        raise BlobsmithError(f"it is above the limit of {_MAX_CSV_BYTES // 10**6} MB; use Parquet")
-    data = path.read_bytes()
-    text = data.decode("utf-8-sig")
-    cells, separator, header_line = find_table(text)
+def _read_text(path: Path, reading: Reading, usual: DecimalMark) -> Sheet:
+    separator: Separator = ","
+    if path.suffix.lower() == _WORKBOOK:
+        written, is_plain = _read_workbook(path), False
+    else:
+        _check_size(path.stat().st_size)
+        data = path.read_bytes()
+        encoding = chardet.detect(data, max_bytes=_MAX_CSV_BYTES, include_encodings=_ENCODINGS)[
+            "encoding"
+        ]
+        if encoding is None:
+            raise BlobsmithError("it is not text; save it as CSV or .xlsx")
+        written, separator = split_csv(data.decode(encoding))
+        is_plain = encoding in ("ascii", "utf-8")
+        if encoding == "Windows-1252":
+            note(
+                f"read {path} as Windows-1252; if its letters come out wrong, save it as CSV UTF-8"
+            )
+    cells, header_line = find_table(written)
     check_names(cells)
     parsed = parse_cells(cells, reading, by_commas=separator == ",")
     notation = Notation(
         separator=separator,
         decimal=parsed.decimal or usual,
-        byte_order_mark=data.startswith(codecs.BOM_UTF8),
+        byte_order_mark=not is_plain,  # Without it, Excel would take UTF-8 for Windows-1252.
         symbols=parsed.symbols,
         spellings=parsed.spellings,
     )
-    return Sheet(without_sums(parsed.table), notation, text, header_line)
+    return Sheet(without_sums(parsed.table), notation, written, header_line)
+
+
+def _read_workbook(path: Path) -> list[Row]:
+    with zipfile.ZipFile(path) as archive:
+        _check_size(sum(part.file_size for part in archive.infolist()))
+    with CalamineWorkbook.from_path(path) as book:
+        sheets = (
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        )
+        sheet = max(sheets, key=lambda one: one.height * one.width)
+        if len(book.sheet_names) > 1:
+            note(f"read only the largest sheet, {sheet.name!r}")
+        rows = sheet.to_python(skip_empty_area=False)
+    # A spreadsheet shows 15 digits, and the rest is the error of its arithmetic.
+    text = ([f"{one:.15g}" if type(one) is float else str(one) for one in row] for row in rows)
+    return [*enumerate(text, 1)]
+
+
+def _check_size(size: int) -> None:
+    if size > _MAX_CSV_BYTES:
+        raise BlobsmithError(f"it is above the limit of {_MAX_CSV_BYTES // 10**6} MB; use Parquet")
 
 
 def spelt(cells: pd.Series, notation: Notation) -> pd.Series:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from blobsmith.beta.tables import files
 from blobsmith.beta.tables.description import TableDescription
-from blobsmith.beta.tables.layout import all_rows
+from blobsmith.beta.tables.layout import Row
 from blobsmith.beta.tables.notation import Notation
 from blobsmith.beta.tables.parsing import unguarded
 from blobsmith.files import write_atomically
@@ -37,24 +37,25 @@ def fill_file(
             for part in ("symbols", "spellings")
         }
     )
-    if sheet.text is None:
+    if sheet.written is None:
         files.write_table(output, filled, notation)
     elif files.is_parquet(output):
         files.write_table(output, filled.reset_index(drop=True), notation)
     else:
-        rows = _with_gaps_filled(sheet.text, sheet.header_line, table, filled, notation)
+        rows = _with_gaps_filled(sheet.written, sheet.header_line, table, filled, notation)
         text = io.StringIO()
         csv.writer(text, delimiter=notation.separator_for(output)).writerows(rows)
         write_atomically(output, text.getvalue().encode(notation.encoding))
 
 
 def _with_gaps_filled(
-    text: str, header_line: int, table: pd.DataFrame, filled: pd.DataFrame, notation: Notation
+    written: list[Row],
+    header_line: int,
+    table: pd.DataFrame,
+    filled: pd.DataFrame,
+    notation: Notation,
 ) -> list[list[str]]:
-    rows = {
-        line: [files.guarded(unguarded(cell)) for cell in row]
-        for line, row in all_rows(text, notation.separator)
-    }
+    rows = {line: [files.guarded(unguarded(cell)) for cell in row] for line, row in written}
     header, markers = rows[header_line], set()
     header += [files.guarded(str(name)) for name in filled.columns if name not in table]
     names = [unguarded(name.strip()) for name in header]

@@ -1,15 +1,14 @@
-"""Finding the table in a CSV file: its separator, its header and its rows, all still as text."""
+"""Finding the table in a CSV file or a sheet: its header and its rows, all still as text."""
 
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Iterator
 from itertools import islice
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
+from clevercsv import Sniffer
 
 from blobsmith.beta.tables.notation import Separator
 from blobsmith.errors import BlobsmithError
@@ -18,20 +17,41 @@ from blobsmith.notes import note
 Row = tuple[int, list[str]]  # With its line number.
 
 _ROWS_TO_SNIFF, _FOOTER_ROWS = 200, 5
-_END = "end"  # An open quote would swallow a line that is added after the text.
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?%?", re.IGNORECASE)
+_ONE_COLUMN_OF_COMMAS = r"[^,;|\t\r\n]+([\r\n]+[-+]?[\d.]+(,\d+)?%?)+\s*"
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _SUMMARY = r"(?i)(average|mean|median|min|max|count|grand total):?"
 
 
-def find_table(text: str) -> tuple[pd.DataFrame, Separator, int]:
-    """The cells, indexed by their line numbers; the separator; and the header's line."""
-    separator: Separator = max(get_args(Separator), key=lambda one: _regularity(text, one))
-    if not _regularity(text, separator) or _is_one_column_of_commas(text, separator):
-        separator = ";" if "," in text else ","
-    *rows, (last_line, last) = _rows(f"{text}\n{_END}", separator)
-    if last != [_END]:
-        raise BlobsmithError(f"line {last_line} has a quote that is never closed")
+def split_csv(text: str) -> tuple[list[Row], Separator]:
+    lines = io.StringIO(text, newline="").readlines()
+    if "\0" in text:
+        line = next(number for number, one in enumerate(lines, 1) if "\0" in one)
+        raise BlobsmithError(f"line {line} holds a NUL character, as a damaged file does")
+    quoted = islice((line for line in lines[_ROWS_TO_SNIFF:] if '"' in line), _ROWS_TO_SNIFF)
+    sample = "".join([*lines[:_ROWS_TO_SNIFF], *quoted])
+    dialect = Sniffer().sniff(sample, delimiters=get_args(Separator))
+    separator: Any = (dialect and dialect.delimiter) or (";" if "," in sample else ",")
+    if re.fullmatch(_ONE_COLUMN_OF_COMMAS, sample):
+        separator = ";"
+    quote = '"' if not dialect or dialect.quotechar == '"' else None
+    reader = csv.reader(
+        lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True
+    )
+    rows, line = [], 1
+    try:
+        for row in reader:
+            rows.append((line, row))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise BlobsmithError(f"line {line} has a quote that is not closed with its cell") from error
+    return rows, separator
+
+
+def find_table(written: list[Row]) -> tuple[pd.DataFrame, int]:
+    """The cells, indexed by their line numbers; and the header's line."""
+    stripped = ((line, [cell.strip() for cell in row]) for line, row in written)
+    rows = [(line, cells) for line, cells in stripped if any(cells)]
     if not rows:
         raise BlobsmithError("it is empty")
 
@@ -48,18 +68,7 @@ def find_table(text: str) -> tuple[pd.DataFrame, Separator, int]:
             )
     lines, cells = [number for number, _ in body], [row[:width] for _, row in body]
     table = pd.DataFrame(cells, index=lines, columns=names[:width], dtype="str")
-    return _without_unnamed(_without_total(table)), separator, line
-
-
-def all_rows(text: str, separator: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    first_line = 1
-    try:
-        for row in reader:
-            yield first_line, row
-            first_line = reader.line_num + 1
-    except csv.Error as error:
-        raise BlobsmithError(f"line {first_line} has a quote that is never closed") from error
+    return _without_unnamed(_without_total(table)), line
 
 
 def without_sums(table: pd.DataFrame) -> pd.DataFrame:
@@ -72,24 +81,6 @@ def without_sums(table: pd.DataFrame) -> pd.DataFrame:
             note(f"ignored the total on line {table.index[-1]}")
             return table.iloc[:-1]
     return table
-
-
-def _rows(text: str, separator: str) -> Iterator[Row]:
-    """Without the blank ones."""
-    stripped = ((line, [cell.strip() for cell in row]) for line, row in all_rows(text, separator))
-    return ((line, cells) for line, cells in stripped if any(cells))
-
-
-def _regularity(text: str, separator: str) -> int:
-    """How many rows this separator cuts into the usual number of cells, if that is above one."""
-    widths = Counter(len(row) for _, row in islice(_rows(text, separator), _ROWS_TO_SNIFF))
-    return sum(count for width, count in widths.most_common(1) if width > 1)
-
-
-def _is_one_column_of_commas(text: str, separator: str) -> bool:
-    header, *body = (row for _, row in islice(_rows(text, separator), _ROWS_TO_SNIFF))
-    are_numbers = all(_NUMBER.fullmatch(",".join(row)) and len(row) <= 2 for row in body)
-    return separator == "," and len(header) == 1 and are_numbers
 
 
 def _header_index(rows: list[Row]) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.metrics import balanced_accuracy_score, r2_score
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, cross_val_score
 from sklearn.neighbors import NearestNeighbors
 
 from blobsmith.beta.tables.cells import Name, present
@@ -28,19 +28,24 @@ def comparable(tables: Sequence[pd.DataFrame]) -> list[pd.DataFrame]:
     return [joined[end - len(table) : end] for table, end in zip(tables, ends, strict=True)]
 
 
-def detection(drawn: pd.DataFrame, real: pd.DataFrame) -> float:
+def detection(drawn: pd.DataFrame, real: pd.DataFrame, members: Sequence[np.ndarray] = ()) -> float:
     """The cross-validated AUC of gradient boosting at telling as many of each apart.
 
-    For a few real rows, it is the mean over several sets of drawn ones.
+    For a few real rows, it is the mean over several sets of drawn ones. The `members` number
+    each table's entities, whose rows share a fold so that none is known by heart.
     """
     count, scores = min(len(drawn), len(real)), []
     for repeat in range(min(len(drawn) // count, -(-2000 // count), _MOST_REPEATS)):
         rows = pd.concat([drawn[repeat * count :][:count], real[:count]])
         [rows] = _as_features(rows)
-        folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=repeat)
         classifier = HistGradientBoostingClassifier(random_state=0)
         is_real = np.arange(2 * count) >= count
-        scores += [*cross_val_score(classifier, rows, is_real, cv=folds, scoring="roc_auc")]
+        folds, groups = StratifiedKFold(_FOLDS, shuffle=True, random_state=repeat), None
+        if members:
+            folds = StratifiedGroupKFold(_FOLDS, shuffle=True, random_state=repeat)
+            groups = np.append(members[0][repeat * count :][:count], -1 - members[1][:count])
+        how = {"cv": folds, "groups": groups, "scoring": "roc_auc"}
+        scores += [*cross_val_score(classifier, rows, is_real, **how)]
     return float(np.mean(scores))
 
 

@@ -1,7 +1,6 @@
 """A trained model of a table."""
 
-from collections.abc import Mapping
-from itertools import count
+from collections.abc import Collection, Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -14,11 +13,12 @@ from blobsmith.beta.diffusion import Diffusion, ExtrapolatingDiffusion, FewStepD
 from blobsmith.beta.model import OWN_NETWORK, Model, Sampling
 from blobsmith.beta.statistics import Statistics
 from blobsmith.beta.tables import conditions
-from blobsmith.beta.tables.cells import Coordinates, Name
+from blobsmith.beta.tables.cells import Coordinates, Name, Rows
 from blobsmith.beta.tables.description import TableDescription
+from blobsmith.beta.tables.entities import gathered
 from blobsmith.beta.tables.network import TableNetwork
 from blobsmith.beta.tables.rules.kinds import Draft, mend
-from blobsmith.beta.tables.schema import MAX_VALUES, Rows
+from blobsmith.beta.tables.schema import MAX_VALUES
 from blobsmith.diffusion.given import Given
 from blobsmith.errors import BlobsmithError
 from blobsmith.notes import note
@@ -28,6 +28,7 @@ from blobsmith.validation import Request, one_line_errors
 _LEAST_NOISE = 0.002
 _ROWS_AT_ONCE = 1024
 _MOST_REDRAWS = 30
+_MOST_MOVED = 0.1  # Of a coordinate, before the rest of its row no longer suits it.
 
 
 class _Summary(Request):
@@ -57,7 +58,20 @@ class TableModel(Model[TableDescription]):
         schema, sampling = self.description.table, self._sampling(count, steps, seed)
         self._check_size(count)
         known = conditions.given_rows(self.description, given or {}, count)
-        return schema.to_table(self._rows(sampling, known, None, progress or no_progress))
+        rows = self._rows(sampling, known, None, progress or no_progress)
+        rows |= {name: rows[name] + np.arange(count) for name in schema.identifiers}
+        if schema.entities:
+            rows = self._of_entities(rows, sampling, known, progress or no_progress)
+        for name in schema.identifiers:
+            rows[name] = np.where(np.isnan(rows[name]), np.nan, pd.factorize(rows[name])[0])
+        for name in schema.unique:
+            low, high = (codec := schema.numbers[name]).range
+            if count > high - low + 1:
+                note(f"{name!r} can't stay unique in its range; see --identifier and --bounds")
+            elif np.isnan(known[name]).all():
+                rows[name] = codec.spread_out(rows[name])
+        self._note_broken(rows, known)
+        return schema.to_table(rows)
 
     def impute(
         self,
@@ -88,6 +102,7 @@ class TableModel(Model[TableDescription]):
             known = {name: values[wanting].repeat(draws) for name, values in rows.items()}
             sampling = sampling.model_copy(update={"count": len(wanting) * draws})
             rows = self._rows(sampling, known, True, progress or no_progress)
+            self._note_broken(rows, known)
             drawn = conditions.summarised(schema, rows, summary.by, draws).set_axis(wanting)
         for name in names:
             if own[name].isna().any():
@@ -108,36 +123,58 @@ class TableModel(Model[TableDescription]):
         return drawn.numpy().astype(np.float64)
 
     def _rows(
-        self, sampling: Sampling, known: Rows, filled: bool | None, progress: Progress
+        self,
+        sampling: Sampling,
+        known: Rows,
+        filled: bool | None,
+        progress: Progress,
+        settled: Collection[Name] = (),
     ) -> Rows:
         """A row that can't be mended to keep the rules is drawn again."""
         schema, rules = self.description.table, self.description.rules
         rows = {name: values.copy() for name, values in known.items()}
         rng, pending = np.random.default_rng(sampling.seed), np.arange(sampling.count)
-        for attempt in count():
+        for _ in range(1 + _MOST_REDRAWS):
             asked = {name: values[pending] for name, values in known.items()}
-            drawn = schema.decode(
-                self.coordinates(sampling, schema.encode(asked, filled), progress)
-            )
-            free = {name: np.isnan(values) for name, values in asked.items()}
-            drawn = {name: np.where(free[name], drawn[name], asked[name]) for name in drawn}
-            mend(rules, draft := Draft(schema.codecs, drawn, dict(free), rng))
+            places = self.coordinates(sampling, schema.encode(asked, filled, settled), progress)
+            drawn, spare = schema.decode(places, asked)
+            drawn |= {name: asked[name] for name in settled}
+            free = {name: np.isnan(asked[name]) & (name not in settled) for name in asked}
+            mend(rules, Draft(schema, drawn, dict(free), spare, rng))
             for name, values in drawn.items():
                 rows[name][pending] = values
-            broken = {
-                str(rule): rule.broken(draft)
-                & np.any([free[name] for name in rule.columns], axis=0)
-                for rule in rules
-            }
-            pending = pending[np.any([*broken.values()], axis=0)] if rules else pending[:0]
-            if not len(pending) or attempt == _MOST_REDRAWS:
+            if not len(pending := pending[self._broken(drawn, free).any(axis=0)]):
                 break
-            again = {"count": len(pending), "seed": int(rng.integers(2**63))}
-            sampling, progress = sampling.model_copy(update=again), no_progress
-        for rule, where in broken.items():
-            if where.any():
-                note(f"the rule {rule} could not be kept in {where.sum():,} of the rows drawn")
+            sampling, progress = _anew(sampling, len(pending), rng), no_progress
         return rows
+
+    def _of_entities(self, rows: Rows, sampling: Sampling, known: Rows, progress: Progress) -> Rows:
+        """A row that is unlike its entity is drawn again, given that entity."""
+        schema, rng = self.description.table, np.random.default_rng([sampling.seed, 1])
+        before, rows = schema.encode(rows), gathered(schema.entities, rows, schema.identifiers, rng)
+        settled = {name for entity in schema.entities for name in entity.columns}
+        free = {name: np.isnan(known[name]) & (name not in settled) for name in known}
+        unlike = (np.abs(schema.encode(rows) - before) > _MOST_MOVED).any(axis=1)
+        if (unlike := unlike | self._broken(rows, free).any(axis=0)).any():
+            asked = {name: (rows if name in settled else known)[name][unlike] for name in rows}
+            again = self._rows(_anew(sampling, unlike.sum(), rng), asked, None, progress, settled)
+            for name in {*schema.identifiers} - settled:
+                again[name] += np.flatnonzero(unlike)
+            for name, values in again.items():
+                rows[name][unlike] = values
+        return rows
+
+    def _broken(self, rows: Rows, free: dict[Name, np.ndarray]) -> np.ndarray:
+        """Rules × rows. Given cells may break a rule among themselves."""
+        draft, rules = Draft(self.description.table, rows), self.description.rules
+        broken = [one.broken(draft) & np.any([free[n] for n in one.columns], 0) for one in rules]
+        return np.array(broken, bool).reshape(len(rules), len(next(iter(rows.values()))))
+
+    def _note_broken(self, rows: Rows, known: Rows) -> None:
+        counts = self._broken(rows, {name: np.isnan(known[name]) for name in known}).sum(axis=1)
+        for rule, count in zip(self.rules, counts, strict=True):
+            if count:
+                note(f"the rule {rule} could not be kept in {count:,} of the rows drawn")
 
     def _check_size(self, rows: int) -> None:
         schema = self.description.table
@@ -153,6 +190,10 @@ class TableModel(Model[TableDescription]):
         about = self.description
         design = ExtrapolatingDiffusion if about.extrapolates else FewStepDiffusion
         return design.of(about.method, statistics, _LEAST_NOISE, about.choices)
+
+
+def _anew(sampling: Sampling, count: int, rng: np.random.Generator) -> Sampling:
+    return sampling.model_copy(update={"count": int(count), "seed": int(rng.integers(2**63))})
 
 
 def _completed(given: pd.Series, drawn: pd.Series) -> pd.Series:

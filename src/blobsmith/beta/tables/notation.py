@@ -15,6 +15,7 @@ DateOrder: TypeAlias = Literal["day-first", "month-first"]
 Kind: TypeAlias = Literal["text", "numbers", "dates"] | None  # None leaves it to the cells.
 
 SERIAL = "serial"
+CLOCK = r"([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?( ?[AaPp][Mm])?"
 SYMBOL = "[%$€£¥]"
 FORMULA_START = r"\s*[=+\-@＝＋－＠]"
 

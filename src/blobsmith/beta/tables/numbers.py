@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import pandas_dtype
 
-from blobsmith.beta.tables.cells import Coordinates, Values, is_called, type_name
+from blobsmith.beta.tables.cells import CODES, Coordinates, Values, is_called, type_name
 from blobsmith.beta.tables.scale import Scale
 from blobsmith.errors import BlobsmithError
 from blobsmith.validation import Request, added
 
 _MOST_DECIMALS = 8
 _MANY, _LEARNED = 50, 8  # Different values, and the rows from which a model learns where one lies.
-_CODES = "id|code|zip|postcode|zipcode|plz|sku"  # Between two of them lies no third.
 _DIGITS = {"D": "%Y%m%d", "M": "%Y%m"}
 
 
@@ -33,7 +32,7 @@ class Numbers(Request):
 
     @classmethod
     def of(cls, cells: pd.Series, bounds: tuple[float, float] | None, continuous: bool) -> Self:
-        calendar = None if bounds or continuous else _calendar(cells)
+        calendar = None if bounds or continuous else calendar_of(cells)
         data = _counted(cells, calendar)
         if not np.isfinite(data).all():
             raise BlobsmithError("it holds an infinite value")
@@ -112,9 +111,25 @@ class Numbers(Request):
         """To what the column can hold."""
         return self._rounded(values * self._per_value) / self._per_value
 
+    def respaced(self, values: Values) -> Self:
+        """With a scale that knows only these values."""
+        data = self._rounded(values[~np.isnan(values)] * self._per_value)
+        scale = Scale.spacing(data, *self.bounds or (data.min(), data.max()))
+        return self.model_copy(update={"scale": scale})
+
+    def spread_out(self, values: Values) -> Values:
+        """Whole numbers, moved just enough to differ. The range must have room for them."""
+        values, (low, high) = values.copy(), self.range
+        order = np.argsort(values)[: np.isfinite(values).sum()]
+        steps = np.arange(len(order))
+        floors = values[order] - steps
+        middle = np.maximum.accumulate(floors) + np.minimum.accumulate(floors[::-1])[::-1]
+        values[order] = (middle // 2).clip(low, high - len(order) + 1) + steps
+        return values
+
     def matched(self, drawn: Coordinates, values: Values, name: object) -> Self:
         """So that coordinates like those `drawn` decode to the distribution of `values`."""
-        least_count = None if self.continuous else 1 if is_called(name, _CODES) else 2
+        least_count = None if self.continuous else 1 if is_called(name, CODES) else 2
         data = values * self._per_value
         # A small error in a common value's share would shift many fine ones off their rows.
         is_fine = (np.unique(data, return_counts=True)[1] >= _LEARNED).sum() > _MANY
@@ -164,7 +179,7 @@ def tick_of(times: pd.Series) -> int:
     return next((tick for tick in ticks if tick and (times.astype("int64") % tick == 0).all()), 1)
 
 
-def _calendar(cells: pd.Series) -> Literal["D", "M"] | None:
+def calendar_of(cells: pd.Series) -> Literal["D", "M"] | None:
     if cells.dtype.kind == "M" and cells.dt.tz is None:
         return "M" if (cells.dt.is_month_start & (cells == cells.dt.normalize())).all() else None
     if cells.dtype.kind not in "iuf" or cells.nunique() < 3:

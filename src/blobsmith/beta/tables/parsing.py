@@ -8,7 +8,9 @@ from typing import Any, NamedTuple, Self, get_args
 import pandas as pd
 
 from blobsmith.beta.tables import dates
+from blobsmith.beta.tables.cells import FEW
 from blobsmith.beta.tables.notation import (
+    CLOCK,
     FORMULA_START,
     SERIAL,
     SYMBOL,
@@ -28,10 +30,12 @@ _DRESSED = (
     rf"^(?P<sign>[-+]?)(?P<before>{SYMBOL} ?)?(?P<number>[-+]?[\d.,' ]*\d\.?(?:[eE][-+]?\d+)?)"
     rf"(?P<after> ?{SYMBOL})?$"
 )
-_MEASURE = r"[-+]?[\d.,' ]*\d ?[^\d\s]{1,8}|\D{1,4}[\d,' ]+[.,]\d\d?|\d\d?:\d\d(:\d\d)?( ?[AP]M)?"
+_UNIT = r"[^\d\s⁰¹²³⁴-⁹][^\d\s]{0,7}"
+_MEASURE = rf"[-+]?[\d.,' ]*\d ?{_UNIT}|\D{{1,4}}[\d,' ]+[.,]\d\d?|\d\d?:\d\d(:\d\d)?( ?[AP]M)?"
+_PLAIN = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # NFKC would make 10² into 102.
+_PLAIN |= str.maketrans("−’\xa0\u2009\u202f￥￡", "-'   ¥£")
 _MONTH = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 _ODD_DATE = rf".{{0,16}}\b({_MONTH})[a-z]*\b.{{1,7}}\d{{4}}([ ,:].{{0,16}})?"
-_FEW_LABELS = 20  # Such as the ages 18-24 and 25-34.
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,7 @@ def parse_cells(cells: pd.DataFrame, reading: Reading, *, by_commas: bool) -> Pa
             spellings[name] = _spelling(parts[name]["number"], decimal or ".")
             if kinds[name] == "dates" or (not kinds[name] and dates.are_serials(column)):
                 column, spellings[name] = _serials(column.rename(name))
-        elif name in filled and filled[name].empty:
+        elif name in filled and filled[name].str.fullmatch(CLOCK).all():  # Also if it is empty.
             column = filled[name]
         elif patterns.get(name):
             column, spellings[name] = dates.read_dates(filled[name], patterns[name], *orders)
@@ -123,7 +127,7 @@ def _filled(cells: pd.Series) -> pd.Series:
 
 
 def _taken_apart(cells: pd.Series) -> pd.DataFrame:
-    plain = cells.str.normalize("NFKC").str.replace("−", "-").str.replace("’", "'")
+    plain = cells.str.translate(_PLAIN)
     parts = plain.str.replace(r"^\((.*)\)$", r"-\1", regex=True).str.extract(_DRESSED)
     number = parts["sign"] + parts["number"]
     is_number = _fits(number, ".") | _fits(number, ",")
@@ -131,7 +135,7 @@ def _taken_apart(cells: pd.Series) -> pd.DataFrame:
 
 
 def _are_labels(cells: pd.Series) -> bool:
-    return cells.nunique() <= min(_FEW_LABELS, len(cells) / 2)
+    return cells.nunique() <= min(FEW, len(cells) / 2)
 
 
 def _are_codes(numbers: pd.Series) -> bool:
@@ -202,6 +206,8 @@ def _check_is_text(cells: pd.Series) -> None:
     """As text, measurements with units, times and dates would only be repeated or made up."""
     if _are_labels(cells):
         return
+    if (are_times := cells.str.fullmatch(CLOCK)).mean() > 0.5:
+        refuse(cells[~are_times], "is not a time of day, as the others are")
     odd = cells[cells.str.fullmatch(_MEASURE) | cells.str.fullmatch(_ODD_DATE)]
     if len(odd) > len(cells) / 2:
         refuse(odd, "is neither a plain number nor a date such as 2024-03-31")

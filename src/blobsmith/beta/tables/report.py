@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader
 
-from blobsmith.beta.tables import measures, plot
+from blobsmith.beta.tables import disclosure, measures, plot
 from blobsmith.beta.tables.cells import Name
+from blobsmith.beta.tables.census import take_census
+from blobsmith.beta.tables.description import HeldOut
 from blobsmith.beta.tables.model import TableModel
 from blobsmith.beta.tables.schema import check_among
 from blobsmith.errors import BlobsmithError
@@ -17,6 +19,7 @@ from blobsmith.files import write_atomically
 from blobsmith.progress import Progress, no_progress
 
 _ROWS, _MOST_REAL, _LEAST_REAL = 5000, 20_000, 10
+_MOST_LISTED = 6
 _SAME = 1e-9  # A distance.
 
 
@@ -30,24 +33,45 @@ def write_report(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> None:
-    """Without `held_out` rows, a fifth of the `real` ones stand in, and the page says so."""
-    schema = model.description.table
+    """Without `held_out` rows, it takes those of the `real` ones that `fit` kept back."""
+    schema, kept = model.description.table, model.description.held_out
     names = [name for name in schema.codecs if name not in schema.identifiers]
     target = names[-1] if target is None else {str(n): n for n in names}.get(str(target), target)
     check_among([target], names)
     for table in (real, real if held_out is None else held_out):
         check_among(names, table.columns.tolist())
-    learned = _shuffled(real[names])
-    others = learned[: len(learned) // 5] if held_out is None else _shuffled(held_out[names])
-    if len(others) < _LEAST_REAL:
+    rows, is_kept = schema.to_rows(real), np.zeros(len(real), bool)
+    key = kept.key if kept else None
+    if kept and kept == HeldOut.of(rows, kept.share, key):
+        is_kept = kept.among(rows)
+    if stands_in := held_out is None and is_kept.sum() < _LEAST_REAL:
+        is_kept = np.random.default_rng(0).permutation(len(real)) < len(real) // 5
+    learned, others = _shuffled(real[~is_kept]), real[is_kept] if held_out is None else held_out
+    if len(others := _shuffled(others)[:_ROWS]) < _LEAST_REAL:
         raise BlobsmithError(
             f"a report needs {_LEAST_REAL} held-out rows, or else {5 * _LEAST_REAL} real ones"
         )
-    learned = learned[len(others) :] if held_out is None else learned
-    new = model.sample(_ROWS, seed=seed, progress=progress)[names]
+    new = model.sample(
+        min(_ROWS, len(real)) if schema.unique else _ROWS, seed=seed, progress=progress
+    )
     progress("Measuring", 0)
+    suspects = {*take_census(real).identifiers}  # Whatever the model was told.
+    identifiers = {
+        name: [disclosure.real_identifiers(one, learned, name) for one in (new, others)]
+        for name in learned.columns.intersection(others.columns).intersection(new.columns)
+        if name in {*schema.identifiers} | suspects
+    }
+    members = [HeldOut.members(schema.to_rows(one), key) for one in (new, others, learned)]
+    new, others, learned = map(schema.shown, (new, others, learned))
     columns = plot.plot_columns(learned, new)
-    new, others, learned = measures.comparable([new, others[:_ROWS], learned])
+    new, others, learned = measures.comparable([new, others, learned])
+    singled = {
+        ", ".join(map(str, own)): [
+            disclosure.singling_out(one, learned, members[2], own) for one in (new, others)
+        ]
+        for own in disclosure.combinations_of(learned, [one.columns for one in schema.entities])
+    }
+    is_grouped = key is not None and members[1].max() >= _LEAST_REAL // 2
     near = [measures.distances(rows, learned) for rows in (new, others)]
     pictures = {
         "columns": columns,
@@ -57,10 +81,13 @@ def write_report(
     templates = Environment(loader=PackageLoader(__package__), autoescape=True)
     page = templates.get_template("report.html.jinja").render(
         rows={"new": len(new), "others": len(others), "learned": len(learned)},
-        is_held_out=held_out is not None,
+        stands_in=stands_in,
         rules=model.rules,
-        identifiers=schema.identifiers,
-        detection=measures.detection(new, others),
+        made_up=schema.identifiers,
+        identifiers=identifiers,
+        singled=sorted(singled.items(), key=lambda one: one[1][1] - one[1][0])[:_MOST_LISTED],
+        combinations=len(singled),
+        detection=measures.detection(new, others, members[:2] if is_grouped else ()),
         usefulness=_usefulness(new[: len(learned)], others, learned, target),
         nearness=[{"copies": np.mean(one < _SAME), "median": np.median(one)} for one in near],
         pictures={name: b64encode(png).decode() for name, png in pictures.items()},

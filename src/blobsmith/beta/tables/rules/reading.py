@@ -3,17 +3,17 @@
 import re
 from collections.abc import Sequence
 
-import pandas as pd
+import numpy as np
 
 from blobsmith.beta.tables.cells import Name
-from blobsmith.beta.tables.identifiers import Identifiers
-from blobsmith.beta.tables.numbers import Numbers
-from blobsmith.beta.tables.rules.finding import find_rules, fixed_by_majority
+from blobsmith.beta.tables.census import Census
+from blobsmith.beta.tables.rules.finding import find_rules, fixed_by_majority, seen_pairs
 from blobsmith.beta.tables.rules.kinds import (
     WEEKDAYS,
     Draft,
     Fixed,
     Order,
+    Pairs,
     Product,
     Rule,
     Sum,
@@ -22,13 +22,15 @@ from blobsmith.beta.tables.rules.kinds import (
 from blobsmith.errors import BlobsmithError
 from blobsmith.notes import note
 
-_FORMS = "a <= b, a < b, a + b = c, a + b = 100, a * b = c, a -> b, or a on Mon Tue"
+_FORMS = "a <= b, a < b, a + b = c, a + b = 100, a * b = c, a -> b, a pairs with b, or a on Mon Tue"
 _NUMBER, _DAY = r"-?\d*\.?\d+(?:e[-+]?\d+)?", "|".join(WEEKDAYS)
 
 
-def chosen_rules(real: Draft, added: Sequence[str], dropped: Sequence[str]) -> tuple[Rule, ...]:
-    """Those that are found and not `dropped`, and those that are `added`."""
-    rules = {} if "all" in dropped else {_identity(rule): rule for rule in find_rules(real)}
+def chosen_rules(
+    real: Draft, census: Census, added: Sequence[str], dropped: Sequence[str]
+) -> tuple[Rule, ...]:
+    """Those that are found and not `dropped`, and those that are `added`, in order of mending."""
+    rules = {} if "all" in dropped else _found(real, census)
     for text in () if "all" in dropped else dropped:
         if not rules.pop(_identity(read_rule(text, real)), None):
             found = "; ".join(map(str, rules.values())) or "none"
@@ -38,12 +40,26 @@ def chosen_rules(real: Draft, added: Sequence[str], dropped: Sequence[str]) -> t
         rules[_identity(rule)] = rule
         if broken := rule.broken(real).sum():
             note(f"{broken:,} training rows break the rule {rule}; new rows will keep it")
-    order: list[type] = [Fixed, Weekdays, Sum, Product, Order]
+    order: list[type] = [Pairs, Fixed, Weekdays, Sum, Product, Order]
     return tuple(sorted(rules.values(), key=lambda rule: order.index(type(rule))))
 
 
+def _found(real: Draft, census: Census) -> dict[tuple[str, frozenset[Name]], Rule]:
+    """An entity's rows are one piece of evidence about its own columns, however many it has."""
+    rules = find_rules(real, census.personal)
+    for entity in census.entities:
+        once = np.unique(census.members[entity.key], return_index=True)[1]
+        own = Draft(
+            real.schema,
+            {name: real.rows[name][once] for name in real.rows if name in entity.columns},
+        )
+        rules = [rule for rule in rules if not {*rule.columns} <= {*entity.columns}]
+        rules += find_rules(own, census.personal)
+    return {_identity(rule): rule for rule in rules}
+
+
 def read_rule(text: str, real: Draft) -> Rule:
-    known = {str(name): name for name, one in real.codecs.items() if type(one) is not Identifiers}
+    known = {str(name): name for name in real.rows}
     names = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
     words = re.findall(rf"(?:{names})(?![\w.])|->|[<>]=?|{_NUMBER}|\w+|[^\s,]", text)
     columns = tuple(known[word] for word in words if word in known)
@@ -53,9 +69,8 @@ def read_rule(text: str, real: Draft) -> Rule:
         raise BlobsmithError(
             f"cannot read the rule {text!r}; with the table's columns, write {_FORMS}"
         )
-    for name in () if isinstance(rule, Fixed) else columns:
-        codec = real.codecs[name]
-        if not isinstance(codec, Numbers):
+    for name in () if isinstance(rule, Fixed | Pairs) else columns:
+        if not (codec := real.numbers.get(name)):
             raise BlobsmithError(f"the rule {text!r} needs numbers or dates in {name!r}")
         if isinstance(rule, Weekdays) and (not codec.is_date or codec.calendar == "M"):
             raise BlobsmithError(f"the rule {text!r} needs dates in {name!r}")
@@ -64,8 +79,10 @@ def read_rule(text: str, real: Draft) -> Rule:
 
 def _rule_of(form: str, columns: tuple[Name, ...], real: Draft) -> Rule | None:
     """In the `form`, an @ stands for each column."""
-    if form == "@ -> @":
-        return fixed_by_majority(pd.DataFrame(real.rows), *columns)
+    if form == "@ -> @" and not {*columns} & {*real.schema.identifiers}:
+        return fixed_by_majority(real, *columns)
+    if form == "@ pairs with @":
+        return seen_pairs(real, *columns)
     if re.fullmatch("@ [<>]=? @", form):
         return Order(columns=columns if "<" in form else columns[::-1], strict="=" not in form)
     if re.fullmatch(f"@ on( ({_DAY}))+", form):
