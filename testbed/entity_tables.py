@@ -122,6 +122,83 @@ def rentals(rows: int = 2400, members: int = 90, seed: int = 2) -> Case:
     )
 
 
+def claims(rows: int = 1800, holders: int = 260, seed: int = 3) -> Case:
+    """Insurance claims, in Turkish. Names are split, keys are hashes, and a few holders abound."""
+    rng = np.random.default_rng(seed)
+    given = "Ayşe Mehmet Zeynep Mustafa Elif Emre Gülşen Hakan İrem Kemal Leyla Murat Nilüfer Orhan"
+    family = [
+        a + b
+        for a, b in product(
+            ["Ak", "Kara", "Öz", "Demir", "Gök", "Er"], ("taş", "soy", "kaya", "türk", "han")
+        )
+    ]
+    names = pd.Series(_names(rng, holders, given, " ".join(family))).str.split()
+    people = pd.DataFrame(
+        {
+            "poliçe": [rng.bytes(6).hex() for _ in range(holders)],
+            "adı": names.str[0],
+            "soyadı": names.str[1],
+            "kimlik": rng.integers(10**10, 10**11, holders),
+            "gelir": rng.lognormal(10, 0.5, holders).round().astype(int),
+            "araç": rng.choice(["otomobil", "kamyon", "motosiklet"], holders, p=[0.5, 0.25, 0.25]),
+        }
+    )
+    table = _repeated(rng, people, 1 / np.arange(3, holders + 3) ** 0.8, rows)
+    table["kaza"] = _days(rng, "2020-01-01", 1500, rows)
+    table["bildirim"] = table.kaza + pd.to_timedelta(rng.geometric(0.4, rows) - 1, "D")
+    paid = table.bildirim + pd.to_timedelta(rng.gamma(4, 5, rows).round() + 1, "D")
+    table["sonuç"] = rng.choice(["ödendi", "reddedildi"], rows, p=[0.75, 0.25])
+    table["ödeme"] = paid.where(table["sonuç"] == "ödendi")
+    usual = table["araç"].map({"otomobil": 8000, "kamyon": 30_000, "motosiklet": 2500})
+    table["hasar"] = (usual * rng.lognormal(0, 0.6, rows)).round(2)
+    return Case(
+        table=table,
+        key="poliçe",
+        identifiers=("poliçe", "adı", "soyadı", "kimlik"),
+        names=("poliçe", "adı", "soyadı"),
+        attributes=("gelir", "araç"),
+        dates=("bildirim", "ödeme"),
+        amount="hasar",
+        group="araç",
+    )
+
+
+def freight(rows: int = 1200, drivers: int = 36, seed: int = 4) -> Case:
+    """Deliveries, in Greek. A few drivers, known by one word, cross with many numbered clients."""
+    rng = np.random.default_rng(seed)
+    stems, ends = "Παπα Κωστα Γεωργα Νικολα Δημητρα Σταυρα Μιχαλα Βασιλα", "κης κος τος δης ρης"
+    crew = pd.DataFrame(
+        {
+            "οδηγός": [name.replace(" ", "") for name in _names(rng, drivers, stems, ends)],
+            "γέννηση": _days(rng, "1960-01-01", 14_000, drivers),
+            "όχημα": rng.choice(["βαν", "νταλίκα"], drivers),
+        }
+    )
+    clients = pd.DataFrame(
+        {
+            "πελάτης": rng.choice(8000, 110, replace=False) + 1000,
+            "περιοχή": rng.choice(["Αττική", "Κρήτη", "Ήπειρος", "Θράκη"], 110),
+        }
+    )
+    parts = (_repeated(rng, one, rng.gamma(2, size=len(one)), rows) for one in (clients, crew))
+    table = pd.concat(parts, axis=1)
+    table["φόρτωση"] = _days(rng, "2024-01-01", 365, rows)
+    days = rng.poisson(np.where(table["περιοχή"] == "Κρήτη", 4, 1)) + 1
+    table["παράδοση"] = table["φόρτωση"] + pd.to_timedelta(days, "D")
+    usual = table["όχημα"].map({"βαν": 450, "νταλίκα": 9000})
+    table["βάρος"] = (usual * rng.lognormal(0, 0.4, rows)).round().astype(int)
+    return Case(
+        table=table,
+        key="οδηγός",
+        identifiers=("οδηγός", "πελάτης"),
+        names=("οδηγός",),
+        attributes=("γέννηση", "όχημα"),
+        dates=("φόρτωση", "παράδοση"),
+        amount="βάρος",
+        group="όχημα",
+    )
+
+
 _ENGLISH = "Abbott Baird Cole Drake Ellis Frost Gould Hale Irwin Joyce Kemp Lowe Marsh Nash"
 _POLISH = "Kowal Lewan Zielin Szyman Dabrow Kozlow Jankow Mazur Krawc Grabow Pawlow Michal"
 
