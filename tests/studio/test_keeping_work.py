@@ -209,7 +209,7 @@ class Walker:
     def read(self):
         script = """async () => {
             const { state } = await import("./js/store.js");
-            const { isSaved } = await import("./js/saving.js");
+            const { isSaved } = await import("./js/autosave.js");
             const { id, revision } = state.project;
             return [id, revision, state.work.things[0].pose.by, isSaved()];
         }"""

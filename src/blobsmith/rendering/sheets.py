@@ -53,6 +53,13 @@ def peel(
         below = above
 
 
+def without_hidden_colours(picture: Photo) -> Photo:
+    """Where it is wholly transparent, it holds nothing."""
+    if not picture.has_alpha:
+        return picture
+    return Photo(np.where(picture.pixels[..., -1:], picture.pixels, 0), picture.metadata)
+
+
 def _name_of(layer: Layer, edits: Sequence[Edit]) -> str | None:
     """A replacement has none: it took over its name from what is gone."""
     gone = {name for one in edits if isinstance(one, Replace) for name in (one.id, one.target)}

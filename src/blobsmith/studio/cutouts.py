@@ -5,6 +5,7 @@ import numpy as np
 from blobsmith.arrays import from_unit
 from blobsmith.errors import BlobsmithError
 from blobsmith.photo import Metadata, Photo
+from blobsmith.rendering.sheets import without_hidden_colours
 from blobsmith.scene.element_pictures import import_element
 from blobsmith.selection.selector import Selector
 
@@ -21,10 +22,3 @@ def cut_out(picture: Photo, selector: Selector) -> Photo:
     margin = round(_MARGIN * max(cutout.matte.shape)) + 1
     padded = np.pad(pixels, [(margin, margin), (margin, margin), (0, 0)])
     return without_hidden_colours(Photo(padded, Metadata(profile=picture.metadata.profile)))
-
-
-def without_hidden_colours(picture: Photo) -> Photo:
-    """Where it is wholly transparent, it holds nothing."""
-    if not picture.has_alpha:
-        return picture
-    return Photo(np.where(picture.pixels[..., -1:], picture.pixels, 0), picture.metadata)

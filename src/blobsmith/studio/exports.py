@@ -8,14 +8,15 @@ from zipfile import ZipFile
 from blobsmith.notes import note
 from blobsmith.photo import check_output, read_photo
 from blobsmith.progress import Progress, part_of
+from blobsmith.rendering.openraster import write_openraster
 from blobsmith.rendering.render import Result
-from blobsmith.rendering.sheets import peel
+from blobsmith.rendering.sheets import peel, without_hidden_colours
 from blobsmith.rendering.stack import Stack
 from blobsmith.scene.recipe_files import bare_png, name_by_content, trimmed_plate
-from blobsmith.studio import limits, openraster
-from blobsmith.studio.cutouts import without_hidden_colours
+from blobsmith.studio import limits
 from blobsmith.studio.messages import Export, Exported
 from blobsmith.studio.privacy import make_private_folder, private_file, write_privately
+from blobsmith.studio.project_files import Contents, Manifest
 from blobsmith.studio.projects import NotFoundError, Project
 from blobsmith.studio.workspace import Workspace
 
@@ -83,7 +84,7 @@ def _write_layers(
     request: Export,
     path: Path,
     progress: Progress,
-    project: openraster.Contents | None = None,
+    project: Contents | None = None,
 ) -> None:
     def draw(stack: Stack, progress: Progress) -> Result:
         return workspace.draw(stack, document, lambda _, done: progress("Making layers", done))
@@ -93,13 +94,13 @@ def _write_layers(
     stack, edits = workspace.stack(document), document.recipe.edits
     sheets = peel(workspace.photo, stack, edits, draw, part_of(progress, 1, 2))
     with private_file(path) as file:
-        openraster.write(file, sheets, merged, project)
+        write_openraster(file, sheets, merged, project.members if project else {})
 
 
 def _write_project(workspace: Workspace, request: Export, path: Path, progress: Progress) -> None:
     project, document = workspace.project, request.document
-    contents = openraster.Contents(
-        openraster.Manifest(name=project.read().name, document=document),
+    contents = Contents(
+        Manifest(name=project.read().name, document=document),
         project.original.read_bytes(),
         {name: project.file(name).read_bytes() for name in document.files},
     )

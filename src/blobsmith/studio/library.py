@@ -10,19 +10,18 @@ from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.filling import DEFAULT_FILL
 from blobsmith.photo import Photo, formats, read_photo
 from blobsmith.photo.reader import decode_photo
-from blobsmith.studio import limits, openraster
+from blobsmith.studio import limits, project_files
 from blobsmith.studio.document import Controls, Document
 from blobsmith.studio.privacy import write_privately
 from blobsmith.studio.projects import Project, Projects, Record
 from blobsmith.studio.screen import thumbnail
 from blobsmith.studio.workspace import Models, Workspace
 
-_THUMBNAIL_SIDE = 480
 _LONGEST_NAME = 200
 
 
 def keep_thumbnail(project: Project, picture: Photo) -> None:
-    write_privately(project.thumbnail, thumbnail(picture, _THUMBNAIL_SIDE, "JPEG"))
+    write_privately(project.thumbnail, thumbnail(picture))
 
 
 class Library:
@@ -49,10 +48,10 @@ class Library:
         """A new project from a photo, or from an exported project. `name` is only ever shown."""
         name = name.strip() or "photo"
         try:
-            if not openraster.is_archive(data):
+            if not project_files.is_archive(data):
                 document = Document(fill=DEFAULT_FILL, controls=Controls(write_prompt=True))
                 return self._start(name, data, document, {})
-            kept = openraster.read(data)
+            kept = project_files.read(data)
             return self._start(
                 kept.manifest.name, kept.original, kept.manifest.document, kept.files
             )

@@ -15,7 +15,7 @@ from blobsmith.rendering.render import Result
 from blobsmith.rendering.stack import Layer, Subject
 from blobsmith.studio.messages import Preview, Sprite
 
-_SCREEN, _SPRITE = 2048, 1280  # Longest sides.
+_SCREEN, _SPRITE, _THUMBNAIL = 2048, 1280, 480  # Longest sides.
 _OUTLINE_ERROR = 0.7  # In pixels.
 
 
@@ -65,10 +65,10 @@ def outline(region: Region, transform: Affine | None = None) -> str:
     return "".join(f"M{' '.join(map(str, loop.ravel().tolist()))}Z" for loop in loops)
 
 
-def thumbnail(photo: Photo, longest_side: int, format: str) -> bytes:
-    """8-bit sRGB."""
+def thumbnail(photo: Photo) -> bytes:
+    """A JPEG in sRGB."""
     file = io.BytesIO()
-    Image.fromarray(photo.srgb(longest_side)).save(file, format, quality=88)
+    Image.fromarray(photo.srgb(_THUMBNAIL)).save(file, "JPEG", quality=88)
     return file.getvalue()
 
 

@@ -1,10 +1,10 @@
 // Notes on an element appear beside it, with the action that helps instead of a command's flag.
 
+import { askForPlate, putBack, setOptions } from "./actions.js";
 import { find, iconButton, make } from "./dom.js";
-import { askForPlate, putBack, setOptions } from "./editing.js";
 import { USUAL_LIGHT } from "./light.js";
 import { previewOf } from "./previews.js";
-import { selectAgain } from "./selecting.js";
+import { selectAgain } from "./selection.js";
 import { boxOf, originOf } from "./sprites.js";
 import { note, sentence } from "./status.js";
 import { allThings, chosen, isCorrecting, state, update, watch } from "./store.js";

@@ -3,7 +3,7 @@
 import { find } from "./dom.js";
 import { handles, startHandles } from "./handles.js";
 import { lightHandle, startLight } from "./light.js";
-import { paintMarks } from "./marks.js";
+import { paintMarks } from "./overlay.js";
 import { finishedPicture, paintPicture } from "./picture.js";
 import { isRendering, previewOf } from "./previews.js";
 import { hasAllOutlines, spriteOf } from "./sprites.js";

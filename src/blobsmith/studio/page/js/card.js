@@ -1,9 +1,9 @@
 // What the first screen shows of this project: its name, and a thumbnail with the edits.
 
 import { call } from "./api.js";
+import { isSaved } from "./autosave.js";
 import { fill, find, make, onFieldChange } from "./dom.js";
 import { previewOf } from "./previews.js";
-import { isSaved } from "./saving.js";
 import { fail } from "./status.js";
 import { state, update, watch } from "./store.js";
 

@@ -1,15 +1,15 @@
 // Everything that a button or a key can do.
 
+import * as actions from "./actions.js";
 import { find } from "./dom.js";
-import { bringIn } from "./dropping.js";
-import * as editing from "./editing.js";
-import { askWhatToExport } from "./exporting.js";
+import { bringIn } from "./drops.js";
+import { askWhatToExport } from "./exports.js";
 import { askForFile, askForPhoto } from "./files.js";
 import { cancelHandles } from "./handles.js";
 import { cancelAiming } from "./light.js";
 import { togglePerspective } from "./perspective.js";
 import { cancelGesture } from "./pointers.js";
-import { nextAlternative } from "./selecting.js";
+import { nextAlternative } from "./selection.js";
 import { chosen, redo, state, undo, update } from "./store.js";
 import { afterTurns } from "./turns.js";
 import { fit, zoomBy } from "./viewport.js";
@@ -61,12 +61,12 @@ function forMark(target, label, ...keys) {
 /** @param {Thing} thing @param {KeyboardEvent} event */
 function nudge(thing, { key, shiftKey, repeat }) {
   const [dx, dy] = ARROWS[key];
-  editing.nudge(thing, shiftKey ? [10 * dx, 10 * dy] : [dx, dy], repeat);
+  actions.nudge(thing, shiftKey ? [10 * dx, 10 * dy] : [dx, dy], repeat);
 }
 
 function stepBack() {
   if (cancelGesture() || cancelHandles() || cancelAiming()) return;
-  if (state.tool === "select") afterTurns(() => editing.choose(null));
+  if (state.tool === "select") afterTurns(() => actions.choose(null));
   else update({ tool: "select" });
 }
 
@@ -93,46 +93,46 @@ export const GROUPS = {
   },
   Edit: {
     nudge: forChosen("Nudge; by ten with Shift", Object.keys(ARROWS), nudge),
-    remove: forChosen("Remove", ["Delete", "Backspace"], editing.remove),
+    remove: forChosen("Remove", ["Delete", "Backspace"], actions.remove),
     heal: forTool("heal", "Healing brush", "J"),
-    duplicate: forChosen("Duplicate", ["Mod+D"], editing.duplicate),
-    flip: forChosen("Flip", ["W"], editing.flip),
+    duplicate: forChosen("Duplicate", ["Mod+D"], actions.duplicate),
+    flip: forChosen("Flip", ["W"], actions.flip),
     perspective: {
       label: "Drags follow perspective",
       keys: ["G"],
       run: togglePerspective,
       isOn: () => state.horizon !== null,
     },
-    plate: forChosen("Fill from a second shot", [], editing.askForPlate, (thing) => thing.select),
+    plate: forChosen("Fill from a second shot", [], actions.askForPlate, (thing) => thing.select),
     add: { label: "Add a picture", keys: ["N"], run: () => askForFile((file) => bringIn([file])) },
     replace: forChosen(
       "Replace with a picture",
       ["P"],
-      (thing) => askForFile((file) => editing.replace(file, thing)),
+      (thing) => askForFile((file) => actions.replace(file, thing)),
       () => true,
     ),
     restore: forChosen(
       "Put back",
       ["U"],
-      editing.putBack,
+      actions.putBack,
       (one) => one.select && placeOf(one) >= 0,
     ),
     refill: {
       label: "Try another fill",
       keys: ["R"],
-      run: () => editing.tryAnotherFill(chosen()),
+      run: () => actions.tryAnotherFill(chosen()),
       isEnabled: () => state.work.things.length,
     },
     forward: forChosen(
       "Bring forward",
       ["]"],
-      (thing) => editing.restack(thing, 1),
+      (thing) => actions.restack(thing, 1),
       (thing) => !thing.removed && placeOf(thing) < state.work.things.length - 1,
     ),
     backward: forChosen(
       "Send backward",
       ["["],
-      (thing) => editing.restack(thing, -1),
+      (thing) => actions.restack(thing, -1),
       (thing) => !thing.removed && placeOf(thing) > 0,
     ),
     undo: { label: "Undo", keys: ["Mod+Z"], run: undo, isEnabled: () => state.past.length },

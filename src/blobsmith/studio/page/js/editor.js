@@ -1,20 +1,20 @@
 // Starts the editor on one project. Opening another loads the page afresh.
 
 import { startAdvice } from "./advice.js";
+import { restore, startAutosave } from "./autosave.js";
+import { startBindings } from "./bindings.js";
 import { startCanvas } from "./canvas.js";
 import { startCard } from "./card.js";
-import { startControls } from "./controls.js";
-import { startDropping } from "./dropping.js";
-import { startExporting } from "./exporting.js";
+import { startDrops } from "./drops.js";
+import { startExports } from "./exports.js";
 import { startFills } from "./fills.js";
 import { startHints } from "./hints.js";
 import { startList } from "./list.js";
-import { startMarking } from "./marking.js";
+import { startMasks } from "./masks.js";
 import { startPanel } from "./panel.js";
 import { startPointers } from "./pointers.js";
 import { startPreviews } from "./previews.js";
-import { restore, startSaving } from "./saving.js";
-import { embed } from "./selecting.js";
+import { embed } from "./selection.js";
 import { startSprites } from "./sprites.js";
 import { note } from "./status.js";
 import { startViewport } from "./viewport.js";
@@ -26,21 +26,21 @@ export function startEditor(project) {
   restore(project);
   embed();
 
-  startSaving();
+  startAutosave();
   startSprites();
   startPreviews();
   startViewport();
   startCanvas();
   startPointers();
-  startDropping();
-  startControls();
+  startDrops();
+  startBindings();
   startList();
   startPanel();
   startWords();
-  startMarking();
+  startMasks();
   startFills();
   startAdvice();
   startCard();
   startHints();
-  startExporting();
+  startExports();
 }

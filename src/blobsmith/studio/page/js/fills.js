@@ -1,9 +1,9 @@
 // The chosen element's own fill: its candidates, and a second shot to take it from.
 
+import { setOptions } from "./actions.js";
 import { find, make } from "./dom.js";
-import { setOptions } from "./editing.js";
+import { isUntouched } from "./elements.js";
 import { candidates } from "./previews.js";
-import { isUntouched } from "./recipe.js";
 import { chosen, state, update, watch } from "./store.js";
 
 const section = find("#its-fill", HTMLDetailsElement);

@@ -1,9 +1,9 @@
 // What a press and a drag mean with each tool. Points are in the photo's pixels.
 
-import { allowed, choose, heal, setPose } from "./editing.js";
+import { allowed, choose, heal, setPose } from "./actions.js";
 import { boxBetween, cornersOf, matrixOf, round, rounded, unmapped } from "./geometry.js";
 import { dragged } from "./perspective.js";
-import { correct, selectAt, selectDrawn, selectInBox } from "./selecting.js";
+import { correct, selectAt, selectDrawn, selectInBox } from "./selection.js";
 import { isNear, spriteOf, thingAt, thingFrom } from "./sprites.js";
 import { note } from "./status.js";
 import { chosen, state, update } from "./store.js";

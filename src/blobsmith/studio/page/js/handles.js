@@ -1,8 +1,8 @@
 // The chosen element's blob, and the handles that resize and turn it.
 
-import { setPose } from "./editing.js";
+import { setPose } from "./actions.js";
 import { reach } from "./geometry.js";
-import { ACCENT } from "./marks.js";
+import { ACCENT } from "./overlay.js";
 import { spriteOf } from "./sprites.js";
 import { chosen, isCorrecting, state, update, watch } from "./store.js";
 import { keptOnPhoto } from "./viewport.js";

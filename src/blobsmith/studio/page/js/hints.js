@@ -1,8 +1,8 @@
 // The line under the picture, which always says what to do next, and which mask a tool changes.
 
+import { choose } from "./actions.js";
 import { fill, find, onFieldChange } from "./dom.js";
-import { choose } from "./editing.js";
-import { isUntouched } from "./recipe.js";
+import { isUntouched } from "./elements.js";
 import { chosen, hasBrush, isCorrecting, state, update, watch } from "./store.js";
 
 function maskName() {

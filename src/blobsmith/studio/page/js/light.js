@@ -1,6 +1,6 @@
 // The handle at the tip of a cast shadow, which aims the light.
 
-import { setOptions } from "./editing.js";
+import { setOptions } from "./actions.js";
 import { clamp, round } from "./geometry.js";
 import { standOf } from "./sprites.js";
 import { chosen, state, update, watch } from "./store.js";

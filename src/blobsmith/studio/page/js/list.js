@@ -1,8 +1,8 @@
 // The list of elements, frontmost on top.
 
+import { choose } from "./actions.js";
 import { find, make } from "./dom.js";
-import { choose } from "./editing.js";
-import { bringsPicture } from "./recipe.js";
+import { bringsPicture } from "./elements.js";
 import { spriteOf } from "./sprites.js";
 import { allThings, chosen, state, watch } from "./store.js";
 import { afterTurns } from "./turns.js";

@@ -1,9 +1,9 @@
 // The forms beside the picture: the chosen element, and the engine.
 
+import { rename, setOptions, setPose } from "./actions.js";
 import { fill, find, make, onFieldChange } from "./dom.js";
-import { rename, setOptions, setPose } from "./editing.js";
+import { OLDEST_FILL } from "./elements.js";
 import { round } from "./geometry.js";
-import { OLDEST_FILL } from "./recipe.js";
 import { spriteOf } from "./sprites.js";
 import { chosen, commit, state, watch } from "./store.js";
 

@@ -1,10 +1,10 @@
 // The picture on the stage. Until the server's render of the present document has come, it is
 // sketched: the nearest render there is, with the elements that differ drawn over it.
 
-import { draftFill } from "./drafting.js";
+import { draftFill } from "./draft.js";
+import { AT_REST, isAtRest } from "./elements.js";
 import { matrixOf } from "./geometry.js";
 import { previewOf } from "./previews.js";
-import { AT_REST, isAtRest } from "./recipe.js";
 import { originOf, spriteOf } from "./sprites.js";
 import { allThings, chosen, showsOriginal, state } from "./store.js";
 

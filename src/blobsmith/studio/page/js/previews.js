@@ -4,7 +4,7 @@
 import { job } from "./api.js";
 import { Cache } from "./cache.js";
 import { loadImage } from "./dom.js";
-import { documentOf, isUntouched, withoutThing } from "./recipe.js";
+import { documentOf, isUntouched, withoutThing } from "./elements.js";
 import { isLikelyAMiss, originOf, retrySprites } from "./sprites.js";
 import { dismiss, during, fail } from "./status.js";
 import { chosen, isCorrecting, showsOriginal, state, update, watch } from "./store.js";

@@ -3,8 +3,8 @@
 import { call } from "./api.js";
 import { Cache } from "./cache.js";
 import { loadImage } from "./dom.js";
+import { documentOf, newThing } from "./elements.js";
 import { boxAround, mapped, matrixOf, pointsOf, unmapped } from "./geometry.js";
-import { documentOf, newThing } from "./recipe.js";
 import { allThings, state, update, watch } from "./store.js";
 
 /** @import { Box, Point, Shape, Thing } from "./types.js" */

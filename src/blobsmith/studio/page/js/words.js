@@ -1,9 +1,9 @@
 // Selecting by a word. If it fits several things, the user picks among them on the photo.
 
+import { choose } from "./actions.js";
 import { call } from "./api.js";
 import { find } from "./dom.js";
-import { choose } from "./editing.js";
-import { selecting, selectNew } from "./selecting.js";
+import { selecting, selectNew } from "./selection.js";
 import { covers } from "./sprites.js";
 import { note } from "./status.js";
 import { state, update, watch } from "./store.js";

@@ -2,7 +2,7 @@
 
 import { job, localCopy } from "./api.js";
 import { find, make } from "./dom.js";
-import { documentOf } from "./recipe.js";
+import { documentOf } from "./elements.js";
 import { dismiss, during, fail, note } from "./status.js";
 import { state } from "./store.js";
 import { afterTurns } from "./turns.js";
@@ -46,7 +46,7 @@ async function download(choice) {
   }
 }
 
-export function startExporting() {
+export function startExports() {
   const { width, height, bits, suffix } = state.project;
   find("#export-size").textContent = `${width} × ${height}, with its colour profile`;
   const same = `As the original: ${suffix.slice(1).toUpperCase()}, ${bits} bits`;

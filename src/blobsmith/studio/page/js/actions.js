@@ -1,8 +1,6 @@
 // What can be done to an element.
 
 import { call } from "./api.js";
-import { askForFile } from "./files.js";
-import { clamp, round, shifted } from "./geometry.js";
 import {
   AT_REST,
   copyOf,
@@ -12,7 +10,9 @@ import {
   stepsOf,
   withoutThing,
   withThing,
-} from "./recipe.js";
+} from "./elements.js";
+import { askForFile } from "./files.js";
+import { clamp, round, shifted } from "./geometry.js";
 import { spriteOf } from "./sprites.js";
 import { note } from "./status.js";
 import { allThings, amend, commit, state, update } from "./store.js";

@@ -5,9 +5,9 @@
 
 import { ApiError, call } from "./api.js";
 import { find } from "./dom.js";
-import { forget, keep, recall } from "./keeping.js";
+import { documentOf, workOf } from "./elements.js";
 import { retryPreviews } from "./previews.js";
-import { documentOf, workOf } from "./recipe.js";
+import { forget, keep, recall } from "./session.js";
 import { dismiss, fail, note } from "./status.js";
 import { state, update, watch } from "./store.js";
 
@@ -145,7 +145,7 @@ function setTrouble(title) {
 /** @param {unknown} error */
 const statusOf = (error) => (error instanceof ApiError ? error.status : undefined);
 
-export function startSaving() {
+export function startAutosave() {
   watch(keepInTab, () => [state.work, state.project]);
   watch(save, () => [state.work]);
   const label = () => (trouble ? "Not saved" : isSaved() ? "Saved" : "Saving…");

@@ -1,9 +1,9 @@
 // What is drawn over the picture: outlines, the mask being corrected, and gestures under way.
 
+import { isUntouched } from "./elements.js";
 import { matrixOf } from "./geometry.js";
-import { outlineOf } from "./marking.js";
-import { isUntouched } from "./recipe.js";
-import { clicksOf } from "./selecting.js";
+import { outlineOf } from "./masks.js";
+import { clicksOf } from "./selection.js";
 import { originOf, spriteOf } from "./sprites.js";
 import { chosen, hasBrush, isCorrecting, state } from "./store.js";
 

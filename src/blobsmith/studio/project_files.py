@@ -1,32 +1,20 @@
-"""OpenRaster files: layers for paint programs, and in a project, our own files beside them.
-
-The layout follows openraster.org's baseline specification.
-"""
+"""A project as one file: OpenRaster layers, with our own files in a folder beside them."""
 
 import io
 import json
 import zlib
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import BinaryIO
-from xml.etree import ElementTree
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_format
-from blobsmith.photo import Metadata, Photo, profiles
-from blobsmith.photo.formats import png
-from blobsmith.rendering.sheets import Sheet
 from blobsmith.studio import limits
-from blobsmith.studio.cutouts import without_hidden_colours
 from blobsmith.studio.document import Document, as_json
 from blobsmith.studio.projects import FORMAT
-from blobsmith.studio.screen import thumbnail
 from blobsmith.validation import Request, one_line_errors
 
 _OURS = "blobsmith/"
 _MANIFEST, _ORIGINAL = "project.json", "original"
-_THUMBNAIL_SIDE = 256
 
 
 class Manifest(Request):
@@ -43,32 +31,15 @@ class Contents:
     original: bytes
     files: dict[str, bytes]
 
+    @property
+    def members(self) -> dict[str, bytes]:
+        """By their names in the archive."""
+        ours = {_MANIFEST: as_json(self.manifest), _ORIGINAL: self.original} | self.files
+        return {_OURS + name: data for name, data in ours.items()}
+
 
 def is_archive(data: bytes) -> bool:
     return data.startswith(b"PK")
-
-
-def write(file: BinaryIO, sheets: Iterable[Sheet], merged: Photo, project: Contents | None) -> None:
-    """`sheets` run from back to front. Nothing is deflated: it is nearly all compressed already."""
-    height, width = merged.box.shape
-    image = ElementTree.Element("image", version="0.0.5", w=str(width), h=str(height))
-    if dpi := merged.metadata.dpi:
-        image.attrib |= {"xres": str(round(dpi[0])), "yres": str(round(dpi[1]))}
-    stack = ElementTree.SubElement(image, "stack")
-    with ZipFile(file, "w", ZIP_STORED) as archive:
-        archive.writestr("mimetype", "image/openraster")
-        for number, sheet in enumerate(sheets):
-            archive.writestr(source := f"data/layer{number}.png", _png(sheet.photo))
-            name = "".join(filter(str.isprintable, sheet.name))  # XML can't hold the rest.
-            place = {"x": str(sheet.box.x0), "y": str(sheet.box.y0)}
-            stack.insert(0, ElementTree.Element("layer", place, name=name, src=source))
-        archive.writestr("stack.xml", ElementTree.tostring(image, "UTF-8", xml_declaration=True))
-        archive.writestr("mergedimage.png", _png(merged))
-        archive.writestr("Thumbnails/thumbnail.png", thumbnail(merged, _THUMBNAIL_SIDE, "PNG"))
-        if project:
-            ours = {_MANIFEST: as_json(project.manifest), _ORIGINAL: project.original}
-            for name, data in (ours | project.files).items():
-                archive.writestr(_OURS + name, data)
 
 
 def read(data: bytes) -> Contents:
@@ -123,9 +94,3 @@ def _manifest(text: bytes) -> Manifest:
     check_format("the project", fields.get("format"), FORMAT)
     with one_line_errors():
         return Manifest.model_validate(fields)
-
-
-def _png(photo: Photo) -> bytes:
-    """Always with a profile: without one, Krita stops at each 16-bit layer to ask."""
-    profile = photo.metadata.profile or profiles.default_profile(grey=photo.is_grey)
-    return png.encode(without_hidden_colours(Photo(photo.pixels, Metadata(profile=profile))))

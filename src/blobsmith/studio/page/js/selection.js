@@ -1,11 +1,11 @@
 // Selecting, and correcting a selection. A correction starts from the mask as it is, however that
 // was made, so it changes only what it touches.
 
+import { choose, nameFor, putCorrected } from "./actions.js";
 import { call, job } from "./api.js";
-import { choose, nameFor, putCorrected } from "./editing.js";
+import { isUntouched, newThing } from "./elements.js";
 import { boxOverlap, recentred, rounded } from "./geometry.js";
-import { correctMark } from "./marking.js";
-import { isUntouched, newThing } from "./recipe.js";
+import { correctMark } from "./masks.js";
 import {
   boxOf,
   hasAllOutlines,

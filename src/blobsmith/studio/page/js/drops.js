@@ -1,7 +1,7 @@
 // In the editor, a picture dropped on an element replaces it, and is otherwise added.
 
+import { add, replace } from "./actions.js";
 import { find } from "./dom.js";
-import { add, replace } from "./editing.js";
 import { isProject, onFilesArriving, open } from "./files.js";
 import { rounded } from "./geometry.js";
 import { graspedAt } from "./gestures.js";
@@ -22,7 +22,7 @@ export function bringIn(files, drop) {
   }
 }
 
-export function startDropping() {
+export function startDrops() {
   onFilesArriving(bringIn, (hover) => {
     const old = hover && target(hover);
     find("#drop").hidden = !hover;

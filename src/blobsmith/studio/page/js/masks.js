@@ -1,8 +1,8 @@
 // The other masks that an element has: its shadow, what to protect, and what to sample.
 
+import { putCorrected } from "./actions.js";
 import { call } from "./api.js";
 import { Cache } from "./cache.js";
-import { putCorrected } from "./editing.js";
 import { previewOf } from "./previews.js";
 import { note } from "./status.js";
 import { allThings, chosen, isCorrecting, state, update, watch } from "./store.js";
@@ -65,7 +65,7 @@ async function fetchWanted() {
   update();
 }
 
-export function startMarking() {
+export function startMasks() {
   watch(fetchWanted);
   watch(() => {
     if (state.target !== "element" && !(isCorrecting() && chosen()?.select))

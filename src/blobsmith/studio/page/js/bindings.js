@@ -110,7 +110,7 @@ function writeHelp() {
   }
 }
 
-export function startControls() {
+export function startBindings() {
   bindKeys();
   for (const button of document.querySelectorAll("button")) {
     if (button.dataset.command) bindButton(button);
