@@ -13,6 +13,7 @@ import pandas as pd
 
 from blobsmith import Scene
 from blobsmith.arrays import logarithm, to_unit
+from blobsmith.models.store import Models
 from blobsmith.photo import Photo, read_photo
 from blobsmith.selection.masks import read_mask
 from blobsmith.shadows.light import LOWEST, Light
@@ -81,7 +82,7 @@ def _with_its_rim(thing: np.ndarray) -> np.ndarray:
 
 def _error(photo: Photo, true: Light) -> float:
     """Finding no light counts as the worst error."""
-    found = survey_of(photo, None).light
+    found = survey_of(photo, Models()).light
     return abs((found.direction - true.direction + 180) % 360 - 180) if found else 180
 
 

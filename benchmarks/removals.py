@@ -12,7 +12,7 @@ from blobsmith.arrays import distance_to
 from blobsmith.bench.cases import Task, read_bench
 from blobsmith.bench.metrics.truth import distance, psnr, texture, truth_and_area
 from blobsmith.bench.scenes import mean_over_scenes
-from blobsmith.filling import PREFERENCE
+from blobsmith.models.store import PREFERENCE
 
 _GROWTH = 4  # Pixels, of the mask that the peers get.
 

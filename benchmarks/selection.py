@@ -12,6 +12,7 @@ from benchmarks import coco
 from blobsmith.edits.selection import Selection
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
+from blobsmith.models.store import Models
 from blobsmith.notes import log, taking_notes
 from blobsmith.photo import Photo
 from blobsmith.selection.selector import Selector
@@ -66,7 +67,7 @@ def main() -> None:
     photos = list(islice((photo for photo in photos if photo.objects()), arguments.photos))
     log.disabled = True
     with TemporaryDirectory() as no_model:
-        measure(photos, Selector(), Selector(detector_model=no_model))
+        measure(photos, Selector(), Selector(Models(detector_model=no_model)))
 
 
 if __name__ == "__main__":

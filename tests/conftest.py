@@ -13,10 +13,11 @@ from blobsmith.blobctrl.data.curation.settings import Execution, Rules
 from blobsmith.cli import main
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import cache_folder
-from blobsmith.filling import FILLS, PREFERENCE, FillKind, pipeline
-from blobsmith.models import conversion, networks
+from blobsmith.filling import FILLS, FillKind, pipeline
+from blobsmith.models import conversion, networks, store
 from blobsmith.models.hub import DINOV2, locate
-from blobsmith.selection.selector import DETECTOR, SEGMENTER
+from blobsmith.models.store import PREFERENCE
+from blobsmith.selection.models import DETECTOR, SEGMENTER
 from blobsmith.shadows import detection
 from testbed.scenes import write_scenes
 
@@ -50,7 +51,7 @@ def plain_fills():
 def diffuse_light():
     """So would a look for the photo's light. `test_casting.py` has its own."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("blobsmith.shadows.illumination.survey_of", lambda photo, device: None)
+        patch.setattr("blobsmith.shadows.illumination.survey_of", lambda photo, models: None)
         yield
 
 
@@ -85,7 +86,31 @@ def unconverted(monkeypatch):
 @pytest.fixture
 def offline(monkeypatch):
     """For the shadow finder."""
-    monkeypatch.setattr(detection, "_finder_or_why_not", lambda device: "there is no network")
+
+    def unreachable(name, device):
+        raise BlobsmithError("there is no network")
+
+    monkeypatch.setattr(detection, "_finder", unreachable)
+
+
+@pytest.fixture(autouse=True)
+def no_remembered_failures():
+    store._failures.clear()
+
+
+@pytest.fixture
+def details(caplog):
+    """The log, with what only `--verbose` prints."""
+    caplog.set_level("INFO", "blobsmith")
+    return caplog
+
+
+@pytest.fixture
+def no_loaded_models():
+    """For a test that changes what a model's name leads to."""
+    store.forget_models()
+    yield
+    store.forget_models()
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from helpers import ground
 
 from blobsmith import Scene
 from blobsmith.geometry import Box
-from blobsmith.selection.models import Models
+from blobsmith.selection.models import SelectionModels
 from blobsmith.selection.proposal import Detection, Proposal, box_overlap
 
 CLASSES = [
@@ -54,14 +54,14 @@ def stage(monkeypatch, tmp_path):
     """Paints (name, mask) pairs, each in its own colour. The detector finds those with names."""
     (tmp_path / "config.json").write_text(json.dumps({"id2label": dict(enumerate(CLASSES))}))
     monkeypatch.setattr("blobsmith.selection.models.locate", lambda *_: tmp_path)
-    monkeypatch.setattr(Models, "segmenter", ColourSegmenter())
+    monkeypatch.setattr(SelectionModels, "segmenter", ColourSegmenter())
     seen = {}
 
     class Detector:
         def detect(self, picture):
             return seen[picture.tobytes()]
 
-    monkeypatch.setattr(Models, "detector", Detector())
+    monkeypatch.setattr("blobsmith.selection.models._detector", lambda *_: Detector())
 
     def stage(*things, shape=(256, 256)):
         pixels, found = ground(*shape), []

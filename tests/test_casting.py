@@ -18,6 +18,7 @@ from helpers import (
 
 from blobsmith import BlobsmithError, Scene
 from blobsmith.arrays import logarithm, to_unit
+from blobsmith.models.store import Models
 from blobsmith.photo import read_photo
 from blobsmith.shadows import illumination
 from blobsmith.shadows.cast import USUAL_DEPTH
@@ -136,7 +137,7 @@ def test_two_new_shadows_do_not_add_up_where_they_cross():
 def test_diffuse_light_gives_a_contact_shadow_and_says_so():
     result = with_pole(shadow="cast").render()
     assert (result.pixels == with_pole(shadow="contact").render().pixels).all()
-    assert "give --light" in " ".join(result.notes)
+    assert "give light" in " ".join(result.notes)
 
 
 def test_a_thing_that_stays_can_get_a_contact_shadow():
@@ -209,4 +210,4 @@ def test_a_light_below_the_horizon_is_refused():
 def test_the_light_is_read_from_a_real_photo(shadow_finder):
     """A bollard, whose shadow points up and to the left."""
     photo = read_photo(SHARED / "data/shadow-pairs/sbupair-054/photo.jpg")
-    assert survey_of(photo, None).light.direction == pytest.approx(228, abs=15)
+    assert survey_of(photo, Models()).light.direction == pytest.approx(228, abs=15)

@@ -17,7 +17,7 @@ import blobsmith
 from blobsmith import BlobsmithError
 from blobsmith.arrays import resize
 from blobsmith.bench.metrics.truth import psnr, texture
-from blobsmith.filling import FILLS, PREFERENCE, FillKind, Method, candidates, pipeline
+from blobsmith.filling import FILLS, FillKind, Method, candidates, pipeline
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.guides import mae
 from blobsmith.filling.guides.ghost_removal import without_islands
@@ -27,6 +27,7 @@ from blobsmith.filling.synthesis import Draft
 from blobsmith.geometry import Box
 from blobsmith.memo import Memo
 from blobsmith.models.hub import MAE, locate
+from blobsmith.models.store import PREFERENCE, Models
 from blobsmith.notes import taking_notes
 
 SHAPE = 150, 150
@@ -118,12 +119,19 @@ def test_a_seed_gives_the_same_fill_whatever_came_before(unjudged, monkeypatch):
 
 
 @pytest.mark.parametrize(("familiarity", "is_doubted"), [(0.6, True), (0.9, False)])
-def test_notes_name_the_fill_its_terms_and_any_doubt(monkeypatch, familiarity, is_doubted):
+def test_only_a_doubtful_fill_gets_a_note(monkeypatch, details, familiarity, is_doubted):
     monkeypatch.setattr(candidates, "verdicts_on", lambda *_: [Verdict(familiarity, 0)] * 3)
+    monkeypatch.setattr("blobsmith.filling.guides.downloaded", lambda *_: True)
     with taking_notes() as notes:
         blobsmith.fill(TRUTH, HOLE, method="oracle")
-    assert notes[:2] == ["the fill is oracle", "it is free"]
-    assert any("--plate" in text for text in notes) == is_doubted
+    assert [one.kind for one in notes] == ["fill"] * is_doubted
+    assert "the fill is oracle" in details.messages
+
+
+def test_a_models_terms_are_told_when_it_is_downloaded(unjudged, no_loaded_models, caplog):
+    for seed in (0, 3):
+        blobsmith.fill(TRUTH, HOLE, method="oracle", seed=seed)
+    assert caplog.messages == ["it is free; fill=patch does without it"]
 
 
 def test_the_judge_puts_the_truth_before_a_haze_and_a_ghost(shadow_finder, coffee):
@@ -135,7 +143,7 @@ def test_the_judge_puts_the_truth_before_a_haze_and_a_ghost(shadow_finder, coffe
         for one in (truth, haze, ghost)
     ]
     guess = Guess(haze, np.full(hole.shape, 0.1, np.float32))
-    best, *others = verdicts_on(drafts, guess, "cpu")
+    best, *others = verdicts_on(drafts, guess, Models())
     assert all(best.merit > other.merit for other in others)
 
 
@@ -170,14 +178,13 @@ def test_an_island_is_levelled_and_what_reaches_the_rim_is_kept(shade):
 
 
 @pytest.mark.parametrize(("radius", "alpha", "reason"), [(8, 255, "small"), (30, 99, "transp")])
-def test_auto_says_why_it_used_no_guide(radius, alpha, reason):
+def test_auto_says_why_it_used_no_guide(details, radius, alpha, reason):
     pixels = np.dstack([TRUTH, np.full(SHAPE, alpha, np.uint8)])
     with taking_notes() as notes:
         auto = blobsmith.fill(pixels, hole := disc(SHAPE, 75, 75, radius), method="auto")
     assert np.array_equal(auto, blobsmith.fill(pixels, hole))
-    assert len(notes) == 1
-    assert notes[0].startswith("the fill is patch: ")
-    assert reason in notes[0]
+    [said] = details.messages
+    assert (notes, said.startswith("the fill is patch: "), reason in said) == ([], True, True)
 
 
 def test_without_a_network_auto_falls_back_and_mae_is_refused(workspace, table, ball):

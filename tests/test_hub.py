@@ -10,8 +10,7 @@ from blobsmith.bench.metrics.identity import CLIP, DINO
 from blobsmith.blobctrl.model.checkpoint import FEATURES
 from blobsmith.files import cache_folder
 from blobsmith.models.hub import DINOV2, MAE, REVISIONS, locate
-from blobsmith.selection.models import OPEN_DETECTOR
-from blobsmith.selection.selector import DETECTOR, SEGMENTER
+from blobsmith.selection.models import DETECTOR, OPEN_DETECTOR, SEGMENTER
 
 FIRST = {"config.json": b"{}", "model.safetensors": b"first"}
 SECOND = FIRST | {"model.safetensors": b"second"}

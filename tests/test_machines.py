@@ -2,7 +2,6 @@
 
 import errno
 import mimetypes
-import re
 import shutil
 import sys
 import tempfile
@@ -25,7 +24,6 @@ from blobsmith.filling.jit import kernel
 from blobsmith.models import devices
 from blobsmith.photo import Photo, read_photo, write_photo
 from blobsmith.selection.open_detector import OpenDetector
-from blobsmith.shadows.detection import load_finder
 from blobsmith.studio.app import make_app
 from blobsmith.studio.library import Library
 from blobsmith.studio.workspace import Models
@@ -53,9 +51,10 @@ def test_a_gpu_that_fails_gives_way_to_the_cpu_unless_it_was_named(old_gpu, capl
         devices.pick_device("cuda")
 
 
-def test_shadows_are_found_on_the_cpu_if_the_named_gpu_fails(old_gpu, shadow_finder, caplog):
-    assert load_finder("cuda") is not None
-    assert re.search("on the CPU: .*no kernel image", caplog.text)
+@pytest.mark.parametrize("device", ["cuda", "banana"])
+def test_a_device_that_fails_is_refused_though_the_edit_needs_none(device, old_gpu, workspace, run):
+    status, [line] = run("remove photo.png --rect 1,1,9,9 -o out.png --device", device)
+    assert (status, device in line) == (1, True)
 
 
 def test_the_doctor_names_each_problem_with_its_remedy(old_gpu, monkeypatch, capsys):

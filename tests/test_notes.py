@@ -1,5 +1,6 @@
 """Python, the command line and batches give the same notes. The studio's tests check its own."""
 
+import pickle
 from pathlib import Path
 from threading import Barrier
 
@@ -9,10 +10,10 @@ from PIL import Image
 
 from blobsmith import Scene
 from blobsmith.memo import Memo
-from blobsmith.notes import note, taking_notes
+from blobsmith.notes import Note, note, taking_notes
 from blobsmith.parallel import for_each
 
-CAUSES = ["converted CMYK", "the mask was scaled", "found no shadow", "GIF holds 256 colours"]
+CAUSES = ["converted CMYK", "the mask was scaled", "GIF holds 256 colours"]
 
 
 @pytest.fixture
@@ -27,10 +28,32 @@ def test_a_result_holds_the_notes_that_the_command_line_prints(awkward, run, cap
     scene.remove(scene.select(mask="half.png"))
     result = scene.render(progress=None)
     notes = result.notes + result.save("python.gif")
-    assert [cause in text for cause, text in zip(CAUSES, notes, strict=True)] == [True] * 4
+    assert [cause in text for cause, text in zip(CAUSES, notes, strict=True)] == [True] * 3
     assert caplog.messages == list(notes)
     lines = run("remove cmyk.tif --mask half.png -o out.gif")[1]
     assert lines == [*(f"note: {text}" for text in notes), "Wrote out.gif"]
+
+
+def test_a_remedy_is_worded_for_each_front_end(workspace, run):
+    scene = Scene.open("photo.png")
+    scene.select(rect=(0, 0, 160, 80))
+    [made] = scene.notes
+    assert (made.kind, made.place) == ("selection", (80, 40))
+    assert made == "the selection is 67% of the photo; if you meant the rest, add invert"
+    assert run("select photo.png --rect 0,0,160,80")[1][0].endswith("the rest, add --invert")
+
+
+def test_a_note_is_copied_whole():
+    made = Note("found {braces}", "attached", "{attached=none} leaves them", (1, 2))
+    copied = pickle.loads(pickle.dumps(made))
+    assert (copied, vars(copied)) == ("found {braces}; attached=none leaves them", vars(made))
+
+
+def test_an_ordinary_removal_says_nothing_unless_asked(workspace, run, monkeypatch, shadow_finder):
+    monkeypatch.delenv("BLOBSMITH_FILL", raising=False)
+    lines = run("remove photo.png --mask mask.png -o first.png --verbose")[1]
+    assert any(line.startswith("the fill is") for line in lines)
+    assert run("remove photo.png --mask mask.png -o out.png")[1] == ["Wrote out.png"]
 
 
 def test_a_batch_says_which_photo_a_note_is_about(awkward, run):

@@ -71,14 +71,14 @@ def test_the_horizon_is_found_where_lines_meet(horizon):
     assert Ground.of(Photo(road), []).horizon == pytest.approx(horizon, abs=12)
 
 
-def test_a_thing_shrinks_as_it_goes_away_and_the_scale_is_said(seen):
+def test_a_thing_shrinks_as_it_goes_away_and_the_scale_is_said(details, seen):
     seen += CROWD
     scene, flag = scene_of(FLAG)
     scene.move(flag, foot=(250, 150), behind_nearer=False, **AS_IT_IS)
     box = box_of(scene)
     assert box.height == pytest.approx(80 * (150 - HORIZON) / (230 - HORIZON), abs=4)
     assert (box.x0, box.y1) == pytest.approx((248, 151), abs=1.5)
-    said = re.search(r"scaled by ([\d.]+)", " ".join(scene.notes))
+    said = re.search(r"scaled by ([\d.]+)", details.text)
     assert 80 * float(said[1]) == pytest.approx(box.height, abs=1.5)
 
 

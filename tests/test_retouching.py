@@ -13,6 +13,7 @@ from blobsmith.bench.cases import open_case
 from blobsmith.bench.methods import engine_method
 from blobsmith.edits.engines import Patch
 from blobsmith.filling import Method
+from blobsmith.models.store import Models
 
 REMOVE = "remove photo.png --mask mask.png --shadow keep -o out.png"
 PLAIN = {"fill": "patch", "shadow": "keep"}
@@ -27,7 +28,7 @@ def test_the_choice_of_fill_reaches_the_fill(workspace, run, fills):
     Path("weights").mkdir()
     assert run(f"{REMOVE} --fill guided --fill-model weights --device cpu")[0] == 0
     assert run(f"{REMOVE} --overwrite --seed 3")[0] == 0
-    assert fills == [(Method("guided", "weights", "cpu"), 0), (Method("auto"), 3)]
+    assert fills == [(Method("guided", "weights", Models(device="cpu")), 0), (Method("auto"), 3)]
 
 
 def test_a_recipes_model_lies_beside_it_and_flags_override_it(workspace, run, fills):

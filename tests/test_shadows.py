@@ -256,13 +256,11 @@ def test_a_click_says_which_shadow_it_is(either_way, workspace, run, plate):
     photo = in_the_sun(plate, STAIN, (BALL, RED))
     Image.fromarray(photo).save("photo.png")
     Image.fromarray(BALL).save("mask.png")
-    lines = run("remove photo.png --mask mask.png -o unaided.png")[1]
-    assert any(
-        "no shadow for the element at 90,90" in line and "--shadow-at" in line for line in lines
-    )
+    lines = run("remove photo.png --mask mask.png --verbose -o unaided.png")[1]
+    assert any("no shadow for the element at 90,90" in line for line in lines)
     assert (np.array(Image.open("unaided.png"))[STAIN > 0] == photo[STAIN > 0]).all()
 
-    status, lines = run("remove photo.png --mask mask.png --shadow-at 260,150 -o out.png")
+    status, lines = run("remove photo.png --mask mask.png --shadow-at 260,150 --verbose -o out.png")
     assert (status, any("no shadow" in line for line in lines)) == (0, False)
     assert np.abs(gain_of(np.array(Image.open("out.png")), plate) - 1).max() < 0.1
 
@@ -353,13 +351,11 @@ def test_a_transparent_speck_does_not_hide_a_shadow(either_way, plate):
 
 
 def test_a_damaged_model_falls_back_to_the_rules(
-    unconverted, plate, monkeypatch, tmp_path, request
+    unconverted, plate, monkeypatch, tmp_path, no_loaded_models
 ):
     (tmp_path / "config.json").write_text('{"model_type": "dinov2"}')
     (tmp_path / "model.safetensors").write_bytes(b"cut short")
     monkeypatch.setattr(detection, "locate", lambda name: tmp_path)
-    detection._finder_or_why_not.cache_clear()
-    request.addfinalizer(detection._finder_or_why_not.cache_clear)
     result = removed(lit(plate, shade()))
     assert "simple rules" in result.notes[0]
     assert gain_of(result.pixels, plate)[116, 128] > 0.9

@@ -26,7 +26,7 @@ class Flat(EngineSettings):
 class FlatEngine:
     """Paints over its work, in a grey of as many levels as it has steps."""
 
-    def __init__(self, settings):
+    def __init__(self, settings, models):
         self.grey = settings.steps / 255
 
     def contexts(self, work, photo):

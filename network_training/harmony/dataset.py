@@ -12,6 +12,7 @@ from blobsmith.arrays import BLACK_OFFSET, logarithm, parts_of
 from blobsmith.harmony.features import Palette, clues_of
 from blobsmith.harmony.grade import gain_of, graded
 from blobsmith.harmony.swatches import Swatch, swatches_of
+from blobsmith.models.store import Models
 from blobsmith.photo import Photo, read_photo
 from blobsmith.photo.cutout import Cutout
 from blobsmith.shadows.survey import survey_of
@@ -73,7 +74,7 @@ def lessons_of(picture: Photo, masks: Iterable[np.ndarray]) -> Iterator[tuple[np
 
 def things_in(picture: Photo) -> Iterator[np.ndarray]:
     """For a photo without labels, those that the shadow finder sees."""
-    survey = survey_of(picture, None)
+    survey = survey_of(picture, Models())
     yield from parts_of(survey.grid.enlarged(survey.things, picture.box) > 0.5)
 
 

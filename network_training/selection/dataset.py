@@ -11,12 +11,12 @@ from rich.progress import track
 from benchmarks import coco
 from blobsmith.arrays import Mask
 from blobsmith.geometry import Point
+from blobsmith.models.store import Models
 from blobsmith.photo import Photo
 from blobsmith.selection.candidates import candidates_at
 from blobsmith.selection.features import clues_of
-from blobsmith.selection.models import Models
+from blobsmith.selection.models import SelectionModels
 from blobsmith.selection.proposal import Proposal
-from blobsmith.selection.selector import DETECTOR, SEGMENTER
 from blobsmith.selection.view import View
 from testbed.clicks import careless_point, deepest_point
 
@@ -53,7 +53,7 @@ def write_lessons(labelled: coco.LabelledPhoto, models: Models, path: Path) -> N
 
 
 def main(source: Path, output: Path) -> None:
-    models = Models(SEGMENTER, DETECTOR, None)
+    models = SelectionModels(Models())
     output.mkdir(parents=True, exist_ok=True)
     for labelled in track(coco.load(source, "tuning")):
         if labelled.objects() and not (path := output / f"{labelled.id}.npz").exists():

@@ -14,9 +14,9 @@ from blobsmith.models.hub import locate
 from blobsmith.models.inputs import imagenet_batch
 from blobsmith.photo import read_photo
 from blobsmith.selection.detector import Detector, chances_of
+from blobsmith.selection.models import DETECTOR, SEGMENTER
 from blobsmith.selection.proposal import Corners, corners_of, padded
 from blobsmith.selection.segmenter import Segmenter
-from blobsmith.selection.selector import DETECTOR, SEGMENTER
 
 _CONFIDENT = 0.5  # Its name may be wrong at that, but its box is usually a thing's.
 _SHARES = 0.004, 0.7  # Of the photo, for a box.

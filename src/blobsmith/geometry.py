@@ -54,6 +54,10 @@ class Box:
         return self.height, self.width
 
     @property
+    def middle(self) -> tuple[int, int]:
+        return (self.x0 + self.x1) // 2, (self.y0 + self.y1) // 2
+
+    @property
     def slices(self) -> tuple[slice, slice]:
         return slice(self.y0, self.y0 + self.height), slice(self.x0, self.x0 + self.width)
 

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from cachetools import LRUCache
 
-from blobsmith.notes import repeat, taking_notes
+from blobsmith.notes import Note, repeat, taking_notes
 
 Value = TypeVar("Value")
 
@@ -15,7 +15,7 @@ class Memo(Generic[Value]):
     """The values last used, each with the notes that making it gave. Threads may share it."""
 
     def __init__(self, kept: float = 32) -> None:
-        self._entries: LRUCache[Hashable, tuple[Value, list[str]]] = LRUCache(kept)
+        self._entries: LRUCache[Hashable, tuple[Value, list[Note]]] = LRUCache(kept)
         self._lock = Lock()
 
     def __reduce__(self) -> tuple[type, tuple[float]]:

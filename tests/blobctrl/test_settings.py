@@ -58,7 +58,9 @@ def test_a_missing_prompt_is_written_of_the_result_and_shown(run, heard, edit, f
 
 
 def test_the_prompt_is_written_by_the_detector_that_the_user_named(run, heard, monkeypatch):
-    monkeypatch.setattr(Selector, "sightings", lambda own, photo: [(own.detector_model, photo.box)])
+    monkeypatch.setattr(
+        Selector, "sightings", lambda own, photo: [(own.models.detector_model, photo.box)]
+    )
     flags = "--shadow keep --engine blobctrl --detector-model detr -o o.png --model"
     run(f"remove photo.png --mask mask.png {flags}", TINY)
     assert [one.prompt for one in heard] == ["A photo of a detr."]

@@ -344,8 +344,8 @@ class TestRealFiles:
     def test_a_phone_heic_is_upright(self):
         assert read_photo(AWKWARD / "iphone.heic").box.shape == (4032, 3024)
 
-    def test_no_second_picture_shows_the_original(self, tmp_path, caplog):
+    def test_no_second_picture_shows_the_original(self, tmp_path, details):
         assert (AWKWARD / "adobe_rgb.jpg").read_bytes().count(b"\xff\xd8\xff") == 3
         edited(AWKWARD / "adobe_rgb.jpg", tmp_path / "out.jpg")
         assert (tmp_path / "out.jpg").read_bytes().count(b"\xff\xd8\xff") == 1
-        assert "would still show the original" in caplog.text
+        assert "would still show the original" in details.text

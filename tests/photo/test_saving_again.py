@@ -132,7 +132,7 @@ def test_a_lossy_file_keeps_its_size_and_its_look(suffix, quality, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".tif", ".gif", ".webp", ".png"])
-def test_saving_over_a_file_of_several_frames_is_refused(suffix, tmp_path, caplog):
+def test_saving_over_a_file_of_several_frames_is_refused(suffix, tmp_path, details):
     first, second = (Image.fromarray(one) for one in (PICTURE, PICTURE[::-1]))
     first.save(file := tmp_path / f"a{suffix}", save_all=True, append_images=[second])
     data = file.read_bytes()
@@ -140,7 +140,7 @@ def test_saving_over_a_file_of_several_frames_is_refused(suffix, tmp_path, caplo
         marked(file, file)
     assert file.read_bytes() == data
     marked(file, tmp_path / f"b{suffix}")
-    assert "thumbnail" not in caplog.text
+    assert "thumbnail" not in details.text
 
 
 def test_saving_over_a_stereo_pair_is_refused(tmp_path):
@@ -154,16 +154,16 @@ def test_saving_over_a_stereo_pair_is_refused(tmp_path):
         marked(file, file)
 
 
-def test_a_tiffs_reduced_copy_is_a_thumbnail_and_no_page(tmp_path, caplog):
+def test_a_tiffs_reduced_copy_is_a_thumbnail_and_no_page(tmp_path, details):
     with tifffile.TiffWriter(file := tmp_path / "a.tif") as writer:
         writer.write(PICTURE)
         writer.write(PICTURE[::8, ::8], subfiletype=1)
     marked(file, file)
-    assert "thumbnail" in caplog.text
+    assert "thumbnail" in details.text
 
 
 @pytest.mark.parametrize("kind", ["8bim", "iptc"])
-def test_a_pngs_raw_profile_keeps_no_preview(kind, tmp_path, caplog):
+def test_a_pngs_raw_profile_keeps_no_preview(kind, tmp_path, details):
     Image.fromarray(PICTURE[::4, ::4]).save(preview := io.BytesIO(), "JPEG")
     extras = PngInfo()
     for name, block in {kind: preview.getvalue(), "xmp": REGIONS, "other": b"kept"}.items():
@@ -175,7 +175,7 @@ def test_a_pngs_raw_profile_keeps_no_preview(kind, tmp_path, caplog):
     info = Image.open(tmp_path / "out.png").info
     assert [key for key in info if key.startswith("Raw")] == ["Raw profile type other"]
     assert info["xmp"] == REGIONS
-    assert f"the original: Raw profile type {kind}" in caplog.text
+    assert f"the original: Raw profile type {kind}" in details.text
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg"])

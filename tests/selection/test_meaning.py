@@ -118,7 +118,7 @@ def test_an_exclude_click_changes_the_mask_only_near_itself(street):
 
 def test_a_click_on_the_ground_gets_a_note(street):
     street.select(at=(30, 30), insist=True)
-    assert any("% of the photo" in note and "--spot" in note for note in street.notes)
+    assert any("% of the photo" in note and "{spot}" in note.remedy for note in street.notes)
 
 
 def test_attached_things_move_along_but_are_no_part_of_the_mask_or_blob(rider):

@@ -99,14 +99,9 @@ class Project:
         return self.http.get(outcome["result"]["url"]).content
 
 
-@pytest.fixture(scope="session")
-def selector():
-    return Selector()
-
-
 @pytest.fixture
-def models(selector):
-    return Models(selector)
+def models():
+    return Models()
 
 
 @pytest.fixture

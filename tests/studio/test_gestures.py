@@ -21,7 +21,7 @@ DOG = disc(SHAPE, 80, 175, 12)  # Within the bench's blob.
 
 @pytest.fixture
 def models(stage, offline):
-    return Models(Selector())
+    return Models()
 
 
 @pytest.fixture

@@ -191,8 +191,8 @@ def test_a_draft_shows_at_once_and_is_marked_until_the_true_pixels_come(tab):
 
 class TestWithWeights:
     @pytest.fixture
-    def models(self, selector):
-        return Models(selector, BlobCtrl(model=TINY))
+    def models(self):
+        return Models(blobctrl=BlobCtrl(model=TINY))
 
     def test_the_blobctrl_engine_runs_from_the_page(self, tab, moved, tmp_path):
         by_patches = exported(moved)

@@ -24,12 +24,12 @@ from blobsmith.files import read_json
 from blobsmith.filling import DEFAULT_FILL
 from blobsmith.geometry import Box
 from blobsmith.models.hub import fingerprint_of_folders
+from blobsmith.models.store import Models
 from blobsmith.photo import read_photo
 from blobsmith.photo.folders import pictures_in
 from blobsmith.provenance import code_digest
 from blobsmith.scene.fill_inputs import check_fill
 from blobsmith.scene.scene import Scene
-from blobsmith.selection.selector import Selector
 
 BASELINE = "cut-and-paste"
 _SAME_SHAPE = 0.02  # Tools round their sides to multiples of 8.
@@ -72,8 +72,8 @@ def engine_method(
     choice: EngineSettings, seed: int, device: str | None, filling: dict[str, str] | None = None
 ) -> Method:
     """`filling` holds the keys that every edit takes, if the engine heeds them."""
-    kind, engine = check_engine(choice), make_engine(choice, device)
-    selector = Selector(device=device)
+    models = Models(device=device)
+    kind, engine = check_engine(choice), make_engine(choice, models)
     own = choice.model_dump(mode="json", exclude={"device", "offload"})
     filling = filling if filling and kind.fills else {}
     own |= filling
@@ -82,7 +82,7 @@ def engine_method(
         settings["weights"] = fingerprint_of_folders(*own.values())
 
     def render(case: Case) -> Srgb:
-        scene = Scene(read_photo(case.folder / PHOTO), selector=selector)
+        scene = Scene(read_photo(case.folder / PHOTO), models=models)
         check_honoured(case.recipe.edits, choice)
         scene.apply(case.recipe.with_settings(**filling))
         return scene.render(engine, seed=seed).photo.srgb()

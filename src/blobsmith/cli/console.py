@@ -24,13 +24,33 @@ def report_error(message: str, status: int) -> int:
     return status
 
 
+class _Details(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno == logging.INFO:
+            say(record.getMessage(), "dim")
+
+
+@contextmanager
+def report_details() -> Iterator[None]:
+    handler, level = _Details(), notes.log.level
+    notes.log.addHandler(handler)
+    notes.log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        notes.log.removeHandler(handler)
+        notes.log.setLevel(level)
+
+
 @contextmanager
 def report_notes(about: object = None) -> Iterator[None]:
     """Print each note once, as soon as it is made. In a batch, say which photo it is `about`."""
     prefix, silence = f"note: {about}:" if about else "note:", logging.NullHandler()
     notes.log.addHandler(silence)  # Without any handler, logging would print each note again.
     try:
-        with notes.taking_notes(lambda text: say(f"{prefix} {text}", "yellow")):
+        with notes.taking_notes(
+            lambda text: say(f"{prefix} {text.worded(notes.as_flag)}", "yellow")
+        ):
             yield
     finally:
         notes.log.removeHandler(silence)

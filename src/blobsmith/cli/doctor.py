@@ -75,8 +75,7 @@ def _extras() -> Iterator[Finding]:
 
 def _models() -> Iterator[Finding]:
     from blobsmith.models.hub import DINOV2, MAE, TRANSFORMERS_FILES, downloaded
-    from blobsmith.selection.models import OPEN_DETECTOR
-    from blobsmith.selection.selector import DETECTOR, SEGMENTER
+    from blobsmith.selection.models import DETECTOR, OPEN_DETECTOR, SEGMENTER
 
     for model in (SEGMENTER, DETECTOR, OPEN_DETECTOR, DINOV2, MAE):
         is_here = downloaded(model, TRANSFORMERS_FILES)

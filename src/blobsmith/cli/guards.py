@@ -6,15 +6,42 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from typer import BadParameter
+from typer import BadParameter, Context, Option, Typer
 from typer.core import TyperCommand, TyperOption
+from typer.main import get_command
 
+from blobsmith.cli.console import report_details
 from blobsmith.errors import BlobsmithError
+
+_everywhere = Typer(add_completion=False)
+
+
+def _tell_details(ctx: Context, is_given: bool) -> None:
+    if is_given:
+        ctx.with_resource(report_details())
+
+
+@_everywhere.command()
+def _flags_of_every_command(
+    verbose: Annotated[
+        bool,
+        Option(
+            "--verbose",
+            help="Also say what asks nothing of you.",
+            callback=_tell_details,
+            expose_value=False,
+        ),
+    ] = False,
+) -> None: ...
 
 
 class GuardedCommand(TyperCommand):
+    def __init__(self, *given: Any, **settings: Any) -> None:
+        super().__init__(*given, **settings)
+        self.params += get_command(_everywhere).params
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Typer would keep the last of a flag's values, in silence."""
         *_, typed = self.make_parser(ctx).parse_args(list(args))

@@ -46,15 +46,15 @@ def studio(
     import webbrowser
 
     from blobsmith.edits.blobctrl import BlobCtrl
-    from blobsmith.selection.selector import Selector
+    from blobsmith.models import store
     from blobsmith.studio import access, server, workspace
     from blobsmith.studio.library import Library
 
-    selector = Selector.for_long_work(models.selector_model, models.detector_model, models.device)
+    shared = store.Models(**vars(models)).for_long_work()
     blobctrl = BlobCtrl(**given(weights, Weights), device=models.device)
     with server.listen(port) as listener, ExitStack() as cleanup:
         folder = projects or server.default_folder()
-        library = Library(folder, workspace.Models(selector, blobctrl))
+        library = Library(folder, workspace.Models(shared, blobctrl))
         token = access.find_token(folder)
         query = ({"project": library.add_file(photo).id} if photo else {}) | {"token": token}
         address = "http://{}:{}/?{}".format(*listener.getsockname(), urlencode(query))

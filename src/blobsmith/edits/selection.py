@@ -200,7 +200,7 @@ def those_there(
                 raise
             absences.append(absence.finding)
     for finding in absences:
-        note(finding)
+        note(finding, "skipped")
     return found
 
 

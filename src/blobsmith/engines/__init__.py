@@ -1,7 +1,7 @@
 """The table of engines. One that can't run says why, and no other stands in for it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import Any
 
@@ -9,13 +9,14 @@ from blobsmith.edits.blobctrl import BlobCtrl
 from blobsmith.edits.engines import EngineSettings, Patch
 from blobsmith.engines.contract import Engine
 from blobsmith.errors import BlobsmithError, require_extra
+from blobsmith.models.store import Models
 
 
 @dataclass(frozen=True, kw_only=True)
 class EngineKind:
     name: str
     settings: type[EngineSettings]
-    home: str  # "module:Class", imported when first used. The class takes the settings.
+    home: str  # "module:Class", imported when first used. It takes settings and models.
     extra: tuple[str, str] | None = None  # The extra that it needs, and a module from that.
     # The weights to suggest. An engine with weights is loaded once, and draws one photo at a time.
     weights: str | None = None
@@ -76,12 +77,11 @@ def check_filling(kinds: Sequence[EngineKind], flags: Sequence[str]) -> None:
         raise BlobsmithError(f"--{flags[0].replace('_', '-')} needs --engine {takers}")
 
 
-def make_engine(
-    choice: str | EngineSettings, device: str | None = None, detector_model: str | None = None
-) -> Engine:
-    """`device` and `detector_model` count only if the settings name none."""
+def make_engine(choice: str | EngineSettings, models: Models) -> Engine:
+    """A device or a detector that the settings name counts before that of the `models`."""
     kind = check_engine(choice)
     settings = kind.settings() if isinstance(choice, str) else choice
-    offered = kind.own({"device": device, "detector_model": detector_model})
-    settled = {key: getattr(settings, key) or value for key, value in offered.items()}
-    return resolve_name(kind.home)(settings.model_copy(update=settled))
+    shared = kind.own(vars(models))
+    settled = {key: getattr(settings, key) or value for key, value in shared.items()}
+    settings, models = settings.model_copy(update=settled), replace(models, **settled)
+    return resolve_name(kind.home)(settings, models=models)

@@ -1,13 +1,14 @@
 """Filling the hole that an element leaves. `docs/fill.md` explains the method."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
 
 from blobsmith.errors import BlobsmithError
 from blobsmith.models.hub import LAMA, MAE
+from blobsmith.models.store import Models
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,11 +18,10 @@ class FillKind:
     name: str
     guide: str = ""  # "module:Class", imported when first used.
     model: str = ""  # The guide's, unless the user names another.
-    terms: str = ""  # Of that model, as a note gives them.
+    terms: str = ""  # Of that model, if they limit its use.
 
 
 DEFAULT_FILL, PLAIN_FILL = "auto", "patch"
-PREFERENCE = "BLOBSMITH_FILL"  # This variable may name a fill to use instead of the default.
 
 _KINDS = (
     FillKind(name=DEFAULT_FILL),
@@ -31,13 +31,12 @@ _KINDS = (
         guide="blobsmith.filling.guides.mae:MaeGuide",
         model=MAE,
         terms=f"{MAE} is under Apache-2.0 by its card, but non-commercial (CC BY-NC 4.0) by its"
-        f" authors' repository; --fill {PLAIN_FILL} does without it",
+        " authors' repository",
     ),
     FillKind(
         name="lama",
         guide="blobsmith.filling.guides.lama:LamaGuide",
         model=LAMA,
-        terms=f"{LAMA} is under Apache-2.0",
     ),
 )
 FILLS: Mapping[str, FillKind] = {kind.name: kind for kind in _KINDS}
@@ -49,7 +48,7 @@ class Method:
 
     name: str = DEFAULT_FILL
     model: str | None = None
-    device: str | None = None
+    models: Models = field(default_factory=Models)
 
     def __post_init__(self) -> None:
         if self.name not in FILLS:

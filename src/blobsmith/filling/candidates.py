@@ -6,7 +6,7 @@ import numpy as np
 
 from blobsmith.arrays import digest
 from blobsmith.filling import FILLS, Method
-from blobsmith.filling.guides import load_guide
+from blobsmith.filling.guides import guide_maker
 from blobsmith.filling.judge import verdicts_on
 from blobsmith.filling.pyramid import Level
 from blobsmith.filling.synthesis import Draft, Drawer
@@ -37,12 +37,12 @@ def _pool(
     drawer: Drawer, seen: Level, method: Method, number: int, may_be_plain: bool
 ) -> list[Candidate]:
     rng, kind = np.random.default_rng(number), FILLS[method.name]
-    guide = load_guide(kind.guide, method.model or kind.model, method.device)
+    guide = method.models.load(guide_maker(kind), method.model or kind.model)
     plain = [drawer.draft(rng) for _ in range(2)]
     guess = guide.guess(seen, [draft.colours[..., :3] for draft in plain], rng)
     drafts = [drawer.draft(rng, guess), drawer.draft(rng, guess.loosened())]
     drafts.append(plain[0] if may_be_plain else drawer.draft(rng, guess))
-    if (verdicts := verdicts_on(drafts, guess, method.device)) is None:
+    if (verdicts := verdicts_on(drafts, guess, method.models)) is None:
         return [*map(Candidate, drafts)]
     ranked = sorted(zip(drafts, verdicts, strict=True), key=lambda pair: -pair[1].merit)
     return [Candidate(draft, ranked[0][1].is_doubtful) for draft, _ in ranked]

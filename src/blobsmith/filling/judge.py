@@ -2,31 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from threading import Lock
 
 import numpy as np
-from cachetools.func import ttl_cache
 from jaxtyping import Float
 from PIL import Image
 
 from blobsmith.arrays import Planes, Srgb, from_unit, resize
-from blobsmith.errors import BlobsmithError
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.synthesis import Draft
 from blobsmith.geometry import Box
 from blobsmith.models.conversion import Plan
-from blobsmith.models.hub import DINOV2, RETRY_SECONDS, locate
+from blobsmith.models.hub import DINOV2, locate
 from blobsmith.models.inputs import imagenet_batch
 from blobsmith.models.networks import Network
-from blobsmith.notes import note
+from blobsmith.models.store import Models
 
 _TOKENS = 9  # To a side.
 _SIDE = 14 * _TOKENS
 _FEWEST_KNOWN = 4
 _COST_OF_STRAYING = 0.12
 _DOUBTFUL = 0.77  # A familiarity.
-_loading = Lock()
 
 
 @dataclass(frozen=True)
@@ -45,12 +40,9 @@ class Verdict:
         return self.familiarity < _DOUBTFUL
 
 
-def verdicts_on(drafts: Sequence[Draft], guess: Guess, device: str | None) -> list[Verdict] | None:
+def verdicts_on(drafts: Sequence[Draft], guess: Guess, models: Models) -> list[Verdict] | None:
     """None, with a note, if DINOv2 can't be had."""
-    with _loading:
-        dinov2 = _dinov2_or_why_not(device)
-    if isinstance(dinov2, str):
-        note(f"the fill's candidates are not ranked: {dinov2}")
+    if not (dinov2 := models.optional(_dinov2, DINOV2, "the fill's candidates are not ranked")):
         return None
     strayings = (guess.straying(draft.colours[..., :3], draft.hole) for draft in drafts)
     return [*map(Verdict, _familiarities(drafts, dinov2), strayings)]
@@ -77,17 +69,8 @@ def _normalised(tokens: np.ndarray) -> np.ndarray:
     return tokens / np.linalg.norm(tokens, axis=-1, keepdims=True)
 
 
-@ttl_cache(ttl=RETRY_SECONDS)
-def _dinov2_or_why_not(device: str | None) -> Network | str:
-    try:
-        return _dinov2(device)
-    except BlobsmithError as error:
-        return str(error)
-
-
-@cache
-def _dinov2(device: str | None) -> Network:
+def _dinov2(name: str, device: str | None) -> Network:
     maker = "blobsmith.filling.graphs:PatchTokens"
-    network = Network(Plan("the fill's judge", maker, (locate(DINOV2),), (_SIDE,)), device)
+    network = Network(Plan("the fill's judge", maker, (locate(name),), (_SIDE,)), device)
     network.load()
     return network

@@ -18,15 +18,21 @@ from blobsmith.arrays import (
 )
 from blobsmith.errors import BlobsmithError
 from blobsmith.filling import DEFAULT_FILL, PLAIN_FILL, Method
-from blobsmith.filling.auto import chosen_for, note_fill, preferred
+from blobsmith.filling.auto import chosen_for, preferred
 from blobsmith.filling.line_bridges import bridge_lines
 from blobsmith.filling.pyramid import build_pyramid
 from blobsmith.geometry import Box
+from blobsmith.models.store import Models
+from blobsmith.notes import detail, note
 from blobsmith.photo import Photo
 from blobsmith.validation import check_seed
 
 _CONTEXT, _LEAST_CONTEXT = 0.4, 24  # As a share of the hole's size, and in pixels.
 _METERED, _MOST_STOPS = 40_000, 8  # Pixels; and the most that a dark crop is brightened by.
+_OTHER_FILLS = (
+    "another {seed} gives another, {sample} says where to copy from, and {plate} takes the"
+    " background from another shot"
+)
 
 
 def fill(
@@ -51,7 +57,8 @@ def fill(
         raise BlobsmithError("the hole covers the whole picture, so nothing can fill it")
     pixels = pixels.copy()
     pixels[hole] = 0
-    photo, seed, chosen = Photo(pixels), check_seed(seed), Method(method, model, device)
+    photo, seed = Photo(pixels), check_seed(seed)
+    chosen = Method(method, model, Models(device=device))
 
     for box in _neighbourhoods(hole):
         context = context_of(box) & photo.box
@@ -105,7 +112,7 @@ def _draw(planes: Planes, hole: Mask, method: Method, seed: int, barred: Mask | 
     from blobsmith.filling.synthesis import Drawer
 
     if is_auto := method.name == DEFAULT_FILL:
-        method = chosen_for(planes, hole, method.device)
+        method = chosen_for(planes, hole, method.models)
     hole = bridge_lines(planes, hole, barred)
     if not hole.any():
         return
@@ -121,7 +128,9 @@ def _draw(planes: Planes, hole: Mask, method: Method, seed: int, barred: Mask | 
         drawer.draw(planes, hole, rng)
         return
     best = candidate(drawer, finest, method, seed, may_be_plain=is_auto)
-    note_fill(method, is_guided=best.draft.guess is not None, is_doubtful=best.is_doubtful)
+    detail(f"the fill is {PLAIN_FILL if best.draft.guess is None else method.name}")
+    if best.is_doubtful:
+        note("the fill is doubtful, so look at it closely", "fill", remedy=_OTHER_FILLS)
     drawer.finish(best.draft, planes, hole, rng)
 
 

@@ -19,7 +19,7 @@ def pick_device(name: str | None) -> torch.device:
     accelerator = torch.accelerator.current_accelerator(check_available=True)
     if name is None:
         if accelerator and (fault := fault_of(accelerator)):
-            note(f"the GPU can't be used ({fault}), so the CPU does the work")
+            note(f"the GPU can't be used ({fault}), so the CPU does the work", "model")
             return torch.device("cpu")
         return accelerator or torch.device("cpu")
     known = ["cpu"]

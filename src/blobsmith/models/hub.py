@@ -19,7 +19,6 @@ from blobsmith.progress import announce
 
 # Here, so that naming them loads no torch.
 DINOV2, MAE, LAMA = "facebook/dinov2-small", "facebook/vit-mae-base", "opencv/inpainting_lama"
-RETRY_SECONDS = 300  # After a failed download, so that a batch doesn't wait at every photo.
 TRANSFORMERS_FILES = ("config.json", "model.safetensors")
 # The commits that our own networks were trained on, and our figures measured with.
 REVISIONS = {

@@ -56,18 +56,10 @@ class Network:
             run = _in_torch(self.plan, "cpu")  # If the weights are at fault, this says so.
             note(
                 f"{self.plan.title} runs in PyTorch, which is slow to start, since it could not be"
-                f" converted: {first_line(error)}"
+                f" converted: {first_line(error)}",
+                "model",
             )
             return run
-
-
-def device_for_long_work(name: str | None) -> str | None:
-    """Only over many photos or clicks does a GPU repay the wait for PyTorch."""
-    if name or not shutil.which("nvidia-smi"):
-        return name
-    from blobsmith.models.devices import pick_device
-
-    return str(pick_device(None))
 
 
 def _in_torch(plan: Plan, device: str | None) -> _Run:

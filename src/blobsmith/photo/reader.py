@@ -55,11 +55,11 @@ def _upright(decoded: Decoded, format: str, source: bytes) -> Photo:
         dpi = (down, across) if exif.orientation in SIDEWAYS else (across, down)
     profile, is_grey = metadata.profile, Photo(pixels).is_grey
     if colour.space_of(profile) not in ("rgb", "gray" if is_grey else "rgb"):
-        note("ignored a colour profile that does not match the pixels")
+        note("ignored a colour profile that does not match the pixels", "file")
         profile = None
     if not (profile or is_grey) and exif.is_adobe_rgb:
         profile = profiles.adobe_rgb()
     if metadata.frames > 1:
-        note(f"the file has {metadata.frames} frames; only the first is used")
+        note(f"the file has {metadata.frames} frames; only the first is used", "file")
     metadata = replace(metadata, profile=profile, dpi=dpi, orientation=exif.orientation)
     return Photo(pixels, replace(without_pictures(metadata), format=format, source=source))

@@ -9,13 +9,22 @@ from blobsmith.arrays import Mask, from_unit, to_unit
 from blobsmith.errors import BlobsmithError, first_line, memory_errors
 from blobsmith.files import check_writable, write_atomically
 from blobsmith.geometry import Box
-from blobsmith.notes import note
+from blobsmith.notes import detail, note
 from blobsmith.photo import colour, formats
 from blobsmith.photo.formats import Format, heic
 from blobsmith.photo.metadata.privacy import MetadataChoice, as_chosen
 from blobsmith.photo.photo import Photo
 
 _CREDENTIALS = b"jumdc2pa"  # How C2PA's box starts, in every format.
+# Nobody misses a thumbnail.
+_MISSED = {
+    "depth map",
+    "extra images",
+    "HDR gain map",
+    "Photoshop layers",
+    "Photoshop paths",
+    "video",
+}
 
 
 def check_output(path: Path, size: Box, *, overwrite: bool) -> Format:
@@ -50,10 +59,12 @@ def encode_photo(photo: Photo, format: Format, metadata: MetadataChoice = "keep"
             data = format.encode(_fit(photo, format))
     except (OSError, ValueError, RuntimeError) as error:
         raise BlobsmithError(first_line(error)) from error
-    if dropped := photo.metadata.dropped:
-        note(f"left out what would still show the original: {', '.join(sorted(dropped))}")
+    if lost := photo.metadata.dropped & _MISSED:
+        note(f"left out what would still show the original: {', '.join(sorted(lost))}", "file")
+    if previews := photo.metadata.dropped - _MISSED:
+        detail(f"left out what would still show the original: {', '.join(sorted(previews))}")
     if _CREDENTIALS in photo.metadata.source:
-        note("left out the content credentials, whose signature no edited file would match")
+        note("left out the content credentials, whose signature no edited file would match", "file")
     return data
 
 
@@ -77,17 +88,20 @@ def _fit(photo: Photo, format: Format) -> Photo:
     pixels, metadata = photo.pixels, photo.metadata
     bits = metadata.bits or min(8 * pixels.itemsize, 16)
     if bits > format.bits:
-        note(f"{format.name} holds {format.bits} bits, not {bits}; PNG or TIFF would")
+        note(f"{format.name} holds {format.bits} bits, not {bits}; PNG or TIFF would", "file")
     dtype = np.uint8 if min(bits, format.bits) == 8 else np.uint16
 
     if not format.stays_turned:
         metadata = metadata.upright(photo.box)
     if metadata.texts and format.name != metadata.format:
-        note(f"{format.name} has no place for the {metadata.format}'s text fields")
+        note(f"{format.name} has no place for the {metadata.format}'s text fields", "file")
     if metadata.gain_map and format.name != metadata.format:
-        note(f"{format.name} has no place for the HDR gain map; JPEG would keep it")
+        note(f"{format.name} has no place for the HDR gain map; JPEG would keep it", "file")
     if metadata.iptc and not format.iptc:
-        note(f"{format.name} has no place for IPTC records; JPEG, PNG or TIFF would keep them")
+        note(
+            f"{format.name} has no place for IPTC records; JPEG, PNG or TIFF would keep them",
+            "file",
+        )
 
     if (photo.is_grey and not format.grey) or (metadata.profile and not format.profile):
         rgba = photo.rgba(photo.box)
@@ -97,7 +111,7 @@ def _fit(photo: Photo, format: Format) -> Photo:
         pixels = rgba if photo.has_alpha else rgba[..., :3]
     if photo.has_alpha and not format.alpha:
         if photo.alpha is not None:
-            note(f"{format.name} has no transparency, so the photo was laid on white")
+            note(f"{format.name} has no transparency, so the photo was laid on white", "file")
         pixels = colour.on_white(to_unit(pixels))
     if pixels.dtype != dtype:
         pixels = from_unit(to_unit(pixels), dtype)

@@ -8,7 +8,7 @@ from blobsmith.engines.contract import Vacancy
 from blobsmith.filling.plates.backing import cut_backing
 from blobsmith.geometry import Region, tiles
 from blobsmith.matting.fringe import with_fringe
-from blobsmith.notes import note
+from blobsmith.notes import detail
 from blobsmith.photo import Photo
 from blobsmith.rendering.marks import depth, split_marks, split_spots
 from blobsmith.rendering.panorama import halves
@@ -57,7 +57,7 @@ def _vacancies(layer: Layer, element: int, seed: int) -> list[Vacancy]:
         vacancy = replace(_vacancy(layer, element, seed, marks), kind="mark", width=width)
         found.append(_backed(vacancy, marks, layer.origin.picture, with_shadow=False))
     if layer.retouch.fill != filling.PLAIN_FILL and found[-1].is_thin and not found[-1].backing:
-        note("thin marks were filled from their two sides, without a network")
+        detail("thin marks were filled from their two sides, without a network")
     return found
 
 

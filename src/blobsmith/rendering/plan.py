@@ -4,6 +4,7 @@ import numpy as np
 
 from blobsmith.engines.contract import Engine, Placement, Vacancy, Window, Work
 from blobsmith.geometry import Box, Region, bounding, cluster
+from blobsmith.models.store import Models
 from blobsmith.photo import Photo
 from blobsmith.rendering.holes import vacancies, whole_vacancy
 from blobsmith.rendering.panorama import stretches
@@ -12,16 +13,23 @@ from blobsmith.rendering.stack import Stack
 from blobsmith.shadows.illumination import Lighting
 
 
-def list_work(photo: Photo, stack: Stack, seed: int, *, in_pieces: bool = True) -> list[Work]:
-    """Each layer's vacancy, whole or `in_pieces`, and its placement, back to front."""
-    seeds = [seed if layer.seed is None else layer.seed for layer in stack.layers]
+def list_holes(stack: Stack, seed: int, *, in_pieces: bool = True) -> list[list[Vacancy]]:
+    """Each layer's vacancy, whole or `in_pieces`."""
     holes: list[list[Vacancy]] = [[] for _ in stack.layers]
     for element, layer in enumerate(stack.layers):
         if layer.origin and (layer.is_reshadowed or not layer.is_in_place):
-            asked = layer, element, seeds[element]
+            asked = layer, element, seed if layer.seed is None else layer.seed
             holes[element] = vacancies(*asked) if in_pieces else [whole_vacancy(*asked)]
+    return holes
+
+
+def list_work(
+    photo: Photo, stack: Stack, seed: int, models: Models, *, in_pieces: bool = True
+) -> list[Work]:
+    """Each layer's holes and its placement, back to front."""
+    holes = list_holes(stack, seed, in_pieces=in_pieces)
     left = [(hole.region, hole.shadow) for own in holes for hole in own if hole.kind == "body"]
-    lighting = Lighting(photo, next((one.device for one in stack.layers if one.device), None), left)
+    lighting = Lighting(photo, models, left)
 
     work: list[Work] = []
     for element, layer in enumerate(stack.layers):
@@ -29,7 +37,8 @@ def list_work(photo: Photo, stack: Stack, seed: int, *, in_pieces: bool = True) 
         if layer.is_untouched and not any(box & layer.box for box in behind):
             continue
         work += holes[element]
-        if placed := placement(layer, element, seeds[element], holes[element], stack, lighting):
+        own_seed = seed if layer.seed is None else layer.seed
+        if placed := placement(layer, element, own_seed, holes[element], stack, lighting):
             work.append(placed)
     return work
 

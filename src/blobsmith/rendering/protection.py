@@ -20,8 +20,8 @@ def protected_in(stack: Stack) -> Region | None:
     for subject in stack.departed if protected else ():
         box = subject.region.box
         if protected and protected.over(box)[subject.region.mask].all():
-            place = f"{(box.x0 + box.x1) // 2},{(box.y0 + box.y1) // 2}"
-            note(f"the element at {place} is wholly protected, so it stays where it is")
+            finding = "the element at {},{} is wholly protected, so it stays where it is"
+            note(finding.format(*box.middle), "protected", place=box.middle)
     return protected
 
 

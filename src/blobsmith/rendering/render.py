@@ -11,6 +11,7 @@ from blobsmith.arrays import Mask, Pixels, overlay
 from blobsmith.engines.contract import Drawing, Engine
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
+from blobsmith.models.store import Models
 from blobsmith.notes import Notes, taking_notes
 from blobsmith.parallel import for_each, strips
 from blobsmith.perspective.sizes import Sighting
@@ -59,13 +60,16 @@ def render(
     engine: Engine,
     seed: int,
     progress: Progress,
+    models: Models,
     sightings: Callable[[], list[Sighting]] = list,
 ) -> Result:
     progress("Lifting the elements", 0)
     in_pieces = getattr(engine, "takes_pieces", False)
     with taking_notes() as notes:
         protected = protected_in(stack)
-        work = with_sources(list_work(photo, stack, seed, in_pieces=in_pieces), photo, protected)
+        work = with_sources(
+            list_work(photo, stack, seed, models, in_pieces=in_pieces), photo, protected
+        )
         bounds, work = unrolled(work, engine, photo) if in_pieces else (photo.box, work)
         groups = group_work(work, engine, bounds)
         result = cache(lambda: unchanged(photo))  # Not yet, when the engine needs most memory.

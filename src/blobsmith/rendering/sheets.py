@@ -10,6 +10,7 @@ from blobsmith.edits.kinds import Edit, Replace
 from blobsmith.engines.contract import Placement
 from blobsmith.engines.resampling import resample
 from blobsmith.geometry import Box
+from blobsmith.models.store import Models
 from blobsmith.notes import note
 from blobsmith.photo import Photo
 from blobsmith.progress import Progress, part_of
@@ -33,12 +34,13 @@ def peel(
     edits: Sequence[Edit],
     draw: Callable[[Stack, Progress], Result],
     progress: Progress,
+    models: Models,
 ) -> Iterator[Sheet]:
     """The filled background, then each element with all it changes, such as its shadow.
 
     Elements are rendered on top of one another, so this holds for any engine.
     """
-    placed = [item for item in list_work(photo, stack, seed=0) if isinstance(item, Placement)]
+    placed = [item for item in list_work(photo, stack, 0, models) if isinstance(item, Placement)]
     renders = len(placed) + 1
     ends = [*(placement.element for placement in placed), len(stack.layers)]
     below = draw(_showing_first(stack, ends[0]), part_of(progress, 0, renders)).photo
@@ -84,7 +86,7 @@ def _between(below: Rgba, above: Rgba, matte: Plane) -> Rgba:
     # The least opacity at which some colour in [0, 1] makes that change.
     needed = np.maximum(change / (1 - below + _TINY), -change / (below + _TINY)).max(axis=2)
     if change[..., 3].min() < -_VISIBLE:
-        note("a layer can't make the one below transparent, so the layers differ a little")
+        note("a layer can't make the one below transparent, so the layers differ a little", "file")
     alpha = np.maximum(matte * above[..., 3], needed).clip(0, 1)[..., None]
     return np.dstack([(below + change / (alpha + _TINY))[..., :3].clip(0, 1), alpha])
 

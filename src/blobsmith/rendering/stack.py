@@ -18,6 +18,7 @@ from blobsmith.geometry import Affine, Box, Point, Region, affine, map_points, r
 from blobsmith.matting.extraction import extract
 from blobsmith.matting.outline import Outline
 from blobsmith.memo import Memo
+from blobsmith.models.store import Models
 from blobsmith.parallel import for_each, lazy
 from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
@@ -39,7 +40,7 @@ class Subject:
 
     picture: Photo
     region: Region
-    device: str | None = None  # Where its shadow is looked for.
+    models: Models  # Which find its shadow.
     core: Region | None = None  # The region without its attached things, if it has any.
     matches: tuple[Region, ...] = ()  # Those of a word, if it has several.
     is_literal: bool = False  # A drawn shape has neither a fringe nor a shadow.
@@ -64,7 +65,7 @@ class Subject:
     @lazy
     def _groups(self) -> list["Subject"]:
         groups = separate(self.region, self.matches) if self.matches else []
-        return [Subject(self.picture, one, self.device) for one in groups if len(groups) > 1]
+        return [Subject(self.picture, one, self.models) for one in groups if len(groups) > 1]
 
     @lazy
     def blob(self) -> Ellipse:
@@ -88,7 +89,7 @@ class Subject:
     def shadow(self, pointer: Pointer | None = None) -> Shadow | None:
         if self.is_literal and pointer is None:
             return None
-        find = partial(find_shadow, self.picture, self.region, pointer, self.device)
+        find = partial(find_shadow, self.picture, self.region, pointer, self.models)
         return self._shadows.get(pointer, find)
 
     def shade(self, pointer: Pointer | None = None) -> Region:
@@ -113,7 +114,6 @@ class Layer:
     harmonize: float = 1
     exposure: float = 0
     warmth: float = 0
-    device: str | None = None  # Where the photo's light is looked for.
     retouch: Retouch = field(default_factory=Retouch)
 
     @classmethod

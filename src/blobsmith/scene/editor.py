@@ -67,7 +67,7 @@ class Editor:
             subject = Subject(
                 self.photo,
                 union([found.region, found.attached]),
-                self.selector.device,
+                self.selector.models,
                 core=found.region if found.attached.box else None,
                 matches=found.matches if len(found.matches) > 1 else (),
                 is_literal=selection.is_literal,
@@ -89,7 +89,10 @@ class Editor:
             with _blaming(number, len(edits)):
                 thing = None if isinstance(edit, Add) else edit.select or edit.target
                 if reason := self._why_absent(thing, stack):
-                    note(f"skipped {'the edit' if len(edits) == 1 else f'edit {number}'}: {reason}")
+                    note(
+                        f"skipped {'the edit' if len(edits) == 1 else f'edit {number}'}: {reason}",
+                        "skipped",
+                    )
                     stack = replace(stack, skipped=(*stack.skipped, edit))
                 else:
                     stack = self._apply(insisting(edit, "behind"), stack)
@@ -129,7 +132,7 @@ class Editor:
 
     def _apply(self, edit: Edit, stack: Stack) -> Stack:
         if reason := self._why_absent(edit.behind, stack):
-            note(f"the element goes behind nothing: {reason}")
+            note(f"the element goes behind nothing: {reason}", "skipped")
             edit = edit.model_copy(update={"behind": None})
         if not isinstance(edit, Add | Duplicate) and edit.select:
             stack = stack.reselected(self.subject(edit.select))
@@ -182,7 +185,6 @@ class Editor:
             names=layer.names if edit.id is None else layer.names | {edit.id},
             light=Light(*edit.light) if edit.light else layer.light,
             retouch=self._retoucher.updated(layer.retouch, edit),
-            device=self.selector.device,
             **{key: getattr(edit, key) for key in keys},
         )
         return _pointing(layer, pointer) if (pointer := self._pointer(edit)) else layer

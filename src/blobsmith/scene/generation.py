@@ -11,6 +11,7 @@ from blobsmith.edits.kinds import Add
 from blobsmith.engines import check_engine, make_engine
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
+from blobsmith.models.store import Models
 from blobsmith.notes import taking_notes
 from blobsmith.photo import Photo
 from blobsmith.progress import Progress, no_progress, part_of
@@ -48,14 +49,14 @@ def generate(
     blank = Photo(np.zeros((*frame_of(size).shape, 3), np.uint8))
     with one_line_errors():
         edits = [Add.model_validate({"element": one, "ellipse": at}) for one, at in elements]
-    selector = Selector(selector_model, detector_model, settings.device)
+    models = Models(selector_model, detector_model, settings.device)
     first, second = (part_of(progress or no_progress, index, 2) for index in range(2))
 
     with taking_notes() as notes:
-        stack = Editor(blank, selector).apply_all(edits, Stack())
-        blobctrl = cast("BlobCtrlEngine", make_engine(settings, detector_model=detector_model))
+        stack = Editor(blank, Selector(models)).apply_all(edits, Stack())
+        blobctrl = cast("BlobCtrlEngine", make_engine(settings, models))
         background = blobctrl.imagine(blank.box, seed, first)
-        result = render(Photo(background), stack, blobctrl, seed, second)
+        result = render(Photo(background), stack, blobctrl, seed, second, models)
     return replace(result, notes=tuple(notes))
 
 

@@ -44,7 +44,8 @@ class Neighbours:
             if other.name in SURFACES or _is_within(other.box, thing):
                 continue
             if any(_bites(one.region, thing.region) for one in self._outlined(other)):
-                note(f"a nearer {other.name} hid some of the element, and that part is missing")
+                finding = f"a nearer {other.name} hid some of the element, and that part is missing"
+                note(finding, "missing part", place=box.middle)
 
     def _nearer_than(self, box: Box) -> list[Sighting]:
         return [one for one in self._setting.sightings() if _is_nearer(one.box, box)]
@@ -72,7 +73,8 @@ def note_cut_edges(layer: Layer) -> None:
         shown = sum((x, y) in inner for x, y in map_points(layer.transform, cut))
         length = region.box.height if edge.width == 2 else region.box.width
         if shown > _SHORTEST_CUT * length:
-            note(f"the photo's {side} edge cut the element off, and that straight cut now shows")
+            finding = f"the photo's {side} edge cut the element off, and the cut now shows"
+            note(finding, "missing part", place=region.box.middle)
 
 
 def _is_nearer(other: Box, box: Box) -> bool:

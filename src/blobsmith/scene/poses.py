@@ -8,7 +8,7 @@ from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.blobs.fit import fit_blob, fit_inside
 from blobsmith.edits.kinds import Add, Duplicate, Move, Replace
 from blobsmith.geometry import Point, affine, rotation
-from blobsmith.notes import note
+from blobsmith.notes import detail, note
 from blobsmith.photo.cutout import Cutout
 from blobsmith.rendering.stack import Layer
 from blobsmith.scene.surroundings import Setting
@@ -59,7 +59,9 @@ def _scale_between(start: Point, end: Point, setting: Setting) -> Point | None:
     elif (scale := ground.scale(start[1], end[1])) is None:
         _keep_size(f"its foot is above the horizon, which is at y = {ground.horizon:.0f}")
     else:
-        note(f"scaled by {scale:.3g} for perspective, with the horizon at y = {ground.horizon:.0f}")
+        detail(
+            f"scaled by {scale:.3g} for perspective, with the horizon at y = {ground.horizon:.0f}"
+        )
         return scale, scale
     return None
 
@@ -73,10 +75,10 @@ def _life_size(cutout: Cutout, foot: Point, setting: Setting) -> Point | None:
         _keep_size("the usual height of such a thing is unknown")
     else:
         scale = height / cutout.region.box.height
-        note(f"scaled by {scale:.3g}, to the height that a usual {name} has there")
+        detail(f"scaled by {scale:.3g}, to the height that a usual {name} has there")
         return scale, scale
     return None
 
 
 def _keep_size(reason: str) -> None:
-    note(f"the element keeps its size, because {reason}; --scale sets it")
+    note(f"the element keeps its size, because {reason}", "size", remedy="{scale} sets it")

@@ -12,7 +12,7 @@ from blobsmith.notes import note
 from blobsmith.photo import Metadata, Photo, read_photo
 from blobsmith.photo.array_files import array_of, encode_array, is_picture_file
 from blobsmith.photo.formats import png
-from blobsmith.rendering.plan import list_work
+from blobsmith.rendering.plan import list_holes
 from blobsmith.rendering.stack import Stack
 from blobsmith.validation import ImageSource, identity_of
 
@@ -20,7 +20,7 @@ from blobsmith.validation import ImageSource, identity_of
 def trimmed_plate(photo: Photo, stack: Stack, plate: ImageSource) -> bytes:
     """A PNG of what the stack takes from one of its plates."""
     identity = identity_of(plate)
-    holes = (one for one in list_work(photo, stack, seed=0) if isinstance(one, Vacancy))
+    holes = (one for own in list_holes(stack, seed=0) for one in own)
     own = (one for one in holes if one.retouch.plate and one.retouch.plate.source == identity)
     return encode_trimmed(photo, [_use_for(hole) for hole in own])
 

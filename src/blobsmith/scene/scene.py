@@ -22,6 +22,7 @@ from blobsmith.engines.contract import Engine
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Point, Region
 from blobsmith.memo import Memo
+from blobsmith.models.store import Models
 from blobsmith.notes import Notes, joined, note, taking_notes
 from blobsmith.photo import Photo, read_photo
 from blobsmith.photo.metadata.privacy import as_chosen
@@ -117,13 +118,13 @@ class Scene:
         selector_model: str | None = None,
         detector_model: str | None = None,
         device: str | None = None,
-        selector: Selector | None = None,
+        models: Models | None = None,
     ) -> None:
         self.photo = photo if isinstance(photo, Photo) else Photo(np.array(photo))
         self.edits: tuple[Edit, ...] = ()
         self.notes: Notes = self.photo.notes  # From reading, selecting and bringing in elements.
         self._stack = Stack()
-        selector = selector or Selector(selector_model, detector_model, device)
+        selector = Selector(models or Models(selector_model, detector_model, device))
         self._editor = Editor(self.photo, selector, is_wary=True)
         self._applied = Recipe(edits=())  # The last one, for its engine, seed and metadata.
         self._engines = Memo[Engine]()
@@ -186,7 +187,7 @@ class Scene:
             except NotThereError as error:
                 if not optional:
                     raise
-                note(f"selected nothing: {error.finding}")
+                note(f"selected nothing: {error.finding}", "skipped")
                 return None
         return Element(subject.id, subject.blob, selection, (subject.own, self.photo.box))
 
@@ -378,18 +379,18 @@ class Scene:
         """The same scene and seed give the same pixels."""
         engine = self._applied.engine_settings() if engine is None else engine
         seed = check_seed(self._applied.seed if seed is None else seed)
+        models = self._editor.selector.models
         with taking_notes() as notes:
             if isinstance(engine, str | EngineSettings):  # Kept, with the work that it has done.
                 check_honoured(self.edits, engine)
-                selector = self._editor.selector
-                make = partial(make_engine, engine, selector.device, selector.detector_model)
-                engine = self._engines.get(engine, make)
+                engine = self._engines.get(engine, partial(make_engine, engine, models))
             result = render(
                 self.photo,
                 self._stack,
                 engine,
                 seed,
                 progress or no_progress,
+                models,
                 self._editor.setting.sightings,
             )
         if (choice := self._applied.metadata) != "keep":

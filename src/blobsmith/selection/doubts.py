@@ -8,7 +8,7 @@ from blobsmith.edits.selection import NotThereError, Numbers, Selection, spelt
 from blobsmith.edits.several import each
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region
-from blobsmith.notes import note
+from blobsmith.notes import Note, as_flag, note
 from blobsmith.selection.words import Word
 
 _MOST, _NEARLY_ALL, _ALL_ROUND = 0.5, 0.8, 0.75  # Shares of the photo, and of its border.
@@ -20,25 +20,26 @@ def doubt_vast(region: Region, photo: Box, selection: Selection, *, may_refuse: 
     """Too little of the photo is left to fill such a selection from."""
     if (share := region.area / (photo.width * photo.height)) <= _MOST:
         return
-    size, is_a_slip = f"{min(share, 0.99):.0%} of the photo", False
+    size = f"{min(share, 0.99):.0%} of the photo"
+    finding, is_a_slip = f"the selection is {size}", False
     if selection.invert:
-        doubt = f"the selection is {size}; if you meant the rest, leave out --invert"
+        remedy = "if you meant the rest, leave out {invert}"
     elif selection.mask is not None and (
         share > _NEARLY_ALL or border(region.over(photo)).mean() > _ALL_ROUND
     ):
-        doubt = f"the mask is probably inverted, as it selects {size}; add --invert"
+        finding, remedy = f"the mask is probably inverted, as it selects {size}", "add {invert}"
         is_a_slip = not all(map(_was_accepted, each(selection.mask)))
     elif selection.needs_models:
-        doubt = (
-            f"the selection is {size}; for something smaller give a --box around it or a --spot,"
-            " and for the rest of the photo add --invert"
+        remedy = (
+            "for something smaller give a {box} around it or a {spot},"
+            " and for the rest of the photo add {invert}"
         )
         is_a_slip = share > _NEARLY_ALL and not selection.given("box", "find")
     else:
-        doubt = f"the selection is {size}; if you meant the rest, add --invert"
+        remedy = "if you meant the rest, add {invert}"
     if is_a_slip and may_refuse and not selection.insist:
-        raise BlobsmithError(f"{doubt}; {_TO_INSIST}")
-    note(doubt)
+        raise BlobsmithError(f"{Note(finding, remedy=remedy).worded(as_flag)}; {_TO_INSIST}")
+    note(finding, "selection", remedy=remedy, place=region.box.middle)
 
 
 def _was_accepted(mask: object) -> bool:
@@ -51,9 +52,12 @@ def doubt_bare_box(box: Numbers, *, is_optional: bool) -> None:
     doubt = f"nothing stands out in the box {spelt(box)}"
     if is_optional:
         raise NotThereError(doubt)
-    note(f"{doubt}; --optional skips such an edit, and --rect takes exactly the box")
+    remedy = "{optional} skips such an edit, and {rect} takes exactly the box"
+    note(doubt, "bare box", remedy=remedy, place=Box.holding(box).middle)
 
 
 def doubt_narrow_word(word: Word) -> None:
     if word.is_narrower:
-        note(f"the detector takes {word.text!r} to mean any {' or '.join(word.classes)}")
+        note(
+            f"the detector takes {word.text!r} to mean any {' or '.join(word.classes)}", "selection"
+        )

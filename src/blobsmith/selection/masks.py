@@ -91,5 +91,5 @@ def _rescale(mask: Mask, photo: Box, name: str) -> Mask:
     across, down = width / photo.width, height / photo.height
     if abs(across - down) > 1 / photo.width + 1 / photo.height:  # More than rounding explains.
         raise BlobsmithError(f"{sizes}; they must have the same shape")
-    note(f"{sizes}, so the mask was scaled")
+    note(f"{sizes}, so the mask was scaled", "file")
     return resize(mask[..., None].astype(np.float32), photo.width, photo.height)[..., 0] >= 0.5

@@ -1,13 +1,16 @@
 """The selection models. Each loads only when it is first needed."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from blobsmith.errors import BlobsmithError, memory_errors
+from blobsmith.errors import BlobsmithError
 from blobsmith.models.hub import TRANSFORMERS_FILES, locate
+from blobsmith.models.store import Models, doing_without
 from blobsmith.progress import announce
+from blobsmith.selection.proposal import Detection
 from blobsmith.selection.words import Word, class_names, spelling_hint, understand
 
 if TYPE_CHECKING:
@@ -15,37 +18,39 @@ if TYPE_CHECKING:
     from blobsmith.selection.open_detector import OpenDetector
     from blobsmith.selection.segmenter import Segmenter
 
+SEGMENTER, DETECTOR = "facebook/sam2.1-hiera-tiny", "facebook/detr-resnet-50"
 OPEN_DETECTOR = "google/owlvit-base-patch32"
 _TOKENIZER_FILES = ("vocab.json", "merges.txt", "tokenizer_config.json", "special_tokens_map.json")
 
 
 @dataclass
-class Models:
-    segmenter_name: str
-    detector_name: str
-    device: str | None
+class SelectionModels:
+    models: Models
 
-    @cached_property
+    @property
+    def detector_name(self) -> str:
+        return self.models.detector_model or DETECTOR
+
+    @property
     def segmenter(self) -> "Segmenter":
-        folder = locate(self.segmenter_name)
-        announce("Loading the selector")
-        from blobsmith.selection.segmenter import Segmenter
+        return self.models.load(_segmenter, self.models.selector_model or SEGMENTER)
 
-        return Segmenter(folder, self.device)
-
-    @cached_property
+    @property
     def detector(self) -> "Detector":
-        from blobsmith.selection.detector import Detector
+        return self.models.load(_detector, self.detector_name)
 
-        return Detector(locate(self.detector_name), self.device)
-
-    @cached_property
-    @memory_errors()  # Loading PyTorch may be the first thing that there is no room for.
+    @property
     def open_detector(self) -> "OpenDetector":
-        folder = locate(OPEN_DETECTOR, (*TRANSFORMERS_FILES, *_TOKENIZER_FILES))
-        from blobsmith.selection.open_detector import OpenDetector
+        return self.models.load(_open_detector, OPEN_DETECTOR)
 
-        return OpenDetector(folder, self.device)
+    def detections(
+        self, look: Callable[["Detector"], list[Detection]], without: str
+    ) -> list[Detection]:
+        """None, with a note, if the detector can't be had. Its weights load only when it looks."""
+        if detector := self.models.optional(_detector, self.detector_name, without):
+            with doing_without(without):
+                return look(detector)
+        return []
 
     def word(self, text: str) -> Word:
         """Refuses a word that no detector can look for. This loads no weights."""
@@ -72,3 +77,24 @@ class Models:
             return set(json.loads(file.read_bytes()))
         except ValueError as error:
             raise BlobsmithError(f"{file} is damaged") from error
+
+
+def _segmenter(name: str, device: str | None) -> "Segmenter":
+    folder = locate(name)
+    announce("Loading the selector")
+    from blobsmith.selection.segmenter import Segmenter
+
+    return Segmenter(folder, device)
+
+
+def _detector(name: str, device: str | None) -> "Detector":
+    from blobsmith.selection.detector import Detector
+
+    return Detector(locate(name), device)
+
+
+def _open_detector(name: str, device: str | None) -> "OpenDetector":
+    folder = locate(name, (*TRANSFORMERS_FILES, *_TOKENIZER_FILES))
+    from blobsmith.selection.open_detector import OpenDetector
+
+    return OpenDetector(folder, device)

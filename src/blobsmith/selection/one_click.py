@@ -53,7 +53,10 @@ def thing_at(view: View, click: Point, detections: Sequence[Detection]) -> Regio
         if not view.is_small(thing.box) or not is_known:
             note(
                 f"the click {spelt(click)} is on a speck of {speck.box.width}×{speck.box.height}"
-                " pixels; for the thing that it lies on, click beside it"
+                " pixels",
+                "selection",
+                remedy="for the thing that it lies on, click beside it",
+                place=click,
             )
             return speck
     if thing.box and view.is_coarse_for(thing.box):
@@ -116,6 +119,8 @@ def _note_rival(
     if sum(chance for chance, _ in rivals) > _RIVAL:
         box = view.box(rivals[0][1].proposal.extent)
         note(
-            f"the click {spelt(click)} may mean something much smaller than was selected;"
-            f" for that, give --box {spelt(astuple(box))}"
+            f"the click {spelt(click)} may mean something much smaller than was selected",
+            "selection",
+            remedy=f"for that, give {{box={spelt(astuple(box))}}}",
+            place=click,
         )

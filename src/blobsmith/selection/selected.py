@@ -48,6 +48,10 @@ def assemble(
         beyond.append(without(without(grown(extra, selection.grow, photo), barred), region))
         names[name] += beyond[-1].area > _WORTH_NAMING * extra.area
     if listed := [name if count == 1 else f"{name} ×{count}" for name, count in (+names).items()]:
-        note(f"attached things go with it: {', '.join(listed)}; --attached none leaves them")
+        note(
+            f"attached things go with it: {', '.join(listed)}",
+            "attached",
+            remedy="{attached=none} leaves them",
+        )
     matches = tuple(things) if selection.find is not None and not selection.invert else ()
     return Selected(region, union(beyond), matches)

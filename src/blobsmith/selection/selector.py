@@ -2,10 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from copy import copy
 from dataclasses import astuple
 from functools import partial
-from typing import Self
 
 import numpy as np
 
@@ -14,14 +12,14 @@ from blobsmith.edits.selection import NotThereError, Numbers, Selection, those_t
 from blobsmith.edits.several import each
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Point, Region
-from blobsmith.notes import note
+from blobsmith.models.store import Models
 from blobsmith.photo import Photo
 from blobsmith.selection.attached import attached_to
 from blobsmith.selection.box_prompt import best_in, outline_of, thing_in
 from blobsmith.selection.corrections import corrected
 from blobsmith.selection.doubts import doubt_bare_box, doubt_narrow_word
 from blobsmith.selection.masks import read_mask
-from blobsmith.selection.models import Models
+from blobsmith.selection.models import SelectionModels
 from blobsmith.selection.one_click import thing_at
 from blobsmith.selection.proposal import Detection
 from blobsmith.selection.regions import holds, overlap, union, within
@@ -30,35 +28,16 @@ from blobsmith.selection.shapes import shapes_of
 from blobsmith.selection.view import LONGEST_SIDE, View
 from blobsmith.selection.word_matches import chosen_matches
 
-SEGMENTER = "facebook/sam2.1-hiera-tiny"
-DETECTOR = "facebook/detr-resnet-50"
 _SAME_OBJECT, _SAME_MASK = 0.7, 0.95  # IoU.
 
 
 class Selector:
-    """Each model is a name on the Hugging Face hub, or a folder."""
+    """It keeps what the models have seen of the last photo."""
 
-    def __init__(
-        self, model: str | None = None, detector_model: str | None = None, device: str | None = None
-    ) -> None:
-        self.model, self.detector_model = model or SEGMENTER, detector_model or DETECTOR
-        self.device = device
-        self._models = Models(self.model, self.detector_model, device)
+    def __init__(self, models: Models | None = None) -> None:
+        self.models = models or Models()
+        self._models = SelectionModels(self.models)
         self._view: View | None = None
-
-    @classmethod
-    def for_long_work(
-        cls, model: str | None, detector_model: str | None, device: str | None
-    ) -> Self:
-        from blobsmith.models.networks import device_for_long_work
-
-        return cls(model, detector_model, device_for_long_work(device))
-
-    def sibling(self) -> Self:
-        """A selector with the same loaded models, to keep another photo's embedding."""
-        other = copy(self)
-        other._view = None
-        return other
 
     def prepare(self, photo: Photo) -> None:
         """Do now the slow work that the first click would wait for."""
@@ -138,14 +117,11 @@ class Selector:
 
     def sightings(self, photo: Photo) -> list[tuple[str, Box]]:
         """The names and boxes of what the detector is sure of. It needs no segmenter."""
-        try:
-            if self._view and self._view.photo is photo:
-                detections = self._view.detections(self._models.detector)
-            else:
-                detections = self._models.detector.detect(photo.srgb(LONGEST_SIDE))
-        except BlobsmithError as error:
-            note(f"without the detector, the photo's things and their sizes are unknown: {error}")
-            return []
+        view = self._view if self._view and self._view.photo is photo else None
+        detections = self._models.detections(
+            view.detections if view else lambda one: one.detect(photo.srgb(LONGEST_SIDE)),
+            "without the detector, the photo's things and their sizes are unknown",
+        )
         size = photo.box.shape[::-1] * 2
         sure = (found for found in detections if found.is_sure)
         return [(one.name, Box(*map(round, np.multiply(one.box, size)))) for one in sure]
@@ -221,14 +197,11 @@ class Selector:
         return self._view
 
     def _detections_if_possible(self, view: View) -> list[Detection]:
-        try:
-            return view.detections(self._models.detector)
-        except BlobsmithError as error:
-            note(
-                "without the detector, a click may pick a part of an object, and nothing attached"
-                f" goes along: {error}"
-            )
-            return []
+        return self._models.detections(
+            view.detections,
+            "without the detector, a click may pick a part of an object, and nothing attached"
+            " goes along",
+        )
 
 
 def _boxed(view: View, selection: Selection, box: Numbers) -> Region:

@@ -2,17 +2,13 @@
 
 import math
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
-from threading import Lock
 from typing import TYPE_CHECKING
-
-from cachetools.func import ttl_cache
 
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region, bounding
-from blobsmith.models.hub import DINOV2, RETRY_SECONDS, locate
-from blobsmith.notes import note
+from blobsmith.models.hub import DINOV2, locate
+from blobsmith.models.store import Models
+from blobsmith.notes import detail
 from blobsmith.photo import Photo
 from blobsmith.progress import announce
 from blobsmith.shadows.contact import stands_on_ground
@@ -28,71 +24,48 @@ if TYPE_CHECKING:
 
 _SMALLEST = 12  # Pixels. Beside a smaller element, a shadow can't be told from its fringe.
 _BY_RULES = "shadows are found by simple rules, which miss most real ones"
-_loading = Lock()
 
 
 def find_shadow(
-    picture: Photo, element: Region, pointer: Pointer | None = None, device: str | None = None
+    picture: Photo, element: Region, pointer: Pointer | None, models: Models
 ) -> Shadow | None:
     if pointer:
-        trace = _pointed_at(pointer, picture, element, device)
+        trace = _pointed_at(pointer, picture, element, models)
         if (shadow := measure_shadow(picture, element, trace)) is None:
             raise BlobsmithError("that shadow is too small or faint to click; give --shadow-mask")
         return shadow
     if math.sqrt(element.area) < _SMALLEST or _lies_on_nothing(picture, element):
         return None
-    if finder := load_finder(device):
+    if finder := load_finder(models):
         found = trace_shadow(finder, picture, element)
         shadow = measure_shadow(picture, element, found) if found else None
     else:
         shadow = find_by_rules(picture, element)
     if shadow is None and stands_on_ground(picture, box := element.box):
-        note(
-            f"found no shadow for the element at {(box.x0 + box.x1) // 2},{(box.y0 + box.y1) // 2};"
-            " if it has one, point at it with --shadow-at X,Y or --shadow-mask FILE"
-        )
+        detail("found no shadow for the element at {},{}".format(*box.middle))
     return shadow
 
 
-def load_finder(device: str | None, fallback: str = _BY_RULES) -> "Finder | None":
-    """None, with a note of the `fallback`, if DINOv2 can't be had."""
-    with _loading:
-        found = _finder_or_why_not(device)
-        # An edit by a mask has never needed its device, so it is not refused for it.
-        if isinstance(found, str) and device not in (None, "cpu"):
-            fault, found = found, _finder_or_why_not(None)
-            if not isinstance(found, str):
-                note(f"shadows are found on the CPU: {fault}")
-    if not isinstance(found, str):
-        return found
-    note(f"{fallback}: {found}")
-    return None
+def load_finder(models: Models, without: str = _BY_RULES) -> "Finder | None":
+    return models.optional(_finder, DINOV2, without)
 
 
-@ttl_cache(ttl=RETRY_SECONDS)
-def _finder_or_why_not(device: str | None) -> "Finder | str":
-    try:
-        return _finder(locate(DINOV2), device)
-    except BlobsmithError as error:
-        return str(error)
-
-
-@cache
-def _finder(dinov2: Path, device: str | None) -> "Finder":
+def _finder(name: str, device: str | None) -> "Finder":
+    dinov2 = locate(name)
     announce("Loading the shadow finder")
     from blobsmith.shadows.finder import Finder
 
     return Finder(dinov2, device)
 
 
-def _pointed_at(pointer: Pointer, picture: Photo, element: Region, device: str | None) -> Trace:
+def _pointed_at(pointer: Pointer, picture: Photo, element: Region, models: Models) -> Trace:
     if pointer.mask:
         return trace_of_mask(picture, element, pointer.mask)
     reach = max(element.box.shape)
     clicks = [Box.holding((x, y, x + 1, y + 1)).grown(reach) for x, y in pointer.at]
     box = bounding([surroundings(picture, element), *clicks]) & picture.box
     seen = Trace.blank(Grid.over(box, 90_000))
-    if finder := load_finder(device):
+    if finder := load_finder(models):
         found = trace_shadow(finder, picture, element)
         if found and all(
             at in found.grid.box and found.core[found.grid.cell_at(*at)] > 0.5 for at in pointer.at

@@ -7,6 +7,7 @@ import numpy as np
 
 from blobsmith.arrays import Planes
 from blobsmith.geometry import Box, Region, translation
+from blobsmith.models.store import Models
 from blobsmith.parallel import lazy
 from blobsmith.photo import Photo
 from blobsmith.shadows.cast import USUAL_DEPTH
@@ -48,7 +49,7 @@ class Caster:
 @dataclass(frozen=True, eq=False)
 class Lighting:
     photo: Photo
-    device: str | None
+    models: Models
     departed: list[tuple[Region, Shadow | None]] = field(default_factory=list)
     cast: list[Shadow] = field(default_factory=list)  # By the elements that are placed so far.
 
@@ -81,7 +82,7 @@ class Lighting:
 
     @lazy
     def _before(self) -> Survey | None:
-        return survey_of(self.photo, self.device)
+        return survey_of(self.photo, self.models)
 
     @lazy
     def _after(self) -> Survey | None:

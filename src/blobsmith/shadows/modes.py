@@ -54,9 +54,16 @@ def new_shadow(
         depth = _depth_in_the_open(caster, lighting)
         return lighting.laid(cast_shadow(journey.cutout, journey.transform, light, depth))
     if mode == "cast":
-        note("no shadow in the photo shows a direction, so it gets a contact shadow; give --light")
+        note(
+            "no shadow in the photo shows a direction, so it gets a contact shadow",
+            "light",
+            remedy="give {light}",
+        )
     elif mode == "auto" and caster and motion is not None:
-        note("the element's own shadow can't turn or flip with it, so it gets a contact shadow")
+        note(
+            "the element's own shadow can't turn or flip with it, so it gets a contact shadow",
+            "light",
+        )
     return contact_shadow(journey.cutout, journey.transform)
 
 

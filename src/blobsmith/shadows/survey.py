@@ -8,6 +8,7 @@ import numpy as np
 
 from blobsmith.arrays import Mask, Plane, Planes, distance_to, logarithm, parts_of
 from blobsmith.geometry import Box, Region
+from blobsmith.models.store import Models
 from blobsmith.parallel import lazy
 from blobsmith.photo import Photo
 from blobsmith.shadows.detection import load_finder
@@ -100,9 +101,9 @@ class Survey:
         return cv2.GaussianBlur(self.logs * where[..., None], (0, 0), _EDGE) / (weight + 1e-9)
 
 
-def survey_of(photo: Photo, device: str | None) -> Survey | None:
+def survey_of(photo: Photo, models: Models) -> Survey | None:
     """It is kept for as long as the photo is. None, with a note, if the finder can't be had."""
-    if photo not in _surveys and (finder := load_finder(device, _WITHOUT)):
+    if photo not in _surveys and (finder := load_finder(models, _WITHOUT)):
         grid = Grid.over(photo.box, _CELLS)
         seen = look(finder, photo, Region.of(np.zeros((1, 1), bool)), photo.box).on(grid)
         logs = logarithm(photo.shrunk(photo.box, *grid.size)[..., :3])

@@ -92,7 +92,7 @@ def _write_layers(
     document = request.document
     merged = workspace.render(document, part_of(progress, 0, 2)).photo
     stack, edits = workspace.stack(document), document.recipe.edits
-    sheets = peel(workspace.photo, stack, edits, draw, part_of(progress, 1, 2))
+    sheets = peel(workspace.photo, stack, edits, draw, part_of(progress, 1, 2), workspace.models)
     with private_file(path) as file:
         write_openraster(file, sheets, merged, project.members if project else {})
 

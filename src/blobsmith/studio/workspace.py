@@ -15,6 +15,7 @@ from blobsmith.engines.contract import Engine
 from blobsmith.errors import BlobsmithError
 from blobsmith.filling.plates.plate import Plate
 from blobsmith.memo import Memo
+from blobsmith.models import store
 from blobsmith.photo import Photo
 from blobsmith.progress import Progress
 from blobsmith.rendering.render import Result, render
@@ -38,7 +39,7 @@ _RESULTS_KEPT = 2  # The scene, and the scene without the chosen element.
 class Models:
     """Chosen when the studio starts, and shared by all projects. No request can change them."""
 
-    selector: Selector = field(default_factory=Selector)
+    shared: store.Models = field(default_factory=store.Models)
     blobctrl: BlobCtrl = field(default_factory=BlobCtrl)
     encoding: Lock = field(default_factory=Lock)
     diffusing: Lock = field(default_factory=Lock)
@@ -49,7 +50,8 @@ class Workspace:
 
     def __init__(self, project: Project, photo: Photo, models: Models) -> None:
         self.project, self.photo, self._models = project, photo, models
-        self._selector, self._is_embedded = models.selector.sibling(), False
+        self.models = models.shared
+        self._selector, self._is_embedded = Selector(self.models), False
         self._editor, self._remembered = Editor(photo, self._selector), set[object]()
         self._engines = {name: Memo[Engine](1) for name in ENGINES}
         self._results = Memo[Result](_RESULTS_KEPT)
@@ -63,7 +65,7 @@ class Workspace:
 
     def warm_up(self) -> None:
         """Load what the first render would wait for. A click needs none of it."""
-        load_finder(self._selector.device)
+        load_finder(self.models)
         filling.warm_up()
 
     def pick(self, request: Pick) -> Picked:
@@ -97,7 +99,7 @@ class Workspace:
 
     def bring_in(self, picture: Photo) -> Imported:
         with self._models.encoding if picture.alpha is None else nullcontext():
-            element = cut_out(picture, self._selector.sibling())
+            element = cut_out(picture, Selector(self.models))
         file = self.project.keep("elements", bare_png(element))
         return Imported(file=file, width=element.box.width, height=element.box.height)
 
@@ -129,6 +131,7 @@ class Workspace:
                 engine,
                 document.recipe.seed,
                 progress,
+                self.models,
                 self._editor.setting.sightings,
             )
 
@@ -147,7 +150,7 @@ class Workspace:
 
         def load() -> Engine:
             progress("Loading the engine", 0)
-            return make_engine(settings, detector_model=self._selector.detector_model)
+            return make_engine(settings, self.models)
 
         with self._models.diffusing if kind.weights else self._drawing:
             yield self._engines[kind.name].get(settings, load)

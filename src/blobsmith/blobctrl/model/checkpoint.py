@@ -146,7 +146,7 @@ def _full_name(model: str) -> str:
 def _mention_licence_once() -> None:
     marker = cache_folder() / "blobctrl-licence-shown"
     if not marker.exists():
-        note(LICENCE)
+        note(LICENCE, "model")
         with suppress(OSError):
             marker.parent.mkdir(parents=True, exist_ok=True)
             marker.touch()

@@ -50,7 +50,7 @@ class TextEncoder:
     def tokenise(self, prompts: list[str]) -> Tensor:
         length = self.model.config.max_position_embeddings
         if any(len(ids) > length for ids in self.tokenizer(prompts, verbose=False).input_ids):
-            note(f"the model reads only the first {length - 2} tokens of a prompt")
+            note(f"the model reads only the first {length - 2} tokens of a prompt", "model")
         return self.tokenizer(
             prompts, padding="max_length", max_length=length, truncation=True, return_tensors="pt"
         ).input_ids

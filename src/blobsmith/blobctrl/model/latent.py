@@ -131,4 +131,4 @@ class Model:
     def _estimate(self, seconds: float) -> None:
         if self.residence.device.type == "cpu":
             duration = f"about {seconds / 60:.0f} minutes" if seconds > 90 else "a minute or less"
-            note(f"on this CPU, this pass of the model will take {duration}")
+            note(f"on this CPU, this pass of the model will take {duration}", "model")

@@ -50,7 +50,7 @@ def load_model(settings: BlobCtrl) -> Painter:
             raise BlobsmithError(f"{folder} is a compact model, which has no base")
         return CompactModel.load(folder, pick_float64_device(settings.device), settings.ignore_keys)
     if settings.device is None and not (torch.backends.cuda.is_built() or device.type != "cpu"):
-        note("this PyTorch is built for the CPU alone, where the model is very slow")
+        note("this PyTorch is built for the CPU alone, where the model is very slow", "model")
     checkpoint = Checkpoint.find(settings.model, settings.base_model)
     checkpoint = replace(checkpoint, ignore_keys=settings.ignore_keys)
     residence = Residence(device, offload=settings.offload)

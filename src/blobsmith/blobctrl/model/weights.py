@@ -61,4 +61,4 @@ def report_keys(faults: Mapping[str, str], source: object, ignore: bool) -> None
     found = f"in {source}, {'; '.join(phrases)}"
     if not ignore:
         raise BlobsmithError(f"{found}; to edit without those keys, pass --ignore-keys")
-    note(f"{found}; those keys were left out, so the result may be wrong")
+    note(f"{found}; those keys were left out, so the result may be wrong", "model")

@@ -12,8 +12,8 @@ from blobsmith.cli.batch.ledger import content_of
 from blobsmith.cli.options import Models, given
 from blobsmith.edits.engines import EngineSettings
 from blobsmith.edits.recipe import Recipe
-from blobsmith.filling import PREFERENCE
 from blobsmith.models.hub import fingerprint_of_folders
+from blobsmith.models.store import PREFERENCE
 from blobsmith.validation import map_images
 
 

@@ -20,12 +20,12 @@ from blobsmith.engines import check_engine, make_engine
 from blobsmith.engines.contract import Engine
 from blobsmith.errors import OUT_OF_MEMORY, BlobsmithError, is_out_of_memory
 from blobsmith.files import allowed_by, make_folder
+from blobsmith.models import store
 from blobsmith.notes import note
 from blobsmith.parallel import for_each
 from blobsmith.photo import read_photo
 from blobsmith.provenance import code_digest
 from blobsmith.scene.scene import Scene
-from blobsmith.selection.selector import Selector
 from blobsmith.validation import images_in
 
 
@@ -59,7 +59,7 @@ def run_batch(
 
         for_each(work, photos, threads=1 if batch.has_weights else workers)
     if count := len(batch.dated):
-        note(f"another version made {count} of the results; --overwrite makes them again")
+        note(f"another version made {count} of the results", remedy="{overwrite} makes them again")
     summary = ", ".join(f"{outcomes[one]} {one}" for one in ("edited", "up to date", "failed"))
     if lacking := [str(photo) for photo in photos.values() if photo in batch.lacking]:
         summary += f", {outcomes['skipped']} skipped" * bool(outcomes["skipped"])
@@ -80,9 +80,7 @@ class _Batch:
         self.recipe = with_flags(recipe, rendering)
         self.engine, self.overwrite = choose_engine(recipe, rendering), rendering.overwrite
         self.has_weights = bool(check_engine(self.engine).weights)
-        self.selector = Selector.for_long_work(
-            models.selector_model, models.detector_model, models.device
-        )
+        self.models = store.Models(**vars(models)).for_long_work()
         self.selecting = threading.Lock()
         self.lacking = set[Path]()  # The photos in which an edit was skipped.
         self.dated = set[Path]()  # Those whose results another version made.
@@ -117,7 +115,7 @@ class _Batch:
             make_folder(file.parent)
 
         samples = [sample for sample in samples if stale.intersection(sample.files)]
-        scene = Scene(read_photo(path), selector=self.selector.sibling())
+        scene = Scene(read_photo(path), models=self.models)
         check_samples(samples, scene.photo.box, path, overwrite=True)
         with self.selecting:  # A model uses all cores by itself.
             scene.apply(self.recipe)
@@ -135,7 +133,7 @@ class _Batch:
 
     @cached_property
     def _loaded_engine(self) -> Engine:
-        return make_engine(self.engine, self.selector.device, self.selector.detector_model)
+        return make_engine(self.engine, self.models)
 
 
 def _for(name: Path, folders: Outputs) -> Outputs:

@@ -15,6 +15,7 @@ from blobsmith.blobctrl.model.latent import Model
 from blobsmith.blobctrl.model.loader import Painter, load_model
 from blobsmith.blobctrl.model.viewport import Viewport
 from blobsmith.edits.blobctrl import BlobCtrl
+from blobsmith.edits.engines import Patch
 from blobsmith.engines.blobctrl.composite import blend, within_reach
 from blobsmith.engines.blobctrl.passes import Pass, covered, plan_passes
 from blobsmith.engines.blobctrl.prompts import PromptWriter
@@ -24,6 +25,7 @@ from blobsmith.filling import PLAIN_FILL
 from blobsmith.geometry import Box
 from blobsmith.memo import Memo
 from blobsmith.models.devices import failures_explained
+from blobsmith.models.store import Models
 from blobsmith.notes import note
 from blobsmith.photo.colour import Profile
 from blobsmith.progress import Progress, no_progress, part_of
@@ -33,14 +35,18 @@ _SIDE_MULTIPLE = 64  # The VAE and the UNet each halve a side three times.
 
 
 class BlobCtrlEngine:
-    def __init__(self, settings: BlobCtrl, model: Painter | None = None) -> None:
+    def __init__(
+        self, settings: BlobCtrl, model: Painter | None = None, *, models: Models | None = None
+    ) -> None:
         with failures_explained():
             self.settings, self.model = settings, model or load_model(settings)
-        self._patch, self._paintings = PatchEngine(fill=PLAIN_FILL), Memo[Planes]()
+        models = models or Models()
+        self._patch = PatchEngine(Patch(), models=models, fill=PLAIN_FILL)
+        self._paintings = Memo[Planes]()
         writes = settings.write_prompt and isinstance(self.model, Model)  # No other reads text.
-        self._writer = PromptWriter(settings) if writes else None
+        self._writer = PromptWriter(settings.caption_model, models) if writes else None
         if settings.head_start:
-            note("the head start has not been checked on the released weights")
+            note("the head start has not been checked on the released weights", "model")
 
     def contexts(self, work: Sequence[Work], photo: Box) -> list[Box]:
         work = self._with_its_blobs(work)

@@ -1,18 +1,14 @@
 """A prompt for a user who gave none. All the authors' published edits have one."""
 
 from collections import Counter
-from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from functools import partial
 
 from blobsmith.arrays import Srgb, digest
-from blobsmith.edits.blobctrl import BlobCtrl
 from blobsmith.memo import Memo
+from blobsmith.models.store import Models
 from blobsmith.notes import note
 from blobsmith.photo import Photo
 from blobsmith.selection.selector import Selector
-
-if TYPE_CHECKING:
-    from blobsmith.models.captioner import Captioner
 
 _MOST_KINDS = 5
 _PLURALS = {"person": "people", "mouse": "mice", "knife": "knives", "sheep": "sheep"}
@@ -20,29 +16,24 @@ _ONLY_PLURAL = ("skis", "scissors")
 
 
 class PromptWriter:
-    def __init__(self, settings: BlobCtrl) -> None:
-        self._caption_model, self._device = settings.caption_model, settings.device
-        self._selector = Selector(detector_model=settings.detector_model, device=settings.device)
+    def __init__(self, caption_model: str | None, models: Models) -> None:
+        self._caption_model, self._models, self._selector = caption_model, models, Selector(models)
         self._written = Memo[str]()
 
     def prompt_for(self, draft: Srgb) -> str:
         """The draft shows the result, so what has been removed is not named."""
         prompt = self._written.get(digest(draft), partial(self._describe, draft))
-        note(f'wrote the prompt "{prompt}"; one of your own may do better')
+        note(f'wrote the prompt "{prompt}"', remedy="a {prompt} of your own may do better")
         return prompt
 
     def _describe(self, draft: Srgb) -> str:
         if self._caption_model:
-            return self._captioner.caption(draft).strip()
+            from blobsmith.models.captioner import Captioner
+
+            return self._models.load(Captioner, self._caption_model).caption(draft).strip()
         sightings = self._selector.sightings(Photo(draft))
         largest_first = sorted(sightings, key=lambda one: -one[1].width * one[1].height)
         return sentence_of([name for name, _ in largest_first])
-
-    @cached_property
-    def _captioner(self) -> "Captioner":
-        from blobsmith.models.captioner import Captioner
-
-        return Captioner(str(self._caption_model), self._device)
 
 
 def sentence_of(names: list[str]) -> str:

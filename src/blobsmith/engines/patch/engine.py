@@ -20,6 +20,7 @@ from blobsmith.filling.thin import fill_thin
 from blobsmith.geometry import Box, Region, bounding, union
 from blobsmith.harmony.blur_and_grain import harmonized
 from blobsmith.memo import Memo
+from blobsmith.models.store import Models
 from blobsmith.parallel import for_each, strips
 from blobsmith.progress import Progress
 from blobsmith.shadows import shading
@@ -30,9 +31,9 @@ _NOTHING_LEFT = "the selection covers the whole photo, so nothing can fill it"
 class PatchEngine:
     takes_pieces = True
 
-    def __init__(self, settings: Patch | None = None, fill: str = DEFAULT_FILL) -> None:
+    def __init__(self, settings: Patch, *, models: Models, fill: str = DEFAULT_FILL) -> None:
         """`fill` is for the vacancies that choose none."""
-        self._device, self._default_fill = (settings or Patch()).device, fill
+        self._models, self._default_fill = models, fill
         self._fills = Memo[Rgba]()
 
     def contexts(self, work: Sequence[Work], photo: Box) -> list[Box]:
@@ -100,7 +101,7 @@ class PatchEngine:
         is_plain = sample or all(hole.vacancy.kind != "body" for hole in holes)
         name = chosen.fill or self._default_fill
         name = PLAIN_FILL if is_plain and name == DEFAULT_FILL else name
-        method = Method(name, chosen.fill_model, self._device)
+        method = Method(name, chosen.fill_model, self._models)
 
         def compute() -> Rgba:
             pixels = crop.pixels

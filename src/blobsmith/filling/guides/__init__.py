@@ -1,21 +1,18 @@
 """Guides: networks that say what goes where in a hole. The photo's own patches then draw it."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import cache
 from pkgutil import resolve_name
-from threading import Lock
 from typing import Protocol
 
 import numpy as np
-from cachetools.func import ttl_cache
 
 from blobsmith.arrays import Planes
-from blobsmith.errors import BlobsmithError
+from blobsmith.filling import PLAIN_FILL, FillKind
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.pyramid import Level
-from blobsmith.models.hub import RETRY_SECONDS
-
-_loading = Lock()
+from blobsmith.models.hub import TRANSFORMERS_FILES, downloaded
+from blobsmith.notes import note
 
 
 class Guide(Protocol):
@@ -25,20 +22,15 @@ class Guide(Protocol):
         """From the crop at its finest level, and two small fills of it by patches alone."""
 
 
-def load_guide(where: str, model: str, device: str | None) -> Guide:
-    with _loading:
-        return _guide(where, model, device)
+@cache
+def guide_maker(kind: FillKind) -> Callable[[str, str | None], Guide]:
+    """A model's terms are told when it is downloaded, and not at every edit."""
 
+    def make(model: str, device: str | None) -> Guide:
+        is_new = kind.terms and model == kind.model and not downloaded(model, TRANSFORMERS_FILES)
+        guide = resolve_name(kind.guide)(model, device)
+        if is_new:
+            note(kind.terms, "model", remedy=f"{{fill={PLAIN_FILL}}} does without it")
+        return guide
 
-@ttl_cache(ttl=RETRY_SECONDS)
-def why_unavailable(where: str, model: str, device: str | None) -> str | None:
-    try:
-        load_guide(where, model, device)
-    except BlobsmithError as error:
-        return str(error)
-    return None
-
-
-@lru_cache(2)
-def _guide(where: str, model: str, device: str | None) -> Guide:
-    return resolve_name(where)(model, device)
+    return make

@@ -57,9 +57,8 @@ def cut_backing(
     known: Region | None,
 ) -> Backing | None:
     """For the hole, and `with_shadow` for a `known` shadow and any that the plate reveals."""
-    place = f"{(thing.box.x0 + thing.box.x1) // 2},{(thing.box.y0 + thing.box.y1) // 2}"
     if isinstance(plate, TrimmedPlate):
-        return _from_trimmed(plate, hole, place)
+        return _from_trimmed(plate, hole)
     plate = _refined(plate, photo, hole)
     frame = _around(hole, _SHADOW_REACH, photo)
     frame = (frame | known.box) & photo.box if known else frame
@@ -68,15 +67,15 @@ def cut_backing(
     theirs, covered = plate.view(frame, shape)
     small_hole = _shrunk(hole.over(frame), shape) > 0
     if not ((covered & small_hole).any() and (covered & ~small_hole).any()):
-        note(_OUT_OF_REACH.format(place))
+        _note(_OUT_OF_REACH, hole)
         return None
 
     comparison = Comparison(ours, theirs[..., :3], covered, small_hole)
     ghost = comparison.ghost(_shrunk(thing.over(frame), shape) > 0.5)
     if ghost.any():
-        note(f"the plate seems to show the element at {place} too, so that part was filled")
+        _note("the plate seems to show the element at {} too, so that part was filled", hole)
     elif not covered[small_hole].all():
-        note(_ONLY_PART.format(place))
+        _note(_ONLY_PART, hole)
     wanted = small_hole
     if with_shadow:
         wanted = wanted | comparison.leftovers() | comparison.shadow()
@@ -100,13 +99,13 @@ def cut_backing(
     return Backing.of(box, exact.stored)  # So that a trimmed plate gives the very same pixels.
 
 
-def _from_trimmed(plate: TrimmedPlate, hole: Region, place: str) -> Backing | None:
+def _from_trimmed(plate: TrimmedPlate, hole: Region) -> Backing | None:
     if (stored := plate.backing_for(hole)) is None:
-        note(_OUT_OF_REACH.format(place))
+        _note(_OUT_OF_REACH, hole)
         return None
     backing = Backing.of(*stored)
     if not Region(backing.box, backing.weight >= 1).over(hole.box)[hole.mask].all():
-        note(_ONLY_PART.format(place))
+        _note(_ONLY_PART, hole)
     return backing
 
 
@@ -138,3 +137,7 @@ def _around(hole: Region, reach: float, photo: Photo) -> Box:
 
 def _shrunk(mask: Mask, shape: tuple[int, int]) -> Plane:
     return cv2.resize(mask * np.uint8(255), shape[::-1], interpolation=cv2.INTER_AREA) / 255
+
+
+def _note(finding: str, hole: Region) -> None:
+    note(finding.format("{},{}".format(*hole.box.middle)), "plate", place=hole.box.middle)

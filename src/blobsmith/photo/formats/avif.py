@@ -50,7 +50,8 @@ def decode(data: bytes) -> Decoded:
 def encode(photo: Photo) -> bytes:
     if photo.pixels.dtype != np.uint8 and not cv2.haveImageWriter(".avif"):
         note(
-            "OpenCV can't write AVIF on this system, so it holds 8 bits; PNG or TIFF would keep all"
+            "OpenCV can't write AVIF here, so it holds 8 bits; PNG or TIFF would keep all",
+            "file",
         )
         photo = Photo(from_unit(to_unit(photo.pixels), np.uint8), photo.metadata)
     if not (own := photo.metadata.options_for("AVIF")):

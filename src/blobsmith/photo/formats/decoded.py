@@ -63,7 +63,7 @@ def _frames_of(image: ImageFile.ImageFile) -> int:
 
 def _from_cmyk(image: Image.Image, profile: colour.Profile) -> Pixels:
     if colour.space_of(profile) != "cmyk":
-        note("converted CMYK to RGB without a profile, so colours are approximate")
+        note("converted CMYK to RGB without a profile, so colours are approximate", "file")
         return np.asarray(image.convert("RGB"))
-    note("converted CMYK to sRGB through the photo's profile")
+    note("converted CMYK to sRGB through the photo's profile", "file")
     return colour.transform(np.asarray(image), profile, None)

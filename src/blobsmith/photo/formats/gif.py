@@ -11,5 +11,5 @@ def decode(data: bytes) -> Decoded:
 
 
 def encode(photo: Photo) -> bytes:
-    note("GIF holds 256 colours and no metadata; PNG would keep everything")
+    note("GIF holds 256 colours and no metadata; PNG would keep everything", "file")
     return encode_image(photo.pixels, "GIF", photo.metadata, {})

@@ -24,7 +24,7 @@ def read(chunks: Iterable[bytes], metadata: Metadata) -> Metadata:
         try:
             text = _unpacked(chunk[4:8], body, room)
         except (zlib.error, ValueError):
-            note(f"left out the PNG's text {name!r}, which is malformed or above 64 MB")
+            note(f"left out the PNG's text {name!r}, which is malformed or above 64 MB", "file")
             continue
         room -= len(text)
         if name == _XMP:

@@ -53,7 +53,7 @@ def decode(data: bytes) -> Decoded:
             if page.photometric == PHOTOMETRIC.SEPARATED and page.samplesperpixel != 4:
                 raise BlobsmithError("CMYK with extra channels is not supported; export it as RGB")
             if page.bitspersample > 8:
-                note("only RGB and grey keep 16 bits, so this TIFF was read at 8")
+                note("only RGB and grey keep 16 bits, so this TIFF was read at 8", "file")
             decoded = replace(decode_image(open_image(data, "TIFF")), is_upright=True)
         else:
             decoded = Decoded(_pixels(page), Metadata(profile=page.iccprofile))
@@ -134,7 +134,7 @@ def _pixels(page: tifffile.TiffPage) -> Pixels:
     extra = page.extrasamples[0] if Base.ExtraSamples in page.tags else EXTRASAMPLE.UNASSALPHA
     kept = min(colours + (extra != EXTRASAMPLE.UNSPECIFIED), planes.shape[2])
     if planes.shape[2] > kept:
-        note(f"left out {planes.shape[2] - kept} extra channels that are not transparency")
+        note(f"left out {planes.shape[2] - kept} extra channels that are not transparency", "file")
     planes = planes[..., :kept]
     if extra == EXTRASAMPLE.ASSOCALPHA:
         planes = from_unit(unpremultiply(to_unit(planes)), planes.dtype)

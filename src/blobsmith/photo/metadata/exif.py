@@ -66,7 +66,7 @@ class Exif:
                 [first] = exif._unpack("Q" if is_big else "L", data, 8 if is_big else 4)
                 exif.tags = exif._read(data, first, None, is_big)
             except (KeyError, struct.error, OverflowError):
-                note("left out malformed EXIF metadata")
+                note("left out malformed EXIF metadata", "file")
         return exif
 
     @property

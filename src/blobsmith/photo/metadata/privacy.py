@@ -68,7 +68,9 @@ def without_people(metadata: Metadata, gone: Collection[str], staying: Collectio
         metadata, lambda field: field.name in _FOCUS or _is_unread(field) or names_them(field)
     )
     if names:
-        note(f"left out what names or marks a person who is gone: {', '.join(sorted(names))}")
+        note(
+            f"left out what names or marks a person who is gone: {', '.join(sorted(names))}", "file"
+        )
     return metadata
 
 

@@ -37,7 +37,7 @@ def parse(packet: bytes) -> minidom.Document:
         if document.doctype:
             raise ExpatError("it has a document type")
     except ExpatError as error:
-        note(f"left out malformed XMP metadata ({error})")
+        note(f"left out malformed XMP metadata ({error})", "file")
         return minidom.parseString(packet_of(""))
     return document
 

@@ -19,6 +19,7 @@ from blobsmith.blobs.fit import fit_blob
 from blobsmith.errors import first_line
 from blobsmith.files import write_atomically
 from blobsmith.geometry import Box, Region
+from blobsmith.models.store import Models
 from blobsmith.selection.selector import Selector
 
 if TYPE_CHECKING:
@@ -110,7 +111,7 @@ def _captioned(sample: Sample, captioner: "Captioner | None") -> Sample:
 
 @lru_cache(maxsize=1)
 def _selector(rules: Rules, device: str | None, is_needed: bool) -> Selector:
-    selector = Selector.for_long_work(rules.selector_model, rules.detector_model, device)
+    selector = Selector(Models(rules.selector_model, rules.detector_model, device).for_long_work())
     if is_needed:
         selector.load()
     return selector

@@ -64,7 +64,7 @@ class CompactModel:
         draft: Srgb | None = None,
     ) -> Planes:
         if settings.prompt or settings.negative_prompt:
-            note("a compact model reads no prompt")
+            note("a compact model reads no prompt", "model")
         pictures = Pictures.of([conditioning], self.device, self.description.stacked)
         skipped = 0 if draft is None else settings.skipped_steps
         weights = enumerate(settings.control_weights[skipped:], skipped)

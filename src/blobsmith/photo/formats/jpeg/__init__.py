@@ -100,7 +100,7 @@ def _with_blocks(source: Parts, pixels: Pixels, changed: Mask) -> Parts:
 def _encoded(photo: Photo) -> bytes:
     metadata = photo.metadata.upright(photo.box)
     if metadata.gain_map:
-        note("left out the HDR gain map, which no longer fits the picture")
+        note("left out the HDR gain map, which no longer fits the picture", "file")
     options = {"quality": 95, "subsampling": 0} | metadata.options_for("JPEG")
     bare = Parts.of(encode_image(photo.pixels, "JPEG", Metadata(dpi=metadata.dpi), options))
     return bare.file([*bare.colour_marks, *headers.written(metadata)])
