@@ -10,6 +10,7 @@ import imagecodecs
 import numpy as np
 import pillow_heif
 import pytest
+import tifffile
 from helpers import DATA, SHARED, ground, needs_public_data
 from hypothesis import given
 from hypothesis import strategies as st
@@ -213,3 +214,46 @@ def test_an_avifs_crop_holds(tmp_path):
     whole = imagecodecs.avif_decode(source.read_bytes())  # 12 × 34, of which 8 × 10 at (4, 6) show.
     shown = read_photo(saved(source, tmp_path / "a.png")).pixels
     assert (np.rint(shown / 65535 * 1023) == np.rot90(whole[6:16, 4:12]))[4:].all()
+
+
+TITLED = xmp.packet_of(
+    'xmlns:a="urn:a" xmlns:GDepth="http://ns.google.com/photos/1.0/depthmap/"'
+    ' GDepth:Near="1" a:title="one&#xA;two"',
+    "<GDepth:Data/>",
+)
+
+
+@pytest.mark.parametrize(
+    "packet",
+    [
+        TITLED + b"\0\0 \n",
+        TITLED + b"\xff",
+        TITLED.replace(b"two", b"two&#x0;\1"),
+        TITLED.decode().encode("utf-16-le"),
+    ],
+    ids=["padded", "junk", "control characters", "UTF-16"],
+)
+def test_untidy_xmp_is_kept(packet, tmp_path):
+    Image.fromarray(ground()).save(tmp_path / "a.jpg", xmp=packet)
+    kept = Image.open(saved(tmp_path / "a.jpg", tmp_path / "b.jpg")).info["xmp"]
+    assert [one.text for one in xmp.fields_of(kept)] == ["", "one\ntwo"]
+
+
+def test_a_pngs_exif_may_have_a_jpegs_prefix(tmp_path):
+    (exif := Image.Exif())[Base.Orientation] = 6
+    Image.fromarray(ground(60, 90)).save(tmp_path / "a.png", exif=b"Exif\0\0" + exif.tobytes())
+    assert read_photo(tmp_path / "a.png").box.shape == (90, 60)
+
+
+def test_a_microscopes_stack_gives_a_sound_first_frame(tmp_path):
+    stack = np.zeros((5, 16, 16), np.uint8)
+    tifffile.imwrite(
+        tmp_path / "a.tif",
+        stack,
+        imagej=True,
+        resolution=(1000000.3, 1000000.3),
+        resolutionunit="INCH",
+    )
+    with tifffile.TiffFile(saved(tmp_path / "a.tif", tmp_path / "b.tif")) as file:
+        assert file.asarray().shape == (16, 16)
+        assert file.pages.first.resolution[0] == pytest.approx(1e6, rel=1e-3)

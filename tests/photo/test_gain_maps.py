@@ -71,3 +71,16 @@ def test_a_phones_map_changes_only_near_the_edit(path, exiftool, tmp_path):
     assert (start, start + length) == (data.rindex(b"\xff\xd8\xff"), len(data))
     if path.name == "car_park.jpg":
         assert (light_of(target)[:2000] == light_of(path)[:2000]).all()
+
+
+def test_the_map_is_redrawn_where_the_edit_left_the_pixels_alike(source, tmp_path):
+    """As where a sky is burnt out."""
+    photo = read_photo(source)
+    Image.new("RGB", SHAPE[::-1], "white").save(white := io.BytesIO(), "JPEG")
+    metadata = replace(photo.metadata, source=white.getvalue())
+    scene = Scene(replace(photo, pixels=np.full_like(photo.pixels, 255), metadata=metadata))
+    scene.remove(scene.select(rect=(70, 90, 130, 150)), fill="patch")
+    gains = read_photo(source).metadata.gain_map
+    scene.render().save(tmp_path / "out.jpg")
+    before, after = np.asarray(Image.open(io.BytesIO(gains))), gains_of(tmp_path / "out.jpg")
+    assert np.ptp(after[110:130, 60:140]) < np.ptp(before[110:130, 60:140]) / 4

@@ -215,3 +215,13 @@ def test_a_thing_moved_on_transparency_leaves_no_silhouette(dtype):
     result = scene.render().pixels
     assert not result[ball].any()
     assert not result[result[..., 3] == 0].any()
+
+
+@pytest.mark.parametrize(
+    "comment",
+    [face("PPM"), zlib.compress(face("bare")), face("JPEG").hex(" ").encode()],
+    ids=["PPM", "packed", "spaced hex"],
+)
+def test_a_comment_is_judged_by_its_content(comment, tmp_path):
+    Image.fromarray(ground()).save(tmp_path / "in.jpg", comment=comment)
+    assert read_photo(tmp_path / "in.jpg").metadata.texts == ()

@@ -155,3 +155,39 @@ def test_none_leaves_only_what_shows_the_picture_right(suffix, tagged, tmp_path)
 def test_another_choice_is_refused(tmp_path):
     with pytest.raises(BlobsmithError, match="keep, no-location or none, got 'nolocation'"):
         Scene(np.zeros((8, 8), np.uint8)).render().save(tmp_path / "a.png", metadata="nolocation")
+
+
+def test_a_named_neighbour_does_not_account_for_the_one_removed(tagged, monkeypatch):
+    people = [("person", Box(*one)) for one in [(20, 10, 80, 100), (60, 10, 110, 100)]]
+    monkeypatch.setattr(Selector, "sightings", lambda *_: people)
+    after = str(tagged([KINDS["MWG"], "-PersonInImage=Anna"], removing((72, 10, 110, 100))))
+    assert ("Anna" in after, "Jane" in after) == (False, True)
+
+
+def test_a_person_who_fills_little_of_their_box_takes_it_along(tagged):
+    after = tagged([KINDS["IPTC"]], lambda one: one.remove(one.select(stroke=(4, 32, 22, 68, 58))))
+    assert "Jane" not in str(after)
+
+
+def test_a_region_may_be_in_pixels(tagged):
+    tag = "-RegionInfo={RegionList=[{Name=Jane Doe,Area={X=50,Y=40,W=40,H=40,Unit=pixel}}]}"
+    assert "Jane" not in str(tagged([tag], removing(JANE)))
+
+
+def test_a_name_goes_in_its_other_forms_too(tagged):
+    forms = "-Title=Doe, Jane", "-PreservedFileName=Jane_Doe_01.jpg", "-Description=Jane swims"
+    after = str(tagged([KINDS["MWG"], *forms, "-Headline=Janet Roe"], removing(JANE)))
+    assert (after.count("Jane"), "Janet Roe" in after) == (1, True)
+
+
+def test_no_location_spares_what_is_no_place(tagged):
+    place = "-LocationCreatedCity=Ulm", "-LocationCreatedLocationName=Minster", "-Subject=Ulm"
+    after = str(tagged([*place, *KINDS.values(), "-Title=A day"], metadata="no-location"))
+    assert ("Ulm" in after, after.count("Jane Doe"), "A day" in after) == (False, 3, True)
+
+
+@pytest.mark.parametrize(
+    "text", ["48.8584, 2.2945", "48.8584N 2.2945E", "N48°51.504 E2°17.670", "map?q=-48.858,2.294"]
+)
+def test_no_location_finds_coordinates_in_any_text(text, tagged):
+    assert text not in str(tagged([f"-Description=At {text}"], metadata="no-location"))

@@ -11,8 +11,8 @@ from blobsmith.provenance import PACKAGE
 
 _MARGIN, _RADIUS = 3, 3  # Pixels: around the mask, and of Telea's neighbourhood.
 _CODE = (  # Far less than an engine's, so that a new fill leaves the baseline's scores standing.
-    *("bench/cases.py", "bench/controls.py", "bench/pasting.py", "bench/sprite.py"),
-    *("arrays.py", "blobs/ellipse.py", "blobs/fitting.py", "geometry.py"),
+    *("bench/cases.py", "bench/controls.py", "bench/cut_and_paste.py", "bench/sprite.py"),
+    *("arrays.py", "blobs/ellipse.py", "blobs/fit.py", "geometry.py"),
 )
 
 

@@ -1,5 +1,6 @@
 """What the edits did to the people whom the photo's metadata names."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -13,6 +14,8 @@ from blobsmith.photo.metadata.people import follow_people
 from blobsmith.rendering.stack import Layer, Stack
 
 _TAKEN = 1 / 4  # Of a box. A person fills about twice that of their own.
+_FRAMED = 0.4  # The IoU of a box with its own thing's.
+_SPARSEST = 0.05  # The least of its box that a thing fills.
 _HIDDEN = 2 / 3
 _PROBES = 24  # To a box's side.
 _THINNEST = 6, 0.005  # A person's radius in pixels, and as a share of the photo's shorter side.
@@ -21,20 +24,20 @@ _THINNEST = 6, 0.005  # A person's radius in pixels, and as a share of the photo
 def metadata_after(stack: Stack, photo: Photo, sightings: Callable[[], list[Sighting]]) -> Metadata:
     """If no person is sighted, anything large enough is taken for one."""
 
-    def is_anyone_gone(named: list[Box]) -> bool:
+    def is_anyone_else_gone(named: int, named_and_gone: int) -> bool:
         if not any(_is_large(one, photo.box) for one in _lost(stack)):
             return False
         people = [one.box for one in sightings() if one.name == "person"]
-        others = [box for box in people if not any(box & one for one in named)]
-        return not others or any(_fate(stack, box) is None for box in others)
+        gone = sum(_fate(stack, box) is None for box in people)
+        return len(people) <= named or gone > named_and_gone
 
-    return follow_people(photo.metadata, photo.box, partial(_fate, stack), is_anyone_gone)
+    return follow_people(photo.metadata, photo.box, partial(_fate, stack), is_anyone_else_gone)
 
 
 def _fate(stack: Stack, box: Box) -> Affine | None:
     """Where the box's content is now, unless it was removed or covered."""
     taken = [
-        (_share(layer.origin.region, np.eye(3), box), index)
+        (_taken_from(box, layer.origin.region), index)
         for index, layer in enumerate(stack.layers)
         if layer.origin
     ]
@@ -48,6 +51,13 @@ def _fate(stack: Stack, box: Box) -> Affine | None:
     covers = (one for one in above if one.content and not one.is_in_place)
     hidden = sum(_share(one.content.region, one.transform, place) for one in covers if one.content)
     return None if hidden >= _HIDDEN else transform
+
+
+def _taken_from(box: Box, thing: Region) -> float:
+    """All, if the box frames the thing: a skier fills little of theirs."""
+    share, common = _share(thing, np.eye(3), box), math.prod((box & thing.box).shape)
+    is_framed = common >= _FRAMED * (math.prod(box.shape) + math.prod(thing.box.shape) - common)
+    return 1 if is_framed and share >= _SPARSEST else share
 
 
 def _is_lost(layer: Layer) -> bool:

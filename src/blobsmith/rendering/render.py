@@ -79,7 +79,8 @@ def render(
             drawn = drawing.drawn if window.protected is None else drawing.drawn & ~window.protected
             for box, part in stretches(frame, photo.box):
                 paste_back(result(), box, Drawing(drawing.pixels[part.slices], drawn[part.slices]))
-        edited = Photo(result().pixels, metadata_after(stack, photo, sightings))
+        metadata = metadata_after(stack, photo, sightings)
+    edited = Photo(result().pixels, replace(metadata, changes=result().changes))
     progress("Done", 1)
     return replace(result(), photo=edited, notes=tuple(notes))
 

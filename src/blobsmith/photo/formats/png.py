@@ -59,7 +59,9 @@ def _profile(colours: dict[bytes, bytes], embedded: Profile, is_grey: bool) -> P
         return embedded
     inverse, points = int.from_bytes(colours.get(b"gAMA", b"")), colours.get(b"cHRM", bytes(32))
     given = tuple(one / _UNIT for one in struct.unpack(">8L", points))
-    primaries = given if all(given[1::2]) else profiles.SRGB
+    corners = np.reshape(given[2:], (3, 2))
+    is_gamut = all(given[1::2]) and abs(np.linalg.det(corners[1:] - corners[0])) > 0.01
+    primaries = given if is_gamut else profiles.SRGB
     return profiles.profile_from_gamma(
         _UNIT / inverse if inverse else 2.2, None if is_grey else primaries
     )

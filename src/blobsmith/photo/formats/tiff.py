@@ -59,6 +59,8 @@ def decode(data: bytes) -> Decoded:
             decoded = Decoded(_pixels(page), Metadata(profile=page.iccprofile))
 
         exif, resources = _without_layout(Exif.of(data)), _raw_tag(data, page, Base.ImageResources)
+        if len(file.pages) > 1 and (file.is_imagej or file.is_ome or file.is_shaped):
+            exif.tags.pop(Base.ImageDescription, None)  # It lays out the whole stack.
         per_inch = _UNITS_PER_INCH.get(page.resolutionunit) if Base.XResolution in page.tags else 0
         across, down = page.resolution
         pages = sum(not one.aspage().is_reduced for one in file.pages)
@@ -107,7 +109,8 @@ def encode(photo: Photo) -> bytes:
         Base.ImageResources: Entry(BYTE, metadata.photoshop),
     }
     if metadata.dpi:
-        across, down = (Fraction(one).limit_denominator(10_000) for one in metadata.dpi)
+        finest = min(10_000, int(2**32 / (max(metadata.dpi) + 1)) or 1)  # Each part has 32 bits.
+        across, down = (Fraction(one).limit_denominator(finest) for one in metadata.dpi)
         tags[Base.XResolution] = numbers(RATIONAL, *across.as_integer_ratio())
         tags[Base.YResolution] = numbers(RATIONAL, *down.as_integer_ratio())
         tags[Base.ResolutionUnit] = numbers(SHORT, RESUNIT.INCH)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from blobsmith.arrays import Mask
 from blobsmith.files import ANYONE
 from blobsmith.geometry import Box
 from blobsmith.photo.colour import Profile
@@ -30,6 +31,8 @@ class Metadata:
     texts: tuple[Text, ...] = ()
     orientation: int = 1  # How the stored picture was turned to stand upright.
     gain_map: bytes = field(default=b"", repr=False)  # A JPEG's second JPEG, for HDR screens.
+    # Where that map is out of date. In a burnt-out sky, the pixels may not show it.
+    changes: Mask | None = field(default=None, repr=False, compare=False)
     dpi: tuple[float, float] | None = None  # Of the upright picture.
     bits: int | None = None  # Of a deep file, whose pixels we hold scaled to 16.
     # The source's format, and the options that make its encoder write the same kind of file.

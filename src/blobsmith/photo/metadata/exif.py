@@ -34,7 +34,7 @@ _FOREIGN = {
     *(Base.JpegIFOffset, Base.JpegIFByteCount, IFD.Exif, IFD.GPSInfo, IFD.Interop),
     *(Base.XMLPacket, Base.IPTCNAA, Base.ImageResources, Base.InterColorProfile),
 }
-_GEOTIFF = 33550, 33922, 34264, 34735, 34736, 34737
+_GEOTIFF = 33550, 33922, 34264, 34735, 34736, 34737, 42112, 50844
 _NAMES = TAGS | dict.fromkeys(_GEOTIFF, "GeoTiff")
 _WIDTHS, _HEIGHTS = (Base.ImageWidth, Base.ExifImageWidth), (Base.ImageLength, Base.ExifImageHeight)
 
@@ -57,9 +57,9 @@ class Exif:
 
     @classmethod
     def of(cls, block: bytes) -> Self:
-        """From a block or a whole TIFF. What can't be read is left out."""
+        """From a block, which may have its prefix twice, or a TIFF. It reads what it can."""
         exif = cls()
-        if data := block.removeprefix(PREFIX):
+        if data := block.removeprefix(PREFIX).removeprefix(PREFIX):
             try:
                 exif.order = _ORDERS[data[:2]]
                 is_big = exif._unpack("H", data, 2) == (_BIG_TIFF,)
@@ -146,13 +146,15 @@ class Exif:
 
     def _field(self, group: int | None, tag: int, entry: Entry) -> Field:
         name = GPSTAGS.get(tag, "GPS") if group == IFD.GPSInfo else _NAMES.get(tag, f"{tag:#06x}")
-        data, is_comment = entry.data, tag == Base.UserComment
+        data, is_comment = entry.data, name in ("UserComment", "GPSAreaInformation")
         if name.startswith("XP"):
             data = data.decode("utf-16-le", "replace").encode()
         elif is_comment and data.startswith(b"UNICODE"):  # Writers disagree on its byte order.
             data = "\n".join(
                 data[8:].decode(f"utf-16-{end}", "replace") for end in ("le", "be")
             ).encode()
+        elif is_comment:
+            data = data.removeprefix(b"ASCII\0\0\0")
         is_text = entry.type in _TEXT_TYPES or is_comment or name.startswith("XP")
         return Field(name, data, is_binary=not is_text and entry.type in (BYTE, UNDEFINED))
 

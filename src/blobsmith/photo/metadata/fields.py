@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
+from unicodedata import normalize
 
 
 @dataclass(frozen=True)
@@ -12,9 +13,16 @@ class Field:
     is_binary: bool = False
 
     @property
-    def texts(self) -> tuple[str, str]:
-        """EXIF and IPTC seldom say which of these two encodings they use."""
-        return self.value.decode(errors="replace"), self.value.decode("cp1252", "replace")
+    def text(self) -> str:
+        """EXIF and IPTC seldom name their encoding. Without its zeros, UTF-16 reads as Latin."""
+        value = self.value.replace(b"\0", b"")
+        return normalize(
+            "NFC", value.decode() if self.is_utf8 else value.decode("cp1252", "replace")
+        )
+
+    @property
+    def is_utf8(self) -> bool:
+        return self.value.decode(errors="ignore").encode() == self.value
 
 
 Goes: TypeAlias = Callable[[Field], bool]

@@ -13,7 +13,7 @@ Value: TypeAlias = Attr | CharacterData | ProcessingInstruction
 def values_in(node: Node) -> Iterator[Value]:
     """All that holds text, comments too."""
     if isinstance(node, Element):
-        yield from (one for one in node.attributes.values() if one.namespaceURI != XMLNS_NAMESPACE)
+        yield from (one for one in node.attributes.values() if not _is_syntax(one))
     for child in node.childNodes:
         if isinstance(child, CharacterData | ProcessingInstruction):
             yield from [child] if child.data.strip() else []
@@ -55,6 +55,13 @@ def descriptions(document: Document) -> list[Element]:
     """The elements that hold the outermost properties."""
     found = document.getElementsByTagNameNS(RDF, "Description")
     return [one for one in found if not _is_inner(one)]
+
+
+def _is_syntax(attribute: Attr) -> bool:
+    return attribute.namespaceURI == XMLNS_NAMESPACE or attribute.name in (
+        "xml:lang",
+        "rdf:parseType",
+    )
 
 
 def _own(element: Element) -> Iterator[Value]:

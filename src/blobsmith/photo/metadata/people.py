@@ -11,26 +11,27 @@ from blobsmith.photo.metadata.privacy import without_people
 from blobsmith.photo.metadata.regions import regions_in
 from blobsmith.photo.orientation import turning
 
-_UNPLACED = "PersonInImage", "PersonInImageWDetails/PersonName"
+_UNPLACED = "PersonInImage", "PersonInImageWDetails/PersonName", "People", "Personality"
 
 
 def follow_people(
     metadata: Metadata,
     photo: Box,
     fate: Callable[[Box], Affine | None],
-    is_anyone_gone: Callable[[list[Box]], bool],
+    is_anyone_else_gone: Callable[[int, int], bool],
 ) -> Metadata:
     """`fate` says where the content of a box went, or None if it no longer shows.
 
-    Names without a place go if anyone is gone but those in the given boxes, for it may be them.
+    Names without a place go if anyone else is gone, for it may be them. That is asked with the
+    number of people who have regions, and of those who are gone.
     """
     document = xmp.parse(metadata.xmp)
     to_pixels = translation(-0.5, -0.5) @ np.diag([photo.width, photo.height, 1])
     to_pixels = to_pixels @ turning(metadata.orientation)
     listed = {
-        field.texts[0].strip() for field in xmp.fields_of(metadata.xmp) if field.name in _UNPLACED
+        field.text.strip() for field in xmp.fields_of(metadata.xmp) if field.name in _UNPLACED
     }
-    gone, staying, named_boxes = set[str](), set[str](), list[Box]()
+    gone, staying = set[str](), set[str]()
     is_changed = is_region_gone = False
     for region in regions_in(document, photo, metadata.orientation):
         if (corners := region.corners) is None:
@@ -38,7 +39,6 @@ def follow_people(
             continue
         pixels = map_points(to_pixels, corners)
         box = Box.holding([*pixels.min(axis=0), *pixels.max(axis=0) + 1]) & photo
-        named_boxes += [box] if region.names else []
         transform = fate(box) if box else np.eye(3)
         if box and transform is not None and not box.mapped(transform) & photo:
             transform = None
@@ -51,6 +51,8 @@ def follow_people(
             is_changed = True
     if is_changed:
         metadata = replace(metadata, xmp=xmp.serialise(document))
-    if (unplaced := listed - gone - staying) and is_anyone_gone(named_boxes):
+    if (unplaced := listed - gone - staying) and is_anyone_else_gone(
+        len(gone | staying), len(gone)
+    ):
         gone |= unplaced
     return without_people(metadata, gone - staying, staying) if gone or is_region_gone else metadata

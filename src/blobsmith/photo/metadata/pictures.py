@@ -15,13 +15,14 @@ from blobsmith.photo.metadata.fields import Field
 _OPAQUE_BYTES = 1000
 _FEWEST_SYMBOLS = 10  # In encoded data. Padding has fewer.
 _ENCODED = re.compile(rb"(?:[!#-~]{60,}+\s*+)+")  # Words are shorter, and JSON has quotes.
+_CONTROL = re.compile(rb"[\1-\x08\x0e-\x1a]")
 _BASE64, _HEX = re.compile(rb"[\w+/-]{40,}"), re.compile(rb"(?:[0-9a-fA-F]{2}){20,}")
 _JPEG = re.compile(rb"\xd8\xff[\xc0-\xfe]")  # Minolta and Sony spoil the byte before it.
 _SCAN, _END = 0xDA, b"\xff\xd9"
 _TIFF = re.compile(rb"II\*\0|MM\0\*")
 _OTHERS = re.compile(
     rb"\x89PNG\r\n|GIF8[79]a|RIFF....WEBP|\0\0\0.ftyp|\0\0\0\x0c(jP  |JXL )|\xff\x4f\xff\x51\0"
-    rb"|BM....\0\0\0\0..\0\0[\x0c\x28\x6c\x7c]\0\0\0|8BPS\0[\1\2]\0\0|%PDF-\d|<svg\b",
+    rb"|BM....\0\0\0\0..\0\0[\x0c\x28\x6c\x7c]\0\0\0|8BPS\0[\1\2]\0\0|P[56]\s\d+\s\d+\s\d+\s|%PDF-\d|<svg\b",
     re.DOTALL,
 )
 _COLOUR_TABLES = b"curv", b"mft1", b"mft2", b"mAB ", b"mBA ", b"mpet", b"vcgt"
@@ -30,7 +31,8 @@ _ICC_ID, _ICC_TAGS = slice(84, 100), 128
 
 def may_hold_picture(field: Field) -> bool:
     value = field.value
-    if field.is_binary and len(value) - value.count(0) > _OPAQUE_BYTES:
+    is_binary = field.is_binary or len(_CONTROL.findall(value)) > len(value) / 100
+    if is_binary and len(value) - value.count(0) > _OPAQUE_BYTES:
         return True
     return holds_picture(value) or any(
         len(run) > _OPAQUE_BYTES and len(set(run)) > _FEWEST_SYMBOLS
@@ -91,7 +93,7 @@ def _jpegs_in(data: bytes) -> Iterator[tuple[int, int]]:
 
 def _decoded(text: bytes) -> Iterator[bytes]:
     text = re.sub(rb"\\[nr]|[\r\n\\]", b"", text)
-    for run in _HEX.findall(text):
+    for run in _HEX.findall(text.replace(b" ", b"")):
         yield binascii.unhexlify(run)
     for run in _BASE64.findall(text):
         run = run.translate(bytes.maketrans(b"-_", b"+/"))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Literal, TypeAlias, get_args
+from unicodedata import normalize
 
 from PIL.ExifTags import Base
 
@@ -28,7 +29,11 @@ _PLACES = re.compile(
     r"|(^|/)(City|State|Province|ProvinceState|County|Country\w*|Landmark|Lat|Lon|Lng)$",
     re.IGNORECASE,
 )
-_COORDINATES = re.compile(r"\bgeo:|\b(lat|latitude|GPS\w*)\W{1,4}\d+\.\d|\d°.{0,20}\b[NS]\b", re.I)
+_COORDINATES = re.compile(
+    r"\bgeo:|\b(lat|latitude|GPS\w*)\W{1,4}\d+\.\d|\d°.{0,20}\b[NS]\b|\b[NS] ?\d+°"
+    r"|(?<![\d.-])(?<!\d,)(?<!\d, )-?\d\d?\.\d{3,}(,|\W?[NS],?) ?-?\d{1,3}\.\d{3,}+(?!, ?-?\d)",
+    re.IGNORECASE,
+)
 _FOCUS = "SubjectArea", "SubjectLocation"  # A camera puts these on a face.
 # A photographer may remove themself, and a Mark may be photographed with a Mark IV.
 _CREDITS_AND_GEAR = re.compile(
@@ -36,7 +41,7 @@ _CREDITS_AND_GEAR = re.compile(
     r"|software",
     re.IGNORECASE,
 )
-_SHORTEST_PLACE = 4  # Letters. Codes such as CAN and IN are also words.
+_SHORTEST_NAME = 3  # Bytes.
 
 
 def without_pictures(metadata: Metadata) -> Metadata:
@@ -55,7 +60,9 @@ def without_pictures(metadata: Metadata) -> Metadata:
             return holds_picture(field.value)
         return bool(_PICTURES.search(field.name)) or may_hold_picture(field)
 
-    metadata, names = _sifted(replace(metadata, exif=exif.block(), profile=profile), goes)
+    metadata, names = _sifted(
+        replace(metadata, exif=exif.block(), xmp=xmp.tidied(metadata.xmp), profile=profile), goes
+    )
     return replace(
         metadata, xmp=xmp.without_pointers(metadata.xmp), dropped=frozenset(dropped | names)
     )
@@ -63,7 +70,7 @@ def without_pictures(metadata: Metadata) -> Metadata:
 
 def without_people(metadata: Metadata, gone: Collection[str], staying: Collection[str]) -> Metadata:
     """Without any field that names those who are `gone`, or may mark where they were."""
-    names_them = _mentioning(gone, sparing=staying)
+    names_them = _mentioning({*gone, *_words(gone) - _words(staying)}, sparing=staying)
     metadata, names = _sifted(
         metadata, lambda field: field.name in _FOCUS or _is_unread(field) or names_them(field)
     )
@@ -92,10 +99,11 @@ def _without_location(metadata: Metadata) -> Metadata:
 
     def is_place(field: Field) -> bool:
         if not _PLACES.search(field.name):
-            return _is_unread(field) or bool(_COORDINATES.search(field.texts[0]))
-        if not field.name.startswith("GPS"):
-            names = (text.strip("\0 ") for text in field.texts)
-            places.update(one for one in names if len(one.encode()) >= _SHORTEST_PLACE)
+            return _is_unread(field) or bool(_COORDINATES.search(field.text))
+        if not field.name.startswith("GPS") or field.name == "GPSAreaInformation":
+            # Codes such as CAN and IN are also words.
+            names = (one.strip() for one in field.text.splitlines())
+            places.update(one for one in names if len(one) > _SHORTEST_NAME or not one.isupper())
         return True
 
     return metadata.sifted(is_place).sifted(_mentioning(places))
@@ -106,15 +114,24 @@ def _is_unread(field: Field) -> bool:
     return field.name == "MakerNote" and not field.value.startswith(b"Apple iOS")
 
 
+def _words(names: Collection[str]) -> set[str]:
+    words = (word for name in names for word in re.findall(r"[^\W_]+", name))
+    return {word for word in words if len(word.encode()) >= _SHORTEST_NAME}
+
+
 def _mentioning(names: Collection[str], sparing: Collection[str] = ()) -> Goes:
     """`sparing` are other names, of which one of these may be a part."""
-    known = sorted({*filter(None, names), *filter(None, sparing)}, key=len, reverse=True)
-    pattern = re.compile(rf"(?<![a-z0-9])({'|'.join(map(re.escape, known))})(?![a-z0-9])", re.I)
-    wanted = {name.casefold() for name in names if name}
+    wanted = {normalize("NFC", name).casefold() for name in names if name}
+    known = sorted({*wanted, *(name.casefold() for name in sparing if name)}, key=len, reverse=True)
+    pattern = re.compile(rf"(?<![a-z0-9])({'|'.join(map(re.escape, known))})(?![a-z0-9])")
+    is_foreign = any(len(name.encode("cp1252", "ignore")) < len(name) for name in wanted)
 
     def goes(field: Field) -> bool:
-        found = (one.casefold() for text in field.texts for one in pattern.findall(text))
-        return not _CREDITS_AND_GEAR.search(field.name) and not wanted.isdisjoint(found)
+        if _CREDITS_AND_GEAR.search(field.name):
+            return False
+        if is_foreign and not (field.is_utf8 or field.is_binary):  # It can't be read for them.
+            return True
+        return not wanted.isdisjoint(pattern.findall(field.text.casefold()))
 
     return goes
 

@@ -18,6 +18,7 @@ from blobsmith.photo.metadata import nodes
 from blobsmith.photo.orientation import SIDEWAYS, turning
 
 _LISTS = "RegionList", "Regions", "ImageRegion"
+_RELATIVE = {"unit": "normalized", "rbUnit": "relative"}
 _NAMES = "Name", "PersonDisplayName", "PersonInImage", "PersonName"
 
 
@@ -59,19 +60,21 @@ class NamedRegion:
             self._write(("rbX", "rbY", "rbRx"), [*centre, sides[0] / 2])
         else:
             self._write(("rbX", "rbY"), map_points(transform, corners).T)
-        for unit in self.values.get("rbUnit", ()):
-            unit.nodeValue = "relative"
+        for name, relative in _RELATIVE.items():
+            for unit in self.values.get(name, ()):
+                unit.nodeValue = relative
 
     def _corners(self) -> Float[np.ndarray, "points 2"]:
+        units = (one.nodeValue for name in _RELATIVE for one in self.values.get(name, ()))
+        unit = np.array(self.size if "pixel" in units else (1, 1))
         if "x" in self.values:
             centre = self._read("x", "y")[0]
             sides = self._read("w", "h")[0] if "w" in self.values else np.zeros(2)
-            return np.array([centre - sides / 2, centre + sides / 2])
+            return np.array([centre - sides / 2, centre + sides / 2]) / unit
         if "Rectangle" in self.values:
             text = self.values["Rectangle"][0].nodeValue
             return np.array(text.split(","), float).reshape(2, 2).cumsum(axis=0)
-        is_in_pixels = any(one.nodeValue == "pixel" for one in self.values.get("rbUnit", ()))
-        points, unit = self._read("rbX", "rbY"), np.array(self.size if is_in_pixels else (1, 1))
+        points = self._read("rbX", "rbY")
         if "rbW" in self.values:
             points = np.vstack([points[0], points[0] + self._read("rbW", "rbH")[0]])
         elif "rbRx" in self.values:  # A share of the width, if it is relative.
@@ -97,7 +100,7 @@ def regions_in(document: Document, photo: Box, orientation: int) -> Iterator[Nam
         if isinstance(owner, Element) and owner.localName in _LISTS:
             values = defaultdict(list)
             for value in nodes.values_in(item):
-                if value.prefix != "xml" and value.namespaceURI != nodes.RDF:
+                if value.namespaceURI != nodes.RDF:
                     values[nodes.name_of(value).rpartition("/")[2]].append(value)
             yield NamedRegion(item, dict(values), size)
 

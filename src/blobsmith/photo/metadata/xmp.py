@@ -1,6 +1,8 @@
 """XMP packets. One that needs no change stays the bytes that it was."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 from xml.dom import XMLNS_NAMESPACE, minidom
 from xml.parsers.expat import ExpatError
 
@@ -20,6 +22,8 @@ _POINTERS = (
     "http://ns.google.com/photos/1.0/container/",
     "http://ns.google.com/photos/dd/1.0/",
 )
+_FORBIDDEN = re.compile(rb"[\0-\x08\x0b\x0c\x0e-\x1f]|&#x0*[0-8];")
+_LINE_BREAK = "\ufdd0"  # No text has this character.
 _POINTER_NAMES = "HasExtendedXMP", "MotionPhoto", "MicroVideo"
 
 
@@ -30,13 +34,22 @@ def packet_of(attributes: str, elements: str = "") -> bytes:
     ).encode()
 
 
+def tidied(packet: bytes) -> bytes:
+    """In UTF-8, and without the padding and control characters that XML forbids."""
+    if b"<\0" in packet[:6]:
+        packet = packet.decode(
+            "utf-16-le" if packet[0] in b"<\xff" else "utf-16-be", "ignore"
+        ).encode()
+    return _FORBIDDEN.sub(b"", packet[: packet.rfind(b">") + 1]).lstrip()
+
+
 def parse(packet: bytes) -> minidom.Document:
     """A malformed packet counts as an empty one."""
     try:
-        document = minidom.parseString(packet.rstrip(b"\0").strip() or packet_of(""))
+        document = minidom.parseString(tidied(packet) or packet_of(""))
         if document.doctype:
             raise ExpatError("it has a document type")
-    except ExpatError as error:
+    except (ExpatError, LookupError, ValueError) as error:
         note(f"left out malformed XMP metadata ({error})", "file")
         return minidom.parseString(packet_of(""))
     return document
@@ -44,9 +57,14 @@ def parse(packet: bytes) -> minidom.Document:
 
 def serialise(document: minidom.Document) -> bytes:
     """Empty, if no property is left."""
-    if not any(map(nodes.path_to, nodes.values_in(document))):
+    values = list(nodes.values_in(document))
+    if not any(map(nodes.path_to, values)):
         return b""
-    return "".join(node.toxml() for node in document.childNodes).encode()
+    for value in values:  # minidom would write them bare, and readers would take them for spaces.
+        if isinstance(value, minidom.Attr):
+            value.value = value.value.replace("\n", _LINE_BREAK)
+    text = "".join(node.toxml() for node in document.childNodes)
+    return text.replace(_LINE_BREAK, "&#xA;").encode()
 
 
 def fields_of(packet: bytes) -> Iterator[Field]:
@@ -67,24 +85,18 @@ def only(packet: bytes, namespaces: Collection[str]) -> bytes:
 
 
 def without_pointers(packet: bytes) -> bytes:
-    def is_pointer(value: nodes.Value) -> bool:
-        return any(
-            (one.namespaceURI or "").startswith(_POINTERS)
-            or one.localName.startswith(_POINTER_NAMES)
-            for one in nodes.path_to(value)
-        )
+    def is_pointer(node: minidom.Element | minidom.Attr) -> bool:
+        # Some readers look no further than the declaration.
+        space = node.nodeValue if node.namespaceURI == XMLNS_NAMESPACE else node.namespaceURI
+        return (space or "").startswith(_POINTERS) or node.localName.startswith(_POINTER_NAMES)
 
     document = parse(packet)
-    if not (pointers := list(filter(is_pointer, nodes.values_in(document)))):
-        return _without(packet, document, [])
-    for element in document.getElementsByTagName("*"):
-        for one in list(element.attributes.values()):  # Some readers look no further than these.
-            if one.namespaceURI == XMLNS_NAMESPACE and one.value.startswith(_POINTERS):
-                element.removeAttributeNode(one)
-    for value in pointers:
-        for property in nodes.path_to(value)[:1]:
-            nodes.remove_node(property)
-    return serialise(document)
+    elements = document.getElementsByTagName("*")
+    named: list[Any] = [node for one in elements for node in (one, *one.attributes.values())]
+    pointers = [node for node in named if is_pointer(node)]
+    for node in pointers:
+        nodes.remove_node(node)
+    return serialise(document) if pointers else _without(packet, document, [])
 
 
 def upright(packet: bytes, orientation: int, photo: Box) -> bytes:

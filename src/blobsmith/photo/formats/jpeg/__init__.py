@@ -85,6 +85,8 @@ def _spliced(photo: Photo) -> bytes | None:
         return drawn.file([*source.colour_marks, *headers.written(metadata)])
 
     old = Parts.of(metadata.gain_map)
+    if metadata.changes is not None:
+        changed = changed | upright(metadata.changes, opposite(metadata.orientation))
     gains, redrawn = redraw_gains(np.asarray(_opened(metadata.gain_map)), pixels, changed)
     gain_map = _with_blocks(old, gains, redrawn).file([*old.colour_marks, *old.metadata])
     return gain_maps.joined(drawn, source, metadata, gain_map)
@@ -102,5 +104,6 @@ def _encoded(photo: Photo) -> bytes:
     if metadata.gain_map:
         note("left out the HDR gain map, which no longer fits the picture", "file")
     options = {"quality": 95, "subsampling": 0} | metadata.options_for("JPEG")
-    bare = Parts.of(encode_image(photo.pixels, "JPEG", Metadata(dpi=metadata.dpi), options))
+    dpi = metadata.dpi if metadata.dpi and max(metadata.dpi) < 2**16 else None  # JFIF's limit.
+    bare = Parts.of(encode_image(photo.pixels, "JPEG", Metadata(dpi=dpi), options))
     return bare.file([*bare.colour_marks, *headers.written(metadata)])
