@@ -151,9 +151,9 @@ def workspace(tmp_path, monkeypatch, table, ball):
 
 @pytest.fixture
 def fills(monkeypatch):
-    """The method and seed of each fill, which draws nothing. One more fill takes a model."""
+    """The method and seed of each fill, which draws nothing. Nor does lama load a model."""
     asked = []
-    monkeypatch.setitem(FILLS, "guided", FillKind(name="guided", model="some/guide"))
+    monkeypatch.setitem(FILLS, "lama", FillKind(name="lama", model="some/guide"))
     monkeypatch.setattr(pipeline, "fill_planes", lambda *given, **_: asked.append(given[2:4]))
     return asked
 

@@ -183,7 +183,7 @@ def test_a_new_option_changes_no_digest_until_it_is_used():
     def digest_with(**keys):
         kind = create_model("Remove", __base__=Remove, **keys)
         recipe = Recipe(edits=[kind(select={"find": "cup"})])
-        return digests_of(recipe, Patch(), Models())
+        return digests_of(recipe, recipe.edits, Patch(), Models())
 
     assert digest_with(feather=(float, 0)) == digest_with()
 

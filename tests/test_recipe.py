@@ -58,7 +58,7 @@ def test_a_faulty_edit_is_named_and_none_is_applied(edits, message, workspace, t
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b'{"format": 3, "edits": [{"op": "warp"}], "new": 1}', "reads format 2"),
+        (b'{"format": 4, "edits": [{"op": "warp"}], "new": 1}', "reads format 3"),
         (b'{"edits": [],}', "line 1 column 14"),
         (b'{"edits": [], "edits": []}', "appears twice"),
         ('{"engine": "é"}'.encode("cp1252"), "not UTF-8"),
@@ -123,9 +123,8 @@ def test_a_recipe_that_could_not_be_applied_is_not_saved(workspace, table):
 
 
 @pytest.mark.parametrize("choice", ["keep", "no-location", "none"])
-def test_the_choice_of_metadata_is_written_unless_it_is_the_default(choice, tmp_path):
+def test_the_choice_of_metadata_is_saved(choice, tmp_path):
     Recipe(metadata=choice, edits=()).save(path := tmp_path / "a.json")
-    assert ("metadata" in json.loads(path.read_text())) == (choice != "keep")
     assert Recipe.load(path).metadata == choice
 
 

@@ -26,21 +26,21 @@ def write_recipe(path, *edits):
 
 def test_the_choice_of_fill_reaches_the_fill(workspace, run, fills):
     Path("weights").mkdir()
-    assert run(f"{REMOVE} --fill guided --fill-model weights --device cpu")[0] == 0
+    assert run(f"{REMOVE} --fill lama --fill-model weights --device cpu")[0] == 0
     assert run(f"{REMOVE} --overwrite --seed 3")[0] == 0
-    assert fills == [(Method("guided", "weights", Models(device="cpu")), 0), (Method("auto"), 3)]
+    assert fills == [(Method("lama", "weights", Models(device="cpu")), 0), (Method("auto"), 3)]
 
 
 def test_a_recipes_model_lies_beside_it_and_flags_override_it(workspace, run, fills):
     Image.fromarray(sticker(GREEN)).save("new.png")
     removal = {"op": "remove", "select": {"mask": "../mask.png"}, "shadow": "keep"}
     addition = {"op": "add", "element": "../new.png", "to": [120, 60]}
-    write_recipe("kit/r.json", removal | {"fill": "guided", "fill_model": "weights"}, addition)
+    write_recipe("kit/r.json", removal | {"fill": "lama", "fill_model": "weights"}, addition)
     Path("kit/weights").mkdir()
     assert run("apply kit/r.json photo.png -o first.png")[0] == 0
     assert run("apply kit/r.json photo.png -o second.png --fill patch")[0] == 0
     methods = [method for method, _ in fills]
-    assert methods == [Method("guided", str(workspace / "kit/weights")), Method("patch")]
+    assert methods == [Method("lama", str(workspace / "kit/weights")), Method("patch")]
 
 
 def test_a_saved_recipe_carries_the_files_and_the_model(workspace, table, ball, fills):
@@ -48,7 +48,7 @@ def test_a_saved_recipe_carries_the_files_and_the_model(workspace, table, ball, 
     Path("kit").mkdir()
     kept, scene = rectangle(table.shape, 100, 0, 160, 120), Scene(table)
     files = {"protect": kept, "sample": ~kept, "plate": "photo.png"}
-    scene.remove(scene.select(mask=ball), fill="guided", fill_model=Path("weights"), **files)
+    scene.remove(scene.select(mask=ball), fill="lama", fill_model=Path("weights"), **files)
     scene.recipe().save("kit/r.json")
     assert '"fill_model": "../weights"' in Path("kit/r.json").read_text()
     [edit] = Recipe.load("kit/r.json").edits
@@ -61,9 +61,9 @@ def test_a_saved_recipe_carries_the_files_and_the_model(workspace, table, ball, 
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ("--fill best", "there is no fill 'best'"),
+        ("--fill best", "'mae' or 'lama', got 'best'"),
         ("--fill patch --fill-model some/guide", "--fill-model needs --fill"),
-        ("--fill guided --fill-model ./nowhere", "neither a folder nor an id"),
+        ("--fill lama --fill-model ./nowhere", "neither a folder nor an id"),
         ("--protect nowhere.png", "nowhere.png"),
         ("--sample nowhere.png", "nowhere.png"),
         ("--plate nowhere.png", "nowhere.png"),
@@ -96,16 +96,16 @@ def test_a_batch_is_redone_when_a_choice_or_a_file_changes(workspace, run, ball,
         lines = run(f"apply r.json photo.png -o out --overwrite --protect kept.png {flags}")[1]
         return "1 edited" in lines[-1]
 
-    runs = [("", 0), ("", 0), ("", 9), ("--fill guided", 9)]
+    runs = [("", 0), ("", 0), ("", 9), ("--fill lama", 9)]
     assert [edits(*one) for one in runs] == [True, False, True, True]
 
 
 def test_a_benchmark_keeps_fills_apart(workspace, run, fills):
     guided, plain = (
-        engine_method(Patch(), 0, None, PLAIN | {"fill": one}) for one in ("guided", "patch")
+        engine_method(Patch(), 0, None, PLAIN | {"fill": one}) for one in ("lama", "patch")
     )
     guided.attempt(open_case(RELEASED / "bench/remove-001"))
-    assert {method.name for method, _ in fills} == {"guided"}
+    assert {method.name for method, _ in fills} == {"lama"}
     assert guided.settings != plain.settings
     refusal = run("bench run nowhere -o report --engine cut-and-paste --fill patch")[1]
     assert refusal == ["error: --fill needs --engine patch"]

@@ -11,8 +11,8 @@ from fastapi.testclient import TestClient
 from helpers import RELEASED
 from PIL import Image
 
+from blobsmith.edits.engine_kinds import ENGINES, EngineKind
 from blobsmith.edits.engines import EngineSettings
-from blobsmith.engines import ENGINES, EngineKind
 from blobsmith.engines.contract import Drawing
 from blobsmith.studio.app import make_app
 from blobsmith.studio.library import Library

@@ -59,8 +59,7 @@ class Request(BaseModel):
     def _known_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        given = {str(key).replace("-", "_"): value for key, value in given.items()}
-        for key in given:
+        for key in (given := with_underscores(given)):
             if key not in cls.model_fields:
                 close = difflib.get_close_matches(key, cls.model_fields, n=1)
                 hint = (
@@ -71,6 +70,11 @@ class Request(BaseModel):
 
     def given(self, *names: str) -> list[str]:
         return [name for name in names if getattr(self, name) is not None]
+
+
+def with_underscores(given: Mapping[Any, Any]) -> dict[str, Any]:
+    """A key may be spelt as its flag is."""
+    return {str(key).replace("-", "_"): value for key, value in given.items()}
 
 
 def map_images(value: Value, change: Callable[[Any], Any]) -> Value:

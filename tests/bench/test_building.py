@@ -69,7 +69,7 @@ def test_things_stand_only_on_their_own_kind_of_surface(run, write_coco, tmp_pat
 def test_each_recipe_leads_to_its_target(bench):
     for case in (case for case in read_bench(bench) if case.brief.target):
         scene, task = Scene.open(case.folder / "photo.png"), case.open()
-        scene.apply(case.recipe.with_settings(shadow="none", harmonize=0))
+        scene.apply(case.recipe.with_options(shadow="none", harmonize=0))
         coloured = scene.render().pixels.std(axis=2) > 40
         if case.brief.op == "add":
             coloured &= task.photo.std(axis=2) <= 40

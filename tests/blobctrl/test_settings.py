@@ -102,7 +102,7 @@ def test_a_saved_recipe_replays_exactly_from_another_folder(run, workspace, fold
     Path("kept").mkdir()
     scene.recipe(engine=settings, seed=3).save("kept/r.json")
     stored = json.loads(Path("kept/r.json").read_bytes())
-    assert (stored["format"], stored["settings"]["model"]) == (2, "../Renée/商品 1")
+    assert (stored["format"], stored["settings"]["model"]) == (3, "../Renée/商品 1")
     assert run("apply kept/r.json photo.png -o out.png")[0] == 0
     assert (np.asarray(Image.open("out.png")) == scene.render(settings, seed=3).pixels).all()
 

@@ -37,9 +37,11 @@ def answers(release, tmp_path, monkeypatch):
 
 
 def holds(whole, part):
-    """Later releases may add keys."""
+    """Later releases may add keys, and migrate to their own format."""
     if isinstance(part, dict):
-        return all(key in whole and holds(whole[key], part[key]) for key in part)
+        return all(
+            key in whole and holds(whole[key], part[key]) for key in part.keys() - {"format"}
+        )
     if isinstance(part, list):
         return len(whole) == len(part) and all(map(holds, whole, part))
     return whole == part

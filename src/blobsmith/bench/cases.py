@@ -12,8 +12,8 @@ from blobsmith.arrays import Mask, Pixels, Srgb, digest, from_unit
 from blobsmith.bench.sprite import Overlay, Sprite
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.blobs.fit import fit_blob
-from blobsmith.edits.kinds import EllipseNumbers
 from blobsmith.edits.recipe import Recipe
+from blobsmith.edits.values import EllipseNumbers
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import check_format, make_folder, read_json, write_atomically
 from blobsmith.geometry import Box, Region

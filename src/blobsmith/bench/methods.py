@@ -16,9 +16,10 @@ from PIL import Image
 from blobsmith.arrays import Srgb, digest
 from blobsmith.bench.cases import PHOTO, Case
 from blobsmith.bench.cut_and_paste import cut_and_paste, pasting_digest
+from blobsmith.edits.engine_kinds import ENGINES, check_engine, check_filling, configure
 from blobsmith.edits.engines import EngineSettings
 from blobsmith.edits.recipe import check_honoured
-from blobsmith.engines import ENGINES, check_engine, check_filling, configure, make_engine
+from blobsmith.engines import make_engine
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import read_json
 from blobsmith.filling import DEFAULT_FILL
@@ -84,7 +85,7 @@ def engine_method(
     def render(case: Case) -> Srgb:
         scene = Scene(read_photo(case.folder / PHOTO), models=models)
         check_honoured(case.recipe.edits, choice)
-        scene.apply(case.recipe.with_settings(**filling))
+        scene.apply(case.recipe.with_options(**filling))
         return scene.render(engine, seed=seed).photo.srgb()
 
     return Method(name=kind.name, settings=settings, attempt=_timed(render), is_engine=True)

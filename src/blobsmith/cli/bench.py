@@ -8,9 +8,11 @@ from typer import Argument, Context, Option, Typer
 
 from blobsmith.bench import require_libraries
 from blobsmith.cli.console import report_progress, say
-from blobsmith.cli.groups import with_groups
+from blobsmith.cli.groups import Flags, Given, with_groups
 from blobsmith.cli.guards import claiming
-from blobsmith.cli.options import Diffusion, FillChoice, Overwrite, flag, given
+from blobsmith.cli.options import EngineFlags, Overwrite, flag, given
+from blobsmith.edits.declaration import options_of
+from blobsmith.edits.options import FillMethod
 from blobsmith.errors import BlobsmithError
 
 app = Typer(help="Score an engine, or any other tool, on a fixed set of edits.")
@@ -81,8 +83,8 @@ def run(
     bench: Annotated[Path, Argument(metavar="BENCH", help="A folder of cases.")],
     output: Annotated[Path, Option("--output", "-o", help="A folder. A run in it is resumed.")],
     judges: Judges,
-    diffusion: Diffusion,
-    fill: FillChoice,
+    engine_flags: EngineFlags,
+    filling: Annotated[Given, Flags(options_of(FillMethod))],
     engine: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="patch (the default), blobctrl or cut-and-paste. Repeatable."),
@@ -107,12 +109,11 @@ def run(
         folder_method,
     )
     from blobsmith.bench.store import Store
-    from blobsmith.engines import DEFAULT_ENGINE
+    from blobsmith.edits.engine_kinds import DEFAULT_ENGINE
 
     folders, store = results or [], Store(output)
     names = engine or ([] if folders else [DEFAULT_ENGINE])
-    filling = given(fill, FillChoice)
-    engines = choose_engines(names, given(diffusion, Diffusion), filling)
+    engines = choose_engines(names, engine_flags, filling)
     store.check_apart(folders)
     from blobsmith.bench.cases import read_bench
 

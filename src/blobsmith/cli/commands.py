@@ -1,40 +1,29 @@
-"""The commands. Each edit command is a recipe of one edit."""
+"""The commands. Each kind of edit is one, which makes a recipe of one edit."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
 from blobsmith.cli.console import report_progress, say
-from blobsmith.cli.groups import with_groups
+from blobsmith.cli.groups import Flags, Given, with_groups
 from blobsmith.cli.options import (
-    INSIST,
-    Behind,
-    BehindNearer,
-    Blending,
-    By,
-    Diffusion,
-    ElementPath,
     Elements,
-    Filling,
-    Flip,
-    Foot,
+    EngineFlags,
     Models,
     Outputs,
-    OwnShadow,
     PhotoPath,
     Rendering,
-    Rotate,
-    Scale,
     Showing,
     Size,
-    Target,
     Targets,
-    To,
-    What,
-    given,
 )
+from blobsmith.edits.declaration import Kind, options_of
+from blobsmith.edits.options import EDIT_OPTIONS, KINDS, Common, Doubts, Fill, Look, Thing, What
+
+_OPTIONAL = {"optional": options_of(Doubts)["optional"]}
 
 
 def demo(
@@ -50,7 +39,12 @@ def demo(
     say(f"Wrote {sheet}")
 
 
-def select(photo: PhotoPath, what: What, showing: Showing, models: Models) -> None:
+def select(
+    photo: PhotoPath,
+    what: Annotated[Given, Flags(options_of(What) | _OPTIONAL)],
+    showing: Showing,
+    models: Models,
+) -> None:
     """Write a selection's mask, preview or cutout, and print its blob as CX,CY,A,B,DEG."""
     from blobsmith.cli.selection_files import run_selection
 
@@ -58,189 +52,93 @@ def select(photo: PhotoPath, what: What, showing: Showing, models: Models) -> No
         print(blob)
 
 
-def move(
-    photo: PhotoPath,
-    what: What,
-    own: OwnShadow,
-    filling: Filling,
-    rendering: Rendering,
-    models: Models,
-    behind: Behind,
-    by: By = None,
-    to: To = None,
-    ellipse: Target = None,
-    scale: Scale = None,
-    rotate: Rotate = None,
-    foot: Foot = None,
-    flip: Flip = None,
-    behind_nearer: BehindNearer = None,
-) -> None:
-    """Move something; it can be scaled, turned, mirrored and relit on the way."""
-    place = {"by": by, "to": to, "ellipse": ellipse, "foot": foot}
-    pose = {"scale": scale, "rotate": rotate, "flip": flip, "behind_nearer": behind_nearer}
-    _edit(photo, _change("move", what, own, filling) | place | pose, rendering, models, behind)
-
-
-def duplicate(
-    photo: PhotoPath,
-    what: What,
-    own: OwnShadow,
-    rendering: Rendering,
-    models: Models,
-    behind: Behind,
-    by: By = None,
-    to: To = None,
-    ellipse: Target = None,
-    scale: Scale = None,
-    rotate: Rotate = None,
-    foot: Foot = None,
-    flip: Flip = None,
-    behind_nearer: BehindNearer = None,
-) -> None:
-    """Put a copy of something elsewhere in the photo."""
-    place = {"by": by, "to": to, "ellipse": ellipse, "foot": foot}
-    pose = {"scale": scale, "rotate": rotate, "flip": flip, "behind_nearer": behind_nearer}
-    edit = {"op": "duplicate", "select": what.fields()} | vars(own)
-    _edit(photo, edit | place | pose, rendering, models, behind)
-
-
-def resize(
-    photo: PhotoPath,
-    what: What,
-    own: OwnShadow,
-    filling: Filling,
-    rendering: Rendering,
-    models: Models,
-    behind: Behind,
-    scale: Scale,
-) -> None:
-    """Make something larger or smaller where it is."""
-    _edit(
-        photo, _change("resize", what, own, filling) | {"scale": scale}, rendering, models, behind
+def _command_of(op: str, kind: Kind) -> Callable[..., None]:
+    selecting = Flags(options_of(What, Doubts) if kind.selects else {})
+    own = Flags(
+        kind.options | EDIT_OPTIONS,
+        required=options_of(*kind.needs),
+        hidden=EDIT_OPTIONS.keys() - kind.options.keys(),
+    )
+    hiding = Flags(
+        options_of(Thing),
+        prefix="behind_",
+        title=EDIT_OPTIONS["behind"].title,
+        hidden=() if "behind" in kind.options else options_of(Thing),
     )
 
+    def command(
+        photo: PhotoPath,
+        what: Annotated[Given, selecting],
+        options: Annotated[Given, own],
+        behind: Annotated[Given, hiding],
+        rendering: Rendering,
+        models: Models,
+    ) -> None:
+        from blobsmith.cli.edit_files import recipe_of, run_recipe
 
-def remove(
-    photo: PhotoPath,
-    what: What,
-    own: OwnShadow,
-    filling: Filling,
-    rendering: Rendering,
-    models: Models,
-) -> None:
-    """Remove something, and fill its place."""
-    _edit(photo, _change("remove", what, own, filling), rendering, models)
+        _check_sample(options)
+        edit = {"op": op, "behind": behind or None} | ({"select": what} if kind.selects else {})
+        run_recipe(recipe_of(edit | options), photo, rendering, models)
 
-
-def replace(
-    photo: PhotoPath,
-    what: What,
-    own: OwnShadow,
-    filling: Filling,
-    rendering: Rendering,
-    models: Models,
-    behind: Behind,
-    element: ElementPath,
-    ellipse: Target = None,
-    rotate: Rotate = None,
-    scale: Scale = None,
-    flip: Flip = None,
-) -> None:
-    """Put something new in the place of something in the photo."""
-    new = {"element": element, "ellipse": ellipse, "scale": scale, "rotate": rotate, "flip": flip}
-    _edit(photo, _change("replace", what, own, filling) | new, rendering, models, behind)
-
-
-def add(
-    photo: PhotoPath,
-    rendering: Rendering,
-    models: Models,
-    behind: Behind,
-    element: ElementPath,
-    to: To = None,
-    ellipse: Target = None,
-    scale: Scale = None,
-    rotate: Rotate = None,
-    foot: Foot = None,
-    flip: Flip = None,
-    behind_nearer: BehindNearer = None,
-) -> None:
-    """Add something from another picture."""
-    place = {"to": to, "ellipse": ellipse, "foot": foot}
-    pose = {"scale": scale, "rotate": rotate, "flip": flip, "behind_nearer": behind_nearer}
-    _edit(photo, {"op": "add", "element": element} | place | pose, rendering, models, behind)
+    command.__name__, command.__doc__ = op, kind.help
+    return command
 
 
 def apply(
     recipe: Annotated[Path, Argument(metavar="RECIPE", help="A JSON list of edits.")],
     photos: Annotated[list[Path], Argument(metavar="PHOTO_OR_FOLDER...")],
-    filling: Filling,
+    doubts: Annotated[Given, Flags(options_of(Doubts))],
+    options: Annotated[Given, Flags(options_of(Look, Fill, Common))],
     rendering: Rendering,
     models: Models,
     workers: Annotated[
         int | None,
         Option(min=1, max=256, metavar="N", help="Photos at a time (one for each core)."),
     ] = None,
-    optional: Annotated[
-        bool, Option("--optional", help="Skip every edit whose thing isn't there, and say so.")
-    ] = False,
-    insist: Annotated[bool, Option("--insist", help=INSIST)] = False,
 ) -> None:
     """Carry out a recipe's edits. For several photos or a folder, the output is a folder."""
+    from blobsmith.cli.batch.earlier import as_written
     from blobsmith.cli.batch.run import run_batch
-    from blobsmith.cli.edit_files import run_recipe
-    from blobsmith.edits.kinds import insisting
-    from blobsmith.edits.recipe import Recipe
+    from blobsmith.cli.edit_files import run_recipe, steered
+    from blobsmith.edits.recipe import Recipe, read_recipe
 
-    steered = Recipe.load(recipe).with_settings(**filling.fields())
-    if optional:
-        steered = steered.all_optional()
-    if insist:
-        edits = tuple(insisting(edit, "select") for edit in steered.edits)
-        steered = steered.model_copy(update={"edits": edits})
+    _check_sample(options)
+    content = read_recipe(recipe)
+    asked = steered(Recipe.of_file(recipe, content), options, doubts)
     if len(photos) > 1 or photos[0].is_dir() or rendering.output.is_dir():
-        run_batch(steered, photos, rendering, models, workers)
+        written = as_written(asked.edits, content["edits"], recipe.parent, options)
+        run_batch(asked, written, photos, rendering, models, workers)
+    elif workers:
+        raise BadParameter("--workers can't act, because there is one photo and one output")
     else:
-        run_recipe(steered, photos[0], rendering, models)
+        run_recipe(asked, photos[0], rendering, models)
 
 
 def generate(
     outputs: Outputs,
-    diffusion: Diffusion,
+    engine_flags: EngineFlags,
     models: Models,
     element: Elements = None,
     ellipse: Targets = None,
     size: Size = "512x512",
 ) -> None:
     """Draw a new picture from --prompt, with your elements in it. Uses the blobctrl engine."""
-    if diffusion.prompt is None:
+    if "prompt" not in engine_flags:
         raise BadParameter("generate needs --prompt")
     if len(element or ()) != len(ellipse or ()):
         raise BadParameter("give one --ellipse for each --element")
     from blobsmith.cli.edit_files import run_generation
 
     elements = list(zip(element or (), ellipse or (), strict=True))
-    run_generation(elements, size, outputs, diffusion, models)
+    run_generation(elements, size, outputs, engine_flags, models)
 
 
-def _change(op: str, what: What, own: OwnShadow, filling: Filling) -> dict[str, Any]:
-    return {"op": op, "select": what.fields()} | vars(own) | filling.fields()
+def _check_sample(options: Given) -> None:
+    for mask in options.get("sample", ()):
+        if str(mask).isdecimal() and not mask.exists():
+            raise BadParameter(f"--sample takes a mask; did you mean --samples {mask}?")
 
 
-def _edit(
-    photo: Path,
-    edit: dict[str, Any],
-    rendering: Rendering,
-    models: Models,
-    behind: Behind | None = None,
-) -> None:
-    from blobsmith.cli.edit_files import recipe_of, run_recipe
-
-    settings = {"behind": behind and behind.fields()} | given(rendering, Blending)
-    run_recipe(recipe_of(edit | settings), photo, rendering, models)
-
-
-ALL = [
-    with_groups(command)
-    for command in (demo, select, move, duplicate, resize, remove, replace, add, apply, generate)
-]
+_EDITS = [_command_of(op, kind) for op, kind in KINDS.items()]
+_COMMANDS: list[Callable[..., None]] = [demo, select, *_EDITS, apply, generate]
+ALL = [with_groups(command) for command in _COMMANDS]

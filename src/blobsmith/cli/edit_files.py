@@ -8,13 +8,16 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from blobsmith.cli.console import report_progress
-from blobsmith.cli.options import Blending, Diffusion, Models, Outputs, Rendering, given
+from blobsmith.cli.groups import Given
+from blobsmith.cli.options import Models, Outputs, Rendering
 from blobsmith.cli.samples import Sample, check_samples, encode_sample, list_samples, write_output
 from blobsmith.edits.blobctrl import BlobCtrl
+from blobsmith.edits.engine_kinds import configure
 from blobsmith.edits.engines import EngineSettings
 from blobsmith.edits.kinds import Edit
+from blobsmith.edits.options import Fill, NewThing
 from blobsmith.edits.recipe import Recipe, check_honoured
-from blobsmith.engines import configure
+from blobsmith.errors import BlobsmithError
 from blobsmith.files import allowed_by
 from blobsmith.photo.writer import check_no_frames_lost
 from blobsmith.progress import Progress, part_of
@@ -29,9 +32,17 @@ def recipe_of(edit: dict[str, Any]) -> Recipe:
         return Recipe(edits=(TypeAdapter(Edit).validate_python(edit),))
 
 
+def steered(recipe: Recipe, options: Given, doubts: Given) -> Recipe:
+    """With the flags of `apply` in each edit that they can act on."""
+    recipe.check_all_act(options)
+    if doubts and not any(edit.kind.selects for edit in recipe.edits):
+        raise BlobsmithError(f"--{min(doubts)} can't act, because the recipe selects nothing")
+    return recipe.with_options(**options).with_edits(lambda edit: edit.with_selection(**doubts))
+
+
 def run_recipe(recipe: Recipe, photo: Path, rendering: Rendering, models: Models) -> None:
     engine = choose_engine(recipe, rendering)
-    recipe = with_flags(recipe, rendering)
+    recipe = with_metadata(recipe, rendering)
     with report_progress() as progress:
         scene = Scene.open(photo, **vars(models))
         samples = list_samples(rendering, recipe.seed)
@@ -47,10 +58,10 @@ def run_generation(
     elements: list[Any],
     size: tuple[int, int],
     outputs: Outputs,
-    diffusion: Diffusion,
+    flags: Given,
     models: Models,
 ) -> None:
-    engine = BlobCtrl(**given(diffusion, Diffusion), device=models.device)
+    engine = BlobCtrl(**BlobCtrl.overridden({}, flags), device=models.device)
     samples = list_samples(outputs, 0)
     check_samples(samples, frame_of(size), overwrite=outputs.overwrite)
     draw = partial(
@@ -67,19 +78,19 @@ def run_generation(
         _write_samples(draw, samples, progress, outputs.overwrite, allowed)
 
 
-def with_flags(recipe: Recipe, rendering: Rendering) -> Recipe:
-    recipe = recipe.with_settings(**given(rendering, Blending))
+def with_metadata(recipe: Recipe, rendering: Rendering) -> Recipe:
     return recipe.model_copy(update={"metadata": rendering.metadata or recipe.metadata})
 
 
 def shown_in(recipe: Recipe) -> list[Path]:
     """Those whose pixels show in the result."""
-    named = (getattr(edit, key, None) for edit in recipe.edits for key in ("plate", "element"))
+    named = [edit.of(Fill).get("plate") for edit in recipe.edits]
+    named += [edit.of(NewThing).get("element") for edit in recipe.edits]
     return [one for one in named if isinstance(one, Path)]
 
 
 def choose_engine(recipe: Recipe, rendering: Rendering) -> EngineSettings:
-    name, flags = rendering.engine or recipe.engine, given(rendering, Diffusion)
+    name, flags = rendering.engine or recipe.engine, rendering.engine_flags
     [engine] = configure([name], flags)
     if name == recipe.engine:
         engine = recipe.engine_settings(**flags)

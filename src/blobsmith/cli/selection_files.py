@@ -1,6 +1,5 @@
 """The select command's files: a mask, a preview and a cutout."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +8,8 @@ import numpy as np
 from blobsmith.arrays import Pixels, from_unit
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.cli.console import report_progress
-from blobsmith.cli.options import Models, Showing, What
+from blobsmith.cli.groups import Given
+from blobsmith.cli.options import Models, Showing
 from blobsmith.cli.samples import encode_for, write_output
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import allowed_by
@@ -19,19 +19,18 @@ from blobsmith.scene.scene import Scene
 from blobsmith.selection.word_matches import SeveralMatchesError
 
 
-def run_selection(photo: Path, what: What, models: Models, showing: Showing) -> Ellipse | None:
+def run_selection(photo: Path, what: Given, models: Models, showing: Showing) -> Ellipse | None:
     """The blob, unless there is no one element."""
     with report_progress():
         scene = Scene.open(photo, **vars(models))
-        fields = replace(what, insist=True).fields()  # Showing a slip harms nothing.
         write = partial(_write, overwrite=showing.overwrite, allowed=allowed_by(photo))
         _check(showing, photo, scene.photo)
         try:
-            element = scene.select(**fields)
+            element = scene.select(**what, insist=True)  # Showing a slip harms nothing.
         except SeveralMatchesError as several:
             if not showing.preview:
                 raise
-            every = {key: fields[key] for key in fields.keys() & {"find", "box", "not_at"}}
+            every = {key: what[key] for key in what.keys() & {"find", "box", "not_at"}}
             matches = scene.select(**every, all=True, attached="none")
             write(scene.preview(matches), showing.preview)
             if showing.output or showing.cutout:

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from blobsmith.cli.options import flag, numbers
+from blobsmith.cli.groups import numbers
+from blobsmith.cli.options import flag
 
 _FILTERS, _DATASET, _WORK = "Filters", "The dataset", "Where it runs"
 _MODEL, _TRAINING = "The model", "Training"

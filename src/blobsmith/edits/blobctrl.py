@@ -1,12 +1,15 @@
-"""What users can set. Importing this loads no model library."""
+"""The blobctrl engine's settings. Importing this loads no model library."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self, Unpack
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from blobsmith.edits.engines import EngineSettings
-from blobsmith.validation import ModelName, Prompt, Share
+from blobsmith.edits.options import Diffusion
+from blobsmith.edits.values import made_of
+from blobsmith.errors import BlobsmithError
+from blobsmith.validation import ModelName
 
 # The authors' published edits use strengths of 1 to 1.6, and most keep the control on to the end.
 _PRESETS: dict[str, dict[str, Any]] = {
@@ -15,37 +18,23 @@ _PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
+@made_of(Diffusion)
 class BlobCtrl(EngineSettings):
     """The engine's settings, to pass as `engine`. The defaults are the paper's."""
 
     of_the_machine: ClassVar = ("device", "offload", "compile", "detector_model")
     models: ClassVar = ("model", "base_model", "caption_model")
-    released: ClassVar = {"write_prompt": False, "reach": 100}
 
-    model: ModelName | None = None
-    base_model: ModelName | None = None
-    precision: Literal["auto", "float16", "bfloat16", "float32"] = "auto"
-    offload: bool = False
-    compile: bool = False
-
-    prompt: Prompt = ""
-    negative_prompt: Prompt = ""
-    steps: Annotated[int, Field(ge=1, le=999)] = 50
-    guidance: Annotated[float, Field(ge=0, le=100)] = 7.5
-    control_strength: Annotated[float, Field(ge=0, le=10)] = 1.0
-    control_interval: tuple[Share, Share] = (0.0, 0.9)
-    drop_features: bool = False
-    drop_latent: bool = False
-    head_start: Annotated[float, Field(ge=0, lt=1)] = 0.0
-
-    preset: Literal["paper", "examples"] = "paper"  # For the settings that are not given.
-    write_prompt: bool = True  # If there is none.
-    caption_model: ModelName | None = None  # To write it. Otherwise it lists the detector's names.
     detector_model: ModelName | None = None  # By default, that of the scene's selector.
-    reach: Annotated[float, Field(ge=0, le=100)] = (
-        1.0  # Of redrawing beyond a target, in its radii.
-    )
-    ignore_keys: bool = False  # Of the weights: those that are missing, unknown or misshapen.
+
+    def __init__(
+        self,
+        *,
+        device: str | None = None,
+        detector_model: str | None = None,
+        **settings: Unpack[Diffusion],
+    ) -> None:
+        super().__init__(device=device, detector_model=detector_model, **settings)
 
     @model_validator(mode="before")
     @classmethod
@@ -60,13 +49,17 @@ class BlobCtrl(EngineSettings):
         }
 
     @model_validator(mode="after")
-    def _interval_runs_forwards(self) -> Self:
+    def _leaves_steps(self) -> Self:
         if self.control_interval[0] >= self.control_interval[1]:
             raise ValueError("the control interval's start must come before its end")
+        if self.head_start == 1:
+            raise ValueError("head_start should be less than 1")
         return self
 
     @classmethod
     def overridden(cls, stored: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:
+        if "caption_model" in flags and ("prompt" in flags or stored.get("prompt")):
+            raise BlobsmithError("--caption-model can't act, because the prompt is given")
         preset = cls(preset=flags["preset"]) if "preset" in flags else None
         implied = preset.model_dump(include={*_PRESETS["examples"]}) if preset else {}
         return {

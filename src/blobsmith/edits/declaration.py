@@ -48,6 +48,16 @@ class Option:
             return self.form.spelling
         return "|".join(self.choices) or self.unit.upper() or _SPELLINGS[self.type]
 
+    @property
+    def shown_default(self) -> str:
+        """Empty where the default is plainly to do nothing."""
+        if self.choices:
+            return self.default or ""
+        if self.default is True or not self.default:
+            return ""
+        numbers = self.default if isinstance(self.default, tuple) else [self.default]
+        return ",".join(f"{number:g}" for number in numbers)
+
 
 _SPELLINGS = {bool: "", int: "N", float: "X", str: "TEXT"}
 

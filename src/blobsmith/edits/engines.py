@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
-from blobsmith.validation import Request, one_line_errors
+from blobsmith.edits.values import Options
+from blobsmith.validation import one_line_errors
 
 
-class EngineSettings(Request):
+class EngineSettings(Options):
     """What users can set. Each engine adds its own fields."""
 
     of_the_machine: ClassVar[tuple[str, ...]] = ("device",)  # A recipe holds none of these.
     models: ClassVar[tuple[str, ...]] = ()  # The fields that may name a folder.
-    released: ClassVar[Mapping[str, Any]] = {}  # What a recipe without settings has always meant.
 
     device: str | None = None
 

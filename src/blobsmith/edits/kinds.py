@@ -1,202 +1,213 @@
-"""The edits. The command line, recipes and the Python API all build these same objects."""
+"""What each kind of edit does. The command line, recipes and Python all build these objects."""
 
-from dataclasses import astuple
-from numbers import Real
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, ClassVar, Literal, Protocol, Self, TypeAlias, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
-from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.edits.selection import Clicks, Selection
-from blobsmith.edits.several import Masks
-from blobsmith.filling import DEFAULT_FILL, Method
-from blobsmith.shadows.light import LOWEST
-from blobsmith.shadows.modes import ShadowMode
-from blobsmith.validation import ImageSource, Number, Pair, Prompt, Request, Seed, Share
+from blobsmith.edits.declaration import Kind
+from blobsmith.edits.options import EDIT_OPTIONS, KINDS, Fill, Look, OwnShadow, Pose
+from blobsmith.edits.selection import Selection
+from blobsmith.edits.values import Options, checked, with_fields
+from blobsmith.validation import ImageSource, with_underscores
+
+NameOrSelection: TypeAlias = str | Selection
 
 
-def _sane_factor(factor: float) -> float:
-    if not 0.001 <= factor <= 1000:
-        raise ValueError("should lie between 0.001 and 1000")
-    return factor
+class Hand(Protocol):
+    """What edits are made of. It takes up one element, and then changes it."""
+
+    def take(self, thing: NameOrSelection) -> None: ...
+
+    def take_copy(self, thing: NameOrSelection, *, from_photo: bool) -> None: ...
+
+    def bring(self, picture: ImageSource, pose: Pose) -> None: ...
+
+    def move(self, pose: Pose) -> None: ...
+
+    def swap(self, picture: ImageSource, pose: Pose) -> None: ...
+
+    def discard(self) -> None: ...
 
 
-def _both_axes(scale: Any) -> Any:
-    if scale is None or isinstance(scale, str):
-        raise ValueError("should be a number or a pair of numbers")
-    return (scale, scale) if isinstance(scale, Real) else scale
+class _Edit(Options):
+    """An option that it leaves unset stays as the element's earlier edits set it."""
+
+    kind: ClassVar[Kind]
+    id: str | None = None  # Names the element, for `target` and `behind` in later edits.
+
+    def act(self, hand: Hand) -> None:
+        raise NotImplementedError
+
+    @property
+    def thing(self) -> NameOrSelection | None:
+        """What it starts from, unless that is a picture."""
+        return None
+
+    @classmethod
+    def idle(cls, given: Mapping[str, Any]) -> dict[str, str]:
+        """The options among those `given` that can't act, each with the reason."""
+        op, shadow = cls.model_fields["op"].default, given.get("shadow")
+        reasons = {
+            name: f"{op} {option.why_not}"
+            for name, option in EDIT_OPTIONS.items()
+            if name not in cls.model_fields
+        }
+        if shadow in ("keep", "none", "contact"):
+            reasons.setdefault("light", f"the shadow {shadow!r} is not a cast one")
+        if shadow == "keep":
+            kept = "the shadow 'keep' leaves the old one where it is"
+            reasons = dict.fromkeys(OwnShadow.__annotations__, kept) | reasons
+        return {name: reason for name, reason in reasons.items() if given.get(name) is not None}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _all_can_act(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        given = with_underscores(given)
+        for name, reason in cls.idle(given).items():
+            raise ValueError(f"{name} can't act, because {reason}")
+        return {
+            key: one for key, one in given.items() if one is not None or key not in EDIT_OPTIONS
+        }
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if len(self.of(OwnShadow)) > 1 and self.shadow_at:
+            raise ValueError("shadow_at and shadow_mask cannot be combined")
+        if "fill_model" in self.of(Fill) and self.fill not in ("mae", "lama"):
+            raise ValueError("--fill-model needs --fill mae or lama")
+        return self
+
+    def with_selection(self, **changes: Any) -> Self:
+        """With those keys in its selection, if it has one."""
+        if not isinstance(self.thing, Selection):
+            return self
+        return self.model_copy(update={"select": self.thing.model_copy(update=changes)})
+
+    def _check_one_of(self, *names: str, demand: str = "say where to with") -> Self:
+        if len(self.given(*names)) != 1:
+            raise ValueError(f"{demand} exactly one of {', '.join(names[:-1])} and {names[-1]}")
+        return self
 
 
-def _five_numbers(ellipse: Any) -> Any:
-    return astuple(ellipse) if isinstance(ellipse, Ellipse) else ellipse
+class _OfAThing(_Edit):
+    """An edit that starts from something in the scene."""
+
+    select: Selection | None = None
+    target: str | None = None
+
+    @property
+    def thing(self) -> NameOrSelection:
+        return self.select or self.target or ""
+
+    @model_validator(mode="after")
+    def _one_thing(self) -> Self:
+        return self._check_one_of("select", "target", demand="give")
 
 
-def _real_ellipse(numbers: tuple[float, ...]) -> tuple[float, ...]:
-    if min(numbers[2:4]) < 0.5:
-        raise ValueError("needs semi-axes of at least half a pixel")
-    return numbers
-
-
-def _name_or_selection(given: Any, info: ValidationInfo) -> str | Selection:
+def _name_or_selection(given: Any, info: ValidationInfo) -> NameOrSelection:
     """A plain union would blame a faulty selection for not being a name."""
     return (
         given if isinstance(given, str) else Selection.model_validate(given, context=info.context)
     )
 
 
-def _folder_or_id(name: Any, info: ValidationInfo) -> Any:
-    """In a recipe, a folder starts from the recipe's own. An id on the hub stays as it is."""
-    if not isinstance(name, str | Path):
-        return name
-    if info.context is not None:
-        beside = Path(info.context["folder"], str(name).replace("\\", "/"))
-        if beside.exists() or str(name).startswith("."):
-            return str(beside.absolute())
-    return str(name)
+FORMS = {"element": Annotated[NameOrSelection, BeforeValidator(_name_or_selection)]}
+CLASSES: dict[str, type[_Edit]] = {}
+_Class = TypeVar("_Class", bound=_Edit)
 
 
-FILLING_KEYS = "fill", "fill_model", "sample", "plate"  # For an engine that fills from photos.
-_IN_PLACE = "scale", "rotate", "flip", "light", "exposure", "warmth"  # A move needs no more.
+def _kind(op: str) -> Callable[[type[_Class]], type[_Class]]:
+    """Give a class the options of its kind, as fields."""
 
-_Factor: TypeAlias = Annotated[float, AfterValidator(_sane_factor)]
-Scale: TypeAlias = Annotated[tuple[_Factor, _Factor], BeforeValidator(_both_axes)]
-EllipseNumbers: TypeAlias = Annotated[
-    tuple[Number, Number, Number, Number, Number],
-    BeforeValidator(_five_numbers),
-    AfterValidator(_real_ellipse),
-]
-Flip: TypeAlias = Literal["x", "y"]  # x swaps left and right.
-LightAngles: TypeAlias = tuple[Number, Annotated[float, Field(ge=LOWEST, le=90)]]
-Stops: TypeAlias = Annotated[float, Field(ge=-5, le=5)]
-FolderOrId: TypeAlias = Annotated[str, BeforeValidator(_folder_or_id), Field(min_length=1)]
-NameOrSelection: TypeAlias = Annotated[str | Selection, BeforeValidator(_name_or_selection)]
+    def made(base: type[_Class]) -> type[_Class]:
+        base.kind = kind = KINDS[op]
+        fields: dict[str, Any] = {"op": (Literal[op], op)}
+        for name, option in kind.options.items():
+            type_, is_optional = checked(option, FORMS), name in kind.takes.__annotations__
+            fields[name] = (type_ | None, None) if is_optional else type_
+        CLASSES[op] = whole = with_fields(base, fields)
+        return whole
+
+    return made
 
 
-class _Edit(Request):
-    id: str | None = None  # Names the element, for `target` and `behind` in later edits.
-    behind: NameOrSelection | None = None
-    seed: Seed | None = None  # Overrides the render's seed for this element.
-    prompt: Prompt | None = None  # Likewise, for an engine that reads one.
-    shadow: ShadowMode | None = None
-    light: LightAngles | None = None  # Where a cast shadow points, and how high the light is.
-    harmonize: Share | None = None  # How far it takes on the light of its new place.
-    exposure: Stops | None = None
-    warmth: Stops | None = None  # Of red against blue.
-    protect: Masks | None = None  # A mask of what must not change, nor be copied.
+class _Posing(_OfAThing):
+    def act(self, hand: Hand) -> None:
+        hand.take(self.thing)
+        hand.move(self.of(Pose))
 
 
-class _Choice(_Edit):
-    """An edit that starts from something in the scene."""
-
-    select: Selection | None = None
-    target: str | None = None
-    shadow_at: Clicks | None = None  # These two say which shadow in the photo is its own.
-    shadow_mask: Masks | None = None
-
+@_kind("move")
+class Move(_Posing):
     @model_validator(mode="after")
-    def _one_subject(self) -> Self:
-        if len(self.given("select", "target")) != 1:
-            raise ValueError("give exactly one of select and target")
-        if self.shadow_at and self.shadow_mask is not None:
-            raise ValueError("shadow_at and shadow_mask cannot be combined")
-        return self
-
-    @property
-    def pointing(self) -> Selection | None:
-        if not self.shadow_at and self.shadow_mask is None:
-            return None
-        return Selection(at=self.shadow_at or (), mask=self.shadow_mask)
+    def _changes_something(self) -> Self:
+        places = "by", "to", "foot", "ellipse"
+        changes = {*self.of(Pose), *self.of(Look)} - {"behind_nearer", "harmonize"}
+        return self if changes and changes.isdisjoint(places) else self._check_one_of(*places)
 
 
-class _Change(_Choice):
-    """It leaves a place to be filled."""
-
-    fill: str | None = None
-    fill_model: FolderOrId | None = None
-    sample: Masks | None = None  # A mask of the only pixels to copy from.
-    plate: ImageSource | None = None  # Another shot, which shows what lies behind it.
-
-    @model_validator(mode="after")
-    def _known_fill(self) -> Self:
-        Method(DEFAULT_FILL if self.fill is None else self.fill, self.fill_model)
-        return self
+@_kind("resize")
+class Resize(_Posing): ...
 
 
-class _Placing(Request):
-    to: Pair | None = None
-    ellipse: EllipseNumbers | None = None
-    scale: Scale | None = None
-    rotate: Number | None = None
-    foot: Pair | None = None  # Where it stands. Without a `scale`, perspective gives one.
-    flip: Flip | None = None
-    behind_nearer: bool | None = None  # By default, only with `foot`.
-
-    @property
-    def goes_behind_nearer(self) -> bool:
-        return self.foot is not None if self.behind_nearer is None else self.behind_nearer
+@_kind("rotate")
+class Rotate(_Posing): ...
 
 
-class Move(_Placing, _Change):
-    op: Literal["move"] = "move"
-    by: Pair | None = None
+@_kind("duplicate")
+class Duplicate(_OfAThing):
+    """Its `id` and its options are the copy's."""
 
-    @model_validator(mode="after")
-    def _one_destination(self) -> Self:
-        destinations = self.given("by", "to", "foot", "ellipse")
-        if len(destinations) > 1 or not (destinations or self.given(*_IN_PLACE)):
-            raise ValueError("say where to with exactly one of by, to, foot and ellipse")
-        return self
-
-
-class Duplicate(_Placing, _Choice):
-    """Its `id` and its settings are the copy's."""
-
-    op: Literal["duplicate"] = "duplicate"
-    by: Pair | None = None
     from_photo: bool | None = None  # Whatever earlier edits have done to what it selects.
 
-    @model_validator(mode="after")
-    def _one_destination(self) -> Self:
-        if len(self.given("by", "to", "foot", "ellipse")) != 1:
-            raise ValueError("say where to with exactly one of by, to, foot and ellipse")
-        return self
+    def act(self, hand: Hand) -> None:
+        hand.take_copy(self.thing, from_photo=bool(self.from_photo))
+        hand.move(self.of(Pose))
 
-
-class Resize(_Change):
-    op: Literal["resize"] = "resize"
-    scale: Scale
-
-
-class Rotate(_Change):
-    op: Literal["rotate"] = "rotate"
-    rotate: Number
-
-
-class Remove(_Change):
-    op: Literal["remove"] = "remove"
-
-
-class Replace(_Change):
-    op: Literal["replace"] = "replace"
-    element: ImageSource
-    ellipse: EllipseNumbers | None = None
-    rotate: Number | None = None
-    scale: Scale | None = None
-    flip: Flip | None = None
-
-
-class Add(_Placing, _Edit):
-    op: Literal["add"] = "add"
-    element: ImageSource
+    @classmethod
+    def idle(cls, given: Mapping[str, Any]) -> dict[str, str]:
+        is_idle = given.get("from_photo") and given.get("select") is None
+        own = {"from_photo": "a target is copied as earlier edits left it"}
+        return super().idle(given) | (own if is_idle else {})
 
     @model_validator(mode="after")
-    def _one_destination(self) -> Self:
-        if len(self.given("to", "foot", "ellipse")) != 1:
-            raise ValueError("say where with exactly one of to, foot and ellipse")
+    def _one_place(self) -> Self:
+        return self._check_one_of("by", "to", "foot", "ellipse")
+
+
+@_kind("remove")
+class Remove(_OfAThing):
+    def act(self, hand: Hand) -> None:
+        hand.take(self.thing)
+        hand.discard()
+
+    @classmethod
+    def idle(cls, given: Mapping[str, Any]) -> dict[str, str]:
+        is_idle = given.get("shadow") in ("contact", "cast")
+        own = {"shadow": "remove leaves no element to cast one"}
+        return super().idle(given) | (own if is_idle else {})
+
+
+@_kind("replace")
+class Replace(_OfAThing):
+    def act(self, hand: Hand) -> None:
+        hand.take(self.thing)
+        hand.swap(self.element, self.of(Pose))
+
+
+@_kind("add")
+class Add(_Edit):
+    def act(self, hand: Hand) -> None:
+        hand.bring(self.element, self.of(Pose))
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
         if self.ellipse and self.scale:
             raise ValueError("an ellipse sets the size, so scale can only go with to or foot")
-        return self
+        return self._check_one_of("to", "foot", "ellipse")
 
 
 Edit: TypeAlias = Annotated[
@@ -204,8 +215,10 @@ Edit: TypeAlias = Annotated[
 ]
 
 
-def insisting(edit: Edit, key: Literal["select", "behind"]) -> Edit:
-    """The edit, with `insist` in that selection if it has one."""
-    if not isinstance(selection := getattr(edit, key, None), Selection):
-        return edit
-    return edit.model_copy(update={key: selection.model_copy(update={"insist": True})})
+def fitted(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """An edit's fields, without the options that can't act."""
+    idle = CLASSES[fields["op"]].idle(fields)
+    kept = {name: value for name, value in fields.items() if name not in idle}
+    if idle.keys() & {"shadow", "light"} and kept.get("shadow") is None:
+        kept["shadow"] = "auto"  # The wish for a new shadow still undoes an earlier "keep".
+    return kept

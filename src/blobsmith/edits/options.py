@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 
     from blobsmith.blobs.ellipse import Ellipse
 
-    _Image: TypeAlias = str | Path | np.ndarray
-
 
 class Named(Protocol):
     """An element that a scene has selected or added."""
@@ -31,8 +29,8 @@ Scale: TypeAlias = Annotated[float | _Pair, Form("scale", "S[,SY]")]
 Target: TypeAlias = Annotated["Ellipse | Sequence[float]", Form("ellipse", "CX,CY,A,B,DEG")]
 Clicks: TypeAlias = Annotated[Sequence[_Pair] | _Pair, Form("clicks", "X,Y", repeats=True)]
 Rects: TypeAlias = Annotated[_Shapes, Form("rects", "X0,Y0,X1,Y1", repeats=True)]
-Picture: TypeAlias = Annotated["_Image", Form("picture", "PICTURE")]
-Masks: TypeAlias = Annotated["_Image | Sequence[_Image]", Form("masks", "MASK", repeats=True)]
+Picture: TypeAlias = Annotated["str | Path | np.ndarray", Form("picture", "PICTURE")]
+Masks: TypeAlias = Annotated["Picture | Sequence[Picture]", Form("masks", "MASK", repeats=True)]
 Model: TypeAlias = Annotated[str | Path, Form("model", "DIR_OR_ID")]
 ShadowMode: TypeAlias = Literal["auto", "keep", "none", "contact", "cast"]
 

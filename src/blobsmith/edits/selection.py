@@ -1,19 +1,19 @@
 """How users say what they mean."""
 
 from collections.abc import Callable, Sequence
-from numbers import Real
-from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias, TypeVar, Unpack
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from blobsmith.edits.several import Masks, each, one_or_several
+from blobsmith.edits.options import Doubts, What
+from blobsmith.edits.several import each, one_or_several
+from blobsmith.edits.values import Options, as_list, made_of
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
 from blobsmith.notes import note
-from blobsmith.validation import Number, Pair, Request
+from blobsmith.validation import Number
 
-Attached: TypeAlias = Literal["auto", "none"]
 Numbers: TypeAlias = tuple[float, ...]
 _Part = TypeVar("_Part")
 _Found = TypeVar("_Found")
@@ -30,12 +30,6 @@ class NotThereError(BlobsmithError):
         return str(self).partition("; ")[0]
 
 
-def _as_list(items: Any) -> Any:
-    items = items.tolist() if isinstance(items, np.ndarray) else items
-    is_one = isinstance(items, list | tuple) and items and isinstance(items[0], Real)
-    return [items] if is_one else items
-
-
 def _as_polygons(given: Any) -> Any:
     """A polygon may also be a list of points."""
 
@@ -46,7 +40,7 @@ def _as_polygons(given: Any) -> Any:
         )
         return [number for point in points for number in point] if are_pairs else points
 
-    polygons = _as_list(flat(_as_list(given)))
+    polygons = as_list(flat(as_list(given)))
     return list(map(flat, polygons)) if isinstance(polygons, list | tuple) else polygons
 
 
@@ -90,45 +84,37 @@ def spelt(numbers: Numbers) -> str:
     return ",".join(f"{number:.7g}" for number in numbers[:8]) + "…" * (len(numbers) > 8)
 
 
-Clicks: TypeAlias = Annotated[tuple[Pair, ...], Field(max_length=64), BeforeValidator(_as_list)]
+def _shapes(check: Callable[[Numbers], Numbers], most: int, listed: Any = as_list) -> Any:
+    shape = Annotated[tuple[Number, ...], AfterValidator(check)]
+    return Annotated[tuple[shape, ...], Field(max_length=most), BeforeValidator(listed)]
+
+
 _Box: TypeAlias = tuple[Number, Number, Number, Number]
 _Word: TypeAlias = Annotated[str, Field(max_length=100)]
-_Rect: TypeAlias = Annotated[tuple[Number, ...], AfterValidator(_rect)]
-_Spot: TypeAlias = Annotated[tuple[Number, ...], AfterValidator(_spot)]
-_Stroke: TypeAlias = Annotated[tuple[Number, ...], AfterValidator(_stroke)]
-_Polygon: TypeAlias = Annotated[tuple[Number, ...], AfterValidator(_polygon)]
-_Rects: TypeAlias = Annotated[tuple[_Rect, ...], Field(max_length=1000), BeforeValidator(_as_list)]
 
 
-class Selection(Request):
+@made_of(
+    What,
+    Doubts,
+    boxes=Annotated[tuple[_Box, ...] | _Box, one_or_several(_Box)],
+    words=Annotated[tuple[_Word, ...] | _Word, one_or_several(_Word)],
+    rects=_shapes(_rect, 1000),
+    spots=_shapes(_spot, 1000),
+    strokes=_shapes(_stroke, 200),
+    polygons=_shapes(_polygon, 200, _as_polygons),
+)
+class Selection(Options):
     """A mask; or clicks, which may also correct a box or choose among a word's matches.
 
     Several masks, boxes or words add up. Shapes are added to that. Then come `invert`, `grow`,
     and last `not_rect` and `not_mask`.
     """
 
-    at: Clicks = ()
-    not_at: Clicks = ()
-    box: Annotated[tuple[_Box, ...] | _Box, one_or_several(_Box)] | None = None
-    find: Annotated[tuple[_Word, ...] | _Word, one_or_several(_Word)] | None = None
-    all: bool = False
-    mask: Masks | None = None
+    if TYPE_CHECKING:
 
-    rect: _Rects = ()
-    spot: Annotated[tuple[_Spot, ...], Field(max_length=1000), BeforeValidator(_as_list)] = ()
-    stroke: Annotated[tuple[_Stroke, ...], Field(max_length=200), BeforeValidator(_as_list)] = ()
-    polygon: Annotated[
-        tuple[_Polygon, ...], Field(max_length=200), BeforeValidator(_as_polygons)
-    ] = ()
-
-    invert: bool = False
-    grow: Annotated[float, Field(ge=-_FARTHEST, le=_FARTHEST)] = 0
-    not_rect: _Rects = ()
-    not_mask: Masks | None = None
-
-    attached: Attached = "auto"
-    optional: bool = False
-    insist: bool = False  # On a mask that looks inverted, or a click that takes nearly everything.
+        def __init__(
+            self, *, optional: bool = ..., insist: bool = ..., **what: Unpack[What]
+        ) -> None: ...
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
@@ -145,6 +131,8 @@ class Selection(Request):
             raise ValueError(
                 "not_at corrects at, box or find; cut a shape with not_rect or not_mask"
             )
+        if self.attached == "none" and not self.needs_models:
+            raise ValueError("attached can't act, because nothing goes along with a mask or shape")
         if self.all and self.find is None:
             raise ValueError("all takes every match of find, so give find a word")
         if not all(word.replace("_", "").strip() for word in self.words):

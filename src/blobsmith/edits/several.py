@@ -12,7 +12,7 @@ _MOST = 64
 
 
 def one_or_several(kind: Any) -> WrapValidator:
-    """One value stays bare, even from a list, so that it is stored as every release reads it."""
+    """One value stays bare, even from a list, as people write it."""
     several = TypeAdapter[Any](Annotated[tuple[kind, ...], Field(min_length=1, max_length=_MOST)])
 
     def validate(given: Any, _: Any, info: ValidationInfo) -> Any:

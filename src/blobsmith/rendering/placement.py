@@ -10,6 +10,7 @@ from blobsmith.harmony.grader import fitting_grade
 from blobsmith.photo.cutout import Cutout
 from blobsmith.rendering.stack import Layer, Stack, Subject
 from blobsmith.shadows.illumination import Caster, Lighting
+from blobsmith.shadows.light import Light
 from blobsmith.shadows.modes import Journey, new_shadow
 
 _INSIDE, _SURROUNDED = 0.5, 0.9
@@ -24,13 +25,15 @@ def placement(
     cutout, transform = _cutout(layer.content, layer.transform, stack.departed, seed)
     if not cutout.matte.any():  # Its parts have all left on their own.
         return None
-    shadow = grade = None
+    look, shadow, grade = layer.look, None, None
     if holes or not layer.is_in_place:
         journey = _journey(layer, holes, cutout, transform)
-        shadow = new_shadow(layer.shadow, layer.light, journey, lighting)
-        grade = _grade(journey, lighting) if layer.harmonize else None
-    if layer.exposure or layer.warmth:
-        cutout = cutout.brightened(gain_of(layer.exposure, layer.warmth))
+        shadow = new_shadow(
+            layer.shadow, look["light"] and Light(*look["light"]), journey, lighting
+        )
+        grade = _grade(journey, lighting) if look["harmonize"] else None
+    if look["exposure"] or look["warmth"]:
+        cutout = cutout.brightened(gain_of(look["exposure"], look["warmth"]))
     return Placement(
         element=element,
         cutout=cutout,
@@ -39,8 +42,8 @@ def placement(
         seed=seed,
         prompt=layer.prompt,
         shadow=shadow,
-        grade=grade and grade.weakened(layer.harmonize),
-        harmony=0 if isinstance(layer.content, Subject) else layer.harmonize,
+        grade=grade and grade.weakened(look["harmonize"]),
+        harmony=0 if isinstance(layer.content, Subject) else look["harmonize"],
         stays=layer.is_untouched,
     )
 

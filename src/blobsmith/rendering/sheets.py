@@ -1,12 +1,11 @@
 """A render as layers that a paint program stacks into the same picture."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from blobsmith.arrays import Plane, Rgba, from_unit, premultiply
-from blobsmith.edits.kinds import Edit, Replace
 from blobsmith.engines.contract import Placement
 from blobsmith.engines.resampling import resample
 from blobsmith.geometry import Box
@@ -31,7 +30,6 @@ class Sheet:
 def peel(
     photo: Photo,
     stack: Stack,
-    edits: Sequence[Edit],
     draw: Callable[[Stack, Progress], Result],
     progress: Progress,
     models: Models,
@@ -50,7 +48,7 @@ def peel(
         if box := Box.around(np.atleast_3d(above.pixels != below.pixels).max(axis=2)):
             box |= placement.box & above.box
             rgba = _between(below.rgba(box), above.rgba(box), resample(placement, box)[1])
-            name = _name_of(stack.layers[placement.element], edits) or f"Element {number}"
+            name = _name_of(stack.layers[placement.element]) or f"Element {number}"
             yield Sheet(name, _stored_like(above, rgba), box)
         below = above
 
@@ -62,11 +60,9 @@ def without_hidden_colours(picture: Photo) -> Photo:
     return Photo(np.where(picture.pixels[..., -1:], picture.pixels, 0), picture.metadata)
 
 
-def _name_of(layer: Layer, edits: Sequence[Edit]) -> str | None:
+def _name_of(layer: Layer) -> str | None:
     """A replacement has none: it took over its name from what is gone."""
-    gone = {name for one in edits if isinstance(one, Replace) for name in (one.id, one.target)}
-    is_replacement = layer.names & gone or (layer.origin and layer.content is not layer.origin)
-    return None if is_replacement else min(layer.names, default=None)
+    return None if layer.is_replacement else min(layer.names, default=None)
 
 
 def _showing_first(stack: Stack, count: int) -> Stack:

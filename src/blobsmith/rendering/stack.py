@@ -11,7 +11,9 @@ import numpy as np
 from blobsmith.arrays import digest
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.blobs.fit import fit_blob, fit_inside
+from blobsmith.edits.declaration import defaults_of
 from blobsmith.edits.kinds import Edit
+from blobsmith.edits.options import Look, ShadowMode, Tone
 from blobsmith.engines.contract import Retouch
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Affine, Box, Point, Region, affine, map_points, rotation, translation
@@ -24,8 +26,6 @@ from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
 from blobsmith.selection.regions import NOTHING, separate, shared, without
 from blobsmith.shadows.detection import find_shadow
-from blobsmith.shadows.light import Light
-from blobsmith.shadows.modes import ShadowMode
 from blobsmith.shadows.pointer import Pointer
 from blobsmith.shadows.shadow import Shadow
 
@@ -110,10 +110,8 @@ class Layer:
     prompt: str | None = None
     shadow: ShadowMode = "auto"
     pointer: Pointer | None = None  # To the shadow that it has in the photo.
-    light: Light | None = None
-    harmonize: float = 1
-    exposure: float = 0
-    warmth: float = 0
+    look: Look = field(default_factory=lambda: defaults_of(Look))
+    is_replacement: bool = False  # Its names are then those of what is gone.
     retouch: Retouch = field(default_factory=Retouch)
 
     @classmethod
@@ -131,11 +129,12 @@ class Layer:
     @property
     def is_reshadowed(self) -> bool:
         """Whether its shadow changes even if it stays where it is."""
-        return self.light is not None if self.shadow == "auto" else self.shadow != "keep"
+        return self.look["light"] is not None if self.shadow == "auto" else self.shadow != "keep"
 
     @property
     def is_untouched(self) -> bool:
-        return self.is_in_place and not (self.exposure or self.warmth or self.is_reshadowed)
+        is_toned = not defaults_of(Tone).items() <= self.look.items()
+        return self.is_in_place and not (is_toned or self.is_reshadowed)
 
     @property
     def source(self) -> Subject | None:
@@ -179,7 +178,10 @@ class Layer:
         return replace(self, transform=transform @ self.transform, blob=self.blob.mapped(transform))
 
     def moved(
-        self, to: Point | None = None, scale: Point | None = None, rotate: float | None = None
+        self,
+        to: Point | None = None,
+        scale: float | Point | None = None,
+        rotate: float | None = None,
     ) -> Self:
         """Scale along the photo's axes, then turn, about the blob's centre, which goes `to`."""
         linear = rotation(rotate or 0) * (scale or (1, 1))
@@ -191,7 +193,8 @@ class Layer:
     def duplicate(self) -> Self:
         pointer = self.pointer if isinstance(self.content, Subject) else None
         shadow = "auto" if self.shadow == "keep" else self.shadow
-        return replace(self, origin=None, names=frozenset(), pointer=pointer, shadow=shadow)
+        unnamed = replace(self, origin=None, names=frozenset(), is_replacement=False)
+        return replace(unnamed, pointer=pointer, shadow=shadow)
 
     def showing(self, cutout: Cutout, inside: Ellipse, angle: float | None) -> Self:
         transform = fit_inside(cutout.region, inside, angle=angle)

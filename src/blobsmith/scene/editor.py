@@ -1,4 +1,4 @@
-"""What each edit does to the stack of layers."""
+"""Edits are checked and carried out here, and nowhere else, to give a stack of layers."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -7,17 +7,8 @@ from dataclasses import replace
 from functools import reduce
 
 from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.edits.kinds import (
-    Add,
-    Duplicate,
-    Edit,
-    Move,
-    Remove,
-    Replace,
-    Resize,
-    Rotate,
-    insisting,
-)
+from blobsmith.edits.kinds import Edit, NameOrSelection
+from blobsmith.edits.options import Depth, Look, NewThing, OwnShadow, Pose, Shape
 from blobsmith.edits.selection import NotThereError, Selection
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region
@@ -26,16 +17,15 @@ from blobsmith.notes import note
 from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
 from blobsmith.rendering.stack import Layer, Stack, Subject
-from blobsmith.scene import poses
 from blobsmith.scene.element_pictures import import_element, read_element
 from blobsmith.scene.fill_inputs import Retoucher
+from blobsmith.scene.hand import LayerHand
 from blobsmith.scene.neighbours import Neighbours, note_cut_edges
 from blobsmith.scene.surroundings import Setting
 from blobsmith.selection.masks import read_masks
 from blobsmith.selection.regions import union
 from blobsmith.selection.selector import Selector
 from blobsmith.selection.shapes import left_out
-from blobsmith.shadows.light import Light
 from blobsmith.shadows.pointer import Pointer
 from blobsmith.validation import ImageSource, identity_of, map_images
 
@@ -82,36 +72,30 @@ class Editor:
         names |= {edit.id for edit in stack.skipped if edit.id is not None}
         for number, edit in enumerate(edits, 1):
             with _blaming(number, len(edits)):
-                self._check(insisting(edit, "behind"), names)  # What hides it is not harmed.
+                self._check(edit, names)
             if edit.id is not None:
                 names.add(edit.id)
         for number, edit in enumerate(edits, 1):
             with _blaming(number, len(edits)):
-                thing = None if isinstance(edit, Add) else edit.select or edit.target
-                if reason := self._why_absent(thing, stack):
-                    note(
-                        f"skipped {'the edit' if len(edits) == 1 else f'edit {number}'}: {reason}",
-                        "skipped",
-                    )
+                if reason := self._why_absent(edit.thing, stack):
+                    which = "the edit" if len(edits) == 1 else f"edit {number}"
+                    note(f"skipped {which}: {reason}", "skipped")
                     stack = replace(stack, skipped=(*stack.skipped, edit))
                 else:
-                    stack = self._apply(insisting(edit, "behind"), stack)
+                    stack = self._apply(edit, stack)
         return stack
 
     def _check(self, edit: Edit, names: set[str]) -> None:
-        for name in (getattr(edit, "target", None), edit.behind):
+        things = edit.thing, _in_front(edit)
+        for name in things:
             if isinstance(name, str) and name not in names:
                 raise BlobsmithError(f"no earlier edit has the id {name!r}")
-        if isinstance(edit, Add | Replace):
-            self._picture(edit.element)
-        if (
-            isinstance(edit, Add | Move | Replace | Duplicate)
-            and not self._farthest_reach(edit) & self.photo.box
-        ):
+        picture = self._picture(edit.element) if edit.of(NewThing) else self.photo
+        if not self._farthest_reach(edit, picture) & self.photo.box:
             raise self._off_the_photo()
         self._pointer(edit)
         self._retoucher.check(edit)
-        for selection in (getattr(edit, "select", None), edit.behind):
+        for selection in things:
             if isinstance(selection, Selection):
                 with suppress(NotThereError) if selection.optional else nullcontext():
                     self.selector.check(self.photo, selection.for_frame(self.photo.box))
@@ -119,7 +103,7 @@ class Editor:
                     if not selection.needs_models:
                         self.subject(selection)
 
-    def _why_absent(self, thing: str | Selection | None, stack: Stack) -> str | None:
+    def _why_absent(self, thing: NameOrSelection | None, stack: Stack) -> str | None:
         """Only an optional selection may be absent, and with it the name that it was to have."""
         if isinstance(thing, str) and thing not in stack:
             return f"{thing!r} isn't there"
@@ -131,61 +115,34 @@ class Editor:
         return None
 
     def _apply(self, edit: Edit, stack: Stack) -> Stack:
-        if reason := self._why_absent(edit.behind, stack):
-            note(f"the element goes behind nothing: {reason}", "skipped")
-            edit = edit.model_copy(update={"behind": None})
-        if not isinstance(edit, Add | Duplicate) and edit.select:
-            stack = stack.reselected(self.subject(edit.select))
-        front = [stack.named(edit.behind)] if isinstance(edit.behind, str) else []
-        if isinstance(edit.behind, Selection):
-            front = [self._layer_of(edit.behind, stack)]
-        stack = reduce(Stack.over, front, stack)
-        old, new = self._changed(edit, stack)
+        edit.act(hand := LayerHand(stack, self.setting, self.subject, self._cutout))
+        stack, old, new = hand.stack, hand.old, hand.layer
         if new.content and not new.box & self.photo.box:
             raise self._off_the_photo()
         if new.content and max(new.box.shape) <= 2 and max(new.blob.a, new.blob.b) < 0.5:
             raise BlobsmithError("the element would be smaller than a pixel")
-        if isinstance(edit, Add | Move | Duplicate) and edit.goes_behind_nearer:
-            nearer = self._neighbours.in_front_of(new, stack)
-            front += [one for one in nearer if one is not old]
+        front, pose = list[Layer](), edit.of(Pose)
+        if reason := self._why_absent(thing := _in_front(edit), stack):
+            note(f"the element goes behind nothing: {reason}", "skipped")
+        elif thing is not None:
+            front = [hand.layer_of(thing, stack.over(old) if old else stack)]
+            stack = stack.over(front[0])
+        if pose.get("behind_nearer", "foot" in pose):
+            front += [one for one in self._neighbours.in_front_of(new, stack) if one is not old]
         self._note_what_is_missing(new, edit)
-        return reduce(Stack.over, front, stack).updated(old, self._with_settings(new, edit), front)
+        return reduce(Stack.over, front, stack).updated(old, self._with_options(new, edit), front)
 
-    def _changed(self, edit: Edit, stack: Stack) -> tuple[Layer | None, Layer]:
-        """The layer that gives way, if any, and the new one."""
-        if isinstance(edit, Add):
-            return None, poses.added(self._cutout(edit), edit, self.setting)
-        if isinstance(edit, Duplicate) and edit.from_photo and edit.select:
-            stack = Stack()
-        old = self._layer_of(edit.select, stack) if edit.select else stack.named(edit.target or "")
-        match edit:
-            case Remove():
-                return old, replace(old, content=None)
-            case Replace():
-                return old, poses.replaced(old, self._cutout(edit), edit, self.setting)
-            case _ if old.content is None:
-                raise BlobsmithError(f"cannot {edit.op} an element that was removed")
-            case Resize():
-                return old, old.moved(scale=edit.scale)
-            case Rotate():
-                return old, old.moved(rotate=edit.rotate)
-            case Move():
-                return old, poses.moved(old, edit, self.setting)
-            case Duplicate():
-                return None, poses.moved(old.duplicate(), edit, self.setting)
-
-    def _with_settings(self, layer: Layer, edit: Edit) -> Layer:
-        keys = edit.given("seed", "prompt", "shadow", "harmonize", "exposure", "warmth")
-        if edit.light and edit.shadow in ("keep", "none", "contact"):
-            note(f"the light has no effect with --shadow {edit.shadow}")
-        elif edit.light:
-            layer = replace(layer, shadow="auto")  # Whatever an earlier edit chose.
+    def _with_options(self, layer: Layer, edit: Edit) -> Layer:
+        look = edit.of(Look)
         layer = replace(
             layer,
             names=layer.names if edit.id is None else layer.names | {edit.id},
-            light=Light(*edit.light) if edit.light else layer.light,
+            seed=layer.seed if edit.seed is None else edit.seed,
+            prompt=layer.prompt if edit.prompt is None else edit.prompt,
+            # A light is a wish for a shadow, whatever an earlier edit chose.
+            shadow=edit.shadow or ("auto" if "light" in look else layer.shadow),
+            look=layer.look | look,
             retouch=self._retoucher.updated(layer.retouch, edit),
-            **{key: getattr(edit, key) for key in keys},
         )
         return _pointing(layer, pointer) if (pointer := self._pointer(edit)) else layer
 
@@ -193,17 +150,14 @@ class Editor:
         thing = layer.content
         if isinstance(thing, Subject) and not (thing.is_literal or layer.is_in_place):
             note_cut_edges(layer)
-            if not isinstance(edit, Add) and edit.select and edit.select.needs_models:
+            if isinstance(edit.thing, Selection) and edit.thing.needs_models:
                 self._neighbours.note_bites(thing)
-
-    def _layer_of(self, selection: Selection, stack: Stack) -> Layer:
-        subject = self.subject(selection)
-        return stack.lifted_from(subject) or Layer.lifted(subject)
 
     def _pointer(self, edit: Edit) -> Pointer | None:
         """The same clicks or mask give the same pointer, so their shadow is measured once."""
-        if isinstance(edit, Add) or not (pointing := edit.pointing):
+        if not edit.of(OwnShadow) or (not edit.shadow_at and edit.shadow_mask is None):
             return None
+        pointing = Selection(at=edit.shadow_at or (), mask=edit.shadow_mask)
 
         def read() -> Pointer:
             pointing.check_inside(self.photo.box)
@@ -216,33 +170,36 @@ class Editor:
     def _picture(self, source: ImageSource) -> Photo:
         return self._pictures.get(identity_of(source), lambda: read_element(source))
 
-    def _cutout(self, edit: Add | Replace) -> Cutout:
-        picture = self._picture(edit.element)
-        cutout = self._cutouts.get(
+    def _cutout(self, source: ImageSource) -> Cutout:
+        picture = self._picture(source)
+        return self._cutouts.get(
             picture, lambda: import_element(picture, self.photo, self.selector)
         )
-        return cutout.flipped("yx".index(edit.flip)) if edit.flip else cutout
 
-    def _farthest_reach(self, edit: Add | Move | Replace | Duplicate) -> Box:
+    def _farthest_reach(self, edit: Edit, picture: Photo) -> Box:
         """A box that holds the element after the edit, whatever its shape turns out to be."""
-        scale = max(getattr(edit, "scale", None) or (1,))
-        if edit.ellipse:
+        pose = edit.of(Pose)
+        scale = max(edit.scale) if "scale" in pose else 1
+        if "ellipse" in pose:
             return Ellipse(*edit.ellipse).scaled(max(scale, 1)).box.grown(1)
-        if isinstance(edit, Replace) or getattr(edit, "target", None) is not None:
+        if isinstance(edit.thing, str):
             return self.photo.box
-        picture = self._picture(edit.element) if isinstance(edit, Add) else self.photo
         radius = math.ceil(scale * math.hypot(*picture.box.shape))
-        if place := edit.to or edit.foot:
+        if place := pose.get("to") or pose.get("foot"):
             x, y = map(round, place)
             return Box(x, y, x + 1, y + 1).grown(radius)
-        dx, dy = map(round, getattr(edit, "by", None) or (0, 0))
-        return self.photo.box.shifted(dx, dy).grown(
-            radius if edit.given("scale", "rotate", "flip") else 0
-        )
+        dx, dy = map(round, pose.get("by", (0, 0)))
+        return self.photo.box.shifted(dx, dy).grown(radius if edit.of(Shape) else 0)
 
     def _off_the_photo(self) -> BlobsmithError:
         height, width = self.photo.box.shape
         return BlobsmithError(f"the target lies wholly off the photo, which is {width}×{height}")
+
+
+def _in_front(edit: Edit) -> NameOrSelection | None:
+    """What hides an element comes to no harm, so no selection of it is refused as a slip."""
+    thing = edit.behind if edit.of(Depth) else None
+    return thing.model_copy(update={"insist": True}) if isinstance(thing, Selection) else thing
 
 
 def _pointing(layer: Layer, pointer: Pointer) -> Layer:

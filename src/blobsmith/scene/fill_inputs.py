@@ -5,18 +5,22 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from blobsmith.edits.kinds import Add, Duplicate, Edit
+from blobsmith.edits.kinds import Edit
+from blobsmith.edits.options import Fill
+from blobsmith.edits.recipe_files import is_trimmed
 from blobsmith.edits.several import Masks, each
-from blobsmith.engines.contract import Retouch
+from blobsmith.engines.contract import Retouch, Vacancy
 from blobsmith.errors import BlobsmithError
 from blobsmith.filling import Method
 from blobsmith.filling.plates.plate import Plate
-from blobsmith.filling.plates.trimmed import TrimmedPlate, is_trimmed
+from blobsmith.filling.plates.trimmed import TrimmedPlate, Use, encode_trimmed
 from blobsmith.filling.sample_area import SMALLEST, Sample
 from blobsmith.geometry import Region
 from blobsmith.memo import Memo
 from blobsmith.photo import Photo, read_photo
 from blobsmith.photo.array_files import array_of, is_picture_file
+from blobsmith.rendering.plan import list_holes
+from blobsmith.rendering.stack import Stack
 from blobsmith.selection.masks import read_masks
 from blobsmith.validation import ImageSource, identity_of
 
@@ -38,14 +42,13 @@ class Retoucher:
         """What the edit doesn't mention stays as an earlier edit of the element set it."""
         if edit.protect is not None:
             retouch = replace(retouch, protected=self._region(edit.protect))
-        if isinstance(edit, Add | Duplicate):
-            return retouch
-        if edit.fill is not None:
+        given = edit.of(Fill)
+        if "fill" in given:
             check_fill(edit.fill, edit.fill_model)
             retouch = replace(retouch, fill=edit.fill, fill_model=edit.fill_model)
-        if edit.sample is not None:
+        if "sample" in given:
             retouch = replace(retouch, sample=self._sample(edit.sample))
-        if edit.plate is not None:
+        if "plate" in given:
             retouch = replace(retouch, plate=self._plate(edit.plate))
         return retouch
 
@@ -70,6 +73,19 @@ class Retoucher:
 
         identity = identity_of(source)
         return self._plates.get(identity, align)
+
+
+def trimmed_plate(photo: Photo, stack: Stack, plate: ImageSource) -> bytes:
+    """A PNG of what the stack takes from one of its plates."""
+    identity = identity_of(plate)
+    holes = (one for own in list_holes(stack, seed=0) for one in own)
+    own = (one for one in holes if one.retouch.plate and one.retouch.plate.source == identity)
+    return encode_trimmed(photo, [_use_for(hole) for hole in own])
+
+
+def _use_for(hole: Vacancy) -> Use:
+    backing = (hole.backing.box, hole.backing.stored) if hole.backing else None
+    return Use(hole.region, hole.shadow is not None, backing)
 
 
 def check_fill(name: str, model: str | None) -> None:

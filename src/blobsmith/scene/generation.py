@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from blobsmith.edits.blobctrl import BlobCtrl
+from blobsmith.edits.engine_kinds import check_engine
 from blobsmith.edits.kinds import Add
-from blobsmith.engines import check_engine, make_engine
+from blobsmith.edits.options import Picture, Target
+from blobsmith.engines import make_engine
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
 from blobsmith.models.store import Models
@@ -18,7 +20,6 @@ from blobsmith.progress import Progress, no_progress, part_of
 from blobsmith.rendering.render import Result, render
 from blobsmith.rendering.stack import Stack
 from blobsmith.scene.editor import Editor
-from blobsmith.scene.scene import EllipseLike, ImageLike
 from blobsmith.selection.selector import Selector
 from blobsmith.validation import check_seed, one_line_errors
 
@@ -30,7 +31,7 @@ _SIDES, _MOST_OBLONG = range(64, 4097), 4
 
 def generate(
     prompt: str,
-    elements: Sequence[tuple[ImageLike, EllipseLike]] = (),
+    elements: Sequence[tuple[Picture, Target]] = (),
     *,
     size: tuple[int, int] = (512, 512),
     engine: BlobCtrl | None = None,

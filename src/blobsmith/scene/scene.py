@@ -7,20 +7,33 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from secrets import token_hex
-from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack, overload
+from typing import Any, Literal, Self, Unpack, overload
 
 import numpy as np
 
 from blobsmith.arrays import Mask, Pixels, Rgba, Srgb
 from blobsmith.blobs.ellipse import Ellipse
+from blobsmith.edits.engine_kinds import check_engine
 from blobsmith.edits.engines import EngineSettings
-from blobsmith.edits.kinds import Add, Duplicate, Edit, Flip, Move, Remove, Replace, Resize, Rotate
+from blobsmith.edits.kinds import Add, Duplicate, Edit, Move, Remove, Replace, Resize, Rotate
+from blobsmith.edits.options import (
+    EDIT_OPTIONS,
+    AddOptions,
+    DuplicateOptions,
+    InPlaceOptions,
+    MoveOptions,
+    Picture,
+    RemoveOptions,
+    ReplaceOptions,
+    Scale,
+    What,
+)
 from blobsmith.edits.recipe import Recipe, check_honoured
-from blobsmith.edits.selection import Attached, NotThereError, Selection
-from blobsmith.engines import check_engine, make_engine
+from blobsmith.edits.selection import NotThereError, Selection
+from blobsmith.engines import make_engine
 from blobsmith.engines.contract import Engine
 from blobsmith.errors import BlobsmithError
-from blobsmith.geometry import Box, Point, Region
+from blobsmith.geometry import Box, Region
 from blobsmith.memo import Memo
 from blobsmith.models.store import Models
 from blobsmith.notes import Notes, joined, note, taking_notes
@@ -31,60 +44,11 @@ from blobsmith.rendering.render import Result, render
 from blobsmith.rendering.stack import Stack, Subject
 from blobsmith.scene.editor import Editor
 from blobsmith.scene.element_pictures import export_element
+from blobsmith.scene.fill_inputs import trimmed_plate
 from blobsmith.scene.preview import draw_preview
 from blobsmith.selection.masks import with_masks_read
 from blobsmith.selection.selector import Selector
-from blobsmith.shadows.modes import ShadowMode
 from blobsmith.validation import check_seed, one_line_errors
-
-ImageLike: TypeAlias = str | Path | np.ndarray
-MasksLike: TypeAlias = ImageLike | Sequence[ImageLike]
-ClicksLike: TypeAlias = Sequence[Point] | Point
-ShapesLike: TypeAlias = Sequence[Sequence[float]] | Sequence[float]
-EllipseLike: TypeAlias = Ellipse | Sequence[float]
-
-
-class What(TypedDict, total=False):
-    """What to select. `docs/selection.md` has examples."""
-
-    at: ClicksLike
-    not_at: ClicksLike
-    box: ShapesLike | None
-    find: str | Sequence[str] | None
-    all: bool
-    mask: MasksLike | None
-    attached: Attached
-    rect: ShapesLike
-    spot: ShapesLike
-    stroke: ShapesLike
-    polygon: ShapesLike | Sequence[Sequence[Point]]
-    invert: bool
-    grow: float
-    not_rect: ShapesLike
-    not_mask: MasksLike | None
-    insist: bool
-
-
-class Retouching(TypedDict, total=False):
-    """How the place that an element leaves is filled. `docs/retouching.md` has examples."""
-
-    fill: str | None
-    fill_model: str | Path | None
-    protect: MasksLike | None  # A mask of what must not change, nor be copied.
-    sample: MasksLike | None  # A mask of the only pixels to copy from.
-    plate: ImageLike | None  # Another shot of the scene, without the element.
-
-
-class Relighting(TypedDict, total=False):
-    """How an element is lit where it is put. `docs/placing.md` has examples."""
-
-    light: Point | None  # Where its cast shadow points, and how high the light is, in degrees.
-    exposure: float | None
-    warmth: float | None
-
-
-class Changing(Retouching, Relighting, total=False):
-    """For an element that leaves one place and takes another."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,26 +124,21 @@ class Scene:
         return copy(self)
 
     @overload
-    def select(self, *, optional: Literal[False] = False, **what: Unpack[What]) -> Element: ...
+    def select(
+        self, *, optional: Literal[False] = False, insist: bool = False, **what: Unpack[What]
+    ) -> Element: ...
 
     @overload
-    def select(self, *, optional: bool, **what: Unpack[What]) -> Element | None: ...
+    def select(
+        self, *, optional: bool, insist: bool = False, **what: Unpack[What]
+    ) -> Element | None: ...
 
     def select(
-        self,
-        *,
-        at: ClicksLike = (),
-        not_at: ClicksLike = (),
-        box: ShapesLike | None = None,
-        find: str | Sequence[str] | None = None,
-        mask: MasksLike | None = None,
-        optional: bool = False,
-        **more: Any,
+        self, *, optional: bool = False, insist: bool = False, **what: Unpack[What]
     ) -> Element | None:
         """Pick out something in the original photo. If it is `optional` and absent, None."""
-        ways = {"at": at, "not_at": not_at, "box": box, "find": find, "mask": mask}
         with one_line_errors():
-            selection = Selection.model_validate(ways | more | {"optional": optional})
+            selection = Selection(optional=optional, insist=insist, **what)
         with self._keeping_notes():
             try:
                 selection = with_masks_read(selection, self.photo.box)
@@ -200,157 +159,33 @@ class Scene:
         with self._keeping_notes():
             return draw_preview(self._subject(element, "previewed"))
 
-    def move(
-        self,
-        element: Element,
-        *,
-        by: Point | None = None,
-        to: Point | None = None,
-        ellipse: EllipseLike | None = None,
-        scale: float | Point | None = None,
-        rotate: float | None = None,
-        foot: Point | None = None,
-        flip: Flip | None = None,
-        behind: Element | None = None,
-        behind_nearer: bool | None = None,
-        seed: int | None = None,
-        prompt: str | None = None,
-        shadow: ShadowMode | None = None,
-        shadow_at: ClicksLike | None = None,
-        shadow_mask: MasksLike | None = None,
-        harmonize: float | None = None,
-        **more: Unpack[Changing],
-    ) -> Element:
+    def move(self, element: Element, **options: Unpack[MoveOptions]) -> Element:
         """Shift it `by` an offset, centre it on `to`, stand it on `foot`, or fill `ellipse`."""
-        place = {"by": by, "to": to, "ellipse": ellipse, "foot": foot}
-        pose = {"scale": scale, "rotate": rotate, "flip": flip, "behind_nearer": behind_nearer}
-        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, _only(Changing, more))
-        return self._edit(Move, element, place | pose | settings | {"harmonize": harmonize}, behind)
+        return self._change(Move, element, options)
 
-    def duplicate(
-        self,
-        element: Element,
-        *,
-        by: Point | None = None,
-        to: Point | None = None,
-        ellipse: EllipseLike | None = None,
-        scale: float | Point | None = None,
-        rotate: float | None = None,
-        foot: Point | None = None,
-        flip: Flip | None = None,
-        behind: Element | None = None,
-        behind_nearer: bool | None = None,
-        seed: int | None = None,
-        prompt: str | None = None,
-        shadow: ShadowMode | None = None,
-        shadow_at: ClicksLike | None = None,
-        shadow_mask: MasksLike | None = None,
-        harmonize: float | None = None,
-        protect: MasksLike | None = None,
-        **more: Unpack[Relighting],
-    ) -> Element:
+    def duplicate(self, element: Element, **options: Unpack[DuplicateOptions]) -> Element:
         """Like `move`, but it is a copy that goes. Returns the copy."""
-        place = {"by": by, "to": to, "ellipse": ellipse, "foot": foot}
-        pose = {"scale": scale, "rotate": rotate, "flip": flip, "behind_nearer": behind_nearer}
-        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, _only(Relighting, more))
-        settings |= {"harmonize": harmonize, "protect": protect, **self._reference(element)}
-        return self._introduce(Duplicate, place | pose | settings, behind)
+        return self._introduce(Duplicate, options, self._reference(element))
 
-    def resize(
-        self,
-        element: Element,
-        scale: float | Point,
-        *,
-        behind: Element | None = None,
-        seed: int | None = None,
-        prompt: str | None = None,
-        shadow: ShadowMode | None = None,
-        shadow_at: ClicksLike | None = None,
-        shadow_mask: MasksLike | None = None,
-        **more: Unpack[Changing],
-    ) -> Element:
-        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, _only(Changing, more))
-        return self._edit(Resize, element, {"scale": scale} | settings, behind)
+    def resize(self, element: Element, scale: Scale, **options: Unpack[InPlaceOptions]) -> Element:
+        return self._change(Resize, element, {"scale": scale, **options})
 
     def rotate(
-        self,
-        element: Element,
-        degrees: float,
-        *,
-        seed: int | None = None,
-        prompt: str | None = None,
-        shadow: ShadowMode | None = None,
-        shadow_at: ClicksLike | None = None,
-        shadow_mask: MasksLike | None = None,
-        **more: Unpack[Changing],
+        self, element: Element, degrees: float, **options: Unpack[InPlaceOptions]
     ) -> Element:
         """Turn clockwise about the blob's centre."""
-        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, _only(Changing, more))
-        return self._edit(Rotate, element, {"rotate": degrees} | settings)
+        return self._change(Rotate, element, dict(rotate=degrees, **options))
 
-    def remove(
-        self,
-        element: Element,
-        *,
-        seed: int | None = None,
-        prompt: str | None = None,
-        shadow: ShadowMode | None = None,
-        shadow_at: ClicksLike | None = None,
-        shadow_mask: MasksLike | None = None,
-        **more: Unpack[Retouching],
-    ) -> None:
-        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, _only(Retouching, more))
-        self._edit(Remove, element, settings)
+    def remove(self, element: Element, **options: Unpack[RemoveOptions]) -> None:
+        self._change(Remove, element, options)
 
-    def replace(
-        self,
-        old: Element,
-        element: ImageLike,
-        *,
-        ellipse: EllipseLike | None = None,
-        scale: float | Point | None = None,
-        rotate: float | None = None,
-        flip: Flip | None = None,
-        behind: Element | None = None,
-        seed: int | None = None,
-        prompt: str | None = None,
-        shadow: ShadowMode | None = None,
-        shadow_at: ClicksLike | None = None,
-        shadow_mask: MasksLike | None = None,
-        harmonize: float | None = None,
-        **more: Unpack[Changing],
-    ) -> Element:
+    def replace(self, old: Element, element: Picture, **options: Unpack[ReplaceOptions]) -> Element:
         """Stand a picture of a new `element` where the old one stood, or fit it in `ellipse`."""
-        new = {"element": element, "harmonize": harmonize}
-        place = {"ellipse": ellipse, "scale": scale, "rotate": rotate, "flip": flip}
-        settings = _settings(seed, prompt, shadow, shadow_at, shadow_mask, _only(Changing, more))
-        return self._edit(Replace, old, new | place | settings, behind)
+        return self._change(Replace, old, {"element": element, **options})
 
-    def add(
-        self,
-        element: ImageLike,
-        *,
-        to: Point | None = None,
-        ellipse: EllipseLike | None = None,
-        scale: float | Point | None = None,
-        rotate: float | None = None,
-        foot: Point | None = None,
-        flip: Flip | None = None,
-        behind: Element | None = None,
-        behind_nearer: bool | None = None,
-        seed: int | None = None,
-        prompt: str | None = None,
-        shadow: ShadowMode | None = None,
-        harmonize: float | None = None,
-        protect: MasksLike | None = None,
-        **more: Unpack[Relighting],
-    ) -> Element:
+    def add(self, element: Picture, **options: Unpack[AddOptions]) -> Element:
         """Centre a picture of a new `element` on `to`, stand it on `foot`, or fill `ellipse`."""
-        new = {"element": element, "harmonize": harmonize, **_only(Relighting, more)}
-        place = {"to": to, "ellipse": ellipse, "foot": foot}
-        pose = {"scale": scale, "rotate": rotate, "flip": flip, "behind_nearer": behind_nearer}
-        settings = {"seed": seed, "prompt": prompt, "shadow": shadow, "protect": protect}
-        return self._introduce(Add, new | place | pose | settings, behind)
+        return self._introduce(Add, options, {"element": element})
 
     def apply(self, recipe: Recipe | str | Path) -> None:
         """Add all of a recipe's edits, or none. Its engine and seed become the scene's own."""
@@ -367,7 +202,7 @@ class Scene:
         seed, metadata = self._applied.seed if seed is None else seed, self._applied.metadata
         with one_line_errors():
             recipe = Recipe(seed=seed, metadata=metadata, edits=self.edits).for_engine(settings)
-        return recipe.made_on(self.photo, self._stack)
+        return recipe.trimming(partial(trimmed_plate, self.photo, self._stack))
 
     def render(
         self,
@@ -403,29 +238,25 @@ class Scene:
             raise BlobsmithError(f"only an element selected in the photo can be {use}")
         return self._editor.subject(element.selection)
 
-    def _edit(
-        self,
-        kind: type[Edit],
-        element: Element,
-        fields: dict[str, Any],
-        behind: Element | None = None,
-    ) -> Element:
-        self._record(kind, fields | self._reference(element), behind)
+    def _change(self, kind: type[Edit], element: Element, options: Mapping[str, Any]) -> Element:
+        self._record(kind, options, self._reference(element))
         return element
 
     def _introduce(
-        self, kind: type[Edit], fields: dict[str, Any], behind: Element | None
+        self, kind: type[Edit], options: Mapping[str, Any], source: dict[str, Any]
     ) -> Element:
         name = f"added-{token_hex(6)}"
-        self._record(kind, fields | {"id": name}, behind)
+        self._record(kind, options, source | {"id": name})
         return Element(name, self._stack.named(name).blob)
 
-    def _record(self, kind: type[Edit], fields: dict[str, Any], behind: Element | None) -> None:
-        if behind is not None:
+    def _record(self, kind: type[Edit], options: Mapping[str, Any], own: dict[str, Any]) -> None:
+        if unknown := options.keys() - EDIT_OPTIONS.keys():  # Python doesn't check a TypedDict.
+            raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
+        if (behind := options.get("behind")) is not None:
             reference = self._reference(behind)
-            fields = fields | {"behind": reference.get("select") or reference["target"]}
+            own = own | {"behind": reference.get("select") or reference["target"]}
         with one_line_errors():
-            edit = kind.model_validate(fields)
+            edit = kind.model_validate({**options, **own})
         self._extend([edit])
 
     def _reference(self, element: Element) -> dict[str, Any]:
@@ -445,23 +276,3 @@ class Scene:
         with taking_notes() as notes:
             yield
         self.notes = joined(self.notes, notes)
-
-
-def _settings(
-    seed: int | None,
-    prompt: str | None,
-    shadow: ShadowMode | None,
-    shadow_at: ClicksLike | None,
-    shadow_mask: MasksLike | None,
-    more: dict[str, Any],
-) -> dict[str, Any]:
-    """The keys that every edit of something in the scene has."""
-    own_shadow = {"shadow": shadow, "shadow_at": shadow_at, "shadow_mask": shadow_mask}
-    return {"seed": seed, "prompt": prompt, **own_shadow, **more}
-
-
-def _only(kind: Any, keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """Python doesn't check keywords against the TypedDict that describes them."""
-    if unknown := keywords.keys() - kind.__optional_keys__:
-        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
-    return dict(keywords)

@@ -6,8 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-LOWEST = 5  # Degrees. Below this, a shadow would be over eleven times as long as its thing is tall.
-
 
 class Light(NamedTuple):
     direction: float  # Where shadows point on the screen, in degrees clockwise from the right.

@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
 import numpy as np
 
 from blobsmith.arrays import Planes
+from blobsmith.edits.options import ShadowMode
 from blobsmith.geometry import Affine, Box
 from blobsmith.notes import note
 from blobsmith.photo import Photo
@@ -16,8 +16,6 @@ from blobsmith.shadows.contact import contact_shadow, is_over_sky, stands_on_gro
 from blobsmith.shadows.illumination import Caster, Lighting
 from blobsmith.shadows.light import Light
 from blobsmith.shadows.shadow import Shadow
-
-ShadowMode: TypeAlias = Literal["auto", "keep", "none", "contact", "cast"]
 
 _LARGEST_TURN = 30  # Degrees. The light doesn't turn with an element, and beyond this it shows.
 _SMALLEST = 12  # Pixels. A smaller element's shadow isn't worth a look for the light.

@@ -1,13 +1,14 @@
 """The whole of a user's work on one photo: a recipe, a fill, and the engine's controls."""
 
-from typing import Self
+from collections.abc import Callable
+from typing import Any, Self
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, field_validator, model_validator
 
 from blobsmith.edits.blobctrl import BlobCtrl
+from blobsmith.edits.engine_kinds import ENGINES
 from blobsmith.edits.kinds import Add, Duplicate, Edit
 from blobsmith.edits.recipe import Recipe
-from blobsmith.engines import ENGINES
 from blobsmith.filling import DEFAULT_FILL, PLAIN_FILL, Method
 from blobsmith.validation import Request, images_in
 
@@ -53,9 +54,14 @@ class Document(Request):
     def _names_no_model(self) -> Self:
         if self.recipe.fill_models:
             raise ValueError("a project cannot name a fill_model")
-        if self.recipe.settings is not None:
-            raise ValueError("a project keeps the engine's settings in its controls")
         return self
+
+    @field_validator("recipe", mode="wrap")
+    @classmethod
+    def _without_settings(cls, given: Any, validated: Callable[[Any], Recipe]) -> Recipe:
+        if isinstance(given, dict) and given.get("settings") is not None:
+            raise ValueError("a project keeps the engine's settings in its controls")
+        return validated(given).model_copy(update={"settings": None})
 
     @model_validator(mode="after")
     def _known_fill(self) -> Self:

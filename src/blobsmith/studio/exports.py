@@ -5,6 +5,7 @@ from pathlib import Path, PurePath
 from secrets import token_hex
 from zipfile import ZipFile
 
+from blobsmith.edits.recipe_files import bare_png, name_by_content
 from blobsmith.notes import note
 from blobsmith.photo import check_output, read_photo
 from blobsmith.progress import Progress, part_of
@@ -12,7 +13,7 @@ from blobsmith.rendering.openraster import write_openraster
 from blobsmith.rendering.render import Result
 from blobsmith.rendering.sheets import peel, without_hidden_colours
 from blobsmith.rendering.stack import Stack
-from blobsmith.scene.recipe_files import bare_png, name_by_content, trimmed_plate
+from blobsmith.scene.fill_inputs import trimmed_plate
 from blobsmith.studio import limits
 from blobsmith.studio.messages import Export, Exported
 from blobsmith.studio.privacy import make_private_folder, private_file, write_privately
@@ -91,8 +92,8 @@ def _write_layers(
 
     document = request.document
     merged = workspace.render(document, part_of(progress, 0, 2)).photo
-    stack, edits = workspace.stack(document), document.recipe.edits
-    sheets = peel(workspace.photo, stack, edits, draw, part_of(progress, 1, 2), workspace.models)
+    stack = workspace.stack(document)
+    sheets = peel(workspace.photo, stack, draw, part_of(progress, 1, 2), workspace.models)
     with private_file(path) as file:
         write_openraster(file, sheets, merged, project.members if project else {})
 

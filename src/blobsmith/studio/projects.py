@@ -16,9 +16,9 @@ from typing import Literal, TypeVar
 from filelock import FileLock
 from pydantic import BaseModel
 
+from blobsmith.edits.recipe_files import name_by_content
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_format, clear_partials, read_json
-from blobsmith.scene.recipe_files import name_by_content
 from blobsmith.studio import limits
 from blobsmith.studio.document import Document, as_json
 from blobsmith.studio.privacy import make_private, make_private_folder, write_privately

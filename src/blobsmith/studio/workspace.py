@@ -7,10 +7,12 @@ from threading import Lock
 
 from blobsmith import filling
 from blobsmith.edits.blobctrl import BlobCtrl
+from blobsmith.edits.engine_kinds import ENGINES
 from blobsmith.edits.engines import EngineSettings
 from blobsmith.edits.recipe import check_honoured
+from blobsmith.edits.recipe_files import bare_png
 from blobsmith.edits.selection import Selection
-from blobsmith.engines import ENGINES, make_engine
+from blobsmith.engines import make_engine
 from blobsmith.engines.contract import Engine
 from blobsmith.errors import BlobsmithError
 from blobsmith.filling.plates.plate import Plate
@@ -21,7 +23,6 @@ from blobsmith.progress import Progress
 from blobsmith.rendering.render import Result, render
 from blobsmith.rendering.stack import Stack
 from blobsmith.scene.editor import Editor
-from blobsmith.scene.recipe_files import bare_png
 from blobsmith.selection.selector import Selector
 from blobsmith.shadows.detection import load_finder
 from blobsmith.studio.cutouts import cut_out

@@ -1,7 +1,8 @@
 """How releases 8b5b5f4 and 00a5673 digested a batch's request: by its text, defaults and all."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -10,6 +11,9 @@ from blobsmith.arrays import digest
 from blobsmith.cli.options import Models
 from blobsmith.edits.engines import EngineSettings
 from blobsmith.edits.kinds import Edit
+from blobsmith.edits.migration import FIRST_BLOBCTRL, Idle, without_idle_attached
+from blobsmith.edits.selection import Selection
+from blobsmith.validation import with_underscores
 
 _SAMPLING = (
     "precision offload compile prompt negative_prompt steps guidance control_strength"
@@ -57,6 +61,28 @@ class _Verbatim(str):
         return str(self)
 
 
+def as_written(
+    edits: Sequence[Edit], written: list[Any], folder: Path, flags: Mapping[str, Any]
+) -> tuple[Edit, ...]:
+    """The edits as those releases held them: with every key and flag, even where it can't act."""
+
+    def checked(keys: Mapping[str, Any], context: Any) -> dict[str, Any]:
+        own = {key: keys[key] for key in Idle.model_fields if keys.get(key) is not None}
+        values = Idle.model_validate(without_idle_attached(own), context=context)
+        return {key: value for key, value in values if key in own}
+
+    def restored(edit: Edit, keys: dict[str, Any]) -> Edit:
+        held = dict.fromkeys(Idle.model_fields) | checked(keys, {"folder": folder})
+        held |= checked(flags, None)
+        for key, selection in (("select", edit.thing), ("behind", held["behind"])):
+            if isinstance(selection, Selection):
+                attached = keys[key].get("attached", "auto")
+                held[key] = selection.model_copy(update={"attached": attached})
+        return edit.model_copy(update=held)
+
+    return tuple(map(restored, edits, map(with_underscores, written)))
+
+
 def digests_of(
     edits: tuple[Edit, ...], engine: EngineSettings, models: Models, weights: str, fill: str | None
 ) -> Iterator[str]:
@@ -90,14 +116,13 @@ def _as_text(kind: str, fields: Mapping[str, Any]) -> _Verbatim:
 
 def _fields(request: BaseModel, keys: Mapping[str, str]) -> dict[str, Any]:
     known = keys.get(type(request).__name__, "").split()
-    implied = getattr(request, "released", {})
     newer = {key: one for key, one in choices_in(request).items() if key not in known}
-    if not known or any(implied.get(key) != one for key, one in newer.items()):
+    if not known or any(FIRST_BLOBCTRL.get(key) != one for key, one in newer.items()):
         raise _TooNewError
-    return {key: getattr(request, key) for key in known}
+    return {key: vars(request).get(key) for key in known}
 
 
 def choices_in(request: BaseModel) -> dict[str, Any]:
     """The keys that differ from their defaults, except `insist`, which changes no pixel."""
-    fields = type(request).model_fields
-    return {key: one for key, one in request if one != fields[key].default and key != "insist"}
+    defaults = {key: field.default for key, field in type(request).model_fields.items()}
+    return {key: one for key, one in request if one != defaults.get(key) and key != "insist"}

@@ -11,14 +11,17 @@ from blobsmith.cli.batch import earlier
 from blobsmith.cli.batch.ledger import content_of
 from blobsmith.cli.options import Models, given
 from blobsmith.edits.engines import EngineSettings
+from blobsmith.edits.kinds import Edit
 from blobsmith.edits.recipe import Recipe
 from blobsmith.models.hub import fingerprint_of_folders
 from blobsmith.models.store import PREFERENCE
 from blobsmith.validation import map_images
 
 
-def digests_of(recipe: Recipe, engine: EngineSettings, models: Models) -> list[str]:
-    """Today's digest, then those under which earlier releases recorded the same request."""
+def digests_of(
+    recipe: Recipe, written: tuple[Edit, ...], engine: EngineSettings, models: Models
+) -> list[str]:
+    """Today's digest, then those under which earlier releases recorded the `written` edits."""
     edits = map_images(recipe.edits, content_of)  # Files count by what they hold.
     named = *vars(models).values(), *dict(engine).values(), *recipe.fill_models
     weights, fill = fingerprint_of_folders(*named), os.getenv(PREFERENCE)
@@ -28,7 +31,8 @@ def digests_of(recipe: Recipe, engine: EngineSettings, models: Models) -> list[s
     today = digest(json.dumps(chosen, default=_chosen_in, sort_keys=True))
     if recipe.metadata != "keep":
         return [today]
-    return [today, *earlier.digests_of(edits, engine, models, weights, fill)]
+    written = map_images(written, content_of)
+    return [today, *earlier.digests_of(written, engine, models, weights, fill)]
 
 
 def _chosen_in(request: BaseModel) -> dict[str, Any]:

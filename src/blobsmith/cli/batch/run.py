@@ -12,11 +12,13 @@ from blobsmith.cli.batch.inputs import digests_of
 from blobsmith.cli.batch.ledger import Ledger, content_of, mark_as_output
 from blobsmith.cli.batch.listing import check_targets, list_photos
 from blobsmith.cli.console import report_error, report_notes, report_progress, say
-from blobsmith.cli.edit_files import choose_engine, shown_in, with_flags
+from blobsmith.cli.edit_files import choose_engine, shown_in, with_metadata
 from blobsmith.cli.options import Models, Outputs, Rendering
 from blobsmith.cli.samples import Sample, check_samples, encode_sample, list_samples, write_output
+from blobsmith.edits.engine_kinds import check_engine
+from blobsmith.edits.kinds import Edit
 from blobsmith.edits.recipe import Recipe
-from blobsmith.engines import check_engine, make_engine
+from blobsmith.engines import make_engine
 from blobsmith.engines.contract import Engine
 from blobsmith.errors import OUT_OF_MEMORY, BlobsmithError, is_out_of_memory
 from blobsmith.files import allowed_by, make_folder
@@ -30,7 +32,12 @@ from blobsmith.validation import images_in
 
 
 def run_batch(
-    recipe: Recipe, sources: list[Path], rendering: Rendering, models: Models, workers: int | None
+    recipe: Recipe,
+    written: tuple[Edit, ...],
+    sources: list[Path],
+    rendering: Rendering,
+    models: Models,
+    workers: int | None,
 ) -> None:
     outcomes, unreadable = Counter[str](), list[str]()
 
@@ -42,7 +49,9 @@ def run_batch(
     photos = list_photos(sources, outputs, report_folder)
     # Reading silences warnings, and threads that do so in turn would leave them silenced.
     with report_progress() as progress, warnings.catch_warnings():
-        batch, counting = _Batch(recipe, photos, rendering, models), threading.Lock()
+        batch, counting = _Batch(recipe, written, photos, rendering, models), threading.Lock()
+        if batch.has_weights and (workers or 1) > 1:
+            raise BlobsmithError("--workers can't act, because this engine draws a photo at a time")
 
         def work(name: Path) -> None:
             try:
@@ -75,9 +84,14 @@ class _Batch:
     """What the photos share. A model loads when the first one needs it."""
 
     def __init__(
-        self, recipe: Recipe, photos: dict[Path, Path], rendering: Rendering, models: Models
+        self,
+        recipe: Recipe,
+        written: tuple[Edit, ...],
+        photos: dict[Path, Path],
+        rendering: Rendering,
+        models: Models,
     ) -> None:
-        self.recipe = with_flags(recipe, rendering)
+        self.recipe = with_metadata(recipe, rendering)
         self.engine, self.overwrite = choose_engine(recipe, rendering), rendering.overwrite
         self.has_weights = bool(check_engine(self.engine).weights)
         self.models = store.Models(**vars(models)).for_long_work()
@@ -88,7 +102,7 @@ class _Batch:
 
         targets = (file for own in self.samples.values() for one in own for file in one.files)
         check_targets(targets, [*photos.values(), *images_in(self.recipe)])
-        self.settings = digests_of(self.recipe, self.engine, models)
+        self.settings = digests_of(self.recipe, written, self.engine, models)
         self.ledger = Ledger(rendering.output)
         if rendering.changes:
             mark_as_output(rendering.changes)

@@ -13,6 +13,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from blobsmith.arrays import Mask, Pixels, Rgba, digest
+from blobsmith.edits.recipe_files import TRIMMED
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import check_format
 from blobsmith.filling.plates.plate import Plate
@@ -21,7 +22,7 @@ from blobsmith.photo import Photo
 from blobsmith.photo.array_files import encode_array, private_chunk, with_private_chunk
 from blobsmith.validation import one_line_errors
 
-_FORMAT, _CHUNK = 1, b"blPL"
+_FORMAT = 1
 _GRID, _TOLERANCE = 4, 1.5  # Cells to a side, and how far their means may differ, of 255.
 
 
@@ -61,11 +62,7 @@ def encode_trimmed(photo: Photo, uses: Sequence[Use]) -> bytes:
         pieces.append({**hole, "is_shadow_known": use.is_shadow_known, "box": box, "row": row})
         row += box.height
     index = Index.model_validate({"photo": photo.box, "means": _means(photo), "pieces": pieces})
-    return with_private_chunk(encode_array(sheet)[1], _CHUNK, index.model_dump_json().encode())
-
-
-def is_trimmed(shot: Photo) -> bool:
-    return private_chunk(shot.metadata.source, _CHUNK) is not None
+    return with_private_chunk(encode_array(sheet)[1], TRIMMED, index.model_dump_json().encode())
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +74,7 @@ class TrimmedPlate(Plate):
     @classmethod
     def of(cls, photo: Photo, shot: Photo) -> Self:
         with one_line_errors():
-            index = Index.model_validate_json(private_chunk(shot.metadata.source, _CHUNK) or b"")
+            index = Index.model_validate_json(private_chunk(shot.metadata.source, TRIMMED) or b"")
         check_format("the trimmed plate", index.format, _FORMAT)
         if index.photo != photo.box or not np.allclose(index.means, _means(photo), 0, _TOLERANCE):
             raise BlobsmithError(

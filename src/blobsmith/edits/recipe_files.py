@@ -5,24 +5,18 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from blobsmith.engines.contract import Vacancy
 from blobsmith.errors import BlobsmithError
-from blobsmith.filling.plates.trimmed import Use, encode_trimmed, is_trimmed
 from blobsmith.notes import note
 from blobsmith.photo import Metadata, Photo, read_photo
-from blobsmith.photo.array_files import array_of, encode_array, is_picture_file
+from blobsmith.photo.array_files import array_of, encode_array, is_picture_file, private_chunk
 from blobsmith.photo.formats import png
-from blobsmith.rendering.plan import list_holes
-from blobsmith.rendering.stack import Stack
-from blobsmith.validation import ImageSource, identity_of
+from blobsmith.validation import ImageSource
+
+TRIMMED = b"blPL"  # The PNG chunk of a plate that is cut down to what one photo's edits use.
 
 
-def trimmed_plate(photo: Photo, stack: Stack, plate: ImageSource) -> bytes:
-    """A PNG of what the stack takes from one of its plates."""
-    identity = identity_of(plate)
-    holes = (one for own in list_holes(stack, seed=0) for one in own)
-    own = (one for one in holes if one.retouch.plate and one.retouch.plate.source == identity)
-    return encode_trimmed(photo, [_use_for(hole) for hole in own])
+def is_trimmed(shot: Photo) -> bool:
+    return private_chunk(shot.metadata.source, TRIMMED) is not None
 
 
 def already_trimmed(plate: ImageSource) -> bytes:
@@ -32,11 +26,6 @@ def already_trimmed(plate: ImageSource) -> bytes:
         "cannot save the recipe: only its photo tells which part of the plate is used; save"
         " scene.recipe(), or keep the plate as a file beside the recipe"
     )
-
-
-def _use_for(hole: Vacancy) -> Use:
-    backing = (hole.backing.box, hole.backing.stored) if hole.backing else None
-    return Use(hole.region, hole.shadow is not None, backing)
 
 
 def pixels_only(source: ImageSource) -> tuple[str, bytes]:
