@@ -174,6 +174,7 @@ def audit(model, table, folder, monkeypatch):
 def test_the_report_audits_against_customers_that_were_kept_back(model, tmp_path, monkeypatch):
     shares, page = audit(model, REAL, tmp_path, monkeypatch)
     assert shares["A real customer_id"] == shares["A real account_holder"] == (0, 0)
+    assert shares["Singled out by birth_date, zip, segment"] == (0, 0)
     assert "No held-out table" not in page
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from blobsmith.beta.tables.cells import Name, present
 
-_MOST_COMBINED = 12
+_MOST_COMBINED, _MOST_LISTED = 12, 5
 
 
 def real_identifiers(rows: pd.DataFrame, training: pd.DataFrame, name: Name) -> float:
@@ -17,13 +17,24 @@ def real_identifiers(rows: pd.DataFrame, training: pd.DataFrame, name: Name) -> 
     return ours.isin(theirs).sum() / len(rows)
 
 
-def combinations_of(training: pd.DataFrame, entities: Sequence[Sequence[Name]]) -> list[list[Name]]:
-    """Each entity's attributes, and the pairs among the columns that vary most."""
+def worst_combinations(
+    new: pd.DataFrame,
+    held_out: pd.DataFrame,
+    training: pd.DataFrame,
+    members: np.ndarray,
+    entities: Sequence[Sequence[Name]],
+) -> dict[tuple[Name, ...], list[float]]:
+    """Each entity's attributes, and the pairs by which new rows most outdo held-out ones."""
     names: list[Name] = [*training.columns]
     varied = training.nunique().nlargest(_MOST_COMBINED).index
-    attributes = [tuple(name for name in names if name in own) for own in entities]
-    pairs = combinations([name for name in names if name in varied], 2)
-    return [[*one] for one in dict.fromkeys([*attributes, *pairs]) if one]
+    attributes = [own for one in entities if (own := tuple(n for n in names if n in one))]
+    pairs = [*combinations([name for name in names if name in varied], 2)]
+    shares = {
+        one: [singling_out(rows, training, members, [*one]) for rows in (new, held_out)]
+        for one in (*attributes, *pairs)
+    }
+    pairs.sort(key=lambda pair: shares[pair][1] - shares[pair][0])
+    return {one: shares[one] for one in (*attributes, *pairs[:_MOST_LISTED])}
 
 
 def singling_out(

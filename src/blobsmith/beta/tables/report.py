@@ -19,7 +19,6 @@ from blobsmith.files import write_atomically
 from blobsmith.progress import Progress, no_progress
 
 _ROWS, _MOST_REAL, _LEAST_REAL = 5000, 20_000, 10
-_MOST_LISTED = 6
 _SAME = 1e-9  # A distance.
 
 
@@ -65,12 +64,8 @@ def write_report(
     new, others, learned = map(schema.shown, (new, others, learned))
     columns = plot.plot_columns(learned, new)
     new, others, learned = measures.comparable([new, others, learned])
-    singled = {
-        ", ".join(map(str, own)): [
-            disclosure.singling_out(one, learned, members[2], own) for one in (new, others)
-        ]
-        for own in disclosure.combinations_of(learned, [one.columns for one in schema.entities])
-    }
+    entities = [one.columns for one in schema.entities]
+    singled = disclosure.worst_combinations(new, others, learned, members[2], entities)
     is_grouped = key is not None and members[1].max() >= _LEAST_REAL // 2
     near = [measures.distances(rows, learned) for rows in (new, others)]
     pictures = {
@@ -85,8 +80,7 @@ def write_report(
         rules=model.rules,
         made_up=schema.identifiers,
         identifiers=identifiers,
-        singled=sorted(singled.items(), key=lambda one: one[1][1] - one[1][0])[:_MOST_LISTED],
-        combinations=len(singled),
+        singled=singled,
         detection=measures.detection(new, others, members[:2] if is_grouped else ()),
         usefulness=_usefulness(new[: len(learned)], others, learned, target),
         nearness=[{"copies": np.mean(one < _SAME), "median": np.median(one)} for one in near],
