@@ -11,10 +11,8 @@ from blobsmith.beta.fitting import Regimen
 from blobsmith.beta.model import Sampling
 from blobsmith.beta.tables.cells import FEW, Name, filled_columns, type_name
 from blobsmith.beta.tables.census import blurred, take_census
-from blobsmith.beta.tables.description import TableDescription
 from blobsmith.beta.tables.identifiers import Identifiers, plainly_identifies
 from blobsmith.beta.tables.model import TableModel
-from blobsmith.beta.tables.network import Architecture
 from blobsmith.beta.tables.numbers import Numbers, as_floats, decimals_of, tick_of
 from blobsmith.beta.tables.rules.kinds import Draft, Fixed, Pairs, mend
 from blobsmith.beta.tables.scale import Scale
@@ -85,12 +83,6 @@ def schemas(table: pd.DataFrame, roles: Roles) -> Iterator[tuple[int, Schema]]:
             codecs[name] = _numbers(cells[name], codec.bounds, codec.continuous)
         if schema.width <= MAX_COORDINATES:
             yield 1, schema.changed("codec", codecs)
-
-
-def in_format_1(description: TableDescription) -> TableDescription:
-    notation = description.notation.model_copy(update={"spellings": {}})
-    changes = {"architecture": Architecture(), "notation": notation, "extrapolates": False}
-    return description.model_copy(update=changes)
 
 
 def split(rows: int, *, validated: bool) -> tuple[torch.Tensor, int]:

@@ -139,7 +139,10 @@ class _Run:
             return None
         for version, schema in earlier.schemas(table, asked):
             description, rows = self.description(schema, count), schema.to_rows(table)
-            description = earlier.in_format_1(description) if version == 1 else description
+            if version == 1:
+                notation = self.notation.model_copy(update={"spellings": {}})
+                then = {"architecture": Architecture(), "notation": notation, "extrapolates": False}
+                description = description.model_copy(update=then)
             if _digest(description, data := _encoded(schema, rows)) != begun:
                 continue
             regimen = earlier.regimen(count) if version == 1 else _regimen(count)
