@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from blobsmith import beta
-from blobsmith.beta.images import scoring
+from blobsmith.beta.images import frechet
 from blobsmith.beta.images.files import read_images
 from blobsmith.beta.storage import MODEL
 from blobsmith.models.devices import pick_device
@@ -28,12 +28,12 @@ def fitted(train: list[Path], folder: Path, **settings: object) -> beta.ImageMod
 
 def main(data: Path, output: Path) -> None:
     train, test = (sorted(data.glob(f"{split}_*.npz")) for split in ("train", "test"))
-    describe = scoring.dinov2(scoring.DINOV2, pick_device(None))
-    real = scoring.features_of(read_images(test, None, no_progress).images, describe, no_progress)
+    describe = frechet.dinov2(frechet.DINOV2, pick_device(None))
+    real = frechet.features_of(read_images(test, None, no_progress).images, describe, no_progress)
 
     def report(name: str, images: np.ndarray) -> None:
-        features = scoring.features_of(images, describe, no_progress)
-        print(f"{name:24}{scoring.frechet_distance(features, real):8.1f}", flush=True)
+        features = frechet.features_of(images, describe, no_progress)
+        print(f"{name:24}{frechet.frechet_distance(features, real):8.1f}", flush=True)
 
     images, labels = read_images(train, None, no_progress)
     chosen = np.random.default_rng(0).choice(len(images), SAMPLES, replace=False)

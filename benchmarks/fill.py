@@ -82,7 +82,7 @@ ABLATIONS: dict[str, Method] = {
 }
 GUIDE_ABLATIONS: dict[str, Method] = {
     "Without the mender": without("guides.mae.MaeGuide._mend", _painting_alone, "auto"),
-    "With islands": without("guides.mae.without_islands", lambda colours, _: colours, "auto"),
+    "With ghosts": without("guides.mae.without_ghosts", lambda colours, _: colours, "auto"),
     "Without the judge": without("candidates.verdicts_on", lambda *_: None, "auto"),
     "Without the pulls": without("guess.Guess.pull", lambda *_: None, "auto"),
     "Without the last pull": without("guess.Guess.last_change", lambda *_: 0, "auto"),

@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeRegressor
 from statsmodels import api as statsmodels
 
 from blobsmith import beta
-from blobsmith.beta.tables.measures import comparable, detection, distances
+from blobsmith.beta.tables.metrics import comparable, detection, distances
 
 
 def from_statsmodels(name: str) -> Callable[[], pd.DataFrame]:

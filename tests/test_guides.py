@@ -20,7 +20,7 @@ from blobsmith.bench.metrics.truth import psnr, texture
 from blobsmith.filling import FILLS, FillKind, Method, candidates, pipeline
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.guides import mae
-from blobsmith.filling.guides.ghost_removal import without_islands
+from blobsmith.filling.guides.ghost_removal import without_ghosts
 from blobsmith.filling.guides.lama import LamaGuide
 from blobsmith.filling.judge import Verdict, verdicts_on
 from blobsmith.filling.synthesis import Draft
@@ -171,10 +171,10 @@ def test_a_ghost_that_the_mae_paints_is_not_drawn(guide, unjudged, monkeypatch):
 
 
 @pytest.mark.parametrize("shade", [0.1, 0.9])
-def test_an_island_is_levelled_and_what_reaches_the_rim_is_kept(shade):
+def test_a_ghost_is_levelled_and_what_reaches_the_rim_is_kept(shade):
     post, grey = rectangle(SHAPE, 50, 0, 60, 90), np.full((*SHAPE, 3), 0.5, np.float32)
     haunted = painted(grey, (post | disc(SHAPE, 85, 75, 10), shade))
-    assert np.array_equal(without_islands(haunted, HOLE), painted(grey, (post, shade)))
+    assert np.array_equal(without_ghosts(haunted, HOLE), painted(grey, (post, shade)))
 
 
 @pytest.mark.parametrize(("radius", "alpha", "reason"), [(8, 255, "small"), (30, 99, "transp")])

@@ -42,7 +42,7 @@ def draw_hole(frame: Box, shapes: list[Mask], rng: np.random.Generator) -> Mask:
     return distance_to(hole > 0) <= rng.uniform(1, 6)
 
 
-def lesson_of(photo: Srgb, hole: Mask, mae: Mae, rng: np.random.Generator) -> np.ndarray:
+def example_of(photo: Srgb, hole: Mask, mae: Mae, rng: np.random.Generator) -> np.ndarray:
     """The `PARTS`, stacked. The colours are the truth."""
     crop = (context_of(Box.around(hole)) & Box.of(hole)).slices
     planes, hole = to_unit(photo[crop]), hole[crop]
@@ -66,7 +66,7 @@ def main(coco_folder: Path, sbu: Path, output: Path, count: int, seed: int) -> N
     rng, mae = np.random.default_rng(seed), Mae(locate(MAE), "cpu")
     labelled = [one for place, one in enumerate(coco.load(coco_folder, "learning")) if place % 4]
     shapes = [Region.of(mask).mask for photo in labelled for mask in photo.objects()]
-    unlabelled, lessons = sorted((sbu / "images").iterdir()), []
+    unlabelled, examples = sorted((sbu / "images").iterdir()), []
     for _ in track(range(count)):
         if rng.random() < _COCO_SHARE:
             chosen = labelled[rng.integers(len(labelled))]
@@ -77,9 +77,9 @@ def main(coco_folder: Path, sbu: Path, output: Path, count: int, seed: int) -> N
             hole = draw_hole(Box.of(photo), shapes, rng)
             if all(hole[thing].mean() < _MOST_HIDDEN for thing in things):
                 break
-        lessons.append(lesson_of(photo, hole, mae, rng))
+        examples.append(example_of(photo, hole, mae, rng))
     output.mkdir(exist_ok=True)
-    save_file({"lessons": np.stack(lessons)}, output / f"{seed}.safetensors")
+    save_file({"examples": np.stack(examples)}, output / f"{seed}.safetensors")
 
 
 if __name__ == "__main__":

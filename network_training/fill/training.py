@@ -1,4 +1,4 @@
-"""Train the mender on the lessons. Running it again resumes."""
+"""Train the mender on the examples. Running it again resumes."""
 
 import argparse
 from collections.abc import Callable
@@ -19,14 +19,14 @@ from network_training.fill.dataset import PARTS
 
 ITERATIONS, BATCH = 2400, 12
 _HAUNTED = 0.45
-_UNPAINTED = 0.08  # The share of lessons without the MAE, so that its part can be measured.
+_UNPAINTED = 0.08  # The share of examples without the MAE, so that its part can be measured.
 
 
-def mending(lessons: Tensor) -> Objective:
+def mending(examples: Tensor) -> Objective:
     def objective(mender: Callable[..., Tensor], step: Step) -> Tensor:
-        rows = torch.randint(len(lessons), (BATCH,), generator=step.rng)
+        rows = torch.randint(len(examples), (BATCH,), generator=step.rng)
         with torch.autocast("cpu", enabled=False):
-            parts = _warped(lessons[rows].float(), step.rng).split(list(PARTS.values()), dim=1)
+            parts = _warped(examples[rows].float(), step.rng).split(list(PARTS.values()), dim=1)
             colours, texture, missing, painting, true_texture, drafts = parts
             painting = _haunted(painting, missing, step.rng)
             colours, painting, *pair = _recoloured(
@@ -82,9 +82,9 @@ def _recoloured(*pictures: Tensor, rng: torch.Generator) -> list[Tensor]:
     return [torch.einsum("bij,bjyx->biyx", mixing, one) for one in pictures]
 
 
-def main(lessons: Path, run: Path) -> None:
-    files = sorted(lessons.glob("*.safetensors"))
-    objective = mending(torch.cat([load_file(file)["lessons"] for file in files]))
+def main(dataset: Path, run: Path) -> None:
+    files = sorted(dataset.glob("*.safetensors"))
+    objective = mending(torch.cat([load_file(file)["examples"] for file in files]))
     with seeded(0):
         mender = Mender().to(memory_format=torch.channels_last)
     settings = Optimisation(
@@ -104,6 +104,6 @@ def main(lessons: Path, run: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("lessons", type=Path, help="the folder that `lessons` wrote")
+    parser.add_argument("dataset", type=Path, help="the folder that `dataset` wrote")
     parser.add_argument("run", type=Path, help="a folder for the checkpoints and the losses")
     main(**vars(parser.parse_args()))

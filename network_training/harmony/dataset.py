@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks import coco
 from blobsmith.arrays import BLACK_OFFSET, logarithm, parts_of
-from blobsmith.harmony.features import Palette, clues_of
+from blobsmith.harmony.features import Palette, features_of
 from blobsmith.harmony.grade import gain_of, graded
 from blobsmith.harmony.swatches import Swatch, swatches_of
 from blobsmith.models.store import Models
@@ -53,7 +53,7 @@ def another_take(swatches: tuple[Swatch, ...], rng: np.random.Generator) -> list
     return taken
 
 
-def lessons_of(picture: Photo, masks: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, ...]]:
+def examples_of(picture: Photo, masks: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, ...]]:
     rng = np.random.default_rng(picture.pixels.sum())
     masks = [mask for mask in masks if _SMALLEST < mask.mean() < _LARGEST]
     for mask in sorted(masks, key=lambda mask: -mask.sum())[:_MOST_THINGS]:
@@ -69,7 +69,7 @@ def lessons_of(picture: Photo, masks: Iterable[np.ndarray]) -> Iterator[tuple[np
             for _ in range(_DISTURBANCES):
                 shown = true if rng.random() < _FITTING else disturbed(own, rng)
                 pixels = np.hstack([shown.colours, shown.places, true.colours])[:_SCORED]
-                yield clues_of(shown, *palettes), pixels, logarithm(shown.colours).mean()
+                yield features_of(shown, *palettes), pixels, logarithm(shown.colours).mean()
 
 
 def things_in(picture: Photo) -> Iterator[np.ndarray]:
@@ -78,8 +78,8 @@ def things_in(picture: Photo) -> Iterator[np.ndarray]:
     yield from parts_of(survey.grid.enlarged(survey.things, picture.box) > 0.5)
 
 
-def save(file: Path, lessons: Iterator[tuple[np.ndarray, ...]]) -> None:
-    if not file.exists() and (columns := [*zip(*lessons, strict=True)]):
+def save(file: Path, examples: Iterator[tuple[np.ndarray, ...]]) -> None:
+    if not file.exists() and (columns := [*zip(*examples, strict=True)]):
         np.savez(file, *map(np.array, columns))
 
 
@@ -91,7 +91,9 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     arguments.output.mkdir(parents=True, exist_ok=True)
     for photo in coco.load(arguments.coco, "learning"):
-        save(arguments.output / f"{photo.id}.npz", lessons_of(Photo(photo.pixels()), photo.masks()))
+        save(
+            arguments.output / f"{photo.id}.npz", examples_of(Photo(photo.pixels()), photo.masks())
+        )
     for file in sorted(arguments.photos.iterdir()):
         picture = read_photo(file)
-        save(arguments.output / f"{file.name}.npz", lessons_of(picture, things_in(picture)))
+        save(arguments.output / f"{file.name}.npz", examples_of(picture, things_in(picture)))

@@ -1,4 +1,4 @@
-"""Fit the grader to its lessons. Several small networks learn side by side."""
+"""Fit the grader to its examples. Several small networks learn side by side."""
 
 import argparse
 from pathlib import Path
@@ -18,8 +18,8 @@ _FITTING_ODDS = 2  # Spoiling a thing that fits is worse than leaving one that d
 _SMALL_OUTPUT = 0.1
 
 
-def read_lessons(files: list[Path]) -> list[Tensor]:
-    """Clues, pixels (shown, place, true) and pivots."""
+def read_examples(files: list[Path]) -> list[Tensor]:
+    """Features, pixels (shown, place, true) and pivots."""
     columns = zip(*(np.load(file).values() for file in files), strict=True)
     return [torch.tensor(np.concatenate(column)).float() for column in columns]
 
@@ -31,9 +31,9 @@ def errors_of(dials: Tensor, pixels: Tensor, pivots: Tensor) -> Tensor:
     return (logs.exp() - BLACK_OFFSET - true).abs().mean(dim=(-1, -2))
 
 
-def untrained(clues: int) -> dict[str, Tensor]:
+def untrained(features: int) -> dict[str, Tensor]:
     sizes = {
-        "first": (clues, _WIDTH),
+        "first": (features, _WIDTH),
         "second": (_WIDTH, _WIDTH),
         "output": (_WIDTH, 1 + len(DIALS)),
     }
@@ -44,19 +44,19 @@ def untrained(clues: int) -> dict[str, Tensor]:
     return weights
 
 
-def fit(clues: Tensor, pixels: Tensor, pivots: Tensor) -> dict[str, Tensor]:
+def fit(features: Tensor, pixels: Tensor, pivots: Tensor) -> dict[str, Tensor]:
     torch.manual_seed(0)
-    scaling = {"mean": clues.mean(dim=0), "spread": clues.std(dim=0) + 1e-3}
-    weights = untrained(clues.shape[1])
+    scaling = {"mean": features.mean(dim=0), "spread": features.std(dim=0) + 1e-3}
+    weights = untrained(features.shape[1])
     learnt = [one.requires_grad_() for one in weights.values()]
     optimiser = torch.optim.AdamW(learnt, _RATE, weight_decay=_DECAY)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, _STEPS, pct_start=0.1)
     is_fitting = (pixels[..., :3] == pixels[..., -3:]).all(dim=(1, 2))
     odds = torch.where(is_fitting, _FITTING_ODDS, 1.0)
     for batch in torch.multinomial(odds, _STEPS * _BATCH, replacement=True).view(_STEPS, _BATCH):
-        noise = _NOISE * scaling["spread"] * torch.randn(_BATCH, clues.shape[1])
+        noise = _NOISE * scaling["spread"] * torch.randn(_BATCH, features.shape[1])
         optimiser.zero_grad()
-        dials = dials_of(clues[batch] + noise, weights | scaling)
+        dials = dials_of(features[batch] + noise, weights | scaling)
         errors_of(dials, pixels[batch], pivots[batch]).mean().backward()
         optimiser.step()
         schedule.step()
@@ -65,7 +65,7 @@ def fit(clues: Tensor, pixels: Tensor, pivots: Tensor) -> dict[str, Tensor]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("lessons", type=Path)
+    parser.add_argument("dataset", type=Path)
     parser.add_argument("output", type=Path)
     arguments = parser.parse_args()
-    save_file(fit(*read_lessons(sorted(arguments.lessons.glob("*.npz")))), arguments.output)
+    save_file(fit(*read_examples(sorted(arguments.dataset.glob("*.npz")))), arguments.output)

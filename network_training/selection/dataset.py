@@ -1,4 +1,4 @@
-"""Clicks on labelled things: each candidate's clues, and its overlap with the true mask."""
+"""Clicks on labelled things: each candidate's features, and its overlap with the true mask."""
 
 import argparse
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from blobsmith.geometry import Point
 from blobsmith.models.store import Models
 from blobsmith.photo import Photo
 from blobsmith.selection.candidates import candidates_at
-from blobsmith.selection.features import clues_of
+from blobsmith.selection.features import features_of
 from blobsmith.selection.models import SelectionModels
 from blobsmith.selection.proposal import Proposal
 from blobsmith.selection.view import View
@@ -39,17 +39,17 @@ def overlap(proposal: Proposal, truth: Mask) -> float:
     return shared / (cover.sum() + proposal.mask.sum() - shared)
 
 
-def write_lessons(labelled: coco.LabelledPhoto, models: Models, path: Path) -> None:
+def write_examples(labelled: coco.LabelledPhoto, models: Models, path: Path) -> None:
     """Every click makes two: one with the detector's help, and one without."""
     view = View(Photo(labelled.pixels()), models.segmenter)
-    lessons: list[np.ndarray] = []
+    examples: list[np.ndarray] = []
     for click, truth in clicks_in(labelled):
         [place] = view.places([click])
         for detections in (view.detections(models.detector), []):
             candidates = candidates_at(view, place, detections)
             overlaps = [overlap(one.proposal, truth) for one in candidates]
-            lessons.append(np.column_stack([overlaps, clues_of(candidates, place, detections)]))
-    np.savez(path, *lessons)
+            examples.append(np.column_stack([overlaps, features_of(candidates, place, detections)]))
+    np.savez(path, *examples)
 
 
 def main(source: Path, output: Path) -> None:
@@ -57,7 +57,7 @@ def main(source: Path, output: Path) -> None:
     output.mkdir(parents=True, exist_ok=True)
     for labelled in track(coco.load(source, "tuning")):
         if labelled.objects() and not (path := output / f"{labelled.id}.npz").exists():
-            write_lessons(labelled, models, path)
+            write_examples(labelled, models, path)
 
 
 if __name__ == "__main__":

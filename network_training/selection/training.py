@@ -1,4 +1,4 @@
-"""Fit the ranker to its lessons. Several small networks are trained apart, and joined into one."""
+"""Fit the ranker to its examples. Several small networks are trained apart, and joined into one."""
 
 import argparse
 from pathlib import Path
@@ -16,10 +16,10 @@ _RATE, _DECAY, _NOISE = 0.01, 0.1, 0.15
 _NEAR_MISS = 0.05  # Of IoU. A candidate this much worse than the best is wanted 1/e as much.
 
 
-def read_lessons(files: list[Path]) -> Tensor:
-    """Clicks × candidates × (overlap, clues…). An overlap of -1 marks padding."""
-    lessons = [torch.tensor(one).float() for file in files for one in np.load(file).values()]
-    return pad_sequence(lessons, batch_first=True, padding_value=-1)
+def read_examples(files: list[Path]) -> Tensor:
+    """Clicks × candidates × (overlap, features…). An overlap of -1 marks padding."""
+    examples = [torch.tensor(one).float() for file in files for one in np.load(file).values()]
+    return pad_sequence(examples, batch_first=True, padding_value=-1)
 
 
 def loss_of(merits: Tensor, overlaps: Tensor) -> Tensor:
@@ -30,7 +30,7 @@ def loss_of(merits: Tensor, overlaps: Tensor) -> Tensor:
     return (-0.1 * wanted * logs - logs.exp() * overlaps).sum(dim=1).mean()
 
 
-def fit_member(lessons: Tensor, scaling: dict[str, Tensor]) -> dict[str, Tensor]:
+def fit_member(examples: Tensor, scaling: dict[str, Tensor]) -> dict[str, Tensor]:
     count = len(scaling["mean"])
     weights = {
         "hidden": torch.randn(count, _HIDDEN) / count**0.5,
@@ -42,20 +42,20 @@ def fit_member(lessons: Tensor, scaling: dict[str, Tensor]) -> dict[str, Tensor]
     optimiser = torch.optim.AdamW(learnt, _RATE, weight_decay=_DECAY)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, _STEPS)
     for _ in range(_STEPS):
-        batch = lessons[torch.randint(len(lessons), (_BATCH,))]
-        clues = batch[..., 1:] + _NOISE * scaling["spread"] * torch.randn_like(batch[..., 1:])
+        batch = examples[torch.randint(len(examples), (_BATCH,))]
+        features = batch[..., 1:] + _NOISE * scaling["spread"] * torch.randn_like(batch[..., 1:])
         optimiser.zero_grad()
-        loss_of(merits_of(clues, weights | scaling), batch[..., 0]).backward()
+        loss_of(merits_of(features, weights | scaling), batch[..., 0]).backward()
         optimiser.step()
         schedule.step()
     return {name: one.detach() for name, one in weights.items()}
 
 
-def fit(lessons: Tensor) -> dict[str, Tensor]:
+def fit(examples: Tensor) -> dict[str, Tensor]:
     torch.manual_seed(0)
-    clues = lessons[lessons[..., 0] >= 0][:, 1:]
-    scaling = {"mean": clues.mean(dim=0), "spread": clues.std(dim=0) + 1e-3}
-    members = [fit_member(lessons, scaling) for _ in range(_MEMBERS)]
+    features = examples[examples[..., 0] >= 0][:, 1:]
+    scaling = {"mean": features.mean(dim=0), "spread": features.std(dim=0) + 1e-3}
+    members = [fit_member(examples, scaling) for _ in range(_MEMBERS)]
     return scaling | {
         "hidden": torch.cat([one["hidden"] for one in members], dim=1),
         "bias": torch.cat([one["bias"] for one in members]),
@@ -66,7 +66,7 @@ def fit(lessons: Tensor) -> dict[str, Tensor]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("lessons", type=Path)
+    parser.add_argument("dataset", type=Path)
     parser.add_argument("output", type=Path)
     arguments = parser.parse_args()
-    save_file(fit(read_lessons(sorted(arguments.lessons.glob("*.npz")))), arguments.output)
+    save_file(fit(read_examples(sorted(arguments.dataset.glob("*.npz")))), arguments.output)

@@ -9,7 +9,7 @@ import numpy as np
 
 from blobsmith.arrays import Mask, Plane, Planes, Srgb
 from blobsmith.geometry import Box
-from network_training.shadows.examples import Label, Lesson, faintly_there, plain_to_see
+from network_training.shadows.examples import Example, Label, faintly_there, plain_to_see
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,8 @@ class Light:
 
 
 def composite(
-    ground: Lesson, cutouts: Sequence[np.ndarray], rng: np.random.Generator, queue: float = 0
-) -> Lesson | None:
+    ground: Example, cutouts: Sequence[np.ndarray], rng: np.random.Generator, queue: float = 0
+) -> Example | None:
     """The element, and up to two neighbours in the same light. None if they hide it.
 
     `queue` is the chance that they stand in line with the light, where shadows reach other feet.
@@ -120,10 +120,10 @@ def composite(
         "own": Label(plain_to_see(own) * is_open, is_sure),
         "halo": Label(faintly_there(own) * is_open, is_sure),
     }
-    return Lesson(picture.clip(0, 255).astype(np.uint8), owners == 0, labels)
+    return Example(picture.clip(0, 255).astype(np.uint8), owners == 0, labels)
 
 
-def plain_ground(rng: np.random.Generator, side: int = 384) -> Lesson:
+def plain_ground(rng: np.random.Generator, side: int = 384) -> Example:
     """Paper, a table or a backdrop, which the photos to train on seldom show."""
     shape = side, side
     noise = sum(
@@ -133,10 +133,10 @@ def plain_ground(rng: np.random.Generator, side: int = 384) -> Lesson:
     colour = rng.uniform(70, 245) * np.exp(rng.normal(0, rng.exponential(0.1), 3))
     picture: Srgb = (colour * np.exp(noise)[..., None]).clip(0, 255).astype(np.uint8)
     nothing = Label(np.zeros(shape, bool), np.ones(shape))
-    return Lesson(picture, labels={"shadow": nothing, "thing": nothing})
+    return Example(picture, labels={"shadow": nothing, "thing": nothing})
 
 
-def _open_ground(ground: Lesson, size: float, rng: np.random.Generator) -> np.ndarray:
+def _open_ground(ground: Example, size: float, rng: np.random.Generator) -> np.ndarray:
     """Of a few places, the one that is evenest and clearest of things and shadows."""
     frame, grey = Box.of(ground.picture), cv2.blur(ground.picture.mean(axis=2), (7, 7))
     taken = ground.labels["thing"].target | (ground.labels["shadow"].target > 0)

@@ -1,4 +1,4 @@
-"""Crop the lessons, and keep each with DINOv2's features, which then needn't run in training."""
+"""Crop the examples, and keep each with DINOv2's features, which then needn't run in training."""
 
 import argparse
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ from blobsmith.shadows.finder import CELLS, SIDE, stretched
 from blobsmith.shadows.network import tokens_of
 from network_training.shadows import photos
 from network_training.shadows.composites import composite, plain_ground
-from network_training.shadows.examples import Label, Lesson, faintly_there, plain_to_see
+from network_training.shadows.examples import Example, Label, faintly_there, plain_to_see
 from testbed.rendered import GROUNDS, still_life
 
 COUNTS = {
@@ -47,12 +47,12 @@ class Library:
     coco_folder: Path
 
     @cached_property
-    def sbu(self) -> dict[str, tuple[Lesson, list[Mask]]]:
+    def sbu(self) -> dict[str, tuple[Example, list[Mask]]]:
         images = _kept(sorted(self.sbu_folder.glob("images/*.jpg")))
         return {image.stem: photos.sbu_photo(image, self.outlines) for image in images}
 
     @cached_property
-    def coco(self) -> list[tuple[Lesson, list[Mask]]]:
+    def coco(self) -> list[tuple[Example, list[Mask]]]:
         labelled = _kept(coco.load(self.coco_folder, "learning"))
         return [photos.coco_photo(one.entry) for one in labelled if one.id not in _REPORTED]
 
@@ -64,7 +64,7 @@ class Library:
             for one in photos.cutouts_of(*labelled)
         ]
 
-    def lessons(self, kind: str, rng: np.random.Generator) -> Iterator[Lesson]:
+    def examples(self, kind: str, rng: np.random.Generator) -> Iterator[Example]:
         """Without end."""
         match kind:
             case "sbu":
@@ -95,7 +95,7 @@ def _kept(photos: list) -> list:
     return [photo for number, photo in enumerate(photos) if number % 8]
 
 
-def _rendered(rng: np.random.Generator) -> Iterator[Lesson]:
+def _rendered(rng: np.random.Generator) -> Iterator[Example]:
     """A scene, and now and then the same without its shadow. A second thing's is unlabelled."""
     scene = still_life(
         np.random.default_rng([_RENDERING_SEED, rng.integers(2**32)]), rng.choice(GROUNDS)
@@ -110,7 +110,7 @@ def _rendered(rng: np.random.Generator) -> Iterator[Lesson]:
             "own": Label(plain),
             "halo": Label(faintly_there(depth)),
         }
-        yield Lesson(picture, scene.mask, labels)
+        yield Example(picture, scene.mask, labels)
 
 
 @torch.inference_mode()
@@ -122,8 +122,8 @@ def main(sbu: Path, outlines: Path, coco_folder: Path, output: Path, kinds: list
     output.mkdir(parents=True, exist_ok=True)
     for kind in kinds:
         rng, rows = np.random.default_rng([*COUNTS].index(kind)), []
-        for lesson in track(islice(library.lessons(kind, rng), COUNTS[kind]), kind, COUNTS[kind]):
-            picture, planes = lesson.cropped(rng)
+        for example in track(islice(library.examples(kind, rng), COUNTS[kind]), kind, COUNTS[kind]):
+            picture, planes = example.cropped(rng)
             batch = torch.from_numpy(imagenet_batch(picture, SIDE, SIDE))
             tokens = tokens_of(dinov2.model, batch)[0].permute(1, 2, 0).bfloat16()
             rows.append((torch.tensor(stretched(picture, CELLS)), tokens, torch.tensor(planes)))

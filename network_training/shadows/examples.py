@@ -12,7 +12,7 @@ from blobsmith.shadows.finder import CELLS, SIDE, stretched
 from blobsmith.shadows.network import Logits
 from blobsmith.shadows.trace import HALO_DEPTH
 
-# Among the planes of a cropped lesson.
+# Among the planes of a cropped example.
 ELEMENT, MATCHERS_LABELS = slice(0, 1), slice(5, 9)
 READERS_TARGETS, READERS_WEIGHTS = slice(1, 5, 2), slice(2, 5, 2)
 
@@ -23,7 +23,7 @@ class Label(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class Example:
     """A label for each of the network's outputs. An element is optional."""
 
     picture: Srgb

@@ -19,8 +19,8 @@ from network_training.shadows.examples import (
     ELEMENT,
     MATCHERS_LABELS,
     READERS_TARGETS,
+    Example,
     Label,
-    Lesson,
 )
 
 _SIDE = 160
@@ -33,9 +33,9 @@ def for_the_matcher(shadow_and_thing: Tensor, colours: Tensor, planes: Tensor) -
     return torch.cat([hints, rest], dim=1).half()
 
 
-def drill(lesson: Lesson, rng: np.random.Generator) -> Tensor:
+def drill(example: Example, rng: np.random.Generator) -> Tensor:
     """The reader is often less than sure, and sometimes takes a neighbour for no thing."""
-    picture, stored = lesson.cropped(rng)
+    picture, stored = example.cropped(rng)
     planes = stored / np.float32(255)
     (shadow, thing), logits = planes[READERS_TARGETS], []
     for marks, sureness in ((shadow, rng.uniform(6, 14)), (thing, rng.uniform(4, 10))):
@@ -50,7 +50,7 @@ def drill(lesson: Lesson, rng: np.random.Generator) -> Tensor:
     )
 
 
-def shrunk(photo: Lesson) -> Lesson:
+def shrunk(photo: Example) -> Example:
     def small(plane: np.ndarray) -> np.ndarray:
         return cv2.resize(plane.astype(np.float32), (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
 
@@ -58,7 +58,7 @@ def shrunk(photo: Lesson) -> Lesson:
         name: Label(small(one.target) > 0.5, small(one.weight))
         for name, one in photo.labels.items()
     }
-    return Lesson(stretched(photo.picture, _SIDE), labels=labels)
+    return Example(stretched(photo.picture, _SIDE), labels=labels)
 
 
 def main(sbu: Path, outlines: Path, coco_folder: Path, output: Path, count: int, seed: int) -> None:
@@ -73,8 +73,8 @@ def main(sbu: Path, outlines: Path, coco_folder: Path, output: Path, count: int,
         ground = (
             grounds[rng.integers(len(grounds))] if rng.random() < 0.5 else plain_ground(rng, _SIDE)
         )
-        if lesson := composite(ground, cutouts, rng, queue=0.35):
-            drills.append(drill(lesson, rng))
+        if example := composite(ground, cutouts, rng, queue=0.35):
+            drills.append(drill(example, rng))
     save_file({"drills": torch.cat(drills)}, output / f"drills-{seed}.safetensors")
 
 

@@ -1,4 +1,4 @@
-"""Lessons from real photos: SBU's, whose shadows are labelled, and COCO's, whose things are."""
+"""Examples from real photos: SBU's, whose shadows are labelled, and COCO's, whose things are."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,14 +11,14 @@ from blobsmith.arrays import Mask, distance_to
 from blobsmith.blobctrl.data.sources.coco import CocoEntry
 from blobsmith.geometry import Box
 from blobsmith.scene.neighbours import SURFACES
-from network_training.shadows.examples import Label, Lesson
+from network_training.shadows.examples import Example, Label
 from network_training.shadows.outlines import read_labelled
 
 _TOUCHING = 4  # Pixels. The labels stop a little short of a thing.
 _UNSURE = 0.1  # The weight of "probably not".
 
 
-def sbu_photo(image: Path, outlines: Path) -> tuple[Lesson, list[Mask]]:
+def sbu_photo(image: Path, outlines: Path) -> tuple[Example, list[Mask]]:
     """The photo as a whole, and the things that `outlining` found in it."""
     picture, shadows = read_labelled(image)
     numbers = np.array(Image.open(outlines / f"{image.stem}.png"))
@@ -27,10 +27,10 @@ def sbu_photo(image: Path, outlines: Path) -> tuple[Lesson, list[Mask]]:
         "shadow": Label(shadows & (numbers == 0), np.ones(shadows.shape)),
         "thing": Label(numbers > 0, np.where(shadows | (numbers > 0), 1, 3 * _UNSURE)),
     }
-    return Lesson(picture, labels=labels), things
+    return Example(picture, labels=labels), things
 
 
-def sbu_pairs(photo: Lesson, things: list[Mask]) -> Iterator[tuple[int, Lesson]]:
+def sbu_pairs(photo: Example, things: list[Mask]) -> Iterator[tuple[int, Example]]:
     """A shadow belongs to the thing that it touches. If it touches two, nothing is taught."""
     shadows = photo.labels["shadow"].target
     _, parts = cv2.connectedComponents((distance_to(shadows) <= 2).view(np.uint8))
@@ -52,10 +52,10 @@ def sbu_pairs(photo: Lesson, things: list[Mask]) -> Iterator[tuple[int, Lesson]]
             "own": Label(own, is_known),
             "halo": Label(own, is_known * np.where(may_be_faint, 3 * _UNSURE, 1)),
         }
-        yield index, Lesson(photo.picture, thing, photo.labels | labels)
+        yield index, Example(photo.picture, thing, photo.labels | labels)
 
 
-def coco_photo(entry: CocoEntry) -> tuple[Lesson, list[Mask]]:
+def coco_photo(entry: CocoEntry) -> tuple[Example, list[Mask]]:
     """Its shadows are unknown, but a thing is none. Shadows do fall on tables and beds."""
     picture, things, singles = entry.photo().srgb(), np.zeros(entry.size, bool), []
     for name, is_crowd, mask in entry.labels():
@@ -66,21 +66,21 @@ def coco_photo(entry: CocoEntry) -> tuple[Lesson, list[Mask]]:
         "shadow": Label(np.zeros_like(things), np.where(things, 1, _UNSURE)),
         "thing": Label(things, np.where(things, 1, 3 * _UNSURE)),
     }
-    return Lesson(picture, labels=labels), singles
+    return Example(picture, labels=labels), singles
 
 
-def coco_pair(photo: Lesson, thing: Mask) -> Lesson:
+def coco_pair(photo: Example, thing: Mask) -> Example:
     """Its shadow is not on its neighbours, and seldom high beside it or far from it."""
     box = Box.around(thing)
     is_low = np.arange(len(thing))[:, None] > box.y0 + box.height / 2
     is_likely = is_low & (distance_to(thing) < 0.6 * max(box.shape))
     weight = np.where(photo.labels["thing"].target, 1, 0.5 * ~is_likely)
-    return Lesson(
+    return Example(
         photo.picture, thing, photo.labels | dict.fromkeys(("own", "halo"), Label(0, weight))
     )
 
 
-def cutouts_of(photo: Lesson, things: list[Mask]) -> Iterator[np.ndarray]:
+def cutouts_of(photo: Example, things: list[Mask]) -> Iterator[np.ndarray]:
     """RGBA, of the things that are whole."""
     for thing in things:
         box, frame = Box.around(thing), Box.of(thing)

@@ -18,7 +18,7 @@ from blobsmith.training.settings import Optimisation
 from network_training.shadows.examples import READERS_TARGETS, READERS_WEIGHTS
 from network_training.shadows.matcher_examples import for_the_matcher
 
-Lessons = dict[str, Tensor]
+Dataset = dict[str, Tensor]
 
 # How many of each kind a batch holds.
 FOR_READER = {"sbu": 2, "pairs": 3, "composites-1": 2, "composites-2": 2, "coco": 2, "rendered": 1}
@@ -26,16 +26,16 @@ FOR_MATCHER = FOR_READER | {"sbu": 0, "pairs": 5, "composites-1": 1, "composites
 READER_ITERATIONS, MATCHER_ITERATIONS = 1500, 3000
 
 
-def inputs_of(lessons: Lessons, rows: Tensor) -> list[Tensor]:
+def inputs_of(examples: Dataset, rows: Tensor) -> list[Tensor]:
     """Colours, tokens and planes."""
-    colours, tokens = (lessons[part][rows].permute(0, 3, 1, 2) for part in ("colours", "tokens"))
-    return [colours / 255, tokens, lessons["planes"][rows] / 255]
+    colours, tokens = (examples[part][rows].permute(0, 3, 1, 2) for part in ("colours", "tokens"))
+    return [colours / 255, tokens, examples["planes"][rows] / 255]
 
 
-def reading(lessons: dict[str, Lessons]) -> Objective:
+def reading(examples: dict[str, Dataset]) -> Objective:
     def objective(reader: Callable[..., Tensor], step: Step) -> Tensor:
         picked = [
-            inputs_of(lessons[kind], _rows(lessons[kind]["planes"], count, step))
+            inputs_of(examples[kind], _rows(examples[kind]["planes"], count, step))
             for kind, count in FOR_READER.items()
         ]
         colours, tokens, planes = map(torch.cat, zip(*picked, strict=True))
@@ -71,10 +71,10 @@ def matching(read: dict[str, Tensor]) -> Objective:
 
 
 @torch.inference_mode()
-def read_all(reader: nn.Module, lessons: Lessons) -> Tensor:
+def read_all(reader: nn.Module, examples: Dataset) -> Tensor:
     read = []
-    for rows in torch.arange(len(lessons["planes"])).split(16):
-        colours, tokens, planes = inputs_of(lessons, rows)
+    for rows in torch.arange(len(examples["planes"])).split(16):
+        colours, tokens, planes = inputs_of(examples, rows)
         with torch.autocast("cpu", torch.bfloat16):
             logits = reader(colours, tokens)
         read.append(for_the_matcher(logits.float(), colours, planes))
@@ -107,13 +107,15 @@ def _train(module: nn.Module, objective: Objective, iterations: int, folder: Pat
 
 
 def main(prepared: Path, run: Path) -> None:
-    lessons = {kind: load_file(prepared / f"{kind}.safetensors") for kind in FOR_READER}
+    examples = {kind: load_file(prepared / f"{kind}.safetensors") for kind in FOR_READER}
     drills = torch.cat([load_file(prepared / f"drills-{n}.safetensors")["drills"] for n in (0, 1)])
     with seeded(0):
         network = ShadowNetwork().to(memory_format=torch.channels_last)
-    _train(network.reader, reading(lessons), READER_ITERATIONS, run / "reader")
+    _train(network.reader, reading(examples), READER_ITERATIONS, run / "reader")
 
-    read = {kind: read_all(network.reader, lessons[kind]) for kind in lessons if FOR_MATCHER[kind]}
+    read = {
+        kind: read_all(network.reader, examples[kind]) for kind in examples if FOR_MATCHER[kind]
+    }
     read["drills"] = drills
     _train(network.matcher, matching(read), MATCHER_ITERATIONS, run / "matcher")
 

@@ -7,7 +7,7 @@ from PIL import Image
 from scipy import linalg
 
 from blobsmith import BlobsmithError, beta
-from blobsmith.beta.images import augmentation, scoring
+from blobsmith.beta.images import augmentation, frechet
 from blobsmith.beta.images.files import read_images
 from blobsmith.beta.images.network import ImageNetwork
 from blobsmith.beta.images.presets import PRESETS
@@ -87,7 +87,9 @@ def test_the_paper_preset_has_the_papers_size():
 @pytest.mark.parametrize("method", ["klub", "gauss"])
 def test_the_paper_preset_trains_and_samples(method, monkeypatch):
     narrow = PRESETS["paper"].architecture.model_copy(update={"widths": (32, 32), "blocks": 1})
-    preset = type(PRESETS["paper"])(narrow, PRESETS["paper"].regimen, PRESETS["paper"].augment)
+    preset = type(PRESETS["paper"])(
+        narrow, PRESETS["paper"].hyperparameters, PRESETS["paper"].augment
+    )
     monkeypatch.setitem(PRESETS, "paper", preset)
     model = beta.fit(bars(8)[0], preset="paper", method=method, iterations=2, batch_size=4)
     assert model.backbone.unet.conv_out.weight.any()
@@ -138,7 +140,7 @@ def test_the_frechet_distance_matches_its_formula(count):
     one, other = np.cov(first.T), np.cov(second.T)
     overlap = np.sqrt(linalg.eigvals(one @ other).real.clip(0)).sum()
     expected = np.square(first.mean(0) - second.mean(0)).sum() + np.trace(one + other) - 2 * overlap
-    assert scoring.frechet_distance(first, second) == pytest.approx(expected, rel=1e-6)
+    assert frechet.frechet_distance(first, second) == pytest.approx(expected, rel=1e-6)
 
 
 def test_fid_uses_inception_or_says_why_not(run, workspace, monkeypatch):
@@ -155,5 +157,5 @@ def test_fid_uses_inception_or_says_why_not(run, workspace, monkeypatch):
 
     monkeypatch.setattr(inception, "load_state_dict_from_url", lambda *_, **__: {})
     monkeypatch.setattr(inception.FeatureExtractorInceptionV3, "load_state_dict", lambda *_: None)
-    features = scoring.features_of(bars(2)[0], scoring.inception(torch.device("cpu")), no_progress)
+    features = frechet.features_of(bars(2)[0], frechet.inception(torch.device("cpu")), no_progress)
     assert features.shape == (2, 2048)

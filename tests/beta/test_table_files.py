@@ -9,7 +9,7 @@ from PIL import Image
 
 from blobsmith import BlobsmithError, beta
 from blobsmith.beta.tables.files import read_table, write_table
-from blobsmith.beta.tables.filling import fill_file
+from blobsmith.beta.tables.imputation import fill_file
 from blobsmith.beta.tables.notation import Notation, Symbols
 
 CLEAN = pd.DataFrame({"town": ["Köln", "Oslo"], "share": [12.5, -3.0], "count": [1200, 7]})
@@ -135,7 +135,7 @@ def test_a_power_is_text(read):
         read("a,b\n10²,1\n5,2\n6,3")
 
 
-def test_filling_changes_nothing_but_the_gaps(tmp_path, caplog):
+def test_imputation_changes_nothing_but_the_gaps(tmp_path, caplog):
     table = pd.DataFrame({"p": [1.5] * 12, "ok": [True, False] * 6, "k": 7})
     model = beta.fit(table, iterations=1)
     usual = Notation(decimal=",", symbols={"p": Symbols(after=" %")})

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from blobsmith import beta
-from blobsmith.beta.tables.rules.finding import find_rules
+from blobsmith.beta.tables.rules.discovery import find_rules
 from blobsmith.beta.tables.rules.kinds import Draft
 from blobsmith.beta.tables.schema import Schema
 

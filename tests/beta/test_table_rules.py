@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from blobsmith import BlobsmithError, beta
-from blobsmith.beta.tables import measures
+from blobsmith.beta.tables import metrics
 from blobsmith.beta.tables.report import write_report
 
 TOWNS = {"Köln": "DE", "Bonn": "DE", "Oslo": "NO", "Bergen": "NO", "Lyon": "FR"}
@@ -157,22 +157,20 @@ def test_a_mean_predicts_better_than_a_draw(model):
 def test_the_measures_tell_real_rows_from_shuffled_and_copied_ones(real):
     names, rng = ["town", "count", "total", "price"], np.random.default_rng(0)
     shuffled = real[names].apply(lambda cells: rng.permutation(cells.tolist()))
-    train, fresh, shuffled = measures.comparable([real[names], orders(600, 1)[names], shuffled])
-    assert measures.detection(fresh, train) < 0.56 < 0.85 < measures.detection(shuffled, train)
-    assert measures.prediction(shuffled, fresh, "total") < 0.1
-    assert measures.prediction(train, fresh, "total") > 0.9
+    train, fresh, shuffled = metrics.comparable([real[names], orders(600, 1)[names], shuffled])
+    assert metrics.detection(fresh, train) < 0.56 < 0.85 < metrics.detection(shuffled, train)
+    assert metrics.prediction(shuffled, fresh, "total") < 0.1
+    assert metrics.prediction(train, fresh, "total") > 0.9
     assert (
-        measures.distances(train[:9], train).max()
-        == 0
-        < np.median(measures.distances(fresh, train))
+        metrics.distances(train[:9], train).max() == 0 < np.median(metrics.distances(fresh, train))
     )
 
 
 def test_a_column_that_is_all_but_empty_can_be_measured():
     x = np.linspace(0, 1, 90)
     table = pd.DataFrame({"x": x, "y": 2 * x, "discount": np.where(x == 0, 5, np.nan)})
-    assert measures.detection(table + 9, table) > 0.95
-    assert measures.prediction(table[1:], table, "y") > 0.8
+    assert metrics.detection(table + 9, table) > 0.95
+    assert metrics.prediction(table[1:], table, "y") > 0.8
 
 
 def test_the_report_keeps_names_as_text(real, tmp_path):

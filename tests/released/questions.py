@@ -47,7 +47,7 @@ def preferences():
 def experiment():
     """A picture's mean colour stands in for DINOv2's features."""
     with patch(
-        "blobsmith.beta.images.scoring.dinov2",
+        "blobsmith.beta.images.frechet.dinov2",
         lambda *_: lambda picture: torch.tensor(picture.mean((0, 1))),
     ):
         flags = "--pretrained ./lender --samples 40 --steps 2"

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from blobsmith import beta
-from blobsmith.beta.tables import fitting
+from blobsmith.beta.tables import training
 from blobsmith.blobctrl.training import run
 from blobsmith.blobctrl.training.settings import Training
 
@@ -27,7 +27,9 @@ def fit_table(folder, progress=lambda *_: None):
 
 
 def narrow_tables():
-    return patch.object(fitting, "Architecture", partial(fitting.Architecture, width=32, blocks=2))
+    return patch.object(
+        training, "Architecture", partial(training.Architecture, width=32, blocks=2)
+    )
 
 
 def narrow_blobctrl():

@@ -7,9 +7,17 @@ for _module in ("accelerate", "diffusers", "matplotlib", "tensorboard", *_TABLES
     require_extra("beta", _module, "beta diffusion")
 
 from blobsmith.beta.api import fit, load, pretrained
-from blobsmith.beta.images.fitting import ImageFitting
 from blobsmith.beta.images.model import ImageModel
-from blobsmith.beta.tables.fitting import TableFitting
+from blobsmith.beta.images.training import ImageSettings
 from blobsmith.beta.tables.model import TableModel
+from blobsmith.beta.tables.training import TableSettings
 
-__all__ = ["ImageFitting", "ImageModel", "TableFitting", "TableModel", "fit", "load", "pretrained"]
+__all__ = [
+    "ImageModel",
+    "ImageSettings",
+    "TableModel",
+    "TableSettings",
+    "fit",
+    "load",
+    "pretrained",
+]

@@ -13,21 +13,21 @@ from numpy.typing import ArrayLike
 from pydantic import Field, TypeAdapter
 from torch import nn
 
-from blobsmith.beta.fitting import Fitting
 from blobsmith.beta.images.files import read_images
-from blobsmith.beta.images.fitting import ImageFitting, borrowed_model, fit_images
 from blobsmith.beta.images.model import ImageDescription, ImageModel
 from blobsmith.beta.images.pictures import write_pictures
 from blobsmith.beta.images.pixels import as_images, cropped_to
+from blobsmith.beta.images.training import ImageSettings, fit_images, pretrained_model
 from blobsmith.beta.storage import MODEL, read_model
 from blobsmith.beta.tables.cells import Name
 from blobsmith.beta.tables.description import TableDescription
-from blobsmith.beta.tables.earlier import without_real_entities
 from blobsmith.beta.tables.files import read_table
-from blobsmith.beta.tables.fitting import TableFitting, fit_table
+from blobsmith.beta.tables.migration import without_real_entities
 from blobsmith.beta.tables.model import TableModel
 from blobsmith.beta.tables.notation import Kind, Notation
 from blobsmith.beta.tables.plot import plot_columns
+from blobsmith.beta.tables.training import TableSettings, fit_table
+from blobsmith.beta.training import TrainingSettings
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_writable, write_atomically
 from blobsmith.models.devices import pick_float64_device
@@ -54,7 +54,7 @@ def fit(
 ) -> TableModel | ImageModel:
     """Train on a table, on an array of images, or on files of either.
 
-    `settings` are the fields of `TableFitting` or `ImageFitting`; any other is refused.
+    `settings` are the fields of `TableSettings` or `ImageSettings`; any other is refused.
     `folder` gets the model, pictures of it, and a checkpoint from which the same call resumes.
     `network` is trained in place of ours. `docs/beta-diffusion.md` says what it takes and gives.
     """
@@ -66,12 +66,12 @@ def fit(
         check_writable(folder / MODEL, overwrite=bool(settings.get("overwrite")))
     if isinstance(source, np.ndarray) or (isinstance(source, list) and _are_images(source)):
         with one_line_errors():
-            for_images = ImageFitting(**settings)
+            for_images = ImageSettings(**settings)
         return _fit_images(source, labels, for_images, network, folder, progress)
     if labels is not None:
         raise BlobsmithError("labels are for images; in a table, make them a column")
     with one_line_errors():
-        for_table = TableFitting(**settings)
+        for_table = TableSettings(**settings)
     return _fit_table(source, for_table, network, folder, progress)
 
 
@@ -80,8 +80,8 @@ def pretrained(name: Place, *, device: str | None = None, **settings: Any) -> Im
     if unknown := settings.keys() - {"method", "eta", "schedule"}:
         raise BlobsmithError(f"{min(unknown)} has no meaning without training")
     with one_line_errors():
-        asked, place = Fitting(**settings), pick_float64_device(device)
-    model = borrowed_model(str(name), asked)
+        asked, place = TrainingSettings(**settings), pick_float64_device(device)
+    model = pretrained_model(str(name), asked)
     model.backbone.to(place)
     model.diffusion.statistics.move_to(place)
     return model
@@ -105,7 +105,7 @@ def load(
 
 def _fit_table(
     source: pd.DataFrame | list[Path],
-    asked: TableFitting,
+    asked: TableSettings,
     network: nn.Module | None,
     folder: Path | None,
     progress: Progress,
@@ -130,7 +130,7 @@ def _fit_table(
 def _fit_images(
     source: np.ndarray | list[Path],
     labels: ArrayLike | None,
-    asked: ImageFitting,
+    asked: ImageSettings,
     network: nn.Module | None,
     folder: Path | None,
     progress: Progress,

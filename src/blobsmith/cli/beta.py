@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
-from blobsmith.cli.beta_measuring import experiment, report, reproduce, score
+from blobsmith.cli.beta_evaluation import experiment, report, reproduce, score
 from blobsmith.cli.beta_options import (
     Dates,
     Decimal,
@@ -120,7 +120,7 @@ def fill(
     """Draw a table's empty cells, given the rest of their rows."""
     from blobsmith import beta
     from blobsmith.beta.tables.files import check_output
-    from blobsmith.beta.tables.filling import fill_file
+    from blobsmith.beta.tables.imputation import fill_file
 
     if draws is not None and by == "draw":
         raise BlobsmithError("--draws has no effect on one draw; add --by mean or --by mode")

@@ -51,7 +51,7 @@ Pretrained = Annotated[
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """The fields of `TableFitting` and `ImageFitting`, which hold their defaults and limits."""
+    """The fields of `TableSettings` and `ImageSettings`, which hold their defaults and limits."""
 
     method: Annotated[str | None, flag(_TRAINING, "NAME", "klub (default), elbo or gauss.")] = None
     iterations: Annotated[int | None, flag(_TRAINING, "N", "Training steps.")] = None

@@ -46,7 +46,7 @@ class Palette:
         return np.concatenate([by_tone, by_warmth, [table.max()]]) / (table.max() + 0.5)
 
 
-def clues_of(element: Swatch, near: Palette, whole: Palette) -> Numbers:
+def features_of(element: Swatch, near: Palette, whole: Palette) -> Numbers:
     own = summary_of(element)
     agreements = (one.agreement(element.colours) for one in (near, whole))
     return np.concatenate([own, near.summary, whole.summary, *agreements], dtype=np.float32)

@@ -10,7 +10,7 @@ from safetensors.numpy import load_file
 
 from blobsmith.arrays import logarithm
 from blobsmith.geometry import Affine
-from blobsmith.harmony.features import Palette, clues_of
+from blobsmith.harmony.features import Palette, features_of
 from blobsmith.harmony.grade import DIALS, Grade
 from blobsmith.harmony.swatches import Swatch, swatches_of
 from blobsmith.photo import Photo
@@ -19,7 +19,7 @@ from blobsmith.photo.cutout import Cutout
 WEIGHTS = Path(__file__).with_name("grader.safetensors")
 _FLAT, _EVEN = 0.1, 0.7  # Ranges of tones, as logarithms. Real things and scenes have far more.
 _GREY = 0.02  # In a black-and-white photo, a pixel's channels differ by less than this.
-# The lessons have few night scenes. In one, a rule keeps an element from outshining all else.
+# The examples have few night scenes. In one, a rule keeps an element from outshining all else.
 _HEADROOM, _PULL = 1.15, 0.7
 
 
@@ -28,8 +28,8 @@ def fitting_grade(cutout: Cutout, transform: Affine, photo: Photo) -> Grade:
     if (swatches := swatches_of(cutout, transform, photo)) is None:
         return Grade(np.zeros(len(DIALS), np.float32))
     own, near, whole = swatches
-    clues = clues_of(own, Palette.of(near), Palette.of(whole))
-    dials = np.median(dials_of(clues[None], _weights())[:, 0], axis=0)
+    features = features_of(own, Palette.of(near), Palette.of(whole))
+    dials = np.median(dials_of(features[None], _weights())[:, 0], axis=0)
     pivot = float(logarithm(own.colours).mean())
     brightest, top = (
         np.percentile(one.colours.max(axis=1), at) for one, at in ((whole, 99.8), (own, 98))
@@ -42,12 +42,12 @@ def fitting_grade(cutout: Cutout, transform: Affine, photo: Photo) -> Grade:
     return Grade(dials * _telling(whole, _EVEN), pivot)
 
 
-def dials_of(clues: Any, weights: Mapping[str, Any]) -> Any:
+def dials_of(features: Any, weights: Mapping[str, Any]) -> Any:
     """Each of several networks' answers. It takes arrays, or tensors while they learn.
 
     A gate that can shut completely lets a network leave a fitting element exactly as it is.
     """
-    values = ((clues - weights["mean"]) / weights["spread"]).clip(-4, 4)
+    values = ((features - weights["mean"]) / weights["spread"]).clip(-4, 4)
     for layer in ("first", "second"):
         values = (values @ weights[layer] + weights[f"{layer}_bias"]).clip(min=0)
     outputs = values @ weights["output"] + weights["output_bias"]

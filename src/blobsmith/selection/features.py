@@ -1,4 +1,4 @@
-"""What the ranker is told about each candidate. No clue depends on which SAM 2 model is used."""
+"""What the ranker is told about each candidate. No feature depends on which SAM 2 model is used."""
 
 from collections.abc import Sequence
 
@@ -14,9 +14,9 @@ from blobsmith.selection.proposal import Detection, Proposal, area_of, box_overl
 _SAME, _INSIDE = 0.75, 0.85  # IoU, and the share of a part that lies in its whole.
 
 
-def clues_of(
+def features_of(
     candidates: Sequence[Candidate], click: Point, detections: Sequence[Detection]
-) -> Float32[np.ndarray, "candidates clues"]:
+) -> Float32[np.ndarray, "candidates features"]:
     rows = [
         [*_origin(one), *_shape(one.proposal), *_aim(one.proposal, click), *_fit(one, detections)]
         for one in candidates

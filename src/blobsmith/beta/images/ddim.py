@@ -16,7 +16,7 @@ _AT_ONCE = 64
 def ddim(
     model: ImageModel, count: int, steps: int, rng: torch.Generator, progress: Progress
 ) -> Tensor:
-    """Of a borrowed model, at the quadratic timesteps that DDIM's authors chose for CIFAR-10."""
+    """Of a pretrained model, at the quadratic timesteps that DDIM's authors chose for CIFAR-10."""
     assert model.description.lender
     height, width, channels = model.description.shape
     known = model.description.lender.deviations

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from blobsmith.arrays import digest
 from blobsmith.beta.api import fit, pretrained
 from blobsmith.beta.figures import to_png
-from blobsmith.beta.images import scoring
+from blobsmith.beta.images import frechet
 from blobsmith.beta.images.ddim import ddim
 from blobsmith.beta.images.files import read_images, write_images
 from blobsmith.beta.images.model import ImageModel
@@ -39,7 +39,7 @@ class Setup:
     folder: Path
     real: list[Path]  # To compare with.
     training: list[Path]
-    lender: str
+    checkpoint: str
     samples: int
     steps: int | None
     iterations: int | None
@@ -51,8 +51,8 @@ class Setup:
         files = (file for place in self.training for file in (place, *sorted(place.rglob("*"))))
         return [(file, file.stat().st_mtime_ns) for file in files if file.is_file()]
 
-    def borrowed(self, **choices: Any) -> ImageModel:
-        return pretrained(self.lender, **choices)
+    def pretrained(self, **choices: Any) -> ImageModel:
+        return pretrained(self.checkpoint, **choices)
 
     def drawn(self, model: Callable[[], ImageModel], steps: int | None = None) -> _Draw:
         how: dict[str, Any] = {"steps": steps or self.steps, "seed": self.seed}
@@ -61,11 +61,11 @@ class Setup:
 
 def _samplers(setup: Setup) -> Iterator[tuple[str, _Draw]]:
     def by_ddim(progress: Progress) -> Images:
-        model, rng = setup.borrowed(), torch.Generator().manual_seed(setup.seed)
+        model, rng = setup.pretrained(), torch.Generator().manual_seed(setup.seed)
         steps = setup.steps or model.usual_steps
         return to_images(ddim(model, setup.samples, steps, rng, progress))
 
-    yield "Beta", setup.drawn(setup.borrowed)
+    yield "Beta", setup.drawn(setup.pretrained)
     yield "DDIM", by_ddim
 
 
@@ -95,25 +95,25 @@ def _losses(setup: Setup) -> Iterator[tuple[str, _Draw]]:
 
 def _concentrations(setup: Setup) -> Iterator[tuple[str, _Draw]]:
     for eta in _ETAS:
-        yield f"η = {eta:.0e}", setup.drawn(partial(setup.borrowed, eta=eta))
+        yield f"η = {eta:.0e}", setup.drawn(partial(setup.pretrained, eta=eta))
 
 
 COMPARISONS = {"samplers": _samplers, "losses": _losses, "eta": _concentrations}
 
 
 def picture_processes(setup: Setup, progress: Progress) -> None:
-    model = setup.borrowed()
+    model = setup.pretrained()
     make_folder(setup.folder)
     write_chains(
         model, read_images(setup.real, model.description.shape[:2], progress)[0], setup.folder
     )
 
 
-def compare(name: str, setup: Setup, progress: Progress) -> dict[str, scoring.Score]:
+def compare(name: str, setup: Setup, progress: Progress) -> dict[str, frechet.Score]:
     """Writes `results.json`, `scores.png` and a sheet of each row's samples."""
     rows, scores = dict(COMPARISONS[name](setup)), {}
     make_folder(setup.folder)
-    describe, real = scoring.dinov2(DINOV2, pick_device(None)), None
+    describe, real = frechet.dinov2(DINOV2, pick_device(None)), None
     for index, (row, draw) in enumerate(rows.items()):
         report = part_of(progress, index, len(rows))
         key = digest(name, row, setup, setup.training_files)
@@ -122,12 +122,12 @@ def compare(name: str, setup: Setup, progress: Progress) -> dict[str, scoring.Sc
         if real is None:
             real = read_images(setup.real, images.shape[1:3], report).images[:_MOST_REAL]
             wanted = _kept(
-                setup.folder, digest(real), partial(scoring.features_of, real, describe, report)
+                setup.folder, digest(real), partial(frechet.features_of, real, describe, report)
             )
         features = _kept(
-            setup.folder, digest(images), partial(scoring.features_of, images, describe, report)
+            setup.folder, digest(images), partial(frechet.features_of, images, describe, report)
         )
-        scores[row] = scoring.Score.of(images, features, real, wanted)
+        scores[row] = frechet.Score.of(images, features, real, wanted)
     figures = {row: vars(score) for row, score in scores.items()}
     results = {"format": FORMAT, "experiment": name, "samples": setup.samples, "rows": figures}
     write_atomically(setup.folder / "results.json", json.dumps(results, indent=1).encode())
@@ -142,7 +142,7 @@ def _kept(folder: Path, key: str, compute: Callable[[], np.ndarray]) -> np.ndarr
     return np.load(path, allow_pickle=False)
 
 
-def _plot(scores: Mapping[str, scoring.Score]) -> bytes:
+def _plot(scores: Mapping[str, frechet.Score]) -> bytes:
     figure = Figure(figsize=(6, 1 + 0.4 * len(scores)), layout="constrained")
     panel = figure.add_subplot(xlabel="Fréchet distance on DINOv2, with its 95% interval")
     distances, margins = zip(*((one.distance, one.margin) for one in scores.values()), strict=True)

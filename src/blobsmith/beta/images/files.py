@@ -15,7 +15,7 @@ from blobsmith.arrays import sheet
 from blobsmith.beta.images.pixels import MAX_SIDE, MAX_VALUES, Images, as_images, cropped_to
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_writable, make_folder, write_atomically
-from blobsmith.notes import note
+from blobsmith.notes import detail, note
 from blobsmith.photo import Photo, read_photo, write_photo
 from blobsmith.photo.folders import pictures_in
 from blobsmith.photo.formats import by_suffix
@@ -76,7 +76,7 @@ def write_images(path: Path, images: Images) -> None:
         for number, image in enumerate(images, 1):
             write_photo(Photo(image), path / f"{number:06}.png", overwrite=True)
         if older := len([*path.glob(_NUMBERED)]) - len(images):
-            note(f"{path} still holds {older} earlier images")
+            note(f"{path} still holds {older} earlier images", "file")
 
 
 def _read_npz(path: Path, size: tuple[int, int] | None) -> Labelled:
@@ -110,7 +110,7 @@ def _read_folder(
         shapes = [read_photo(folder / name).box.shape for name in some]
         size = usual if max(usual := mode(shapes)) <= largest_kept else _USUAL_SIZE
         if set(shapes) != {size}:
-            note(f"the pictures in {folder} are cropped and scaled to {size[1]}×{size[0]}")
+            detail(f"the pictures in {folder} are cropped and scaled to {size[1]}×{size[0]}")
     _check_amount(len(names) * math.prod(size) * 3)
     images = np.empty((len(names), *size, 3), np.uint8)
     for index, name in enumerate(names):

@@ -11,7 +11,6 @@ from torch import Tensor, nn
 from blobsmith.beta.choices import Choices, Method
 from blobsmith.beta.diffusion import Diffusion, FewStepDiffusion, PaperDiffusion
 from blobsmith.beta.images import augmentation
-from blobsmith.beta.images.borrowing import BorrowedDiffusion, BorrowedNetwork, Lender
 from blobsmith.beta.images.network import Architecture, ImageNetwork
 from blobsmith.beta.images.pixels import (
     MAX_SIDE,
@@ -20,6 +19,11 @@ from blobsmith.beta.images.pixels import (
     as_images,
     to_images,
     to_tensor,
+)
+from blobsmith.beta.images.pretrained import (
+    PretrainedConfig,
+    PretrainedDiffusion,
+    PretrainedNetwork,
 )
 from blobsmith.beta.model import OWN_NETWORK, Model, Sampling
 from blobsmith.beta.statistics import Statistics
@@ -42,11 +46,11 @@ class ImageDescription(Request):
     kind: Literal["images"] = "images"
     method: Method
     preset: Literal["small", "paper"]
-    architecture: Architecture | None  # None for a borrowed network, or the user's own.
+    architecture: Architecture | None  # None for a pretrained network, or the user's own.
     shape: tuple[Side, Side, Literal[1, 2, 3, 4]]  # Height, width, channels.
     classes: tuple[str, ...]
     choices: Choices = added(Choices())
-    lender: Lender | None = added(None)
+    lender: PretrainedConfig | None = added(None)  # As model files name it.
 
 
 class ImageModel(Model[ImageDescription]):
@@ -152,7 +156,7 @@ class ImageModel(Model[ImageDescription]):
     def _build_backbone(self) -> nn.Module:
         about, views = self.description, self.diffusion.views
         if about.lender:
-            return BorrowedNetwork(about.lender, len(self.classes))
+            return PretrainedNetwork(about.lender, len(self.classes))
         if about.architecture is None:
             raise BlobsmithError(OWN_NETWORK)
         return ImageNetwork(about.architecture, about.shape[2], views, len(self.classes))
@@ -160,7 +164,7 @@ class ImageModel(Model[ImageDescription]):
     def _build_diffusion(self, statistics: Statistics) -> Diffusion:
         about = self.description
         if about.lender:
-            return BorrowedDiffusion.of(about.method, statistics, about.choices)
+            return PretrainedDiffusion.of(about.method, statistics, about.choices)
         if about.preset == "paper":
             return PaperDiffusion.of(about.method, statistics, about.choices)
         return FewStepDiffusion.of(about.method, statistics, _LEAST_NOISE, about.choices)

@@ -9,7 +9,7 @@ from pandas.api.types import infer_dtype
 
 from blobsmith.beta.tables.cells import is_called
 from blobsmith.beta.tables.notation import CLOCK, DateOrder, Spelling, refuse
-from blobsmith.notes import note
+from blobsmith.notes import detail, note
 
 _TIME = r"(?:T|,? +)\d\d?:\d\d.*"
 _SOME_DAY, _TIME_OBJECTS = "2000-01-01 ", "time"
@@ -163,7 +163,7 @@ def _with_times(cells: pd.Series, days: pd.Series, times: pd.Series) -> tuple[pd
         offset = re.sub(_BEFORE_OFFSET, "", zone)
         dates = dates.dt.tz_convert(pd.Timestamp(f"2000-01-01 00:00{offset}").tz or UTC)
         if zones.nunique() > 1:
-            note(f"column {cells.name!r} has several time zones; new times are all in {zone}")
+            detail(f"column {cells.name!r} has several time zones; new times are all in {zone}")
 
     clock = max(times.dropna().str.replace(_ZONE, "", regex=True), key=len)
     hour = "%I" if clock[-1] in "mM" else "%H"

@@ -13,7 +13,7 @@ from blobsmith.beta.tables.census import members_of
 from blobsmith.beta.tables.files import Sheet, read_sheet
 from blobsmith.beta.tables.network import Architecture
 from blobsmith.beta.tables.notation import Notation
-from blobsmith.beta.tables.parsing import Reading
+from blobsmith.beta.tables.parsing import ParseOptions
 from blobsmith.beta.tables.rules.kinds import Rule
 from blobsmith.beta.tables.schema import Schema
 from blobsmith.validation import Request, added
@@ -58,5 +58,5 @@ class TableDescription(Request):
 
     def read(self, path: Path, decimal: str | None, dates: str | None) -> Sheet:
         """Another file with the model's columns."""
-        reading = Reading.of(decimal, dates, self.table.kind_of)
-        return read_sheet(path, reading, self.notation.decimal)
+        options = ParseOptions.of(decimal, dates, self.table.kind_of)
+        return read_sheet(path, options, self.notation.decimal)

@@ -25,7 +25,7 @@ from blobsmith.beta.tables.notation import (
     Spelling,
     Symbols,
 )
-from blobsmith.beta.tables.parsing import Reading, parse_cells
+from blobsmith.beta.tables.parsing import ParseOptions, parse_cells
 from blobsmith.beta.tables.schema import MAX_VALUES, check_names
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_writable, write_atomically
@@ -66,17 +66,17 @@ def read_table(
     dates: str | None = None,
     kind_of: Callable[[str], Kind] = lambda _: None,
 ) -> tuple[pd.DataFrame, Notation]:
-    sheet = read_sheet(path, Reading.of(decimal, dates, kind_of))
+    sheet = read_sheet(path, ParseOptions.of(decimal, dates, kind_of))
     return sheet.rows, sheet.notation
 
 
-def read_sheet(path: Path, reading: Reading, usual: DecimalMark = ".") -> Sheet:
+def read_sheet(path: Path, options: ParseOptions, usual: DecimalMark = ".") -> Sheet:
     """The `usual` decimal mark holds if none is named and no cell has one."""
     _check_name(path, *_CSV, _WORKBOOK, *_PARQUET)
     try:
         if is_parquet(path):
             return Sheet(_read_parquet(path), Notation())
-        return _read_text(path, reading, usual)
+        return _read_text(path, options, usual)
     except UnicodeDecodeError as error:
         raise BlobsmithError(f"{path} is in an unknown encoding; save it as CSV UTF-8") from error
     except zipfile.BadZipFile as error:
@@ -112,7 +112,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         return pd.read_parquet(file)
 
 
-def _read_text(path: Path, reading: Reading, usual: DecimalMark) -> Sheet:
+def _read_text(path: Path, options: ParseOptions, usual: DecimalMark) -> Sheet:
     separator: Separator = ","
     if path.suffix.lower() == _WORKBOOK:
         written, is_plain = _read_workbook(path), False
@@ -128,11 +128,13 @@ def _read_text(path: Path, reading: Reading, usual: DecimalMark) -> Sheet:
         is_plain = encoding in ("ascii", "utf-8")
         if encoding == "Windows-1252":
             note(
-                f"read {path} as Windows-1252; if its letters come out wrong, save it as CSV UTF-8"
+                f"read {path} as Windows-1252",
+                "file",
+                remedy="if its letters come out wrong, save it as CSV UTF-8",
             )
     cells, header_line = find_table(written)
     check_names(cells)
-    parsed = parse_cells(cells, reading, by_commas=separator == ",")
+    parsed = parse_cells(cells, options, by_commas=separator == ",")
     notation = Notation(
         separator=separator,
         decimal=parsed.decimal or usual,
@@ -152,7 +154,7 @@ def _read_workbook(path: Path) -> list[Row]:
         )
         sheet = max(sheets, key=lambda one: one.height * one.width)
         if len(book.sheet_names) > 1:
-            note(f"read only the largest sheet, {sheet.name!r}")
+            note(f"read only the largest sheet, {sheet.name!r}", "file")
         rows = sheet.to_python(skip_empty_area=False)
     # A spreadsheet shows 15 digits, and the rest is the error of its arithmetic.
     text = ([f"{one:.15g}" if type(one) is float else str(one) for one in row] for row in rows)

@@ -12,7 +12,7 @@ from clevercsv import Sniffer
 
 from blobsmith.beta.tables.notation import Separator
 from blobsmith.errors import BlobsmithError
-from blobsmith.notes import note
+from blobsmith.notes import detail
 
 Row = tuple[int, list[str]]  # With its line number.
 
@@ -58,7 +58,7 @@ def find_table(written: list[Row]) -> tuple[pd.DataFrame, int]:
     start = _header_index(rows)
     (line, names), body = rows[start], rows[start + 1 :]
     if any(not row[0].startswith("sep=") for _, row in rows[:start]):
-        note(f"skipped the text above the header on line {line}")
+        detail(f"skipped the text above the header on line {line}")
     _check_header(line, names)
     width = _reach(names)
     for number, row in body:
@@ -78,7 +78,7 @@ def without_sums(table: pd.DataFrame) -> pd.DataFrame:
         last, above = numbers.iloc[-1], numbers.iloc[:-1]
         is_sum = np.isclose(last, above.sum(), rtol=1e-3) & (last > above.max())
         if is_sum.mean() > 0.5:
-            note(f"ignored the total on line {table.index[-1]}")
+            detail(f"ignored the total on line {table.index[-1]}")
             return table.iloc[:-1]
     return table
 
@@ -111,7 +111,7 @@ def _without_unnamed(table: pd.DataFrame) -> pd.DataFrame:
         if not name and (cells != "").any():
             if index:
                 raise BlobsmithError(f"column {index + 1} has values but no name in the header")
-            note("ignored the first column, which has no name")
+            detail("ignored the first column, which has no name")
     return table.loc[:, table.columns != ""]
 
 
@@ -123,6 +123,6 @@ def _without_total(table: pd.DataFrame) -> pd.DataFrame:
                 below = table.loc[table.index > line]
                 is_note = (below != "").sum(axis=1) == 1
                 if (is_note | cells.loc[below.index].str.fullmatch(_SUMMARY)).all():
-                    note(f"ignored the total on line {line}")
+                    detail(f"ignored the total on line {line}")
                     return table.loc[table.index < line]
     return table

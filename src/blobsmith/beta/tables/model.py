@@ -67,7 +67,10 @@ class TableModel(Model[TableDescription]):
         for name in schema.unique:
             low, high = (codec := schema.numbers[name]).range
             if count > high - low + 1:
-                note(f"{name!r} can't stay unique in its range; see --identifier and --bounds")
+                note(
+                    f"{name!r} can't stay unique in its range",
+                    remedy="fit it with {identifier} or wider {bounds}",
+                )
             elif np.isnan(known[name]).all():
                 rows[name] = codec.spread_out(rows[name])
         self._note_broken(rows, known)

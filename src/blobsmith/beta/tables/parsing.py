@@ -39,7 +39,7 @@ _ODD_DATE = rf".{{0,16}}\b({_MONTH})[a-z]*\b.{{1,7}}\d{{4}}([ ,:].{{0,16}})?"
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParseOptions:
     """What is known of a file beforehand."""
 
     decimal: DecimalMark | None
@@ -62,10 +62,10 @@ class Parsed(NamedTuple):
     spellings: dict[str, Spelling]
 
 
-def parse_cells(cells: pd.DataFrame, reading: Reading, *, by_commas: bool) -> Parsed:
+def parse_cells(cells: pd.DataFrame, options: ParseOptions, *, by_commas: bool) -> Parsed:
     """`cells` is indexed by line. `by_commas` tells that commas separated them."""
     cells = cells.rename(columns=unguarded)
-    kinds = {name: reading.kind_of(name) for name in cells.columns}
+    kinds = {name: options.kind_of(name) for name in cells.columns}
     filled = {name: _filled(cells[name]) for name, kind in kinds.items() if kind != "text"}
     parts = {name: _taken_apart(column) for name, column in filled.items()}
     parts = {
@@ -74,9 +74,9 @@ def parse_cells(cells: pd.DataFrame, reading: Reading, *, by_commas: bool) -> Pa
         if one["number"].notna().mean() > 0.5 and (kinds[name] or not _are_codes(one["number"]))
     }
     numbers = [one["number"].dropna() for one in parts.values()]
-    decimal = reading.decimal or _decimal_mark(numbers, by_commas)
+    decimal = options.decimal or _decimal_mark(numbers, by_commas)
     patterns = {name: dates.patterns_of(one) for name, one in filled.items() if name not in parts}
-    orders = reading.order, dates.order_shown(patterns.values())
+    orders = options.order, dates.order_shown(patterns.values())
 
     table, symbols, spellings = {}, {}, {}
     for name in cells.columns:
@@ -106,10 +106,10 @@ def parse_cells(cells: pd.DataFrame, reading: Reading, *, by_commas: bool) -> Pa
 def read_cell(text: str, name: str, kind: Kind, notation: Notation) -> Any:
     """A number or date that was typed as in the file, or else plainly."""
     order = dates.order_of(notation.spellings.get(name, Spelling()).date or "")
-    reading = Reading(notation.decimal if "," in text else ".", order, lambda _: kind)
+    options = ParseOptions(notation.decimal if "," in text else ".", order, lambda _: kind)
     try:
         cells = pd.DataFrame({name: [text.strip()]}, dtype="str")
-        cell = parse_cells(cells, reading, by_commas=False).table.iloc[0, 0]
+        cell = parse_cells(cells, options, by_commas=False).table.iloc[0, 0]
     except BlobsmithError:
         cell = None
     if isinstance(cell, str) or pd.isna(cell):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader
 
-from blobsmith.beta.tables import disclosure, measures, plot
+from blobsmith.beta.tables import disclosure, metrics, plot
 from blobsmith.beta.tables.cells import Name
 from blobsmith.beta.tables.census import take_census
 from blobsmith.beta.tables.description import HeldOut
@@ -63,11 +63,11 @@ def write_report(
     members = [HeldOut.members(schema.to_rows(one), key) for one in (new, others, learned)]
     new, others, learned = map(schema.shown, (new, others, learned))
     columns = plot.plot_columns(learned, new)
-    new, others, learned = measures.comparable([new, others, learned])
+    new, others, learned = metrics.comparable([new, others, learned])
     entities = [one.columns for one in schema.entities]
     singled = disclosure.worst_combinations(new, others, learned, members[2], entities)
     is_grouped = key is not None and members[1].max() >= _LEAST_REAL // 2
-    near = [measures.distances(rows, learned) for rows in (new, others)]
+    near = [metrics.distances(rows, learned) for rows in (new, others)]
     pictures = {
         "columns": columns,
         "pairs": plot.plot_pairs(learned, new) if len(names) > 1 else b"",
@@ -81,7 +81,7 @@ def write_report(
         made_up=schema.identifiers,
         identifiers=identifiers,
         singled=singled,
-        detection=measures.detection(new, others, members[:2] if is_grouped else ()),
+        detection=metrics.detection(new, others, members[:2] if is_grouped else ()),
         usefulness=_usefulness(new[: len(learned)], others, learned, target),
         nearness=[{"copies": np.mean(one < _SAME), "median": np.median(one)} for one in near],
         pictures={name: b64encode(png).decode() for name, png in pictures.items()},
@@ -101,6 +101,6 @@ def _usefulness(
     return {
         "target": target,
         "measure": "balanced accuracy" if new[target].dtype == "category" else "R²",
-        "new": measures.prediction(new, others, target),
-        "real": measures.prediction(learned[: len(new)], others, target),
+        "new": metrics.prediction(new, others, target),
+        "real": metrics.prediction(learned[: len(new)], others, target),
     }

@@ -17,7 +17,7 @@ from blobsmith.beta.tables.notation import DateOrder, Spelling
 from blobsmith.beta.tables.numbers import Numbers
 from blobsmith.beta.tables.rules.kinds import Draft
 from blobsmith.beta.tables.schema import Interval, Schema
-from blobsmith.notes import note
+from blobsmith.notes import detail, note
 from blobsmith.validation import Request
 
 _CLOSE = 0.5  # An interval's deviation, against its end's.
@@ -90,11 +90,12 @@ def survey(table: pd.DataFrame, roles: Roles) -> Survey:
 
     for entity in census.entities:
         own = f", each with its own {_listed(entity.columns[1:])}" if entity.columns[1:] else ""
-        note(f"new rows belong to made-up entities by {entity.key!r}{own}")
+        detail(f"new rows belong to made-up entities by {entity.key!r}{own}")
     if identifiers:
         note(
-            f"new rows get made-up {_listed(identifiers)}; --categorical COLUMN would copy a "
-            "column's values, and --continuous COLUMN would learn its numbers"
+            f"new rows get made-up {_listed(identifiers)}",
+            remedy="{categorical=COLUMN} would copy a column's values, "
+            "and {continuous=COLUMN} would learn its numbers",
         )
     return Survey(stored, census, Draft(schema, real), learned)
 
@@ -110,7 +111,10 @@ def _pooled(schema: Schema, table: pd.DataFrame, census: Census, roles: Roles) -
             codecs[name] = codec.pooled(rows[name], rare)
             if lost := len({*map(str, codec.values)} - {*map(str, codecs[name].values)}):
                 fate = "left out" if codecs[name].rest == -1 else "pooled as 'other'"
-                note(f"in {name!r}, {lost:,} of the categories are rare, and {fate}")
+                note(
+                    f"in {name!r}, {lost:,} of the categories are rare, and {fate}",
+                    remedy="{pool_below=1} keeps them",
+                )
     return schema.changed("codec", codecs)
 
 

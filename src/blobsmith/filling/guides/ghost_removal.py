@@ -8,7 +8,7 @@ from blobsmith.arrays import Mask, Planes
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
-def without_islands(colours: Planes, hole: Mask) -> Planes:
+def without_ghosts(colours: Planes, hole: Mask) -> Planes:
     """Level every peak and every pit in the hole that no ridge or valley joins to the rim."""
     return -_without_peaks(-_without_peaks(colours, hole), hole)
 

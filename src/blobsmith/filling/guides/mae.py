@@ -9,7 +9,7 @@ from blobsmith.arrays import Mask, Planes, distance_to, resize
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import read_json
 from blobsmith.filling.guess import Guess
-from blobsmith.filling.guides.ghost_removal import without_islands
+from blobsmith.filling.guides.ghost_removal import without_ghosts
 from blobsmith.filling.pyramid import COLOURS, Level
 from blobsmith.models.conversion import Plan
 from blobsmith.models.hub import locate
@@ -57,7 +57,7 @@ class MaeGuide:
         missing, painting = seen.missing[..., None], paint(self._mae, level, rng)
         mended = self._mend(np.dstack(pair), seen.features[..., COLOURS:], missing, painting)
         colours = np.where(missing > 0, mended[..., :3].clip(0, 1), seen.features[..., :3])
-        colours = without_islands(colours, seen.missing > 0)
+        colours = without_ghosts(colours, seen.missing > 0)
         return Guess(colours, mended[..., 5].copy(), mended[..., 3:5].clip(min=0))
 
     def _mend(self, *given: Planes) -> Planes:

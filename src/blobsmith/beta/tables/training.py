@@ -11,10 +11,9 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from blobsmith.arrays import digest
-from blobsmith.beta.fitting import Examples, Fitting, Regimen, begun_with, fit_backbone
 from blobsmith.beta.model import Sampling
 from blobsmith.beta.statistics import Statistics
-from blobsmith.beta.tables import earlier
+from blobsmith.beta.tables import migration
 from blobsmith.beta.tables.cells import Rows
 from blobsmith.beta.tables.census import take_census
 from blobsmith.beta.tables.description import HeldOut, TableDescription
@@ -22,7 +21,7 @@ from blobsmith.beta.tables.model import TableModel
 from blobsmith.beta.tables.network import Architecture
 from blobsmith.beta.tables.notation import DecimalMark, Notation
 from blobsmith.beta.tables.rules.kinds import Draft, Rule
-from blobsmith.beta.tables.rules.reading import chosen_rules
+from blobsmith.beta.tables.rules.syntax import chosen_rules
 from blobsmith.beta.tables.schema import (
     MAX_COORDINATES,
     MAX_VALUES,
@@ -31,6 +30,13 @@ from blobsmith.beta.tables.schema import (
     check_names,
 )
 from blobsmith.beta.tables.survey import Roles, survey
+from blobsmith.beta.training import (
+    Examples,
+    Hyperparameters,
+    TrainingSettings,
+    begun_with,
+    fit_backbone,
+)
 from blobsmith.diffusion.preconditioning import Inner
 from blobsmith.errors import BlobsmithError
 from blobsmith.progress import Progress
@@ -42,7 +48,7 @@ _PASSES = 150  # Over a small table. With many more, the model would learn its r
 _MATCHED_ROWS = 1024, 16_384  # The least and the most; otherwise twice the table's.
 
 
-class TableFitting(Fitting, Roles):
+class TableSettings(TrainingSettings, Roles):
     rule: tuple[str, ...] = ()
     no_rule: tuple[str, ...] = ()
     hold_out: float = Field(default=0.1, ge=0, le=0.5)
@@ -52,7 +58,7 @@ class TableFitting(Fitting, Roles):
 def fit_table(
     table: pd.DataFrame,
     notation: Notation,
-    asked: TableFitting,
+    asked: TableSettings,
     network: nn.Module | None,
     folder: Path,
     progress: Progress,
@@ -61,7 +67,7 @@ def fit_table(
     table = table.drop(columns=[*asked.drop])
     run = _Run(notation, asked, network, folder, progress)
     if model := run.resumed_from_earlier_format(table):
-        return earlier.without_real_entities(model)
+        return migration.without_real_entities(model)
 
     schema, census, real, learned = survey(table, asked)
     if not schema.width:
@@ -77,7 +83,9 @@ def fit_table(
     order, held = torch.from_numpy(np.argsort(~is_held, kind="stable")), int(is_held.sum())
     description = run.description(schema, len(table)).model_copy(update={"held_out": held_out})
     data = _encoded(schema, learned)
-    model = run.trained(description, data, data[order[held:]], order, held, _regimen(len(table)))
+    model = run.trained(
+        description, data, data[order[held:]], order, held, _hyperparameters(len(table))
+    )
     run.calibrate(model, {name: values[~is_held] for name, values in learned.items()}, rules)
     return model
 
@@ -85,7 +93,7 @@ def fit_table(
 @dataclass(frozen=True)
 class _Run:
     notation: Notation
-    asked: TableFitting
+    asked: TableSettings
     network: nn.Module | None
     folder: Path
     progress: Progress
@@ -108,7 +116,7 @@ class _Run:
         summarised: Tensor,
         order: Tensor,
         held: int,
-        regimen: Regimen,
+        hyperparameters: Hyperparameters,
     ) -> TableModel:
         """The first `held` rows in this `order` are held back."""
         with seeded(self.asked.seed):
@@ -121,7 +129,7 @@ class _Run:
 
         run = _digest(description, data)
         examples = Examples(count=len(data), batches=batches, digest=run, held_back=held)
-        how = regimen, self.asked, self.folder, self.progress
+        how = hyperparameters, self.asked, self.folder, self.progress
         fit_backbone(model.backbone, model.diffusion, examples, *how)
         return model
 
@@ -137,7 +145,7 @@ class _Run:
         asked, count = self.asked, len(table)
         if asked.overwrite or not (begun := begun_with(self.folder)):
             return None
-        for version, schema in earlier.schemas(table, asked):
+        for version, schema in migration.schemas(table, asked):
             description, rows = self.description(schema, count), schema.to_rows(table)
             if version == 1:
                 notation = self.notation.model_copy(update={"spellings": {}})
@@ -145,9 +153,11 @@ class _Run:
                 description = description.model_copy(update=then)
             if _digest(description, data := _encoded(schema, rows)) != begun:
                 continue
-            regimen = earlier.regimen(count) if version == 1 else _regimen(count)
-            order, held = earlier.split(count, validated=version > 1 and not asked.iterations)
-            model = self.trained(description, data, data, order, held, regimen)
+            hyperparameters = (
+                migration.hyperparameters(count) if version == 1 else _hyperparameters(count)
+            )
+            order, held = migration.split(count, validated=version > 1 and not asked.iterations)
+            model = self.trained(description, data, data, order, held, hyperparameters)
             if version > 1:
                 real, nobody = Draft(schema, rows), take_census(table[[]])
                 self.calibrate(model, rows, chosen_rules(real, nobody, asked.rule, asked.no_rule))
@@ -155,8 +165,8 @@ class _Run:
         return None
 
 
-def _regimen(rows: int) -> Regimen:
-    return Regimen(
+def _hyperparameters(rows: int) -> Hyperparameters:
+    return Hyperparameters(
         iterations=min(_PASSES * rows // _BATCH, _MOST_ITERATIONS),
         batch_size=_BATCH,
         learning_rate=1e-2 if rows < _SMALL_TABLE else 6e-3,
@@ -165,7 +175,7 @@ def _regimen(rows: int) -> Regimen:
     )
 
 
-def _check(table: pd.DataFrame, asked: TableFitting) -> None:
+def _check(table: pd.DataFrame, asked: TableSettings) -> None:
     check_names(table)
     if len(table) < _LEAST_ROWS:
         raise BlobsmithError(f"the table has {len(table)} rows; a model needs {_LEAST_ROWS}")

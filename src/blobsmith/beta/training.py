@@ -28,8 +28,8 @@ Batches: TypeAlias = Callable[
 ]
 
 
-class Fitting(Choices):
-    """What users may choose for any model. What they leave out comes from its `Regimen`."""
+class TrainingSettings(Choices):
+    """What users may choose for any model. What they leave out comes from its `Hyperparameters`."""
 
     method: Method = "klub"
     iterations: int | None = Field(default=None, ge=1, le=10**9)
@@ -51,7 +51,7 @@ class Fitting(Choices):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Regimen:
+class Hyperparameters:
     iterations: int
     batch_size: int  # Over all processes.
     learning_rate: float
@@ -79,24 +79,24 @@ def fit_backbone(
     backbone: nn.Module,
     diffusion: Diffusion,
     examples: Examples,
-    regimen: Regimen,
-    asked: Fitting,
+    hyperparameters: Hyperparameters,
+    asked: TrainingSettings,
     folder: Path,
     progress: Progress,
 ) -> None:
     """Leaves the averaged weights in `backbone`, and `diffusion` calibrated to them."""
     iterations, batch = (
-        asked.iterations or regimen.iterations,
-        asked.batch_size or regimen.batch_size,
+        asked.iterations or hyperparameters.iterations,
+        asked.batch_size or hyperparameters.batch_size,
     )
     settings = Optimisation(
         iterations=iterations,
-        learning_rate=asked.learning_rate or regimen.learning_rate,
-        optimiser=regimen.optimiser,
+        learning_rate=asked.learning_rate or hyperparameters.learning_rate,
+        optimiser=hyperparameters.optimiser,
         warm_up=iterations // 20,  # The paper's 10M images of 200M.
-        cosine_decay=regimen.cosine_decay,
-        weight_decay=regimen.weight_decay,
-        average_half_life=regimen.averaged_examples / batch,
+        cosine_decay=hyperparameters.cosine_decay,
+        weight_decay=hyperparameters.weight_decay,
+        average_half_life=hyperparameters.averaged_examples / batch,
         precision=asked.precision,
         seed=asked.seed,
     )
@@ -138,10 +138,10 @@ def fit_backbone(
         progress=progress,
     )
     backbone.eval().load_state_dict(state.average.state_dict())
-    if regimen.calibration_examples:
+    if hyperparameters.calibration_examples:
         progress("Calibrating", 1)
         rng = torch.Generator(world.device).manual_seed(asked.seed)
-        data, inner = draw(backbone, regimen.calibration_examples, rng)
+        data, inner = draw(backbone, hyperparameters.calibration_examples, rng)
         diffusion.calibrate(diffusion.network(inner), data, rng)
 
 

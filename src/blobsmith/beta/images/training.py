@@ -10,14 +10,14 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from blobsmith.arrays import digest
-from blobsmith.beta.fitting import Examples, Fitting, fit_backbone
 from blobsmith.beta.images import augmentation
-from blobsmith.beta.images.borrowing import Lender, borrow
 from blobsmith.beta.images.model import ImageDescription, ImageModel
 from blobsmith.beta.images.network import Architecture
 from blobsmith.beta.images.pixels import MAX_SIDE, Images, to_tensor
 from blobsmith.beta.images.presets import FINE_TUNING, PRESETS
+from blobsmith.beta.images.pretrained import PretrainedConfig, load_unet
 from blobsmith.beta.statistics import Statistics
+from blobsmith.beta.training import Examples, TrainingSettings, fit_backbone
 from blobsmith.diffusion.preconditioning import Inner
 from blobsmith.errors import BlobsmithError
 from blobsmith.progress import Progress
@@ -29,27 +29,27 @@ _UNLABELLED_SHARE = 0.15  # Teaches the model "any class", which guidance steers
 _VALUES_FOR_STATISTICS = 2**26
 
 
-class ImageFitting(Fitting):
+class ImageSettings(TrainingSettings):
     preset: Literal["small", "paper"] = "small"
     size: int | None = Field(default=None, ge=1, le=MAX_SIDE)
     augment: float | None = Field(default=None, ge=0, le=1)
     start_from: ModelName | None = None
 
 
-def borrowed_model(
-    name: str, asked: Fitting, images: Images | None = None, classes: tuple[str, ...] = ()
+def pretrained_model(
+    name: str, asked: TrainingSettings, images: Images | None = None, classes: tuple[str, ...] = ()
 ) -> ImageModel:
     """For `images`, or for those that it was trained on."""
-    lender, weights = borrow(name)
-    images = np.full((1, *lender.shape), 128, np.uint8) if images is None else images
-    multiple = 2 ** (len(lender.unet["block_out_channels"]) - 1)
-    if images.shape[3] != lender.shape[2] or any(side % multiple for side in images.shape[1:3]):
+    config, weights = load_unet(name)
+    images = np.full((1, *config.shape), 128, np.uint8) if images is None else images
+    multiple = 2 ** (len(config.unet["block_out_channels"]) - 1)
+    if images.shape[3] != config.shape[2] or any(side % multiple for side in images.shape[1:3]):
         raise BlobsmithError(
-            f"{name} takes {lender.shape[2]} channels, and sides that are multiples of {multiple};"
+            f"{name} takes {config.shape[2]} channels, and sides that are multiples of {multiple};"
             f" these images are {images.shape[1:]}"
         )
     with one_line_errors():
-        description = _described(asked, images, classes, "small", None, lender)
+        description = _described(asked, images, classes, "small", None, config)
     model = ImageModel(description, _statistics(images))
     model.backbone.get_submodule("unet").load_state_dict(weights)
     model.backbone.eval()
@@ -59,7 +59,7 @@ def borrowed_model(
 def fit_images(
     images: Images,
     labels: np.ndarray | None,
-    asked: ImageFitting,
+    asked: ImageSettings,
     network: nn.Module | None,
     folder: Path,
     progress: Progress,
@@ -74,9 +74,15 @@ def fit_images(
     if asked.start_from:
         if network is not None or asked.preset != "small":
             raise BlobsmithError("a model to start from brings its own network and settings")
-        model, regimen = borrowed_model(asked.start_from, asked, images, names), FINE_TUNING
+        model, hyperparameters = (
+            pretrained_model(asked.start_from, asked, images, names),
+            FINE_TUNING,
+        )
     else:
-        architecture, regimen = preset.architecture if network is None else None, preset.regimen
+        architecture, hyperparameters = (
+            preset.architecture if network is None else None,
+            preset.hyperparameters,
+        )
         description = _described(asked, images, names, asked.preset, architecture)
         with seeded(asked.seed):
             model = ImageModel(description, _statistics(images), network)
@@ -95,17 +101,19 @@ def fit_images(
 
     run = digest(images, classes.numpy(), model.description.model_dump_json(), augment)
     examples = Examples(count=len(images), batches=batches, digest=run)
-    fit_backbone(model.backbone, model.diffusion, examples, regimen, asked, folder, progress)
+    fit_backbone(
+        model.backbone, model.diffusion, examples, hyperparameters, asked, folder, progress
+    )
     return model
 
 
 def _described(
-    asked: Fitting,
+    asked: TrainingSettings,
     images: Images,
     classes: tuple[str, ...],
     preset: Literal["small", "paper"],
     architecture: Architecture | None,
-    lender: Lender | None = None,
+    config: PretrainedConfig | None = None,
 ) -> ImageDescription:
     return ImageDescription(
         method=asked.method,
@@ -114,7 +122,7 @@ def _described(
         shape=images.shape[1:],
         classes=classes,
         choices=asked.choices,
-        lender=lender,
+        lender=config,
     )
 
 

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import torch
 
-from blobsmith.beta.fitting import Regimen
 from blobsmith.beta.model import Sampling
 from blobsmith.beta.tables.cells import FEW, Name, filled_columns, type_name
 from blobsmith.beta.tables.census import blurred, take_census
@@ -18,6 +17,7 @@ from blobsmith.beta.tables.rules.kinds import Draft, Fixed, Pairs, mend
 from blobsmith.beta.tables.scale import Scale
 from blobsmith.beta.tables.schema import MAX_COORDINATES, Codec, Schema
 from blobsmith.beta.tables.survey import Roles
+from blobsmith.beta.training import Hyperparameters
 from blobsmith.errors import BlobsmithError
 from blobsmith.notes import note
 from blobsmith.progress import no_progress
@@ -55,7 +55,11 @@ def without_real_entities(model: TableModel) -> TableModel:
             scale = codec.respaced(values).matched(own[:, :1], values, None).drawn
             codecs[name] = codec.model_copy(update={"scale": scale, "drawn": None})
     if census.identifiers or census.entities:
-        note("new rows leave out the real entities in this model; fit it anew to share its file")
+        note(
+            "new rows leave out the real entities in this model",
+            "model",
+            remedy="fit it anew to share its file",
+        )
     schema = schema.changed("codec", codecs).model_copy(update={"entities": (*census.entities,)})
     rules = tuple(
         rule
@@ -92,9 +96,9 @@ def split(rows: int, *, validated: bool) -> tuple[torch.Tensor, int]:
     return torch.randperm(rows, generator=torch.Generator().manual_seed(0)), min(rows // 10, 2048)
 
 
-def regimen(rows: int) -> Regimen:
+def hyperparameters(rows: int) -> Hyperparameters:
     iterations = min(200 * rows // 256, 8000)
-    return Regimen(
+    return Hyperparameters(
         iterations=iterations, batch_size=256, learning_rate=3e-3, calibration_examples=4096
     )
 

@@ -11,7 +11,7 @@ import torch
 from diffusers import DDPMScheduler, UNet2DModel
 
 from blobsmith import BlobsmithError, beta
-from blobsmith.beta.images import scoring
+from blobsmith.beta.images import frechet
 from blobsmith.beta.images.ddim import ddim
 from blobsmith.progress import no_progress
 
@@ -19,8 +19,8 @@ IMAGES = np.random.default_rng(0).integers(180, 220, (48, 8, 8, 3), np.uint8)
 
 
 @pytest.fixture(scope="module")
-def lender(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("lender")
+def checkpoint(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("checkpoint")
     torch.manual_seed(0)
     blocks = {"down_block_types": ["DownBlock2D"], "up_block_types": ["UpBlock2D"]}
     UNet2DModel(
@@ -31,7 +31,7 @@ def lender(tmp_path_factory):
 
 
 @pytest.mark.parametrize("method", ["klub", "gauss"])
-def test_the_exact_gaussian_denoiser_gives_its_own_distribution(lender, monkeypatch, method):
+def test_the_exact_gaussian_denoiser_gives_its_own_distribution(checkpoint, monkeypatch, method):
     """Each image is one grey, whose level is normal. Too little noise would wash that out."""
     mean, deviation, kept = 0.1, 0.25, DDPMScheduler().alphas_cumprod.numpy()
 
@@ -43,15 +43,15 @@ def test_the_exact_gaussian_denoiser_gives_its_own_distribution(lender, monkeypa
         return type("Output", (), {"sample": (seen - share**0.5 * clean) / (1 - share) ** 0.5})
 
     monkeypatch.setattr(UNet2DModel, "forward", noise_in)
-    greys = beta.pretrained(lender, method=method).sample(600).mean((1, 2, 3)) / 127.5 - 1
+    greys = beta.pretrained(checkpoint, method=method).sample(600).mean((1, 2, 3)) / 127.5 - 1
     assert greys.mean() == pytest.approx(mean, abs=0.04)
     assert greys.std() == pytest.approx(deviation, rel=0.15)
 
 
 @torch.no_grad()
-def test_ddim_follows_its_papers_equation_12(lender):
-    ours = ddim(beta.pretrained(lender), 2, 3, torch.Generator().manual_seed(0), no_progress)
-    unet, times = UNet2DModel.from_pretrained(lender), [800, 200, 0]
+def test_ddim_follows_its_papers_equation_12(checkpoint):
+    ours = ddim(beta.pretrained(checkpoint), 2, 3, torch.Generator().manual_seed(0), no_progress)
+    unet, times = UNet2DModel.from_pretrained(checkpoint), [800, 200, 0]
     state = torch.randn(2, 3, 8, 8, generator=torch.Generator().manual_seed(0))
     levels = pairwise([*DDPMScheduler().alphas_cumprod[times].tolist(), 1])
     for time, (now, then) in zip(times, levels, strict=True):
@@ -62,8 +62,8 @@ def test_ddim_follows_its_papers_equation_12(lender):
 
 
 @torch.no_grad()
-def test_in_bfloat16_a_borrowed_network_gives_nearly_the_same_estimate(lender, bfloat16):
-    model, noisy = beta.pretrained(lender), torch.linspace(-1, 1, 384).reshape(2, 3, 8, 8)
+def test_in_bfloat16_a_pretrained_network_gives_nearly_the_same_estimate(checkpoint, bfloat16):
+    model, noisy = beta.pretrained(checkpoint), torch.linspace(-1, 1, 384).reshape(2, 3, 8, 8)
 
     def estimate():
         return model.inner(torch.zeros(2, dtype=torch.long))(noisy, torch.tensor(1.0))
@@ -77,10 +77,10 @@ def test_in_bfloat16_a_borrowed_network_gives_nearly_the_same_estimate(lender, b
     assert not rough.equal(rough.bfloat16().float())
 
 
-def test_fine_tuning_learns_the_users_images_and_then_needs_no_lender(lender, tmp_path):
-    before = beta.pretrained(lender).sample(8, steps=5)
-    beta.fit(IMAGES, start_from=lender, iterations=60, learning_rate=1e-2).save(tmp_path)
-    assert str(lender).encode() not in (tmp_path / "model.safetensors").read_bytes()
+def test_fine_tuning_learns_the_users_images_and_then_needs_no_checkpoint(checkpoint, tmp_path):
+    before = beta.pretrained(checkpoint).sample(8, steps=5)
+    beta.fit(IMAGES, start_from=checkpoint, iterations=60, learning_rate=1e-2).save(tmp_path)
+    assert str(checkpoint).encode() not in (tmp_path / "model.safetensors").read_bytes()
     model, hole = beta.load(tmp_path), np.arange(64).reshape(8, 8) < 24
     mended = model.inpaint(IMAGES[:8], hole, steps=5)
     assert (mended[:, ~hole] == IMAGES[:8, ~hole]).all()
@@ -88,15 +88,15 @@ def test_fine_tuning_learns_the_users_images_and_then_needs_no_lender(lender, tm
 
 
 @pytest.mark.parametrize(("name", "rows"), [("samplers", 2), ("eta", 4), ("processes", 0)])
-def test_each_experiment_is_one_command(run, lender, tmp_path, monkeypatch, name, rows):
+def test_each_experiment_is_one_command(run, checkpoint, tmp_path, monkeypatch, name, rows):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(
-        scoring, "dinov2", lambda *_: lambda picture: torch.tensor(picture.mean((0, 1)))
+        frechet, "dinov2", lambda *_: lambda picture: torch.tensor(picture.mean((0, 1)))
     )
     np.savez("real.npz", images=IMAGES)
     line = f"beta experiment {name} real.npz -o out {'--samples 40 --steps 2' if rows else ''}"
     assert "trains nothing" in run(f"{line} --iterations 5")[1][0]
-    assert run(line, "--pretrained", lender)[0] == 0
+    assert run(line, "--pretrained", checkpoint)[0] == 0
     if rows:
         scores = json.loads((tmp_path / "out/results.json").read_bytes())["rows"].values()
         assert len({one["distance"] for one in scores}) == rows
@@ -105,7 +105,7 @@ def test_each_experiment_is_one_command(run, lender, tmp_path, monkeypatch, name
 
 
 def test_an_experiment_keeps_nothing_from_images_that_have_changed(run, workspace, monkeypatch):
-    monkeypatch.setattr(scoring, "dinov2", lambda *_: lambda one: torch.tensor(one.mean((0, 1))))
+    monkeypatch.setattr(frechet, "dinov2", lambda *_: lambda one: torch.tensor(one.mean((0, 1))))
     np.savez("real.npz", images=IMAGES)
 
     def parrot(files, **_):

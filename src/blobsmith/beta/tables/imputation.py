@@ -68,5 +68,5 @@ def _with_gaps_filled(
             markers.add(unguarded(row[column].strip()))
             row[column] = cell
     if markers := markers - {""}:
-        note(f"took cells with {', '.join(map(repr, sorted(markers)))} for empty")
+        note(f"took cells with {', '.join(map(repr, sorted(markers)))} for empty", "file")
     return [*rows.values()]

@@ -35,7 +35,7 @@ _FILES = "config.json", "diffusion_pytorch_model.safetensors", "scheduler_config
 _LAYOUTS = _FILES, (f"unet/{_FILES[0]}", f"unet/{_FILES[1]}", f"scheduler/{_FILES[2]}")
 
 
-class Lender(Request):
+class PretrainedConfig(Request):
     """All that rebuilds the model's network."""
 
     unet: dict[str, Any]
@@ -48,56 +48,56 @@ class Lender(Request):
         return height, width, self.unet["in_channels"]
 
 
-def borrow(name: str) -> tuple[Lender, dict[str, Tensor]]:
+def load_unet(name: str) -> tuple[PretrainedConfig, dict[str, Tensor]]:
     """A diffusers `UNet2DModel` with its scheduler, and its weights."""
     from diffusers import DDPMScheduler, UNet2DModel
 
     _, weights, scheduler_file = locate_any(name, _LAYOUTS)
-    unet, config = load_pretrained(UNet2DModel, weights.parent), read_json(scheduler_file)
+    unet, schedule = load_pretrained(UNet2DModel, weights.parent), read_json(scheduler_file)
     if unet.config.in_channels not in (1, 3) or unet.config.out_channels != unet.config.in_channels:
         raise BlobsmithError(f"{name} does not denoise grey or RGB pixels")
     if unet.class_embedding or unet.config.time_embedding_type != "positional":
         raise BlobsmithError(f"{name} is not an unconditional model with DDPM's timesteps")
     try:
-        scheduler = DDPMScheduler.from_config(config)
+        scheduler = DDPMScheduler.from_config(schedule)
         kept = scheduler.alphas_cumprod.double().clamp_min(1e-8)
-        lender = Lender(
+        config = PretrainedConfig(
             unet={key: value for key, value in unet.config.items() if not key.startswith("_")},
             deviations=((1 - kept) / kept).sqrt().tolist(),
             predicts=scheduler.config.prediction_type,
         )
     except (NotImplementedError, TypeError, ValueError) as error:
         raise BlobsmithError(f"cannot use {scheduler_file}: {first_line(error)}") from error
-    return lender, unet.state_dict()
+    return config, unet.state_dict()
 
 
-class BorrowedNetwork(nn.Module):
+class PretrainedNetwork(nn.Module):
     """From data in [−1, 1] with noise of some deviation, to an estimate of that data."""
 
-    def __init__(self, lender: Lender, classes: int) -> None:
+    def __init__(self, config: PretrainedConfig, classes: int) -> None:
         from diffusers import UNet2DModel
 
         super().__init__()
-        self.lender = lender
-        self.unet = UNet2DModel.from_config(lender.unet | {"class_embed_type": "identity"})
+        self.config = config
+        self.unet = UNet2DModel.from_config(config.unet | {"class_embed_type": "identity"})
         embedding = self.unet.time_embedding.linear_2.out_features
         self.conditions = nn.Linear(LABELS + classes, embedding, bias=False)
         nn.init.zeros_(self.conditions.weight)
 
     def forward(self, noisy: Tensor, deviation: Tensor, conditions: Tensor) -> Tensor:
-        known = np.log(self.lender.deviations)
+        known = np.log(self.config.deviations)
         time = np.interp(deviation.flatten().log().cpu(), known, np.arange(len(known)))
         kept = (1 + deviation.square()).rsqrt()
         seen = (kept * noisy).contiguous(memory_format=torch.channels_last)
         output = self.unet(seen, noisy.new_tensor(time), self.conditions(conditions)).sample
         output = output.to(noisy.dtype)
-        if self.lender.predicts == "v_prediction":
+        if self.config.predicts == "v_prediction":
             return kept * (seen - deviation * output)
-        return noisy - deviation * output if self.lender.predicts == "epsilon" else output
+        return noisy - deviation * output if self.config.predicts == "epsilon" else output
 
 
 @dataclass(frozen=True)
-class BorrowedDiffusion(Diffusion):
+class PretrainedDiffusion(Diffusion):
     views = 1
     usual_steps = 20
     extrapolates = True

@@ -54,7 +54,7 @@ def score(
     device: Device = None,
 ) -> None:
     """Print the Fréchet distance between two sets of images."""
-    from blobsmith.beta.images import scoring
+    from blobsmith.beta.images import frechet
     from blobsmith.beta.images.files import read_images
     from blobsmith.beta.images.pixels import MAX_SIDE
     from blobsmith.models.devices import pick_device
@@ -66,9 +66,9 @@ def score(
     with report_progress() as progress:
         ours = read_images([generated], None, progress, largest_kept=MAX_SIDE).images
         theirs = read_images(real, (ours.shape[1], ours.shape[2]), progress).images
-        describe = scoring.inception(place) if fid else scoring.dinov2(name, place)
-        distance = scoring.frechet_distance(
-            *(scoring.features_of(images, describe, progress) for images in (ours, theirs))
+        describe = frechet.inception(place) if fid else frechet.dinov2(name, place)
+        distance = frechet.frechet_distance(
+            *(frechet.features_of(images, describe, progress) for images in (ours, theirs))
         )
     measure = "FID" if fid else f"Fréchet distance on {name}"
     sets = f"{len(ours)} against {len(theirs)} images of {ours.shape[2]}×{ours.shape[1]}"

@@ -7,7 +7,7 @@ import numpy as np
 
 from blobsmith.beta.tables.cells import Name
 from blobsmith.beta.tables.census import Census
-from blobsmith.beta.tables.rules.finding import find_rules, fixed_by_majority, seen_pairs
+from blobsmith.beta.tables.rules.discovery import find_rules, fixed_by_majority, seen_pairs
 from blobsmith.beta.tables.rules.kinds import (
     WEEKDAYS,
     Draft,
