@@ -19,6 +19,7 @@ from blobsmith import BlobCtrl, Recipe, Scene, beta
 from blobsmith.bench.cases import read_bench
 from blobsmith.blobctrl.data.dataset import Dataset
 from blobsmith.progress import no_progress
+from blobsmith.studio.document import as_elements
 from blobsmith.studio.library import Library
 from blobsmith.studio.workspace import Models
 
@@ -63,8 +64,11 @@ def assert_opens_whole(library, project, opened):
     record = project.read()
     keys = "name", "width", "height", "bits", "suffix", "notes", "document"
     assert holds(record.model_dump(mode="json"), {key: opened[key] for key in keys})
-    result = library.workspace(project).render(record.document, no_progress)
+    workspace = library.workspace(project)
+    result = workspace.render(record.document, no_progress)
     assert_as_the_release_drew_it(result.pixels)
+    project.write(record.model_copy(update={"document": as_elements(record.document)}))
+    assert (workspace.render(project.read().document, no_progress).pixels == result.pixels).all()
 
 
 @each

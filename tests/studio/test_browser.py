@@ -175,7 +175,7 @@ def test_choosing_a_fill_in_an_old_project(new_tab, moved, studio, fills):
     file = studio.folder / moved.opened["id"] / "project.json"
     record = json.loads(file.read_bytes())
     del record["document"]["fill"]
-    file.write_text(json.dumps(record))
+    file.write_text(json.dumps(record | {"format": 1}))
 
     def chosen():
         tab.settle()
@@ -184,7 +184,7 @@ def test_choosing_a_fill_in_an_old_project(new_tab, moved, studio, fills):
 
     tab = new_tab(moved)
     assert (chosen(), fills[-1][0].name) == (("patch", None), "patch")
-    tab.page.locator("#fills").get_by_text("Auto").click()
+    tab.page.locator("#settings").get_by_text("Auto").click()
     assert (chosen(), fills[-1][0].name) == (("auto", "auto"), "auto")
     tab.press("Undo")
     assert chosen() == ("patch", "patch")

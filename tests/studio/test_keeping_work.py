@@ -39,6 +39,27 @@ def test_a_reload_while_it_is_saving(tab, moved, studio, has_arrived):
     assert seen(tab, RED) == near((110, 50))
 
 
+def test_unsaved_work_outlasts_an_upgrade(new_tab, moved, move):
+    """This is how the page of release 00a5673 kept it."""
+    thing = {"pose": {"by": [0, 30], "scale": [1, 1], "rotate": 0}, "removed": False, "options": {}}
+    copy = {"op": "duplicate", "select": move["select"], "from_photo": True, "by": [0, 0]}
+    ball = {"id": "ball", "select": move["select"], "pick": {}, "notes": ["a note"], "steps": []}
+    things = [
+        thing | ball | {"removed": True, "options": {"exposure": 1}},
+        thing | {"id": "ball 2", "steps": [copy]},
+    ]
+    work = {"things": things, "draft": None, "chosenId": "ball", "engine": "patch", "seed": 0}
+    kept = {"revision": 1, "isSaved": False, "unanswered": [], "past": [], "future": []}
+    kept["work"] = work | {"controls": {"steps": 20}}
+    tab, key = new_tab(), f"blobsmith-tab-2-{moved.opened['id']}"
+    tab.page.evaluate("(entry) => sessionStorage.setItem(...entry)", [key, json.dumps(kept)])
+    tab.page.locator("#recent a").click()
+    tab.page.wait_for_selector("[data-screen=editor]")
+    tab.settle()
+    assert [edit["op"] for edit in moved.edits()] == ["remove", "duplicate", "move"]
+    assert seen(tab, RED) == near((40, 90))
+
+
 def test_undo_never_takes_back_another_tabs_work(tab, new_tab, moved):
     keys(tab, "Shift+ArrowUp")
     new_tab(moved).drag((110, 60), (60, 95))

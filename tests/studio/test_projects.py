@@ -88,7 +88,7 @@ def test_an_old_project_keeps_the_plain_fill_until_another_is_chosen(studio, pro
     old = studio.open((RELEASED / "project.ora").read_bytes())
     old.save(old.edits()[:1])
     assert drawn_with(old) == {"patch"}
-    assert drawn_with(old, fill="guided") == {"guided"}
+    assert drawn_with(old, fill="lama") == {"lama"}
     project.save([{"op": "remove", "select": project.select(disc((120, 160), 40, 60, 14))}])
     assert drawn_with(project) == {"auto"}
 
@@ -115,9 +115,9 @@ def test_a_save_never_overwrites_one_it_has_not_seen(project, move):
 
 def test_a_damaged_project_does_not_hide_the_others(studio, project, table):
     other = studio.open(table, "other.png")
-    (studio.folder / project.opened["id"] / "project.json").write_text('{"format": 2}')
+    (studio.folder / project.opened["id"] / "project.json").write_text('{"format": 7}')
     assert [one["name"] for one in studio.http.get("/api/projects").json()] == ["other.png"]
-    assert "format 2" in studio.http.get(project.path).json()["detail"]
+    assert "format 7" in studio.http.get(project.path).json()["detail"]
     studio.http.delete(other.path)
     assert studio.http.get(other.path).status_code == 404
 

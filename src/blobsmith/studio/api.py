@@ -15,7 +15,7 @@ from blobsmith.photo.reader import decode_photo
 from blobsmith.progress import Progress
 from blobsmith.selection.masks import read_mask
 from blobsmith.studio import limits, screen
-from blobsmith.studio.document import Document
+from blobsmith.studio.document import Document, as_elements, as_recipe
 from blobsmith.studio.exports import export, find_export
 from blobsmith.studio.jobs import events_of
 from blobsmith.studio.library import Library, keep_thumbnail
@@ -31,6 +31,7 @@ from blobsmith.studio.messages import (
     Marked,
     Matches,
     Naming,
+    Noted,
     Opened,
     Pick,
     Picked,
@@ -44,7 +45,7 @@ from blobsmith.studio.picks import keep_mask
 from blobsmith.studio.projects import Project
 from blobsmith.studio.workspace import Workspace
 
-Answer = TypeVar("Answer", Picked, Imported, Marked, Matches)
+Answer = TypeVar("Answer", bound=Noted)
 
 _BRIEF: dict[str, Any] = {"response_model_exclude_none": True}
 _BINARY = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
@@ -102,7 +103,10 @@ def open_example(library: TheLibrary) -> Opened:
 
 @router.get("/{id}", **_BRIEF)
 def read_project(project: TheProject) -> Opened:
-    return Opened(id=project.id, changed=project.changed, **dict(project.read()))
+    record = project.read()
+    fields: dict[str, Any] = dict(record, document=as_recipe(record.document))
+    work = as_elements(record.document)
+    return Opened(id=project.id, changed=project.changed, work=work, **fields)
 
 
 @router.patch("/{id}", **_BRIEF)
@@ -244,7 +248,7 @@ def download_export(project: TheProject, name: str) -> FileResponse:
 
 def _with_notes(work: Callable[[], Answer]) -> Answer:
     with taking_notes() as notes:
-        return work().model_copy(update={"notes": notes})
+        return work().with_notes(notes)
 
 
 def _decoded(data: bytes) -> Photo:

@@ -1,100 +1,143 @@
-"""The whole of a user's work on one photo: a recipe, a fill, and the engine's controls."""
+"""The whole of a user's work on one photo, as elements or as a recipe."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Annotated, Any, Self, TypeAlias
 
-from pydantic import BaseModel, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, field_validator, model_validator
 
-from blobsmith.edits.blobctrl import BlobCtrl
-from blobsmith.edits.engine_kinds import ENGINES
-from blobsmith.edits.kinds import Add, Duplicate, Edit
-from blobsmith.edits.recipe import Recipe
-from blobsmith.filling import DEFAULT_FILL, PLAIN_FILL, Method
-from blobsmith.validation import Request, images_in
+from blobsmith.edits.engine_kinds import DEFAULT_ENGINE, ENGINES
+from blobsmith.edits.kinds import Duplicate, Edit
+from blobsmith.edits.options import Fill, Sampling
+from blobsmith.edits.recipe import FORMAT, Recipe
+from blobsmith.edits.values import Options, made_of
+from blobsmith.filling import DEFAULT_FILL, Method
+from blobsmith.studio.elements import Element, elements_of
+from blobsmith.validation import Request, Seed, images_in
 
-_DEFAULT = BlobCtrl()
+
+@made_of(Sampling)
+class _Declared(Options): ...
 
 
-class Controls(Request):
-    """The blobctrl engine's settings, without those that choose a model or a device."""
+class Controls(_Declared):
+    """The engines' settings, without those that choose a model or a device."""
 
-    prompt: str = _DEFAULT.prompt
-    negative_prompt: str = _DEFAULT.negative_prompt
-    steps: int = _DEFAULT.steps
-    guidance: float = _DEFAULT.guidance
-    control_strength: float = _DEFAULT.control_strength
-    control_interval: tuple[float, float] = _DEFAULT.control_interval
-    head_start: float = _DEFAULT.head_start
-    reach: float = _DEFAULT.reach
-    write_prompt: bool = False  # As in a project from before there was a choice.
+    write_prompt: bool = False  # Only if the document asks for it, as a new project's does.
 
     @model_validator(mode="after")
     def _within_the_engines_limits(self) -> Self:
-        BlobCtrl(**dict(self))
+        for kind in ENGINES.values():
+            kind.settings(**kind.own(dict(self)))
         return self
 
 
-class Document(Request):
+def _known_engine(name: str) -> str:
+    if name not in ENGINES:
+        raise ValueError(f"the engine should be one of {', '.join(ENGINES)}")
+    return name
+
+
+def _checked(recipe: Recipe) -> Recipe:
+    _known_engine(recipe.engine)
+    if recipe.fill_models:
+        raise ValueError("a project cannot name a fill_model")
+    return recipe
+
+
+class _Document(Request):
+    controls: Controls = Controls()
+    fill: Annotated[str, AfterValidator(lambda name: Method(name).name)] | None = None
+
+    def continuing(self, stored: "_Document") -> Self:
+        return self if self.fill else self.model_copy(update={"fill": stored.fill})
+
+    @property
+    def files(self) -> list[str]:
+        return sorted({path.as_posix() for path in images_in(self)})
+
+
+class RecipeDocument(_Document):
     """A recipe whose paths are names of the project's own files, and the engine's controls.
 
     `fill` is for the elements that name none. Without it, the project keeps the fill that it has.
     """
 
     recipe: Recipe = Recipe(edits=())
-    controls: Controls = Controls()
-    fill: str | None = None  # A project from before there was a choice has none.
-
-    @model_validator(mode="after")
-    def _known_engine(self) -> Self:
-        if self.recipe.engine not in ENGINES:
-            raise ValueError(f"the engine should be one of {', '.join(ENGINES)}")
-        return self
-
-    @model_validator(mode="after")
-    def _names_no_model(self) -> Self:
-        if self.recipe.fill_models:
-            raise ValueError("a project cannot name a fill_model")
-        return self
 
     @field_validator("recipe", mode="wrap")
     @classmethod
     def _without_settings(cls, given: Any, validated: Callable[[Any], Recipe]) -> Recipe:
         if isinstance(given, dict) and given.get("settings") is not None:
             raise ValueError("a project keeps the engine's settings in its controls")
-        return validated(given).model_copy(update={"settings": None})
+        return _checked(validated(given)).model_copy(update={"settings": None})
+
+
+class ElementDocument(_Document):
+    """The same work as elements, from back to front. They may hold options that can't act now."""
+
+    elements: tuple[Element, ...]
+    engine: Annotated[str, AfterValidator(_known_engine)] = DEFAULT_ENGINE
+    seed: Seed = 0
 
     @model_validator(mode="after")
-    def _known_fill(self) -> Self:
-        if self.fill is not None:
-            Method(self.fill)
+    def _makes_a_recipe(self) -> Self:
+        _checked(self.recipe)
         return self
 
-    def continuing(self, stored: "Document") -> Self:
-        return self if self.fill else self.model_copy(update={"fill": stored.fill})
-
     @property
-    def whole_recipe(self) -> Recipe:
-        """With the fill written into the edits, so that it draws the same outside the studio."""
-        fill = self.fill or PLAIN_FILL
-        if fill == DEFAULT_FILL or not ENGINES[self.recipe.engine].fills:
-            return self.recipe
-        met: set[object] = set()
+    def recipe(self) -> Recipe:
+        unheeded = () if ENGINES[self.engine].fills else Fill.__annotations__
+        edits = [edit for element in self.elements for edit in element.edits(without=unheeded)]
+        head = {"format": FORMAT, "engine": self.engine, "seed": self.seed}
+        return Recipe.model_validate(head | {"edits": edits})
 
-        def filled(edit: Edit) -> Edit:  # A later edit of an element inherits from the first.
-            if isinstance(edit, Duplicate):
-                return edit
-            names = {edit.id, getattr(edit, "select", None), getattr(edit, "target", None)} - {None}
-            is_first = met.isdisjoint(names)
-            met.update(names)
-            if isinstance(edit, Add) or edit.fill or not is_first:
-                return edit
-            return edit.model_copy(update={"fill": fill})
 
-        return self.recipe.model_copy(update={"edits": tuple(map(filled, self.recipe.edits))})
+def _in_its_form(given: Any) -> Any:
+    """A plain union would blame a faulty recipe for not being elements."""
+    if isinstance(given, _Document):
+        return given
+    has_elements = isinstance(given, dict) and "elements" in given
+    return (ElementDocument if has_elements else RecipeDocument).model_validate(given)
 
-    @property
-    def files(self) -> list[str]:
-        return sorted({path.as_posix() for path in images_in(self.recipe)})
+
+Document: TypeAlias = Annotated[RecipeDocument | ElementDocument, BeforeValidator(_in_its_form)]
+
+
+def as_recipe(document: Document) -> RecipeDocument:
+    return RecipeDocument(recipe=document.recipe, controls=document.controls, fill=document.fill)
+
+
+def as_elements(document: Document) -> ElementDocument:
+    if isinstance(document, ElementDocument):
+        return document
+    recipe, controls, fill = document.recipe, document.controls, document.fill
+    # Unchecked: a recipe that can't be drawn must open, so that it can be mended.
+    return ElementDocument.model_construct(
+        elements=elements_of(recipe.edits),
+        engine=recipe.engine,
+        seed=recipe.seed,
+        controls=controls,
+        fill=fill,
+    )
+
+
+def whole_recipe(document: Document) -> Recipe:
+    """With the fill written into the edits, so that it draws the same outside the studio."""
+    recipe, met = document.recipe, set[object]()
+    if document.fill in (None, DEFAULT_FILL) or not ENGINES[recipe.engine].fills:
+        return recipe
+
+    def filled(edit: Edit) -> Edit:  # A later edit of an element inherits from the first.
+        if isinstance(edit, Duplicate):
+            return edit
+        names = {edit.id, edit.thing} - {None}
+        is_first = met.isdisjoint(names)
+        met.update(names)
+        if not is_first or "fill" not in edit.kind.options or edit.fill:
+            return edit
+        return edit.model_copy(update={"fill": document.fill})
+
+    return recipe.with_edits(filled)
 
 
 def as_json(model: BaseModel) -> bytes:

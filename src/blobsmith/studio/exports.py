@@ -15,6 +15,7 @@ from blobsmith.rendering.sheets import peel, without_hidden_colours
 from blobsmith.rendering.stack import Stack
 from blobsmith.scene.fill_inputs import trimmed_plate
 from blobsmith.studio import limits
+from blobsmith.studio.document import whole_recipe
 from blobsmith.studio.messages import Export, Exported
 from blobsmith.studio.privacy import make_private_folder, private_file, write_privately
 from blobsmith.studio.project_files import Contents, Manifest
@@ -71,7 +72,7 @@ def _write_recipe(workspace: Workspace, request: Export, path: Path, progress: P
         files[name] = bare_png(without_hidden_colours(picture) if is_element else picture)
         return name
 
-    recipe = document.whole_recipe.model_copy(update={"metadata": request.chosen_metadata})
+    recipe = whole_recipe(document).model_copy(update={"metadata": request.chosen_metadata})
     recipe = recipe.for_engine(workspace.settings(document))
     recipe = recipe.with_files(trimmed, bare).with_models_from(None)
     with private_file(path) as file, ZipFile(file, "w") as archive:
@@ -100,8 +101,9 @@ def _write_layers(
 
 def _write_project(workspace: Workspace, request: Export, path: Path, progress: Progress) -> None:
     project, document = workspace.project, request.document
+    record = project.read()
     contents = Contents(
-        Manifest(name=project.read().name, document=document),
+        Manifest(name=record.name, document=document, turns_by_xmp=record.turns_by_xmp),
         project.original.read_bytes(),
         {name: project.file(name).read_bytes() for name in document.files},
     )

@@ -24,7 +24,7 @@ class _Job:
         try:
             with taking_notes() as notes, announcing_to(self._begin):
                 self._advance("Starting", 0)
-                return Event(result=self.work(self._advance), notes=[*notes])
+                return Event[Any](result=self.work(self._advance)).with_notes(notes)
         except CancelledError:
             return Event(error="cancelled")
         except Exception as error:

@@ -1,6 +1,5 @@
 """All the projects, of which the few last used are open in memory."""
 
-from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from threading import Lock
 
@@ -11,13 +10,16 @@ from blobsmith.filling import DEFAULT_FILL
 from blobsmith.photo import Photo, formats, read_photo
 from blobsmith.photo.reader import decode_photo
 from blobsmith.studio import limits, project_files
-from blobsmith.studio.document import Controls, Document
+from blobsmith.studio.document import Controls, ElementDocument
+from blobsmith.studio.migration import turned_by_xmp
 from blobsmith.studio.privacy import write_privately
+from blobsmith.studio.project_files import Contents, Manifest
 from blobsmith.studio.projects import Project, Projects, Record
 from blobsmith.studio.screen import thumbnail
 from blobsmith.studio.workspace import Models, Workspace
 
 _LONGEST_NAME = 200
+_NEW = ElementDocument(elements=(), fill=DEFAULT_FILL, controls=Controls(write_prompt=True))
 
 
 def keep_thumbnail(project: Project, picture: Photo) -> None:
@@ -33,7 +35,12 @@ class Library:
     def workspace(self, project: Project) -> Workspace:
         with self._lock:
             found = self._open.get(project)
-        return found or self._keep_open(project, read_photo(project.original))
+        if found:
+            return found
+        photo = read_photo(project.original)
+        return self._keep_open(
+            project, turned_by_xmp(photo) if project.read().turns_by_xmp else photo
+        )
 
     def add_file(self, path: Path) -> Project:
         try:
@@ -46,15 +53,12 @@ class Library:
 
     def add(self, name: str, data: bytes) -> Project:
         """A new project from a photo, or from an exported project. `name` is only ever shown."""
-        name = name.strip() or "photo"
+        # A name from the command line may hold bytes that no encoding can store.
+        name = name.strip().encode(errors="replace").decode() or "photo"
         try:
-            if not project_files.is_archive(data):
-                document = Document(fill=DEFAULT_FILL, controls=Controls(write_prompt=True))
-                return self._start(name, data, document, {})
-            kept = project_files.read(data)
-            return self._start(
-                kept.manifest.name, kept.original, kept.manifest.document, kept.files
-            )
+            if project_files.is_archive(data):
+                return self._start(project_files.read(data))
+            return self._start(Contents(Manifest(name=name, document=_NEW), data, {}))
         except BlobsmithError as error:
             raise BlobsmithError(f"cannot open {name}: {error}") from error
 
@@ -63,12 +67,11 @@ class Library:
             self._open.pop(project, None)
         self.projects.delete(project)
 
-    def _start(
-        self, name: str, original: bytes, document: Document, files: Mapping[str, bytes]
-    ) -> Project:
+    def _start(self, contents: Contents) -> Project:
+        manifest, original = contents.manifest, contents.original
         photo = decode_photo(original)
-        # A name from the command line may hold bytes that no encoding can store.
-        name = name.encode(errors="replace").decode()[-_LONGEST_NAME:]
+        photo = turned_by_xmp(photo) if manifest.turns_by_xmp else photo
+        name = manifest.name[-_LONGEST_NAME:]
         suffixes = formats.by_content(original).suffixes
         suffix = PurePosixPath(name).suffix.lower()
         record = Record(
@@ -78,10 +81,11 @@ class Library:
             bits=photo.metadata.bits or min(8 * photo.pixels.itemsize, 16),
             suffix=suffix if suffix in suffixes else suffixes[0],
             notes=list(photo.notes),
-            document=document,
+            document=manifest.document,
+            turns_by_xmp=manifest.turns_by_xmp,
         )
         with self.projects.new() as project:
-            for file, data in files.items():
+            for file, data in contents.files.items():
                 project.put(file, data)
             write_privately(project.original, original)
             keep_thumbnail(project, photo)

@@ -1,14 +1,16 @@
 """What the HTTP API takes and gives. The docstrings are its documentation."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Generic, Literal, Self, TypeAlias, TypeVar
 
 from pydantic import BaseModel, Field, StringConstraints, model_validator
 
 from blobsmith.edits.selection import Selection
-from blobsmith.filling import FILLS
+from blobsmith.notes import Kind, Note
 from blobsmith.photo import MetadataChoice
-from blobsmith.studio.document import Document
+from blobsmith.studio.controls import spell
+from blobsmith.studio.document import Document, ElementDocument, RecipeDocument
 from blobsmith.validation import ImageSource, Number, Pair, Request
 
 Outcome = TypeVar("Outcome")
@@ -20,6 +22,31 @@ Outline: TypeAlias = Annotated[
 Token: TypeAlias = Annotated[str, Field(min_length=1, max_length=64)]
 
 
+class Finding(BaseModel):
+    """A note's `kind`, its `place` in the photo, and as its `summary` the note without a remedy."""
+
+    note: str
+    summary: str
+    kind: Kind
+    place: tuple[float, float] | None = None
+
+
+class Noted(BaseModel):
+    """`findings` tell more of each of the `notes`."""
+
+    notes: list[str] = []
+    findings: list[Finding] = []
+
+    def with_notes(self, notes: Sequence[Note]) -> Self:
+        findings = [
+            Finding(note=one.worded(spell), summary=one.finding, kind=one.kind, place=one.place)
+            for one in notes
+        ]
+        return self.model_copy(
+            update={"notes": [one.note for one in findings], "findings": findings}
+        )
+
+
 class Listing(BaseModel):
     id: str
     name: str
@@ -29,15 +56,18 @@ class Listing(BaseModel):
 
 
 class Opened(Listing):
-    """A project. `notes` tells what reading its photo changed. `fills` can be chosen."""
+    """A project. `notes` tells what reading its photo changed.
+
+    `document` and `work` are the same work, as a recipe and as elements.
+    """
 
     bits: int
     suffix: str
     notes: list[str]
     revision: int
     stamp: str | None = None
-    document: Document
-    fills: list[str] = Field(default_factory=lambda: list(FILLS))
+    document: RecipeDocument
+    work: ElementDocument
 
 
 class Naming(Request):
@@ -112,12 +142,11 @@ class Mark(Request):
     corrections: tuple[Correction, ...] = Field((), max_length=500)
 
 
-class Marked(BaseModel):
+class Marked(Noted):
     """There is no `file` if nothing is marked."""
 
     file: str | None
     outline: Outline
-    notes: list[str] = []
 
 
 class Match(BaseModel):
@@ -127,9 +156,8 @@ class Match(BaseModel):
     outline: Outline
 
 
-class Matches(BaseModel):
+class Matches(Noted):
     matches: list[Match]
-    notes: list[str] = []
 
 
 class Horizon(BaseModel):
@@ -145,22 +173,20 @@ class Shape(BaseModel):
     outline: Outline
 
 
-class Picked(Shape):
+class Picked(Shape, Noted):
     """`file` goes into an edit as `select.mask`. `name` is the detector's, if it is sure."""
 
     file: str
     name: str | None = None
     alternative: int = 0
-    notes: list[str] = []
 
 
-class Imported(BaseModel):
+class Imported(Noted):
     """`file` goes into an edit as `element`, or as `plate` if it was uploaded as one."""
 
     file: str
     width: int
     height: int
-    notes: list[str] = []
 
 
 class Sprite(Shape):
@@ -214,7 +240,7 @@ class Exported(BaseModel):
     name: str
 
 
-class Event(BaseModel, Generic[Outcome]):
+class Event(Noted, Generic[Outcome]):
     """A line of a job's answer: progress, until the last has a `result` or an `error`.
 
     Closing the connection cancels the job.
@@ -223,5 +249,4 @@ class Event(BaseModel, Generic[Outcome]):
     stage: str | None = None
     done: float | None = None
     result: Outcome | None = None
-    notes: list[str] = []
     error: str | None = None

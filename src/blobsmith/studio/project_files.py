@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from blobsmith.errors import BlobsmithError, first_line
-from blobsmith.files import check_format
 from blobsmith.studio import limits
 from blobsmith.studio.document import Document, as_json
-from blobsmith.studio.projects import FORMAT
+from blobsmith.studio.migration import FORMAT, migrated
 from blobsmith.validation import Request, one_line_errors
 
 _OURS = "blobsmith/"
@@ -21,6 +20,7 @@ class Manifest(Request):
     format: int = FORMAT
     name: str
     document: Document
+    turns_by_xmp: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,5 @@ def _member(archive: ZipFile, name: str, limit: int = limits.UPLOAD_BYTES) -> by
 
 
 def _manifest(text: bytes) -> Manifest:
-    fields = dict(json.loads(text))
-    check_format("the project", fields.get("format"), FORMAT)
     with one_line_errors():
-        return Manifest.model_validate(fields)
+        return Manifest.model_validate(migrated(dict(json.loads(text))))

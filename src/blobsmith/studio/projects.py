@@ -18,15 +18,15 @@ from pydantic import BaseModel
 
 from blobsmith.edits.recipe_files import name_by_content
 from blobsmith.errors import BlobsmithError, first_line
-from blobsmith.files import check_format, clear_partials, read_json
+from blobsmith.files import clear_partials, read_json
 from blobsmith.studio import limits
 from blobsmith.studio.document import Document, as_json
+from blobsmith.studio.migration import FORMAT, migrated
 from blobsmith.studio.privacy import make_private, make_private_folder, write_privately
 from blobsmith.validation import map_images, one_line_errors
 
 Asked = TypeVar("Asked")
 
-FORMAT = 1
 FILE_NAME = re.compile(r"(masks|elements|plates)/[0-9a-f]{16}\.png")
 _ID = re.compile(r"[0-9a-f]{16}")
 _RECORD, _DELETED = "project.json", "deleted"
@@ -56,7 +56,8 @@ class Record(BaseModel):
     notes: list[str] = []
     revision: int = 0
     stamp: str | None = None  # Of the last save.
-    document: Document = Document()
+    document: Document
+    turns_by_xmp: bool = False
 
 
 @dataclass(frozen=True)
@@ -85,10 +86,8 @@ class Project:
         return _last_changed(self.folder / _RECORD)
 
     def read(self) -> Record:
-        fields = read_json(self.folder / _RECORD)
-        check_format("the project", fields.get("format"), FORMAT)
         with one_line_errors():
-            return Record.model_validate(fields)
+            return Record.model_validate(migrated(read_json(self.folder / _RECORD)))
 
     def write(self, record: Record) -> None:
         write_privately(self.folder / _RECORD, as_json(record))

@@ -26,7 +26,7 @@ from blobsmith.scene.editor import Editor
 from blobsmith.selection.selector import Selector
 from blobsmith.shadows.detection import load_finder
 from blobsmith.studio.cutouts import cut_out
-from blobsmith.studio.document import Document
+from blobsmith.studio.document import Document, whole_recipe
 from blobsmith.studio.marks import mark
 from blobsmith.studio.messages import Click, Imported, Mark, Marked, Match, Pick, Picked
 from blobsmith.studio.picks import matches_of, pick
@@ -105,7 +105,7 @@ class Workspace:
         return Imported(file=file, width=element.box.width, height=element.box.height)
 
     def stack(self, document: Document) -> Stack:
-        edits = self.project.resolved(document.whole_recipe).edits
+        edits = self.project.resolved(whole_recipe(document)).edits
         selections = [getattr(edit, "select", None) for edit in edits]
         for selection in selections:
             self._prepare_for(selection)
@@ -119,9 +119,8 @@ class Workspace:
 
     def render(self, document: Document, progress: Progress) -> Result:
         """At full size. Previews are shrunk from it, so they show the export's own fill."""
-        return self._results.get(
-            document, lambda: self.draw(self.stack(document), document, progress)
-        )
+        key = whole_recipe(document), self.settings(document)
+        return self._results.get(key, lambda: self.draw(self.stack(document), document, progress))
 
     def draw(self, stack: Stack, document: Document, progress: Progress) -> Result:
         check_honoured(document.recipe.edits, document.recipe.engine)

@@ -3,11 +3,10 @@
 import { call } from "./api.js";
 import {
   AT_REST,
-  copyOf,
   freeName,
+  isAtRest,
   isUntouched,
   newThing,
-  stepsOf,
   withoutThing,
   withThing,
 } from "./elements.js";
@@ -19,7 +18,7 @@ import { allThings, amend, commit, state, update } from "./store.js";
 import { inTurn } from "./turns.js";
 
 /** @import { Step } from "./store.js" */
-/** @import { Options, Point, Pose, Stroke, Thing } from "./types.js" */
+/** @import { Edit, Options, Point, Pose, Stroke, Thing } from "./types.js" */
 
 const SCALES = /** @type {const} */ ([0.02, 50]);
 const ADDED_SIZE = 0.35; // At most, as a share of the photo's shorter side.
@@ -98,8 +97,11 @@ export function flip(thing) {
 
 /** @param {Thing} thing */
 export function duplicate(thing) {
-  const [copy, aside] = [copyOf(thing, nameFor(thing.id)), ASIDE / state.zoom];
-  put({ ...copy, pose: allowed(thing, shifted(thing.pose, [aside, aside])) });
+  const { select, copy_of = select, steps } = thing;
+  const { plate, sample, ...options } = thing.options; // The panel couldn't drop a copy's.
+  const pose = allowed(thing, shifted(thing.pose, [ASIDE / state.zoom, ASIDE / state.zoom]));
+  const shadow = options.shadow === "keep" ? "auto" : options.shadow; // A copy has none to keep.
+  put(newThing(nameFor(thing.id), { copy_of, steps, pose, options: { ...options, shadow } }));
 }
 
 /** Strokes gather in one element, so that dust doesn't fill the list. @param {Stroke} stroke */
@@ -166,11 +168,15 @@ export function add(file, to) {
 
 /** The picture stands upright where the old element is. @param {File} file @param {Thing} old */
 export function replace(file, old) {
-  return bringIn("elements", file, ({ file: element }) => {
-    const thing = latest(old);
-    const steps = [...stepsOf(thing), { op: "replace", element, rotate: 0 }];
-    put({ ...thing, steps, pose: AT_REST, removed: false });
-  });
+  return bringIn("elements", file, ({ file: element }) =>
+    addStep(latest(old), { op: "replace", element, rotate: 0 }),
+  );
+}
+
+/** Any edit of a recipe, done to the element as it is now posed. @type {(t: Thing, e: Edit) => void} */
+export function addStep(thing, edit) {
+  const steps = [...thing.steps, ...(isAtRest(thing.pose) ? [] : [thing.pose]), edit];
+  put({ ...thing, steps, pose: AT_REST, removed: false });
 }
 
 /** @param {Thing} thing */

@@ -1,4 +1,4 @@
-// Notes on an element appear beside it, with the action that helps instead of a command's flag.
+// Notes on an element appear beside it, with a button for what helps.
 
 import { askForPlate, putBack, setOptions } from "./actions.js";
 import { find, iconButton, make } from "./dom.js";
@@ -10,28 +10,22 @@ import { note, sentence } from "./status.js";
 import { allThings, chosen, isCorrecting, state, update, watch } from "./store.js";
 import { surface, toScreen } from "./viewport.js";
 
-/** @import { Thing } from "./types.js" */
+/** @import { Finding, Thing } from "./types.js" */
 
-/** @type {[RegExp, label: string, act: (thing: Thing) => unknown][]} */
-const REMEDIES = [
-  [/found no shadow/, "Point at it", () => update({ tool: "include", target: "shadow" })],
-  [
-    /shows a direction|can't turn/,
-    "Aim the light",
-    (one) => setOptions(one, { light: USUAL_LIGHT, shadow: "cast" }),
-  ],
-  [/fill is doubtful/, "Show other fills", () => update({ showingFills: true })],
-  [/cut the element off|hid some of/, "Put it back", putBack],
-  [/^the plate/, "Take another", askForPlate],
-  [/wholly protected/, "Unprotect it", () => update({ tool: "erase", target: "protect" })],
-  [
-    /^attached things/,
+/** By a note's kind. @type {Record<string, [label: string, act: (thing: Thing) => unknown]>} */
+const REMEDIES = {
+  light: ["Aim the light", (one) => setOptions(one, { light: USUAL_LIGHT, shadow: "cast" })],
+  fill: ["Show other fills", () => update({ showingFills: true })],
+  "missing part": ["Put it back", putBack],
+  plate: ["Take another", askForPlate],
+  protected: ["Unprotect it", () => update({ tool: "erase", target: "protect" })],
+  attached: [
     "Leave them",
     (one) => selectAgain(one, { select: { ...one.pick?.select, attached: "none" } }),
   ],
-  [/^the click|^the selection is/, "Draw a box", () => update({ tool: "box" })],
-  [/nothing stands out/, "Draw a rectangle", () => update({ tool: "rectangle" })],
-];
+  selection: ["Draw a box", () => update({ tool: "box" })],
+  "bare box": ["Draw a rectangle", () => update({ tool: "rectangle" })],
+};
 
 const bubble = find("#advice");
 /** The id of the element that each render's note is about, if any. @type {Map<string, string?>} */
@@ -39,50 +33,48 @@ const concerns = new Map();
 /** @type {Set<string>} */
 const dismissed = new Set();
 
-/** @param {string} text */
-const remedyFor = (text) => REMEDIES.find(([pattern]) => pattern.test(text));
-
-/** The one at the place that it names. Otherwise, a new note is due to the latest edit. @param {string} text */
-function subjectOf(text) {
-  const [, x, y] = (text.match(/element at (\d+),(\d+)/) ?? []).map(Number);
-  if (x === undefined) return chosen();
+/** The one that is or was at its place. Otherwise, a new note is due to the latest edit. @param {Finding} finding */
+function subjectOf({ place }) {
+  if (!place) return chosen();
   /** @param {Thing} thing */
-  function distance(thing) {
-    const [x0, y0, x1, y1] = originOf(thing)?.box ?? [Infinity, 0, 0, 0];
-    return Math.hypot((x0 + x1) / 2 - x, (y0 + y1) / 2 - y);
-  }
+  const distance = (thing) =>
+    Math.min(
+      ...[originOf(thing)?.box, boxOf(thing)].map((box) => {
+        const [x0, y0, x1, y1] = box ?? [Infinity, 0, 0, 0];
+        return Math.hypot((x0 + x1) / 2 - place[0], (y0 + y1) / 2 - place[1]);
+      }),
+    );
   return allThings().toSorted((first, second) => distance(first) - distance(second))[0];
 }
 
 /** Every render repeats its notes, and each is told once. */
-function notesOfRenders() {
-  const notes = [...(previewOf("scene")?.notes ?? []), ...(previewOf("plate")?.notes ?? [])];
-  for (const text of notes.filter((one) => !concerns.has(one))) {
-    concerns.set(text, (remedyFor(text) && subjectOf(text)?.id) ?? null);
-    if (!concerns.get(text)) note(text.replace("--fill patch", "the fill Patch"));
+function findingsOfRenders() {
+  const all = [previewOf("scene"), previewOf("plate")].flatMap((one) => one?.findings ?? []);
+  for (const finding of all.filter((one) => !concerns.has(one.note))) {
+    concerns.set(finding.note, (REMEDIES[finding.kind] && subjectOf(finding)?.id) ?? null);
+    if (!concerns.get(finding.note)) note(finding.note);
   }
-  return notes;
+  return all;
 }
 
-function notesOnChosen() {
-  const [thing, rendered] = [chosen(), notesOfRenders()];
-  const own = [
-    ...(thing?.notes ?? []),
-    ...rendered.filter((one) => concerns.get(one) === thing?.id),
-  ];
-  return [...new Set(own)].filter((text) => !dismissed.has(`${thing?.id} ${text}`));
+function findingsOnChosen() {
+  const thing = chosen();
+  const rendered = findingsOfRenders().filter((one) => concerns.get(one.note) === thing?.id);
+  const own = new Map([...(thing?.findings ?? []), ...rendered].map((one) => [one.note, one]));
+  return [...own.values()].filter((one) => !dismissed.has(`${thing?.id} ${one.note}`));
 }
 
-/** @param {string} text */
-function row(text) {
-  const [, label, act] = remedyFor(text) ?? [];
+/** @param {Finding} finding */
+function row(finding) {
+  const [label, act] = REMEDIES[finding.kind] ?? [];
   const onclick = () => [chosen()].map((thing) => thing && act?.(thing));
   const close = iconButton("close", "Dismiss", () => {
-    dismissed.add(`${chosen()?.id} ${text}`);
+    dismissed.add(`${chosen()?.id} ${finding.note}`);
     update();
   });
   const action = label ? make("button", { onclick }, label) : "";
-  return make("div", { className: "notice" }, sentence(text.split("; ")[0]), action, close);
+  const text = sentence(label ? finding.summary : finding.note);
+  return make("div", { className: "notice" }, text, action, close);
 }
 
 function place() {
@@ -99,6 +91,9 @@ function place() {
 }
 
 export function startAdvice() {
-  watch(() => bubble.replaceChildren(...notesOnChosen().map(row)), notesOnChosen);
+  watch(
+    () => bubble.replaceChildren(...findingsOnChosen().map(row)),
+    () => findingsOnChosen().map((one) => one.note),
+  );
   watch(place);
 }

@@ -2,7 +2,7 @@
 
 import { authorization } from "./access.js";
 
-/** @import { Progress } from "./types.js" */
+/** @import { Finding, Progress } from "./types.js" */
 
 const PROJECTS = "/api/projects";
 const UPLOAD_BYTES = 1e9;
@@ -18,7 +18,7 @@ export class ApiError extends Error {
 const unreachable = () => new ApiError("the studio isn't answering; is it still running?", 0);
 
 /**
- * @param {string} method @param {string} path
+ * @param {string} method @param {string} path Within the projects, unless it is a whole one.
  * @param {object} [body] A file, or what is to be sent as JSON.
  * @param {AbortSignal} [signal]
  */
@@ -27,7 +27,7 @@ async function send(method, path, body, signal) {
   if (isFile && body.size > UPLOAD_BYTES) {
     throw new ApiError("the file is above the limit of 1 GB", 413);
   }
-  const response = await fetch(PROJECTS + path, {
+  const response = await fetch(path.startsWith("/api/") ? path : PROJECTS + path, {
     method,
     signal,
     headers: {
@@ -54,7 +54,7 @@ export async function call(...request) {
  * @param {string} url @param {AbortSignal} [signal]
  */
 export async function localCopy(url, signal) {
-  const response = await send("GET", url.replace(PROJECTS, ""), undefined, signal);
+  const response = await send("GET", url, undefined, signal);
   return URL.createObjectURL(await response.blob().catch(() => Promise.reject(unreachable())));
 }
 
@@ -62,7 +62,7 @@ export async function localCopy(url, signal) {
  * Run slow work on the server. Aborting `signal` cancels it there too.
  * @param {string} path @param {object} body
  * @param {(progress: Progress) => void} onProgress @param {AbortSignal} [signal]
- * @returns {Promise<{result: any, notes: string[]}>}
+ * @returns {Promise<{result: any, notes: string[], findings: Finding[]}>}
  */
 export async function job(path, body, onProgress, signal) {
   let event;

@@ -5,7 +5,7 @@
 
 import { ApiError, call } from "./api.js";
 import { find } from "./dom.js";
-import { documentOf, workOf } from "./elements.js";
+import { toDocument, toWork } from "./elements.js";
 import { retryPreviews } from "./previews.js";
 import { forget, keep, recall } from "./session.js";
 import { dismiss, fail, note } from "./status.js";
@@ -23,7 +23,7 @@ let unanswered = [];
 let [lastSent, copyToken] = ["", crypto.randomUUID()];
 
 /** @param {Work} work */
-const textOf = (work) => JSON.stringify(documentOf(work));
+const textOf = (work) => JSON.stringify(toDocument(work));
 
 export const isSaved = () => textOf(state.work) === saved && !unanswered.length;
 
@@ -35,7 +35,7 @@ function ask(method, route, body) {
 
 /** @param {Project} project */
 export function restore(project) {
-  const [kept, work] = [recall(project.id), workOf(project.document)];
+  const [kept, work] = [recall(project.id), toWork(project.work)];
   saved = textOf(work);
   update({ project, work });
   if (!kept) return;
@@ -48,7 +48,7 @@ export function restore(project) {
 
 /** This tab's history goes, because undoing would take another's edits back. @param {Project} project */
 function adopt(project) {
-  const work = workOf(project.document);
+  const work = toWork(project.work);
   saved = textOf(work);
   update({ project, work, past: [], future: [], livePose: null });
   note("this project was changed in another tab, and now shows that work");

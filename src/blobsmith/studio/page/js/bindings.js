@@ -1,7 +1,7 @@
 // Buttons, keys and the help dialog, all from the one table of commands.
 
-import { COMMANDS, GROUPS } from "./commands.js";
-import { find, icon, make } from "./dom.js";
+import { ACTIONS, COMMANDS, GROUPS } from "./commands.js";
+import { find, hasIcon, icon, make } from "./dom.js";
 import { state, watch } from "./store.js";
 import { afterTurns } from "./turns.js";
 
@@ -76,7 +76,7 @@ function bindButton(button) {
   const command = COMMANDS[name];
   const { release } = command;
   if (!button.textContent) button.ariaLabel = command.label;
-  if (!button.classList.contains("plain")) button.prepend(icon(name));
+  if (hasIcon(name) && !button.classList.contains("plain")) button.prepend(icon(name));
   const tip = command.keys.length ? `${command.label} (${shortcut(command)})` : command.label;
   button.setAttribute(button.closest("#tools") ? "data-tip" : "title", tip);
   if (release) {
@@ -112,6 +112,9 @@ function writeHelp() {
 
 export function startBindings() {
   bindKeys();
+  for (const [name, text] of Object.entries(ACTIONS)) {
+    find("#actions").appendChild(make("button", { type: "button" }, text)).dataset.command = name;
+  }
   for (const button of document.querySelectorAll("button")) {
     if (button.dataset.command) bindButton(button);
     if (button.value === "close") button.onclick = () => button.closest("dialog")?.close();

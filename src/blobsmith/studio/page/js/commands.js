@@ -180,5 +180,18 @@ export const GROUPS = {
   },
 };
 
+/** The commands that have a button beside the chosen element, and its text. */
+export const ACTIONS = {
+  alternative: "Next outline",
+  shadow: "Its shadow…",
+  forward: "Bring forward",
+  backward: "Send backward",
+  duplicate: "Duplicate",
+  flip: "Flip",
+  replace: "Replace…",
+  restore: "Put back",
+  remove: "Remove",
+};
+
 /** @type {Record<string, Command>} */
 export const COMMANDS = Object.assign({}, ...Object.values(GROUPS));

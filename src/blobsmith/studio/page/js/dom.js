@@ -29,6 +29,9 @@ export function make(tag, properties = {}, ...children) {
 }
 
 /** @param {string} name */
+export const hasIcon = (name) => Boolean(icons.getElementById(name));
+
+/** @param {string} name */
 export function icon(name) {
   const svg = document.createElementNS(SVG, "svg");
   svg.setAttribute("aria-hidden", "true");
@@ -86,7 +89,7 @@ export function onFieldChange(form, listener, show) {
 /** @param {HTMLInputElement} field */
 function nearestValid({ value, valueAsNumber, min, max, step }) {
   if (Number.isNaN(valueAsNumber ?? NaN)) return value;
-  const number = step ? valueAsNumber : Math.round(valueAsNumber);
+  const number = Number(step || 1) === 1 ? Math.round(valueAsNumber) : valueAsNumber;
   return Math.min(Math.max(number, Number(min || -Infinity)), Number(max || Infinity));
 }
 

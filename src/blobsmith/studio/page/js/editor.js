@@ -17,11 +17,15 @@ import { startPreviews } from "./previews.js";
 import { embed } from "./selection.js";
 import { startSprites } from "./sprites.js";
 import { note } from "./status.js";
+import { update } from "./store.js";
 import { startViewport } from "./viewport.js";
 import { startWords } from "./words.js";
 
-/** @param {import("./types.js").Project} project */
-export function startEditor(project) {
+/** @import { Panel, Project } from "./types.js" */
+
+/** @param {Project} project @param {Panel} panel */
+export function startEditor(project, panel) {
+  update({ panel });
   if (!project.revision) project.notes.forEach(note);
   restore(project);
   embed();

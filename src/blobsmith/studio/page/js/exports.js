@@ -2,7 +2,7 @@
 
 import { job, localCopy } from "./api.js";
 import { find, make } from "./dom.js";
-import { documentOf } from "./elements.js";
+import { toDocument } from "./elements.js";
 import { dismiss, during, fail, note } from "./status.js";
 import { state } from "./store.js";
 import { afterTurns } from "./turns.js";
@@ -25,7 +25,7 @@ export const askWhatToExport = () => {
 async function download(choice) {
   dismiss(FAILURE);
   await during("Exporting", async () => afterTurns(() => {}));
-  const request = { ...choice, document: documentOf(state.work) };
+  const request = { ...choice, document: toDocument(state.work) };
   const controller = new AbortController();
   try {
     const { result, notes } = await during(

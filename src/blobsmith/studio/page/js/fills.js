@@ -4,14 +4,14 @@ import { setOptions } from "./actions.js";
 import { find, make } from "./dom.js";
 import { isUntouched } from "./elements.js";
 import { candidates } from "./previews.js";
-import { chosen, state, update, watch } from "./store.js";
+import { chosen, engine, state, update, watch } from "./store.js";
 
 const section = find("#its-fill", HTMLDetailsElement);
 const noPlate = find("#no-plate");
 
 function show() {
   const [thing, offered] = [chosen(), candidates()];
-  section.hidden = !thing?.select || state.work.engine !== "patch";
+  section.hidden = !thing?.select || !engine().fills;
   section.open = state.showingFills;
   noPlate.hidden = !thing?.options.plate;
   find("#its-fill p").hidden = !thing || !isUntouched(thing);

@@ -115,7 +115,10 @@ function correcting(point, erase) {
 function inOriginal(point) {
   const thing = chosen();
   const sprite =
-    thing && !thing.steps.length && (isNear(thing, point) || !thingFrom(point)) && spriteOf(thing);
+    thing?.select &&
+    !thing.steps.length &&
+    (isNear(thing, point) || !thingFrom(point)) &&
+    spriteOf(thing);
   return sprite ? unmapped(point, matrixOf(thing.pose, sprite.blob)) : point;
 }
 
@@ -124,7 +127,8 @@ function healAsShown(stroke) {
   const thing = thingAt(stroke.points[0]);
   const sprite = thing && spriteOf(thing);
   if (!sprite) return heal(stroke);
-  if (thing.steps.length) return note("only the photo can be healed, not what was added to it");
+  if (!thing.select || thing.steps.length)
+    return note("only the photo can be healed, not what was added to it");
   const matrix = matrixOf(thing.pose, sprite.blob);
   const points = stroke.points.map((point) => rounded(unmapped(point, matrix)));
   heal({ ...stroke, points, radius: round(stroke.radius / Math.min(...thing.pose.scale), 2) });

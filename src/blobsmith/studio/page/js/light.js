@@ -3,7 +3,7 @@
 import { setOptions } from "./actions.js";
 import { clamp, round } from "./geometry.js";
 import { standOf } from "./sprites.js";
-import { chosen, state, update, watch } from "./store.js";
+import { chosen, engine, state, update, watch } from "./store.js";
 import { inPhoto, stage } from "./viewport.js";
 
 /** @import { Point } from "./types.js" */
@@ -22,7 +22,7 @@ function follow() {
   const thing = chosen();
   const casts = thing && !thing.removed && (thing.options.shadow === "cast" || thing.options.light);
   const stand = casts && state.tool === "select" && !state.livePose && standOf(thing);
-  lightHandle.visible(Boolean(stand) && state.work.engine === "patch" && !state.comparing);
+  lightHandle.visible(Boolean(stand) && engine().fills && !state.comparing);
   if (!stand) return;
   const given = state.liveLight ?? thing.options.light;
   const [direction, elevation] = (given ?? USUAL_LIGHT).map((degrees) => degrees / RADIAN);

@@ -2,22 +2,23 @@
 
 import { choose } from "./actions.js";
 import { find, make } from "./dom.js";
-import { bringsPicture } from "./elements.js";
+import { stateOf } from "./elements.js";
 import { spriteOf } from "./sprites.js";
 import { allThings, chosen, state, watch } from "./store.js";
 import { afterTurns } from "./turns.js";
 
 /** @import { Thing } from "./types.js" */
 
+const STATES = { lifted: "", removed: "Removed", copied: "Copy", added: "Added" };
+
 const list = find("#things");
 
 /** @param {Thing} thing */
 function summary(thing) {
-  const { select, steps, pose, removed } = thing;
+  const [{ steps, pose }, plain] = [thing, STATES[stateOf(thing)]];
   if (thing === state.work.draft) return "Selected";
-  if (removed) return "Removed";
-  if (!select) return steps[0].op === "duplicate" ? "Copy" : "Added";
-  if (steps.some(bringsPicture)) return "Replaced";
+  if (plain) return plain;
+  if (steps.some((step) => "element" in step)) return "Replaced";
   const changes = [
     (steps.length || pose.by.some(Boolean)) && "moved",
     pose.scale.some((factor) => factor !== 1) && "resized",

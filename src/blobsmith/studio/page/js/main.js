@@ -11,12 +11,13 @@ addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 await gainAccess();
 const id = new URLSearchParams(location.search).get("project");
-const project =
+const opened =
   id &&
-  (await call("GET", `/${encodeURIComponent(id)}`).catch((error) =>
-    fail("The project could not be opened", error),
-  ));
+  (await Promise.all([
+    call("GET", `/${encodeURIComponent(id)}`),
+    call("GET", "/api/controls"),
+  ]).catch((error) => fail("The project could not be opened", error)));
 
-document.body.dataset.screen = project ? "editor" : "home";
-if (project) startEditor(project);
+document.body.dataset.screen = opened ? "editor" : "home";
+if (opened) startEditor(...opened);
 else startHome();

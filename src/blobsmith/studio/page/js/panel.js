@@ -1,21 +1,12 @@
 // The forms beside the picture: the chosen element, and the engine.
 
 import { rename, setOptions, setPose } from "./actions.js";
-import { fill, find, make, onFieldChange } from "./dom.js";
-import { OLDEST_FILL } from "./elements.js";
+import { changeOf, fieldsOf, radios, showThoseFor, valuesOf } from "./controls.js";
+import { fill, find, onFieldChange } from "./dom.js";
+import { stateOf } from "./elements.js";
 import { round } from "./geometry.js";
 import { spriteOf } from "./sprites.js";
-import { chosen, commit, state, watch } from "./store.js";
-
-const DEFAULTS = { shadow: "auto", harmonize: 1, exposure: 0, warmth: 0, prompt: "" };
-
-/** The server says which fills there are. @type {Record<string, [label: string, tip: string]>} */
-const FILLS = {
-  auto: ["Auto", "A network guides the patches where that helps"],
-  patch: ["Patch", "Patches of the photo alone. It needs no download"],
-  mae: ["MAE", "MAE guides the patches. It is downloaded once, and a note gives its terms"],
-  lama: ["LaMa", "LaMa guides the patches. It is downloaded once, and a note gives its terms"],
-};
+import { chosen, commit, engine, state, watch } from "./store.js";
 
 const thingForm = find("#chosen", HTMLFormElement);
 const engineForm = find("#engine", HTMLFormElement);
@@ -28,12 +19,18 @@ function showChosen() {
   const [x, y] = sprite?.blob ?? [0, 0];
   const { by, scale, rotate } = state.livePose ?? thing.pose;
   const place = { x: round(x) + round(by[0]), y: round(y) + round(by[1]), angle: round(rotate, 1) };
-  const given = Object.entries(thing.options).filter(([, value]) => value !== undefined);
   const size = round(100 * Math.sqrt(scale[0] * scale[1]), 1);
-  fill(thingForm, { ...DEFAULTS, ...Object.fromEntries(given), ...place, size, id: thing.id });
+  const kinds = thing.removed ? [] : thing.steps.map((step) => "op" in step && step.op);
+  const subjects = [stateOf(thing), ...kinds];
+  fill(thingForm, {
+    ...valuesOf(engine().options, thing.options, subjects),
+    ...place,
+    size,
+    id: thing.id,
+  });
   for (const axis of ["x", "y"]) find(`[name=${axis}]`, HTMLInputElement).disabled = !sprite;
   find("#pose").hidden = thing.removed;
-  find("#colour").hidden = thing.removed;
+  showThoseFor(find("#options"), subjects);
 }
 
 /** @param {string} name @param {any} value */
@@ -53,43 +50,35 @@ function changeChosen(name, value) {
   if (name === "id") rename(thing, value);
   else if (name in poses) setPose(thing, { ...thing.pose, ...poses[name] });
   else if (name === "shadow") setOptions(thing, { shadow: value, light: undefined });
-  else setOptions(thing, { [name]: value === "" ? undefined : value });
-}
-
-function showEngine() {
-  const { engine, controls } = state.work;
-  const [start, end] = /** @type {number[]} */ (controls.control_interval);
-  fill(engineForm, { ...controls, engine, start, end, fill: state.work.fill ?? OLDEST_FILL });
-  for (const part of document.querySelectorAll(/** @type {"div"} */ ("[data-engine]"))) {
-    part.hidden = part.dataset.engine !== engine;
+  else {
+    const shown = valuesOf(engine().options, thing.options);
+    const change = changeOf(name, value === "" ? undefined : value, shown);
+    if (change) setOptions(thing, change);
   }
 }
+
+function layOut() {
+  const { help, options, settings } = engine();
+  find("#engine > p").textContent = help;
+  find("#options").replaceChildren(...fieldsOf(options));
+  find("#settings").replaceChildren(...fieldsOf(settings));
+}
+
+const settingsShown = () =>
+  valuesOf(engine().settings, { ...state.work.controls, fill: state.work.fill });
+
+const showEngine = () => fill(engineForm, { ...settingsShown(), engine: state.work.engine });
 
 /** @param {string} name @param {any} value */
 function changeEngine(name, value) {
-  const { controls } = state.work;
-  if (name === "engine") {
-    commit({ engine: value });
-  } else if (name === "fill") {
-    commit({ fill: value });
-  } else if (name === "start" || name === "end") {
-    const interval = /** @type {number[]} */ (controls.control_interval);
-    const [start, end] = interval.with(Number(name === "end"), value);
-    if (start < end) commit({ controls: { ...controls, control_interval: [start, end] } });
-  } else {
-    commit({ controls: { ...controls, [name]: value } });
-  }
-}
-
-/** @param {string} value */
-function fillChoice(value) {
-  const [label, title] = FILLS[value] ?? [value, ""];
-  const radio = make("input", { type: "radio", name: "fill", value });
-  return make("label", { title }, radio, label);
+  const change = changeOf(name, value, settingsShown());
+  if (name === "engine" || name === "fill") commit({ [name]: value });
+  else if (change) commit({ controls: { ...state.work.controls, ...change } });
 }
 
 export function startPanel() {
-  find("#fills").append(...state.project.fills.map(fillChoice));
+  find("#engines").append(...radios("engine", state.panel.engines));
+  watch(layOut, () => [engine()]);
   onFieldChange(thingForm, changeChosen, showChosen);
   onFieldChange(engineForm, changeEngine, showEngine);
   watch(showChosen, () => [state.work, state.livePose, ...[chosen() ?? []].flat().map(spriteOf)]);

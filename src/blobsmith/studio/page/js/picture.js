@@ -64,8 +64,8 @@ function sketchOver(context, base) {
 }
 
 /** @param {Thing} thing */
-const lookOf = ({ id, select, steps, pose, removed }) =>
-  JSON.stringify([id, select, steps, pose, removed]);
+const lookOf = ({ id, select, copy_of, steps, pose, removed }) =>
+  JSON.stringify([id, select, copy_of, steps, pose, removed]);
 
 /** @param {Thing} first @param {Thing} second */
 const looksAlike = (first, second) => lookOf(first) === lookOf(second);

@@ -4,14 +4,14 @@
 import { job } from "./api.js";
 import { Cache } from "./cache.js";
 import { loadImage } from "./dom.js";
-import { documentOf, isUntouched, withoutThing } from "./elements.js";
+import { isUntouched, toDocument, withoutThing } from "./elements.js";
 import { isLikelyAMiss, originOf, retrySprites } from "./sprites.js";
 import { dismiss, during, fail } from "./status.js";
-import { chosen, isCorrecting, showsOriginal, state, update, watch } from "./store.js";
+import { chosen, engine, isCorrecting, showsOriginal, state, update, watch } from "./store.js";
 
-/** @import { Box, Doc, Progress, Thing } from "./types.js" */
+/** @import { Box, Doc, Engine, Finding, Progress, Thing } from "./types.js" */
 /** @typedef {{key: string, things: Thing[], look: {document: Doc, box?: Box}}} Wish */
-/** @typedef {{image: HTMLImageElement, box: Box, changes: Path2D, things: Thing[], notes: string[]}} Preview */
+/** @typedef {{image: HTMLImageElement, box: Box, changes: Path2D, things: Thing[], findings: Finding[]}} Preview */
 
 const FAILURE = "The edit could not be rendered";
 const POOL = 3; // The server ranks the fills of so many seeds.
@@ -23,28 +23,30 @@ const running = new Map();
 /** @type {Map<string, unknown>} */
 const failures = new Map();
 
-/** @param {Thing[]} things @param {string} engine @param {Box} [box] @returns {Wish} */
-function wish(things, engine, box) {
+/** @param {Thing[]} things @param {Engine} engine @param {Box} [box] @returns {Wish} */
+function wish(things, { value: engine, fills }, box) {
   const { seed, controls, fill } = state.work;
-  const settings = engine === "patch" ? { seed, fill } : { engine, seed, controls };
-  const look = { document: documentOf({ things, ...(things.length && settings) }), box };
+  const settings = { engine, seed, ...(fills ? { fill } : { controls }) };
+  const look = { document: toDocument({ things, ...(things.length && settings) }), box };
   return { key: JSON.stringify(look), things, look };
 }
 
+const quickEngine = () => state.panel.engines[0];
+
 const wishes = {
-  original: () => wish([], "patch"),
-  scene: () => wish(state.work.things, state.work.engine),
+  original: () => wish([], quickEngine()),
+  scene: () => wish(state.work.things, engine()),
   /** The scene without the chosen element, to drag it over. It also warms that fill. */
   plate() {
     const thing = chosen();
-    return thing && wish(withoutThing(state.work.things, thing), "patch");
+    return thing && wish(withoutThing(state.work.things, thing), quickEngine());
   },
   /** What is in view, once the whole picture is too coarse for the zoom. */
   detail() {
     const { project, visible, zoom, work } = state;
     const coarseness = project.width / (previewOf("original")?.image.width ?? project.width);
     if (!visible || coarseness < 1.1 || coarseness * zoom * devicePixelRatio < 1.3) return;
-    return wish(showsOriginal() ? [] : work.things, work.engine, visible);
+    return wish(showsOriginal() ? [] : work.things, engine(), visible);
   },
 };
 
@@ -56,8 +58,8 @@ export function previewOf(kind) {
 
 /** The old place of the chosen element, under each seed of one pool. The best fill has the first. */
 function candidateWishes() {
-  const [thing, { things, seed, engine }] = [chosen(), state.work];
-  const isWanted = thing && state.showingFills && engine === "patch" && !isUntouched(thing);
+  const [thing, { things, seed }] = [chosen(), state.work];
+  const isWanted = thing && state.showingFills && engine().fills && !isUntouched(thing);
   const origin = isWanted && originOf(thing);
   if (!origin) return [];
   const [x0, y0, x1, y1] = origin.box;
@@ -69,7 +71,7 @@ function candidateWishes() {
       options: { ...thing.options, seed: first + rank },
     });
     return {
-      ...wish(seeded, engine, [x0 - margin, y0 - margin, x1 + margin, y1 + margin]),
+      ...wish(seeded, engine(), [x0 - margin, y0 - margin, x1 + margin, y1 + margin]),
       seed: first + rank,
     };
   });
@@ -116,11 +118,11 @@ async function render({ key, things, look }, isAwaited) {
     controller.abort();
   };
   try {
-    const { result, notes } = await (isAwaited
+    const { result, findings } = await (isAwaited
       ? during("Rendering", request, cancel)
       : request(() => {}));
     const [image, changes] = [await loadImage(result.picture), new Path2D(result.changes)];
-    previews.set(key, { image, box: result.box, changes, things, notes });
+    previews.set(key, { image, box: result.box, changes, things, findings });
   } catch (error) {
     if (!signal.aborted) failures.set(key, error);
   }

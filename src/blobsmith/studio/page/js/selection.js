@@ -55,7 +55,7 @@ export async function selectNew(pick, select) {
   const thing = newThing(nameFor(select?.find ?? picked.name ?? ""), {
     select: select ?? { mask: picked.file },
     pick,
-    notes: picked.notes,
+    findings: picked.findings,
   });
   rememberOrigin(thing, picked);
   if (pick.corrections) putCorrected(thing);
@@ -76,7 +76,7 @@ async function reselect(before, request, pick) {
     select: { mask: picked.file },
     pick: pick === request ? { ...pick, alternative: picked.alternative } : pick,
     pose: old ? recentred(now.pose, old.blob, picked.blob) : now.pose,
-    notes: picked.notes,
+    findings: picked.findings,
   };
   rememberOrigin(thing, picked);
   putCorrected(thing);

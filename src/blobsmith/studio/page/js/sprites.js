@@ -3,7 +3,6 @@
 import { call } from "./api.js";
 import { Cache } from "./cache.js";
 import { loadImage } from "./dom.js";
-import { documentOf, newThing } from "./elements.js";
 import { boxAround, mapped, matrixOf, pointsOf, unmapped } from "./geometry.js";
 import { allThings, state, update, watch } from "./store.js";
 
@@ -25,10 +24,12 @@ const probe = /** @type {OffscreenCanvasRenderingContext2D} */ (
 );
 
 /** @param {Thing} thing */
-const alone = ({ select, steps }) => documentOf({ things: [newThing("it", { select, steps })] });
+const alone = ({ select, copy_of, steps }) => ({
+  elements: [{ id: "it", select, copy_of, steps }],
+});
 
 /** @param {Thing} thing */
-const keyOf = ({ select, steps }) => JSON.stringify([select, steps]);
+const keyOf = ({ select, copy_of, steps }) => JSON.stringify([select ?? copy_of, steps]);
 
 /** @param {Thing} thing */
 export const spriteOf = (thing) => sprites.get(keyOf(thing));

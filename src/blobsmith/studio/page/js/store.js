@@ -1,12 +1,13 @@
 // The page's state and its history. Views watch it; nothing else talks to them.
 
-/** @import { Box, Mark, Match, Point, Pose, Project, Stroke, Thing, Tool, Work } from "./types.js" */
+/** @import { Box, Mark, Match, Panel, Point, Pose, Project, Stroke, Thing, Tool, Work } from "./types.js" */
 /** @typedef {{kind?: string, continues?: boolean}} Step */
 
 const HISTORY = 200;
 
 export const state = {
   project: /** @type {Project} */ ({}),
+  panel: /** @type {Panel} */ ({}),
   work: /** @type {Work} */ ({}),
   past: /** @type {Work[]} */ ([]),
   future: /** @type {Work[]} */ ([]),
@@ -112,6 +113,11 @@ export function allThings() {
 
 export function chosen() {
   return allThings().find((thing) => thing.id === state.work.chosenId);
+}
+
+export function engine() {
+  const { engines } = state.panel;
+  return engines.find(({ value }) => value === state.work.engine) ?? engines[0];
 }
 
 /** Masks belong to the original photo, so the tools that correct them show that. */

@@ -16,34 +16,37 @@
 /** @typedef {"shadow" | "protect" | "sample"} Mark An element's other masks. */
 /** @typedef {{at: Point, path: Path2D}} Match */
 /** @typedef {{blob: Ellipse, outline: string}} Shape */
-/** @typedef {Shape & {file: string, name: string | null, alternative: number, notes: string[]}} Picked */
+/** @typedef {{note: string, summary: string, kind: string, place?: Point | null}} Finding A typed note. */
+/** @typedef {Shape & {file: string, name: string | null, alternative: number, findings: Finding[]}} Picked */
 
-/** @typedef {{op: string, [key: string]: any}} Edit */
-/** @typedef {{format: 1, engine: string, seed: number, edits: Edit[]}} Recipe */
-/** @typedef {Record<string, string | number | boolean | number[]>} Controls */
-/** @typedef {{recipe: Recipe, controls: Controls, fill?: string}} Doc */
+/** @typedef {{op: string, [key: string]: unknown}} Edit As in a recipe, but without its subject. */
+/** @typedef {Record<string, unknown>} Controls */
+/** @typedef {{elements: Thing[], engine?: string, seed?: number, controls?: Controls, fill?: string}} Doc */
 /** @typedef {{id: string, name: string, width: number, height: number, changed: string}} Listing */
 /**
  * @typedef {Listing & {
- *   bits: number, suffix: string, notes: string[], revision: number, document: Doc,
- *   fills: string[], stamp?: string
+ *   bits: number, suffix: string, notes: string[], revision: number, work: Required<Doc>,
+ *   stamp?: string
  * }} Project
  */
 
 /** @typedef {{by: Point, scale: Point, rotate: number, flip?: "x"}} Pose About the blob's centre. */
 /**
- * @typedef {{seed?: number, prompt?: string, shadow?: string, shadow_at?: Point[],
- *   shadow_mask?: string, light?: Point, harmonize?: number, exposure?: number, warmth?: number,
- *   fill?: string, protect?: string, sample?: string, plate?: string}} Options
+ * The page knows only those that it has a gesture for. The others come with the panel.
+ * @typedef {{seed?: number, shadow?: string, shadow_at?: Point[], shadow_mask?: string,
+ *   light?: Point, protect?: string, sample?: string, plate?: string,
+ *   [name: string]: unknown}} Options
  */
+/** @typedef {"lifted" | "removed" | "copied" | "added"} State */
 /**
  * An element. It can't be called that, because the browser has taken the name.
  * @typedef {object} Thing
  * @property {string} id Also its name in the list.
- * @property {Select} [select] Its place in the original photo, unless it was added.
+ * @property {Select} [select] Its place in the original photo, if it was lifted off that.
+ * @property {Select} [copy_of] What it copies of the original photo.
  * @property {Pick} [pick] How that was selected, so that other outlines can be offered.
- * @property {string[]} [notes] On its selection.
- * @property {Edit[]} steps What comes before the pose, such as an add or a replace.
+ * @property {Finding[]} [findings] On its selection.
+ * @property {(Edit | Pose)[]} steps What comes before the pose, such as an add or a replace.
  * @property {Pose} pose
  * @property {boolean} removed
  * @property {Options} options
@@ -52,13 +55,24 @@
  * One step of the history.
  * @typedef {object} Work
  * @property {Thing[]} things Back to front.
- * @property {Thing | null} draft Selected, but not yet edited, so not in the recipe.
+ * @property {Thing | null} draft Selected, but not yet edited, so not in the document.
  * @property {string | null} chosenId
  * @property {string} engine
  * @property {number} seed
  * @property {Controls} controls
- * @property {string} [fill]
+ * @property {string} fill
  */
+
+/** @typedef {{label: string, help: string, acts_on?: string[]}} Described */
+/** @typedef {Described & {value: string}} Choice */
+/**
+ * @typedef {Described & {
+ *   name: string, kind: "choice" | "slider" | "number" | "interval" | "switch" | "text",
+ *   default?: unknown, min?: number, max?: number, step?: number, choices: Choice[]
+ * }} Control
+ */
+/** @typedef {Choice & {fills: boolean, options: Control[], settings: Control[]}} Engine */
+/** @typedef {{engines: Engine[]}} Panel */
 
 /**
  * @typedef {"select" | "box" | "lasso" | "rectangle" | "include" | "exclude" | "brush" | "erase"
