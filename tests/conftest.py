@@ -3,7 +3,7 @@ from contextlib import suppress
 import hypothesis
 import numpy as np
 import pytest
-from helpers import RED, disc, ground, painted
+from helpers import RED, disc, ground, needed_model, painted
 from mock_hub import hub  # noqa: F401 (a fixture)
 from PIL import Image
 from stand_ins import stage  # noqa: F401 (a fixture)
@@ -15,7 +15,7 @@ from blobsmith.errors import BlobsmithError
 from blobsmith.files import cache_folder
 from blobsmith.filling import FILLS, FillKind, pipeline
 from blobsmith.models import conversion, networks, store
-from blobsmith.models.hub import DINOV2, locate
+from blobsmith.models.hub import DINOV2
 from blobsmith.models.store import PREFERENCE
 from blobsmith.selection.models import DETECTOR, SEGMENTER
 from blobsmith.shadows import detection
@@ -40,18 +40,9 @@ def own_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def plain_fills():
-    """A guide would add a second to every edit. `test_guides.py` asks for it."""
+def no_standing_choice_of_fill():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv(PREFERENCE, "patch")
-        yield
-
-
-@pytest.fixture(scope="session", autouse=True)
-def diffuse_light():
-    """So would a look for the photo's light. `test_casting.py` has its own."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("blobsmith.shadows.illumination.survey_of", lambda photo, models: None)
+        patch.delenv(PREFERENCE, raising=False)
         yield
 
 
@@ -67,12 +58,6 @@ def any_processor():
 def bfloat16(monkeypatch):
     """Call it to go on as a CPU that has bfloat16 would. The others emulate it."""
     return lambda: monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: True)
-
-
-@pytest.fixture(autouse=True)
-def no_written_prompts(monkeypatch):
-    """So would the detector. `test_settings.py` has its own."""
-    monkeypatch.setattr("blobsmith.engines.blobctrl.prompts.PromptWriter.prompt_for", lambda *_: "")
 
 
 @pytest.fixture
@@ -115,18 +100,12 @@ def no_loaded_models():
 
 @pytest.fixture(scope="session")
 def selection_models():
-    try:
-        return locate(SEGMENTER), locate(DETECTOR)
-    except BlobsmithError as error:
-        pytest.skip(str(error))
+    return needed_model(SEGMENTER), needed_model(DETECTOR)
 
 
 @pytest.fixture(scope="session")
 def shadow_finder():
-    try:
-        return locate(DINOV2)
-    except BlobsmithError as error:
-        pytest.skip(str(error))
+    return needed_model(DINOV2)
 
 
 @pytest.fixture

@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 import pytest
 
-from blobsmith import Scene
+from blobsmith import BlobsmithError, Scene
+from blobsmith.models.hub import locate
 
 DATA = Path(__file__).parent / "data"
 TINY = DATA / "blobctrl-tiny"
@@ -25,6 +26,18 @@ AS_IT_IS = {"shadow": "none", "harmonize": 0}
 needs_public_data = pytest.mark.skipif(
     not AWKWARD.is_dir(), reason=f"other people's photos are not committed, and {SHARED} is absent"
 )
+
+
+def lacking(what):
+    """CI has every program and model, and there a missing one must not pass for success."""
+    (pytest.fail if os.environ.get("BLOBSMITH_NO_SKIPS") else pytest.skip)(what)
+
+
+def needed_model(name):
+    try:
+        return locate(name)
+    except BlobsmithError as error:
+        lacking(str(error))
 
 
 def ground(height=120, width=160, seed=0):

@@ -153,7 +153,7 @@ def counted(monkeypatch, module, name):
     return calls
 
 
-def test_the_selector_loads_once(run, monkeypatch, selection_models):
+def test_the_selector_loads_once(run, monkeypatch, selection_models, no_loaded_models):
     loads = counted(monkeypatch, segmenter, "Segmenter")
     write_recipe({"op": "remove", "select": {"box": [24, 44, 57, 77]}})
     assert run("apply recipe.json in/a.png in/b.webp -o out")[0] == 0

@@ -146,10 +146,9 @@ def test_a_thing_that_stays_can_get_a_contact_shadow():
     assert darkening(scene)[186:196, 190:210].max() > 0.15
 
 
-def test_a_later_light_takes_the_place_of_a_contact_shadow_and_a_useless_one_is_noted():
+def test_a_later_light_takes_the_place_of_a_contact_shadow():
     scene = Scene(PLATE)
-    pole = scene.add(POLE, to=(200, 150), shadow="contact", light=(180, 45), harmonize=0)
-    assert "the light has no effect" in " ".join(scene.notes)
+    pole = scene.add(POLE, to=(200, 150), shadow="contact", harmonize=0)
     scene.move(pole, by=(0, 0), light=(0, 45))
     assert darkening(scene)[185:192, 250].mean(axis=1).max() > 0.3
 

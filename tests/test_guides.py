@@ -10,7 +10,17 @@ import cv2
 import numpy as np
 import onnx
 import pytest
-from helpers import RED, differs, disc, ground, painted, rectangle, run_offline, without
+from helpers import (
+    RED,
+    differs,
+    disc,
+    ground,
+    needed_model,
+    painted,
+    rectangle,
+    run_offline,
+    without,
+)
 from PIL import Image
 
 import blobsmith
@@ -26,7 +36,7 @@ from blobsmith.filling.judge import Verdict, verdicts_on
 from blobsmith.filling.synthesis import Draft
 from blobsmith.geometry import Box
 from blobsmith.memo import Memo
-from blobsmith.models.hub import MAE, locate
+from blobsmith.models.hub import MAE
 from blobsmith.models.store import PREFERENCE, Models
 from blobsmith.notes import taking_notes
 
@@ -54,7 +64,6 @@ class Oracle:
 
 @pytest.fixture(autouse=True)
 def fresh(monkeypatch):
-    monkeypatch.delenv(PREFERENCE)
     monkeypatch.setattr(candidates, "_pools", Memo())
     monkeypatch.setattr(Oracle, "guesses", 0)
     monkeypatch.setitem(sys.modules, "oracle", SimpleNamespace(Oracle=Oracle))
@@ -69,10 +78,7 @@ def unjudged(monkeypatch):
 
 @pytest.fixture(scope="module")
 def guide(shadow_finder):
-    try:
-        return locate(MAE)
-    except BlobsmithError as error:
-        pytest.skip(str(error))
+    return needed_model(MAE)
 
 
 @pytest.fixture(scope="module")

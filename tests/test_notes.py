@@ -49,8 +49,7 @@ def test_a_note_is_copied_whole():
     assert (copied, vars(copied)) == ("found {braces}; attached=none leaves them", vars(made))
 
 
-def test_an_ordinary_removal_says_nothing_unless_asked(workspace, run, monkeypatch, shadow_finder):
-    monkeypatch.delenv("BLOBSMITH_FILL", raising=False)
+def test_an_ordinary_removal_says_nothing_unless_asked(workspace, run, shadow_finder):
     lines = run("remove photo.png --mask mask.png -o first.png --verbose")[1]
     assert any(line.startswith("the fill is") for line in lines)
     assert run("remove photo.png --mask mask.png -o out.png")[1] == ["Wrote out.png"]

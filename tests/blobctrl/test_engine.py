@@ -176,7 +176,7 @@ def test_bad_input_is_refused_before_the_weights_are_looked_for(line, cause, run
 def test_nan_is_an_error_and_never_a_black_picture(run, folder):
     path = folder / "unet_lora/pytorch_lora_weights.safetensors"
     save_file({key: tensor * torch.nan for key, tensor in load_file(path).items()}, path)
-    status, [message] = run(f"{REMOVE} --model", folder)
+    status, [message] = run(f"{REMOVE} --prompt floor --model", folder)
     assert (status, "NaN" in message, Path("out.png").exists()) == (1, True, False)
 
 
@@ -194,7 +194,7 @@ def test_a_failure_midway_leaves_no_file(failure, expected, words, run, workspac
 
     monkeypatch.setattr(BackgroundBranch, "forward", fail)
     before = set(workspace.iterdir())
-    status, lines = run(f"{REMOVE} --model", TINY)
+    status, lines = run(f"{REMOVE} --prompt floor --model", TINY)
     assert status == expected
     assert len(lines) <= 1
     assert words in "".join(lines)

@@ -12,11 +12,10 @@ from blobsmith import BlobCtrl, BlobsmithError, Recipe, Scene
 from blobsmith.arrays import distance_to
 from blobsmith.blobctrl.model.conditioning import ellipse_mask
 from blobsmith.blobctrl.model.latent import Model
-from blobsmith.engines.blobctrl.prompts import PromptWriter, sentence_of
+from blobsmith.engines.blobctrl.prompts import sentence_of
 from blobsmith.geometry import Box
 from blobsmith.selection.selector import Selector
 
-WRITE = PromptWriter.prompt_for
 MOVE = {"op": "move", "select": {"mask": "mask.png"}, "by": [30, 10], "shadow": "keep"}
 
 
@@ -33,7 +32,6 @@ def heard(monkeypatch, workspace):
         return [("ball", photo.box)] * bool(looks(photo.pixels, RED, 60).any())
 
     monkeypatch.setattr(Model, "paint", paint)
-    monkeypatch.setattr(PromptWriter, "prompt_for", WRITE)
     monkeypatch.setattr(Selector, "sightings", sightings)
     return heard
 

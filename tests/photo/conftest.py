@@ -1,4 +1,5 @@
 import pytest
+from helpers import lacking
 
 from testbed import exiftool as tool
 
@@ -6,5 +7,5 @@ from testbed import exiftool as tool
 @pytest.fixture(scope="session")
 def exiftool():
     if not tool.IS_INSTALLED:
-        pytest.skip("ExifTool is not installed")
+        lacking("ExifTool is not installed")
     return tool

@@ -19,6 +19,7 @@ from blobsmith import BlobsmithError, Scene
 from blobsmith.photo import Metadata, Photo, profiles, read_photo, write_photo
 
 P3 = profiles.profile_from_codes(12, 13)
+QUICKLY = {"fill": "patch", "shadow": "keep"}  # These tests are about the files.
 COPYRIGHT = "© Renée"
 XMP = (
     b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF '
@@ -31,7 +32,9 @@ def edited(source, target):
     scene = Scene.open(source)
     height, width = scene.photo.box.shape
     side = min(height, width, 400) // 4
-    scene.move(scene.select(mask=rectangle((height, width), 4, 4, side, side)), by=(side, 2))
+    scene.move(
+        scene.select(mask=rectangle((height, width), 4, 4, side, side)), by=(side, 2), **QUICKLY
+    )
     result = scene.render()
     result.save(target)
     return scene.photo, result

@@ -110,15 +110,13 @@ def test_an_openraster_project(answers):
 
 
 @each
-def test_a_finished_batch_is_done_until_overwrite_makes_it_again(run, monkeypatch):
+def test_a_finished_batch_is_done_until_overwrite_makes_it_again(run):
     line = "apply recipe/recipe.json recipe/photo.png -o batch"
     before = Path("batch/photo.png").read_bytes()
-    with monkeypatch.context() as as_it_was_run:
-        as_it_was_run.delenv("BLOBSMITH_FILL")
-        status, lines = run(line)
-        assert (status, lines[-1]) == (0, "0 edited, 1 up to date, 0 failed")
-        for other in ("--harmonize 0.1", "--exposure 1", "--metadata none"):
-            assert run(f"{line} {other}")[0] == 1
+    status, lines = run(line)
+    assert (status, lines[-1]) == (0, "0 edited, 1 up to date, 0 failed")
+    for other in ("--harmonize 0.1", "--exposure 1", "--metadata none"):
+        assert run(f"{line} {other}")[0] == 1
     assert Path("batch/photo.png").read_bytes() == before
     assert run(f"{line} --overwrite")[1][-1] == "1 edited, 0 up to date, 0 failed"
 
