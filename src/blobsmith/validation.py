@@ -1,6 +1,8 @@
 """The base of everything that users write down, whether as flags, JSON or Python arguments."""
 
 import difflib
+import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +25,7 @@ from blobsmith.arrays import digest
 from blobsmith.errors import BlobsmithError
 
 Value = TypeVar("Value")
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
 def _path_or_array(value: Any, info: ValidationInfo) -> Path | np.ndarray:
@@ -131,6 +134,17 @@ def check_seed(seed: int) -> int:
     if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**63):
         raise BlobsmithError(f"a seed is a whole number from 0 to 2^63 - 1, got {seed!r}")
     return int(seed)
+
+
+def check_models(**names: str | Path | None) -> None:
+    """Refuse what can be refused without the network, whether or not the model will be needed."""
+    for key, name in names.items():
+        if name is None or _HUB_ID.fullmatch(str(name)):
+            continue
+        # Path's own methods raise for a name that is too long.
+        if not os.path.exists(os.path.expanduser(name)):  # noqa: PTH110, PTH111
+            what = key.replace("_", " ")
+            raise BlobsmithError(f"the {what} {name} is neither a folder nor an id on the hub")
 
 
 def added(default: Any, **limits: Any) -> Any:

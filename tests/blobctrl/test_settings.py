@@ -59,9 +59,9 @@ def test_the_prompt_is_written_by_the_detector_that_the_user_named(run, heard, m
     monkeypatch.setattr(
         Selector, "sightings", lambda own, photo: [(own.models.detector_model, photo.box)]
     )
-    flags = "--shadow keep --engine blobctrl --detector-model detr -o o.png --model"
+    flags = "--shadow keep --engine blobctrl --detector-model my/detr -o o.png --model"
     run(f"remove photo.png --mask mask.png {flags}", TINY)
-    assert [one.prompt for one in heard] == ["A photo of a detr."]
+    assert [one.prompt for one in heard] == ["A photo of a my/detr."]
 
 
 def test_names_make_a_sentence():

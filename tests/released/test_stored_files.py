@@ -121,6 +121,17 @@ def test_a_finished_batch_is_done_until_overwrite_makes_it_again(run):
     assert run(f"{line} --overwrite")[1][-1] == "1 edited, 0 up to date, 0 failed"
 
 
+@second
+def test_a_batch_whose_recipe_and_flags_could_not_all_act(run, monkeypatch):
+    """The release ran this very line."""
+    line = "apply recipe/idle.json recipe/photo.png --warmth 1 --fill patch -o idle-batch"
+    monkeypatch.delenv("BLOBSMITH_FILL", raising=False)
+    assert run(line)[1][-1] == "0 edited, 1 up to date, 0 failed"
+    before = pixels_of("idle-batch/photo.png").astype(int)
+    assert run(f"{line} --overwrite")[1][-1] == "1 edited, 0 up to date, 0 failed"
+    assert np.abs(pixels_of("idle-batch/photo.png") - before)[20:40, 20:40].mean() < 2
+
+
 @first
 def test_a_benchmark_and_its_results(run):
     # The other controls are drawn again if OpenCV's version changes their pixels.

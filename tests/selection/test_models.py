@@ -72,7 +72,7 @@ def test_a_half_size_mask_is_scaled_with_a_note(table, ball, caplog):
 )
 def test_bad_selections_are_refused_before_a_model_loads(what, cause, table):
     with pytest.raises(BlobsmithError, match=cause):
-        Scene(table, selector_model="unusable").select(**what)
+        Scene(table, selector_model="un/usable").select(**what)
 
 
 @pytest.fixture(scope="module")
@@ -104,7 +104,7 @@ def test_an_exclude_click_does_not_bring_in_the_table(coffee):
 
 def test_an_unknown_word_lists_the_known_ones(selection_models, table):
     with pytest.raises(BlobsmithError, match=r"did you mean 'cup'.*airplane, apple.*zebra"):
-        Scene(table, selector_model="unusable").select(find="cupp")
+        Scene(table, selector_model="un/usable").select(find="cupp")
 
 
 def test_no_match_says_what_was_found(coffee):

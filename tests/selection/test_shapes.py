@@ -17,7 +17,7 @@ SQUARE = rectangle(SHAPE, 20, 30, 60, 70)
 
 @pytest.fixture
 def scene(table):
-    return Scene(table, selector_model="unusable", detector_model="unusable")
+    return Scene(table, selector_model="un/usable", detector_model="un/usable")
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_exactly_these_pixels_also_through_a_saved_recipe(what, expected, scene,
     ],
 )
 def test_a_bad_shape_gets_one_line(flags, cause, run, workspace):
-    status, [line] = run(f"remove photo.png -o out.png --selector-model unusable {flags}")
+    status, [line] = run(f"remove photo.png -o out.png --selector-model un/usable {flags}")
     assert status != 0
     assert cause in line
 

@@ -5,6 +5,7 @@ import errno
 import gc
 import os
 import sys
+from copy import copy
 
 import typer
 
@@ -14,13 +15,14 @@ from blobsmith.cli.guards import GuardedCommand
 from blobsmith.errors import OUT_OF_MEMORY, BlobsmithError, is_out_of_memory
 
 app = typer.Typer(
+    callback=lambda: None,  # So that it stays a group when it is left with one command.
     help="Move, resize, remove, replace and add things in photos.",
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (*commands.ALL, studio.studio, doctor.doctor, *training.ALL):
-    app.command()(command)
+    app.command(command.__name__)(command)
 app.add_typer(bench.app, name="bench")
 app.add_typer(beta.app, name="beta")
 for group in (app, bench.app, beta.app):
@@ -35,7 +37,8 @@ def main(arguments: list[str] | None = None) -> int:
         _tune_process()
     try:
         with report_notes():
-            return app(arguments or ["--help"], prog_name="blobsmith", standalone_mode=False) or 0
+            words = arguments or ["--help"]
+            return _narrowed(words[0])(words, prog_name="blobsmith", standalone_mode=False) or 0
     except BlobsmithError as error:
         return report_error(str(error), 1)
     except typer.TyperException as error:
@@ -46,6 +49,14 @@ def main(arguments: list[str] | None = None) -> int:
         if not is_out_of_memory(error):
             raise
         return report_error(OUT_OF_MEMORY, 1)
+
+
+def _narrowed(name: str) -> typer.Typer:
+    """Typer builds the flags of all its commands at each call, so it gets only the named one."""
+    narrow = copy(app)
+    narrow.registered_commands = [one for one in app.registered_commands if one.name == name]
+    narrow.registered_groups = [one for one in app.registered_groups if one.name == name]
+    return narrow if narrow.registered_commands or narrow.registered_groups else app
 
 
 def _tune_process() -> None:

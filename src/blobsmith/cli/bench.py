@@ -110,7 +110,9 @@ def run(
     )
     from blobsmith.bench.store import Store
     from blobsmith.edits.engine_kinds import DEFAULT_ENGINE
+    from blobsmith.validation import check_models
 
+    check_models(dino_model=judges.dino_model, selector_model=judges.selector_model)
     folders, store = results or [], Store(output)
     names = engine or ([] if folders else [DEFAULT_ENGINE])
     engines = choose_engines(names, engine_flags, filling)

@@ -12,7 +12,7 @@ from blobsmith.cli.groups import Given
 from blobsmith.cli.options import Models, Outputs, Rendering
 from blobsmith.cli.samples import Sample, check_samples, encode_sample, list_samples, write_output
 from blobsmith.edits.blobctrl import BlobCtrl
-from blobsmith.edits.engine_kinds import configure
+from blobsmith.edits.engine_kinds import ENGINES, configure
 from blobsmith.edits.engines import EngineSettings
 from blobsmith.edits.kinds import Edit
 from blobsmith.edits.options import Fill, NewThing
@@ -95,6 +95,11 @@ def choose_engine(recipe: Recipe, rendering: Rendering) -> EngineSettings:
     if name == recipe.engine:
         engine = recipe.engine_settings(**flags)
     check_honoured(recipe.edits, engine)
+    options = {option for edit in recipe.edits for option in edit.kind.options}
+    is_certain = ENGINES[name].fills and options and options.isdisjoint({"fill", "element"})
+    if is_certain and (rendering.seed or rendering.samples > 1):
+        flag = "--seed" if rendering.seed else "--samples"
+        raise BlobsmithError(f"{flag} can't act, because nothing in a copy is left to chance")
     return engine
 
 

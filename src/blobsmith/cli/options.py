@@ -65,6 +65,11 @@ class Models:
     detector_model: Annotated[str | None, flag(_MODELS, "DIR_OR_ID", "A DETR model.")] = None
     device: Annotated[str | None, flag(_MODELS, "NAME", "cpu, cuda or mps.")] = None
 
+    def __post_init__(self) -> None:
+        from blobsmith.validation import check_models
+
+        check_models(selector_model=self.selector_model, detector_model=self.detector_model)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Outputs:

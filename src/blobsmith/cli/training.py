@@ -29,11 +29,15 @@ def curate(
     """Turn photos into a dataset to train on."""
     data.require_libraries()
     from blobsmith.blobctrl.data.curation import run, settings
-    from blobsmith.validation import one_line_errors
+    from blobsmith.models.store import Models
+    from blobsmith.validation import check_models, one_line_errors
 
     with one_line_errors():
         chosen = settings.Rules(**given(rules, RuleFlags))
         how = settings.Execution(**given(execution, ExecutionFlags), overwrite=overwrite)
+    check_models(**chosen.model_dump(include={"caption_model", "selector_model", "detector_model"}))
+    if not how.ray:
+        Models(device=how.device)  # Refuses a device that isn't here, even if no model runs.
     with report_progress():
         counts = run.curate(source, output, chosen, how, images)
     for fate in settings.ELEMENT_FATES + settings.PHOTO_FATES:

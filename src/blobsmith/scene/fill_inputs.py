@@ -1,9 +1,7 @@
 """Reading the files that steer an edit's fill: what to protect, what to sample, and the plate."""
 
 import math
-import re
 from dataclasses import replace
-from pathlib import Path
 
 from blobsmith.edits.kinds import Edit
 from blobsmith.edits.options import Fill
@@ -22,9 +20,7 @@ from blobsmith.photo.array_files import array_of, is_picture_file
 from blobsmith.rendering.plan import list_holes
 from blobsmith.rendering.stack import Stack
 from blobsmith.selection.masks import read_masks
-from blobsmith.validation import ImageSource, identity_of
-
-_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+from blobsmith.validation import ImageSource, check_models, identity_of
 
 
 class Retoucher:
@@ -91,5 +87,4 @@ def _use_for(hole: Vacancy) -> Use:
 def check_fill(name: str, model: str | None) -> None:
     """Refuse what can be refused without the network."""
     Method(name, model)
-    if model is not None and not (Path(model).expanduser().exists() or _HUB_ID.fullmatch(model)):
-        raise BlobsmithError(f"the fill's model {model} is neither a folder nor an id on the hub")
+    check_models(fill_model=model)

@@ -48,7 +48,7 @@ from blobsmith.scene.fill_inputs import trimmed_plate
 from blobsmith.scene.preview import draw_preview
 from blobsmith.selection.masks import with_masks_read
 from blobsmith.selection.selector import Selector
-from blobsmith.validation import check_seed, one_line_errors
+from blobsmith.validation import check_models, check_seed, one_line_errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +84,7 @@ class Scene:
         device: str | None = None,
         models: Models | None = None,
     ) -> None:
+        check_models(selector_model=selector_model, detector_model=detector_model)
         self.photo = photo if isinstance(photo, Photo) else Photo(np.array(photo))
         self.edits: tuple[Edit, ...] = ()
         self.notes: Notes = self.photo.notes  # From reading, selecting and bringing in elements.
