@@ -123,6 +123,8 @@ def test_what_a_release_refused_is_still_refused(edit):
         ("add photo.png --element new.png --to 9,9 --shadow none --light 0,30", "not a cast one"),
         ("apply recipe.json photo.png --fill banana", "no hole to fill"),
         ("apply recipe.json photo.png --plate photo.png", "no hole to fill"),
+        ("apply recipe.json photo.png --engine blobctrl --light 0,30", "its own shadows"),
+        ("add photo.png --element new.png --to 9,9 --engine blobctrl --shadow cast", "own shadows"),
         ("apply recipe.json photo.png --optional", "selects nothing"),
     ],
 )

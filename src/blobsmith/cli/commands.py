@@ -74,11 +74,13 @@ def _command_of(op: str, kind: Kind) -> Callable[..., None]:
         rendering: Rendering,
         models: Models,
     ) -> None:
-        from blobsmith.cli.edit_files import recipe_of, run_recipe
+        from blobsmith.cli.edit_files import check_casting, recipe_of, run_recipe
 
         _check_sample(options)
         edit = {"op": op, "behind": behind or None} | ({"select": what} if kind.selects else {})
-        run_recipe(recipe_of(edit | options), photo, rendering, models)
+        recipe = recipe_of(edit | options)
+        check_casting(options, rendering.engine or recipe.engine)
+        run_recipe(recipe, photo, rendering, models)
 
     command.__name__, command.__doc__ = op, kind.help
     return command
@@ -99,12 +101,13 @@ def apply(
     """Carry out a recipe's edits. For several photos or a folder, the output is a folder."""
     from blobsmith.cli.batch.earlier import as_written
     from blobsmith.cli.batch.run import run_batch
-    from blobsmith.cli.edit_files import run_recipe, steered
+    from blobsmith.cli.edit_files import check_casting, run_recipe, steered
     from blobsmith.edits.recipe import Recipe, read_recipe
 
     _check_sample(options)
     content = read_recipe(recipe)
     asked = steered(Recipe.of_file(recipe, content), options, doubts)
+    check_casting(options, rendering.engine or asked.engine)
     if len(photos) > 1 or photos[0].is_dir() or rendering.output.is_dir():
         written = as_written(asked.edits, content["edits"], recipe.parent, options)
         run_batch(asked, written, photos, rendering, models, workers)

@@ -12,7 +12,7 @@ from blobsmith.cli.groups import Given
 from blobsmith.cli.options import Models, Outputs, Rendering
 from blobsmith.cli.samples import Sample, check_samples, encode_sample, list_samples, write_output
 from blobsmith.edits.blobctrl import BlobCtrl
-from blobsmith.edits.engine_kinds import ENGINES, configure
+from blobsmith.edits.engine_kinds import ENGINES, check_engine, configure
 from blobsmith.edits.engines import EngineSettings
 from blobsmith.edits.kinds import Edit
 from blobsmith.edits.options import Fill, NewThing
@@ -38,6 +38,14 @@ def steered(recipe: Recipe, options: Given, doubts: Given) -> Recipe:
     if doubts and not any(edit.kind.selects for edit in recipe.edits):
         raise BlobsmithError(f"--{min(doubts)} can't act, because the recipe selects nothing")
     return recipe.with_options(**options).with_edits(lambda edit: edit.with_selection(**doubts))
+
+
+def check_casting(options: Given, engine: str) -> None:
+    """Only for flags: a recipe's keys may be there for another engine."""
+    is_asked = "light" in options or options.get("shadow") in ("contact", "cast")
+    if is_asked and check_engine(engine).weights:
+        flag = "--light" if "light" in options else "--shadow"
+        raise BlobsmithError(f"{flag} can't act, because the {engine} engine draws its own shadows")
 
 
 def run_recipe(recipe: Recipe, photo: Path, rendering: Rendering, models: Models) -> None:
