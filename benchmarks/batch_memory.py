@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.commands import Version
-from benchmarks.removing import add_version_flag
+from benchmarks.commands import Sandbox
 
 SIZE, FEW, MANY, WORKERS = (4000, 3000), 3, 72, 2
 REMOVAL = {"op": "remove", "select": {"mask": "mask.png"}}
@@ -38,20 +37,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photo", type=Path, help="it is scaled to 12 MP")
     parser.add_argument("--plain", action="store_true", help="edit without any network")
-    add_version_flag(parser)
     given = parser.parse_args()
-    sources = {"Blobsmith": None} | ({"Before": given.before} if given.before else {})
     with tempfile.TemporaryDirectory() as scratch:
         photos = write_photos(given.photo, folder := Path(scratch))
         recipe = write_recipe(folder, is_plain=given.plain)
-        for name, source in sources.items():
-            version = Version(source, folder / name)
-            _, few, many = (  # The first converts the networks, which takes memory of its own.
-                version.run("apply", recipe, *photos[:count], "-o", count, "--workers", WORKERS)[1]
-                for count in (2, FEW, MANY)
-            )
-            peaks = f"{few:.2f} GB for {FEW}, {many:.2f} GB for {MANY}"
-            print(f"{name}: {peaks}, {many / few:.2f} times as much", flush=True)
+        sandbox = Sandbox(folder)
+        _, few, many = (  # The first converts the networks, which takes memory of its own.
+            sandbox.run("apply", recipe, *photos[:count], "-o", count, "--workers", WORKERS)[1]
+            for count in (2, FEW, MANY)
+        )
+        print(f"{few:.2f} GB for {FEW}, {many:.2f} GB for {MANY}, {many / few:.2f} times as much")
 
 
 if __name__ == "__main__":

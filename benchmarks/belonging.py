@@ -13,9 +13,8 @@ import numpy as np
 from PIL import Image
 
 from benchmarks import coco
-from benchmarks.removing import add_version_flag, saved, versions
-from blobsmith.blobs.fit import fit_blob
-from blobsmith.geometry import Box, Region
+from benchmarks.removing import ONE_THREAD, saved
+from blobsmith.geometry import Box
 from blobsmith.photo import read_photo
 
 # A photo's id, and a point on the thing.
@@ -66,7 +65,6 @@ class Case:
     name: str
     photo: Path
     edit: dict[str, object]
-    by_centre: dict[str, object]  # The same place, for a version that has no `foot`.
 
 
 def coco_cases(folder: Path, scratch: Path) -> Iterator[Case]:
@@ -82,15 +80,14 @@ def coco_cases(folder: Path, scratch: Path) -> Iterator[Case]:
         pixels, mask = thing(name)
         photo, marked = saved(pixels, mask, scratch / name)
         edit = {"op": "move", "select": {"mask": str(marked)}}
-        yield Case(f"move {name}", photo, edit | {"foot": foot}, edit | _centred(mask, foot, 1))
+        yield Case(f"move {name}", photo, edit | {"foot": foot})
     for name, number, *foot, height in ADDITIONS:
         (pixels, mask), stem = thing(name), scratch / f"{name} to {number}"
         element = np.dstack([pixels, mask * np.uint8(255)])
         photo, marked = saved(photos[number].pixels(), element, stem)
         scale = height / Box.around(mask).height
         edit = {"op": "add", "element": str(marked), "scale": scale}
-        by_centre = edit | _centred(mask, foot, scale)
-        yield Case(f"add {stem.name}", photo, edit | {"foot": foot}, by_centre)
+        yield Case(f"add {stem.name}", photo, edit | {"foot": foot})
 
 
 def example_cases(folder: Path) -> Iterator[Case]:
@@ -100,20 +97,15 @@ def example_cases(folder: Path) -> Iterator[Case]:
         edit |= {"select": {"mask": str(files / "mask.png")}} if op != "add" else {}
         edit |= {"element": str(files / "element.png")} if op in ("add", "replace") else {}
         edit |= {"ellipse": facts["target_ellipse"]} if op != "remove" else {}
-        yield Case(name, files / "photo.png", edit, edit)
+        yield Case(name, files / "photo.png", edit)
 
 
-def _centred(mask: np.ndarray, foot: list[int], scale: float) -> dict[str, object]:
-    box, blob = Box.around(mask), fit_blob(Region.of(mask))
-    return {"to": [foot[0], foot[1] - scale * (box.y1 - 1 - blob.cy)]}
-
-
-def edited(photo: Path, edit: dict[str, object], environment: dict[str, str]) -> np.ndarray:
+def edited(photo: Path, edit: dict[str, object]) -> np.ndarray:
     with TemporaryDirectory() as scratch:
         recipe, result = Path(scratch, "recipe.json"), Path(scratch, "result.png")
         recipe.write_text(json.dumps({"format": 1, "edits": [edit]}))
         command = [sys.executable, "-P", "-m", "blobsmith", "apply", recipe, photo, "-o", result]
-        subprocess.run(command, env=environment, check=True)
+        subprocess.run(command, env=ONE_THREAD, check=True)
         return read_photo(result).srgb()
 
 
@@ -122,7 +114,6 @@ def main() -> None:
     parser.add_argument("coco", type=Path)
     parser.add_argument("examples", type=Path, help="BlobCtrl's, with their cases.json")
     parser.add_argument("output", type=Path, help="a folder for the strips")
-    add_version_flag(parser)
     arguments = parser.parse_args()
     arguments.output.mkdir(exist_ok=True)
     with TemporaryDirectory() as scratch:
@@ -131,11 +122,7 @@ def main() -> None:
             *coco_cases(arguments.coco, Path(scratch)),
         ):
             print(case.name, flush=True)
-            results = [
-                edited(case.photo, case.by_centre if name == "Before" else case.edit, environment)
-                for name, environment in versions(arguments.before).items()
-            ]
-            strip = np.hstack([read_photo(case.photo).srgb(), *results])
+            strip = np.hstack([read_photo(case.photo).srgb(), edited(case.photo, case.edit)])
             Image.fromarray(strip).save(arguments.output / f"{case.name}.png")
 
 

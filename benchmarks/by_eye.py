@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks import coco
-from benchmarks.removing import add_version_flag, remove_all, saved, versions
+from benchmarks.removing import remove_all, saved
 from blobsmith.geometry import Box
 from blobsmith.photo import read_photo
 from blobsmith.scene.neighbours import SURFACES
@@ -43,7 +43,6 @@ def main() -> None:
     parser.add_argument("output", type=Path, help="a folder for the strips")
     parser.add_argument("--published", type=Path, help="folders of photo, mask and result")
     parser.set_defaults(split="unseen", photos=36)
-    add_version_flag(parser)
     arguments = parser.parse_args()
     if arguments.published:
         cases = [
@@ -55,15 +54,13 @@ def main() -> None:
 
     with TemporaryDirectory() as scratch:
         jobs = [saved(photo, mask, Path(scratch, name)) for name, photo, mask, _ in cases]
-        drawn = [
-            remove_all(jobs, Path(scratch), one) for one in versions(arguments.before).values()
-        ]
+        drawn = remove_all(jobs, Path(scratch))
     arguments.output.mkdir(exist_ok=True)
-    for (name, photo, mask, others), *ours in zip(cases, *drawn, strict=True):
+    for (name, photo, mask, others), (ours, _) in zip(cases, drawn, strict=True):
         outlines, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
         marked, box = cv2.drawContours(photo.copy(), outlines, -1, (255, 0, 255)), Box.around(mask)
         view = (box.grown(max(box.shape) // 3) & Box.of(mask)).slices
-        strip = np.hstack([one[view] for one in (marked, *(one for one, _ in ours), *others)])
+        strip = np.hstack([one[view] for one in (marked, ours, *others)])
         Image.fromarray(strip).save(arguments.output / f"{name}.png")
 
 

@@ -14,20 +14,17 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.removing import add_version_flag
 from blobsmith.photo import read_photo
 
 ROUNDS, GENERATIONS = 3, 10
 
 
-class Version:
-    """Of Blobsmith, with a folder and a cache of its own."""
+class Sandbox:
+    """Runs commands in a folder, with a cache of its own."""
 
-    def __init__(self, source: Path | None, folder: Path) -> None:
-        self.folder, self.is_ours = folder, source is None
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self.environment = os.environ | {"BLOBSMITH_CACHE": str(folder / "cache")}
-        self.environment |= {"PYTHONPATH": str(source.resolve())} if source else {}
-        folder.mkdir()
 
     def forget_photos(self) -> None:
         shutil.rmtree(self.folder / "cache/selection-1", ignore_errors=True)
@@ -48,44 +45,39 @@ class Version:
         mask = np.zeros(read_photo(photo).box.shape, bool)
         mask[4:20, 4 + 4 * place : 20 + 4 * place] = True
         Image.fromarray(mask).save(self.folder / "corner.png")
-        plain = ["--fill", "patch"] * self.is_ours
-        self.run("remove", photo, "--mask", "corner.png", "--shadow", "keep", *plain, "-o", output)
+        plain = ["--shadow", "keep", "--fill", "patch"]
+        self.run("remove", photo, "--mask", "corner.png", *plain, "-o", output)
         return self.folder / output
 
 
-def time_edits(versions: dict[str, Version], photo: Path, word: str, click: str) -> None:
-    laps = defaultdict(list)
+def time_edits(sandbox: Sandbox, photo: Path, word: str, click: str) -> None:
+    laps, remove = defaultdict(list), ["remove", photo, "-o", f"out{photo.suffix}"]
     for turn in range(ROUNDS + 1):  # The first warms up.
-        for name, version in versions.items():
-            remove, lap = ["remove", photo, "-o", f"out{photo.suffix}"], {}
-            for kind, selection in (("word", ["--find", word]), ("click", ["--at", click])):
-                version.forget_photos()
-                lap[f"A {kind} on a new photo"] = version.run(*remove, *selection)
-            lap["A second edit of that photo"] = version.run(*remove, "--find", word)
-            if not turn:
-                version.run("select", photo, "--find", word, "-o", "mask.png")
-            lap["Removal by mask"] = version.run(*remove, "--mask", "mask.png")
-            if version.is_ours:
-                plain = version.run(*remove, "--mask", "mask.png", "--fill", "patch")
-                lap["The same with --fill patch"] = plain
-            for edit, cost in lap.items():
-                laps[edit, name].append(cost)
-    for (edit, name), (first, *costs) in sorted(laps.items()):
+        for kind, selection in (("word", ["--find", word]), ("click", ["--at", click])):
+            sandbox.forget_photos()
+            laps[f"A {kind} on a new photo"].append(sandbox.run(*remove, *selection))
+        laps["A second edit of that photo"].append(sandbox.run(*remove, "--find", word))
+        if not turn:
+            sandbox.run("select", photo, "--find", word, "-o", "mask.png")
+        by_mask = [*remove, "--mask", "mask.png"]
+        laps["Removal by mask"].append(sandbox.run(*by_mask))
+        laps["The same with --fill patch"].append(sandbox.run(*by_mask, "--fill", "patch"))
+    for edit, (first, *costs) in laps.items():
         seconds, memory = map(statistics.median, zip(*costs, strict=True))
-        print(f"{edit}, {name}: {seconds:.1f} s, {memory:.2f} GB (at first {first[0]:.0f} s)")
+        print(f"{edit}: {seconds:.1f} s, {memory:.2f} GB (at first {first[0]:.0f} s)")
 
 
-def fading(version: Version, photo: Path) -> int:
+def fading(sandbox: Sandbox, photo: Path) -> int:
     """The most that a pixel in the lower half changes, in edits of the top left corner."""
-    copy = Path(shutil.copy(photo, version.folder / "faded.jpg"))
+    copy = Path(shutil.copy(photo, sandbox.folder / "faded.jpg"))
     for place in range(GENERATIONS):
-        version.remove_corner(copy, copy.name, place)
+        sandbox.remove_corner(copy, copy.name, place)
     before, after = (read_photo(one).pixels.astype(int) for one in (photo, copy))
     return np.abs(after - before)[len(before) // 2 :].max()
 
 
-def resaving(version: Version, photo: Path) -> str:
-    result = version.remove_corner(photo, f"resaved{photo.suffix}")
+def resaving(sandbox: Sandbox, photo: Path) -> str:
+    result = sandbox.remove_corner(photo, f"resaved{photo.suffix}")
     before, after = (read_photo(one).srgb().astype(float) for one in (photo, result))
     psnr = 10 * np.log10(255**2 / np.square(after - before)[len(before) // 2 :].mean())
     return f"{result.stat().st_size / photo.stat().st_size:.2f} × the size, {psnr:.1f} dB"
@@ -97,16 +89,13 @@ def main() -> None:
     parser.add_argument("word", help="for a thing in it")
     parser.add_argument("click", metavar="X,Y", help="on that thing")
     parser.add_argument("--lossy", type=Path, nargs="*", default=[], help="HEIC, WebP or AVIF")
-    add_version_flag(parser)
     given = parser.parse_args()
-    sources = {"Blobsmith": None} | ({"Before": given.before} if given.before else {})
     with tempfile.TemporaryDirectory() as folder:
-        versions = {name: Version(source, Path(folder, name)) for name, source in sources.items()}
-        time_edits(versions, given.photo.resolve(), given.word, given.click)
-        for name, version in versions.items():
-            print(f"After ten edits, {name}: far pixels are off by {fading(version, given.photo)}")
-            for photo in given.lossy:
-                print(f"{photo.name}, {name}: {resaving(version, photo.resolve())}", flush=True)
+        sandbox = Sandbox(Path(folder))
+        time_edits(sandbox, given.photo.resolve(), given.word, given.click)
+        print(f"After ten edits, far pixels are off by {fading(sandbox, given.photo)}")
+        for photo in given.lossy:
+            print(f"{photo.name}: {resaving(sandbox, photo.resolve())}", flush=True)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -18,7 +16,6 @@ from rich.progress import track
 
 import blobsmith
 from benchmarks import coco
-from benchmarks.removing import add_version_flag, remove_all, saved, versions
 from blobsmith.arrays import digest
 from blobsmith.bench.builders.holes import hole_across_outlines
 from blobsmith.bench.builders.stage import Stage
@@ -142,15 +139,6 @@ def answers(method: Method, chosen: list[Case]) -> Iterator[tuple[np.ndarray, fl
         yield method(question, case.hole), time.process_time() - start
 
 
-def answers_before(source: Path, chosen: list[Case]) -> list[tuple[np.ndarray, float]]:
-    with TemporaryDirectory() as scratch:
-        jobs = [
-            saved(case.question(), case.hole, Path(scratch, str(number)))
-            for number, case in enumerate(chosen)
-        ]
-        return remove_all(jobs[:1] + jobs, Path(scratch), versions(source)["Before"], "fill")[1:]
-
-
 def print_table(scores: dict[str, np.ndarray]) -> None:
     print("| Method | Distance | Above `auto` | Above `patch` | Texture | PSNR | CPU seconds |")
     print("|---" * 7 + "|")
@@ -168,7 +156,6 @@ def main() -> None:
     parser.add_argument("--ablations", action="store_true", help="switch off each stage in turn")
     parser.add_argument("--guide-ablations", action="store_true", help="likewise, for the guide")
     parser.set_defaults(split="unseen")
-    add_version_flag(parser)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
@@ -178,8 +165,6 @@ def main() -> None:
     make_cases = cases_across_outlines if arguments.outlines else cases
     chosen = list(islice(make_cases(coco.load(arguments.coco, arguments.split)), arguments.photos))
     drawn = {name: answers(method, chosen) for name, method in methods.items()}
-    if arguments.before:
-        drawn["Before"] = iter(answers_before(arguments.before, chosen))
 
     rows, tokenise = [], remembering_tokeniser()
     for case in track(chosen):  # The methods take turns, so that a busy spell slows all alike.

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.fill import METHODS, remembering_tokeniser
-from benchmarks.removing import add_version_flag, remove_all, saved, versions
+from benchmarks.removing import ONE_THREAD, remove_all, saved
 from blobsmith.arrays import distance_to
 from blobsmith.bench.cases import Task, read_bench
 from blobsmith.bench.metrics.truth import distance, psnr, texture, truth_and_area
@@ -17,10 +17,8 @@ from blobsmith.models.store import PREFERENCE
 _GROWTH = 4  # Pixels, of the mask that the peers get.
 
 
-def results_of(tasks: list[Task], before: Path | None) -> dict[str, list[np.ndarray]]:
-    others = versions(before)
-    ours = others.pop("Blobsmith")
-    environments = {fill: ours | {PREFERENCE: fill} for fill in ("auto", "mae", "patch")} | others
+def results_of(tasks: list[Task]) -> dict[str, list[np.ndarray]]:
+    environments = {fill: ONE_THREAD | {PREFERENCE: fill} for fill in ("auto", "mae", "patch")}
     with TemporaryDirectory() as scratch:
         jobs = [saved(one.photo, one.mask, Path(scratch, str(n))) for n, one in enumerate(tasks)]
         results = {
@@ -37,11 +35,10 @@ def results_of(tasks: list[Task], before: Path | None) -> dict[str, list[np.ndar
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bench", type=Path, help="what `blobsmith bench build` made of the pairs")
-    add_version_flag(parser)
     arguments = parser.parse_args()
     cases, tokenise = read_bench(arguments.bench), remembering_tokeniser()
     tasks, scene_of = [case.open() for case in cases], {case.name: case.scene for case in cases}
-    results = results_of(tasks, arguments.before)
+    results = results_of(tasks)
 
     rows = []
     for number, task in enumerate(tasks):

@@ -1,6 +1,5 @@
-"""Whole removals in a process of their own, so that any version of Blobsmith can be measured."""
+"""Whole removals in a process of their own, on one thread."""
 
-import argparse
 import logging
 import os
 import subprocess
@@ -13,28 +12,15 @@ from PIL import Image
 
 import blobsmith
 
-Versions = dict[str, dict[str, str]]  # The environment that runs each.
-
-
-def add_version_flag(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--before", type=Path, help="the src folder of a version to compare with")
-
-
-def versions(before: Path | None) -> Versions:
-    one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
-    others = {"Before": one_thread | {"PYTHONPATH": str(before.resolve())}} if before else {}
-    return {"Blobsmith": one_thread} | others
+ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 
 
 def remove_all(
-    jobs: list[tuple[Path, Path]], scratch: Path, environment: dict[str, str], how: str = "remove"
+    jobs: list[tuple[Path, Path]], scratch: Path, environment: dict[str, str] = ONE_THREAD
 ) -> list[tuple[np.ndarray, float]]:
-    """For each photo and mask, the result, and the CPU seconds from reading the photo to that.
-
-    With `how` as "fill", just the mask's own pixels are filled.
-    """
+    """For each photo and mask, the result, and the CPU seconds from reading the photo to that."""
     files = (file for job in jobs for file in job)
-    command = [sys.executable, "-P", __file__, how, scratch, *files]
+    command = [sys.executable, "-P", __file__, scratch, *files]
     lines = subprocess.check_output(command, env=environment).splitlines()
     return [(np.load(scratch / f"{number}.npy"), float(line)) for number, line in enumerate(lines)]
 
@@ -52,17 +38,12 @@ def _removed(photo: Path, mask: Path) -> np.ndarray:
     return scene.render().pixels
 
 
-def _filled(photo: Path, mask: Path) -> np.ndarray:
-    return blobsmith.fill(np.array(Image.open(photo)), np.array(Image.open(mask)))
-
-
 def main() -> None:
     logging.disable(logging.WARNING)
-    draw = {"remove": _removed, "fill": _filled}[sys.argv[1]]
-    scratch, *files = map(Path, sys.argv[2:])
+    scratch, *files = map(Path, sys.argv[1:])
     for number, (photo, mask) in enumerate(zip(files[::2], files[1::2], strict=True)):
         start = time.process_time()
-        pixels = draw(photo, mask)
+        pixels = _removed(photo, mask)
         print(time.process_time() - start)
         np.save(scratch / f"{number}.npy", pixels)
 

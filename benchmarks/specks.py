@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from benchmarks.removing import add_version_flag, remove_all, versions
+from benchmarks.removing import ONE_THREAD, remove_all
 from blobsmith.photo import read_photo
 
 RUNS = 3
@@ -27,11 +27,11 @@ def draw_masks(photo: Path, radius: int, folder: Path) -> list[Path]:
     return [folder / "1.png", folder / "60.png"]
 
 
-def command_cost(photo: Path, mask: Path, scratch: Path, environment: dict) -> tuple[float, float]:
+def command_cost(photo: Path, mask: Path, scratch: Path) -> tuple[float, float]:
     """The CPU seconds and peak gigabytes of `blobsmith remove`."""
     words = ["remove", photo, "--mask", mask, "-o", scratch / f"out{photo.suffix}", "--overwrite"]
     command = [sys.executable, "-m", "blobsmith", *words]
-    process = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(command, env=ONE_THREAD, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise subprocess.CalledProcessError(status, command)
@@ -43,23 +43,17 @@ def main() -> None:
     parser.add_argument("photo", type=Path)
     parser.add_argument("--masks", type=Path, nargs=2, metavar=("ONE", "SIXTY"))
     parser.add_argument("--radius", type=int, default=4, help="of the specks, without --masks")
-    add_version_flag(parser)
     arguments = parser.parse_args()
-    print(
-        "| Version | Specks | CPU s, the command | GB | CPU s, once loaded |\n" + "|---" * 5 + "|"
-    )
+    print("| Specks | CPU s, the command | GB | CPU s, once loaded |\n" + "|---" * 4 + "|")
     with TemporaryDirectory() as folder:
         photo, scratch = arguments.photo, Path(folder)
         masks = arguments.masks or draw_masks(photo, arguments.radius, scratch)
-        for name, environment in versions(arguments.before).items():
-            # The first removal compiles and loads.
-            _, *loaded = remove_all(
-                [(photo, one) for one in masks[:1] + masks], scratch, environment
-            )
-            for count, mask, (_, warm) in zip((1, 60), masks, loaded, strict=True):
-                costs = [command_cost(photo, mask, scratch, environment) for _ in range(RUNS)]
-                seconds, gigabytes = np.median(costs, axis=0)
-                print(f"| {name} | {count} | {seconds:.1f} | {gigabytes:.2f} | {warm:.2f} |")
+        # The first removal compiles and loads.
+        _, *loaded = remove_all([(photo, one) for one in masks[:1] + masks], scratch)
+        for count, mask, (_, warm) in zip((1, 60), masks, loaded, strict=True):
+            costs = [command_cost(photo, mask, scratch) for _ in range(RUNS)]
+            seconds, gigabytes = np.median(costs, axis=0)
+            print(f"| {count} | {seconds:.1f} | {gigabytes:.2f} | {warm:.2f} |")
 
 
 if __name__ == "__main__":

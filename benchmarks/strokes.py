@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks import coco
-from benchmarks.removing import add_version_flag, remove_all, saved, versions
+from benchmarks.removing import remove_all, saved
 from blobsmith.arrays import Mask, Srgb, distance_to
 from blobsmith.bench.metrics.truth import psnr, texture
 from testbed.strokes import KINDS, marked
@@ -47,20 +47,17 @@ def stored(folder: Path) -> Case:
 def main() -> None:
     parser = coco.argument_parser(__doc__)
     parser.add_argument("--case", type=Path, help="also a folder of clean, marked and mask.png")
-    add_version_flag(parser)
     arguments = parser.parse_args()
     photos = coco.load(arguments.coco, arguments.split)[: arguments.photos]
     cases = [*map(painted, photos, cycle(KINDS))]
     cases += [stored(arguments.case)] if arguments.case else []
 
-    results = {}
     with TemporaryDirectory() as scratch:
         jobs = [
             saved(case.photo, case.mask, Path(scratch, str(number)))
             for number, case in enumerate(cases)
         ]
-        for name, environment in versions(arguments.before).items():
-            results[name] = [pixels for pixels, _ in remove_all(jobs, Path(scratch), environment)]
+        results = {"Blobsmith": [pixels for pixels, _ in remove_all(jobs, Path(scratch))]}
     results["Telea"] = [case.by_telea(0) for case in cases]
     results["Telea, mask grown by 1"] = [case.by_telea(1) for case in cases]
 

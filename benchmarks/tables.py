@@ -1,13 +1,8 @@
 """New rows against held-out ones, beside sequential CART and Gaussian diffusion."""
 
 import argparse
-import os
-import subprocess
-import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -40,16 +35,6 @@ TUNING: dict[str, Callable[[], pd.DataFrame]] = {
 }
 DRAWN_ROWS, LEAST_LEAF = 5000, 5
 IMPUTED_ROWS, HIDDEN_SHARE = 100, 0.2
-FIT_BEFORE = """
-import sys, time, pandas
-from blobsmith import beta
-table, seed = pandas.read_parquet(sys.argv[1]), int(sys.argv[2])
-beta.fit(table[:20], iterations=1)
-start = time.process_time()
-model = beta.fit(table, seed=seed)
-print(time.process_time() - start)
-model.sample(int(sys.argv[3]), seed=seed).to_parquet(sys.argv[1])
-"""
 
 
 def cart(train: pd.DataFrame, seed: int) -> pd.DataFrame:
@@ -99,23 +84,9 @@ def split(table: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     return shuffled[: len(table) * 4 // 5], shuffled[len(table) * 4 // 5 :]
 
 
-def drawn_before(source: Path, train: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, float]:
-    """By another version, with the CPU seconds of its fit."""
-    with TemporaryDirectory() as folder:
-        train.to_parquet(path := Path(folder, "rows.parquet"))
-        command = [sys.executable, "-c", FIT_BEFORE, path, str(seed), str(DRAWN_ROWS)]
-        seconds = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(source)})
-        return pd.read_parquet(path), float(seconds)
-
-
-def compare(
-    table: pd.DataFrame, seed: int, methods: list[str], before: Path | None
-) -> pd.DataFrame:
+def compare(table: pd.DataFrame, seed: int, methods: list[str]) -> pd.DataFrame:
     train, held_out = split(table, seed)
     rows = {"CART": judged(cart(train, seed), held_out, train)}
-    if before:
-        drawn, seconds = drawn_before(before, train, seed)
-        rows["Before"] = judged(drawn, held_out, train) | {"CPU s to fit": seconds}
     beta.fit(train[:20], iterations=1)  # Imports are not timed.
     for method in methods:
         start = time.process_time()
@@ -135,13 +106,9 @@ if __name__ == "__main__":
     parser.add_argument("tables", nargs="*", default=[*REPORTED], help=", ".join(REPORTED | TUNING))
     parser.add_argument("--methods", nargs="+", default=["klub", "gauss"])
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--before", type=Path, help="another version's src folder")
     arguments = parser.parse_args()
     for name in arguments.tables:
         table = (REPORTED | TUNING)[name]()
-        runs = pd.concat(
-            compare(table, 10 + n, arguments.methods, arguments.before)
-            for n in range(arguments.seeds)
-        )
+        runs = pd.concat(compare(table, 10 + n, arguments.methods) for n in range(arguments.seeds))
         summary = runs.groupby(level=0, sort=False).agg(["mean", "sem"])
         print(name, table.shape, summary.round(4).to_string(), sep="\n", flush=True)
