@@ -23,6 +23,7 @@ CLASSES = [
     "dog",
     "frisbee",
     "horse",
+    "fork",
 ]
 
 

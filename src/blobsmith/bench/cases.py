@@ -1,4 +1,4 @@
-"""A benchmark on disk: a folder for each case. docs/bench.md describes the format."""
+"""A benchmark on disk: a folder for each case. docs/research/bench.md describes the format."""
 
 import json
 from dataclasses import dataclass, replace

@@ -56,7 +56,7 @@ def fit(
 
     `settings` are the fields of `TableSettings` or `ImageSettings`; any other is refused.
     `folder` gets the model, pictures of it, and a checkpoint from which the same call resumes.
-    `network` is trained in place of ours. `docs/beta-diffusion.md` says what it takes and gives.
+    `network` is trained in place of ours. `docs/research/beta-diffusion.md` describes it.
     """
     if isinstance(data, np.ndarray) and data.ndim == 2:
         data = pd.DataFrame(data)

@@ -1,4 +1,4 @@
-"""Filling the hole that an element leaves. `docs/fill.md` explains the method."""
+"""Filling the hole that an element leaves. `docs/research/patch-engine.md` explains the method."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
