@@ -8,11 +8,16 @@ import pytest
 from PIL import Image
 
 from blobsmith import BlobsmithError, beta
-from blobsmith.beta.tables.files import read_table, write_table
+from blobsmith.beta.tables.files import read_sheet, write_table
 from blobsmith.beta.tables.imputation import fill_file
 from blobsmith.beta.tables.notation import Notation, Symbols
 
 CLEAN = pd.DataFrame({"town": ["Köln", "Oslo"], "share": [12.5, -3.0], "count": [1200, 7]})
+
+
+def read_table(path, **how):
+    sheet = read_sheet(path, **how)
+    return sheet.rows, sheet.notation
 
 
 @pytest.fixture

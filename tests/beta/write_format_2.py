@@ -8,6 +8,7 @@ They must never be written again with newer code:
 import shutil
 import sys
 from contextlib import suppress
+from inspect import getmodule
 from pathlib import Path
 from unittest.mock import patch
 
@@ -20,7 +21,7 @@ CUSTOMERS = shop(rows=400, customers=40).table
 
 def fit(folder, iterations, progress=None):
     narrow = Architecture(width=16, blocks=1, waves=1)
-    with patch("blobsmith.beta.tables.fitting.Architecture", lambda **_: narrow):
+    with patch.object(getmodule(beta.api.fit_table), "Architecture", lambda **_: narrow):
         return beta.fit(CUSTOMERS, folder=folder, iterations=iterations, progress=progress)
 
 

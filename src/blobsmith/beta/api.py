@@ -21,7 +21,7 @@ from blobsmith.beta.images.training import ImageSettings, fit_images, pretrained
 from blobsmith.beta.storage import MODEL, read_model
 from blobsmith.beta.tables.cells import Name
 from blobsmith.beta.tables.description import TableDescription
-from blobsmith.beta.tables.files import read_table
+from blobsmith.beta.tables.files import read_sheet
 from blobsmith.beta.tables.migration import without_real_entities
 from blobsmith.beta.tables.model import TableModel
 from blobsmith.beta.tables.notation import Kind, Notation
@@ -115,7 +115,8 @@ def _fit_table(
     else:
         kinds: dict[Name, Kind] = dict.fromkeys((*asked.bounds, *asked.continuous), "numbers")
         kinds |= dict.fromkeys((*asked.categorical, *asked.drop, *asked.identifier), "text")
-        table, notation = read_table(source[0], asked.decimal, asked.dates, kinds.get)
+        sheet = read_sheet(source[0], asked.decimal, asked.dates, kinds.get)
+        table, notation = sheet.rows, sheet.notation
     with _or_temporary(folder) as place:
         model = fit_table(table, notation, asked, network, place, progress)
     if folder and processes().is_main_process:

@@ -73,9 +73,8 @@ class Categories(Request):
         return cells.astype(pandas_dtype(self.dtype))
 
     def encode(self, values: Values) -> Coordinates:
-        return yes_or_no(
-            values[:, None] == np.arange(len(self.values))[-self.width :][: self.width]
-        )
+        count = len(self.values)
+        return yes_or_no(values[:, None] == np.arange(count - self.width, count))
 
     def decode(self, coordinates: Coordinates) -> Values:
         return (self._scores(coordinates) + (self.head_starts or 0)).argmax(axis=1).astype(float)

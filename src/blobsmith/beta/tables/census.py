@@ -1,14 +1,16 @@
 """Who is in a table: the keys that repeat, and the columns that each of them determines."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from scipy.special import rel_entr
 
-from blobsmith.beta.tables import identifiers as looks
+from blobsmith.beta.tables import appearance as looks
 from blobsmith.beta.tables.cells import (
     CODES,
     FEW,
@@ -20,11 +22,31 @@ from blobsmith.beta.tables.cells import (
     surprise,
 )
 from blobsmith.beta.tables.entities import Entity
-from blobsmith.beta.tables.numbers import calendar_of
 
 _DETERMINED, _PERSISTENT = 0.9, 0.3  # Of agreement between an entity's rows, beyond chance.
 _MOST_PAIRS = 4000
-_MANY, _HEAD = 60, 10  # Among many labels, as among towns, the first has ten times the mean share.
+_OBJECTS = "mixed", "mixed-integer", "bytes"  # Such as UUIDs, and keys of several types.
+_JUMP = 3  # Between the means of neighbouring values, squared, against its error's variance.
+_DAYS_APART = 30  # On average, as the birthdays of a few hundred people are.
+
+
+class Holders(NamedTuple):
+    """One way to tell whose each row is."""
+
+    members: np.ndarray
+    attributes: Collection[Name]
+
+    def are_few(self, name: Name, values: Values, least: int) -> np.ndarray:
+        """Which rows have a value that fewer than `least` of them hold."""
+        members = pd.Series(self.members)
+        if name in self.attributes:
+            # Beside one who has many of a value's rows, a lone row may be theirs, under a typo.
+            rows = members.groupby([values, members]).transform("size")
+            most, total = (rows.groupby(values).transform(how) for how in ("max", "size"))
+            members = members.mask((rows == 1) & (most >= LEAST_ENTITIES) & (most > total / 3))
+        else:  # Among very few, it is enough that half of them do.
+            least = min(least, (members.nunique() + 1) // 2)
+        return members.groupby(values).transform("nunique").to_numpy() < least
 
 
 @dataclass(frozen=True)
@@ -33,18 +55,27 @@ class Census:
     unique: list[Name]  # Whole numbers that never repeat, but measure something.
     entities: list[Entity]  # The most numerous first.
     members: dict[Name, np.ndarray]  # For each key, the number of each row's entity.
+    holders: dict[Name, Holders]  # By each key, and by each detail that tells as many apart.
     personal: set[Name]  # Columns in which a rare number would give an entity away.
     subject: Name | None  # The key of the entities that the table is about, if there are many.
     least: int
 
     def rare(self, name: Name, values: Values) -> np.ndarray:
         """Which rows have a value that belongs to too few entities of some kind."""
-        holders = pd.DataFrame({None: np.arange(len(values))})
-        for entity in self.entities:
-            members = self.members[entity.key]
-            if name in entity.columns or members.max() + 1 >= 2 * LEAST_ENTITIES:
-                holders[entity.key] = members
-        return holders.groupby(values).transform("nunique").min(axis=1).to_numpy() < self.least
+        by = [one for key, one in self.holders.items() if key != name or name in one.attributes]
+        in_few_rows = pd.Series(values).groupby(values).transform("size").to_numpy() < self.least
+        return np.any([in_few_rows, *(one.are_few(name, values, self.least) for one in by)], axis=0)
+
+    def informed_by(self, wider: Self, names: Collection[Name]) -> Self:
+        """To drop a key hides nobody, if the rest of their rows can be told from others'."""
+        found = [name for name in names if name in {*self.identifiers, *wider.identifiers}]
+        return replace(
+            self,
+            identifiers=found,
+            unique=[name for name in self.unique if name not in found],
+            holders=self.holders | wider.holders,
+            personal=self.personal | wider.personal,
+        )
 
     def blurred(self, name: Name, values: Values) -> Values:
         return blurred(values, self.rare(name, values)) if name in self.personal else values
@@ -69,16 +100,20 @@ def take_census(
 ) -> Census:
     """The user has `named` some columns as identifiers, and said that the `exempt` are none."""
     table = table.reset_index(drop=True)
-    cells = filled_columns(table)
+    cells = {
+        name: one.map(str).astype(str) if infer_dtype(one) in _OBJECTS else one
+        for name, one in filled_columns(table).items()
+    }
     codes = pd.DataFrame({name: _codes(one) for name, one in cells.items()}, table.index)
     free = [name for name in cells if name not in exempt]
     found = {name for name in cells if name in named}
-    found |= {name for name in free if _identifies(cells[name], table)}
+    found |= {name for name in free if looks.identifies(cells[name], table)}
     personal = {name for name in cells if is_called(name, CODES)}
 
-    # Of columns that determine each other, the first that can be an identifier is the key.
-    entities, members, counts = list[Entity](), {}, codes.nunique()
-    for key in sorted(cells, key=lambda name: (name not in found, cells[name].dtype.kind == "M")):
+    # Of columns that determine each other, the first and fullest identifier is the key.
+    entities, members, holders, counts = list[Entity](), {}, {}, codes.nunique()
+    ranks = {n: (n not in found, one.dtype.kind == "M", -len(one)) for n, one in cells.items()}
+    for key in sorted(cells, key=ranks.__getitem__):
         one = cells[key]
         can_be = looks.is_text(one) or looks.is_whole(one) or one.dtype.kind == "M"
         is_open = key in free and can_be and counts[key] >= LEAST_ENTITIES
@@ -90,27 +125,49 @@ def take_census(
         twins = [name for name in owned if counts[name] >= _DETERMINED * counts[key]]
         if any(name in members for name in twins):
             continue
-        if key in found or _is_key(one, codes, owned, cells):
+        may_be_bare = key not in personal and len(owned) < len(cells) - 1
+        if (
+            key in found
+            or _is_key(one, codes, owned, cells)
+            or (may_be_bare and _is_bare_key(one, codes))
+        ):
             found |= {key} if one.dtype.kind != "M" else set()
             found |= {name for name in twins if name in free and _is_twin_key(name, key, cells)}
             personal |= {key, *agreement.index[agreement >= _PERSISTENT]}
             if rows.max() + 1 < len(rows):
                 entities.append(Entity(key=key, columns=(key, *owned), sizes=()))
-                members[key] = rows
+                members[key], holders[key] = rows, Holders(rows, (key, *owned))
+                holders |= {name: Holders(members_of(codes[name]), ()) for name in twins}
 
+    # A family name is one of its bearer's details, and no entity of its own.
+    details = {name for one in entities for name in one.columns[1:]}
+    words = {name for name in found if looks.are_common_words(cells[name])}
+    entities = [one for one in entities if one.columns[1:] or one.key not in details & words]
     entities.sort(key=lambda entity: -members[entity.key].max())
     entities = [entity.counted(entities[:i], members) for i, entity in enumerate(entities)]
     subject = _subject(entities, members, found)
-    census = Census([], [], entities, members, personal - {*exempt}, subject, least)
-    for name in free:
-        if looks.is_text(cells[name]) and counts[name] > FEW:
-            rare = census.rare(name, codes[name].to_numpy()).sum()
-            found |= {name} if rare > len(cells[name]) / 2 else set()
+    census = Census([], [], entities, members, holders, personal - {*exempt}, subject, least)
+
+    def is_mostly_rare(name: Name) -> bool:
+        return bool(census.rare(name, codes[name].to_numpy()).sum() > len(cells[name]) / 2)
+
+    labels = [name for name in free if looks.is_text(cells[name]) and counts[name] > FEW]
+    found.update(filter(is_mostly_rare, labels))
     people = table if subject is None else table.groupby(members[subject]).head(1)
-    found |= _split_names(people, [name for name in free if name not in found])
-    census.identifiers.extend(name for name in cells if name in found)
-    census.unique.extend(name for name in free if name not in found and _is_unique(cells[name]))
-    return census
+    found |= _split_names(people, [name for name in free if name not in found - words])
+    unique = [name for name in free if name not in found and looks.is_unique_by_design(cells[name])]
+
+    # A row with a name of its own, or with a key and no owner, is itself an entity.
+    own = [cells[name] for name in found if counts[name] >= looks.ALL_BUT_UNIQUE * len(table)]
+    if is_named := any(not looks.are_codes(one.astype(str)) for one in own):
+        found |= {n for n in unique if not (looks.are_years(cells[n]) or looks.are_days(cells[n]))}
+    if is_named or (own and not entities):
+        census.personal.update(filter(is_mostly_rare, {*free} - {*unique}))
+    return replace(
+        census,
+        identifiers=[name for name in cells if name in found],
+        unique=[name for name in unique if name not in found],
+    )
 
 
 def _codes(cells: pd.Series) -> pd.Series:
@@ -141,38 +198,6 @@ def _agreement(members: np.ndarray, codes: pd.DataFrame) -> pd.Series:
     return pd.Series(np.where(is_clear, (same - chance) / (1 - chance), 0), codes.columns)
 
 
-def _is_unique(cells: pd.Series) -> bool:
-    return looks.is_whole(cells) and cells.is_unique and looks.are_crowded(cells)
-
-
-def _identifies(cells: pd.Series, table: pd.DataFrame) -> bool:
-    """By the column alone."""
-    different, counts = cells.drop_duplicates(), cells.value_counts()
-    if looks.plainly_identifies(cells, table):
-        return True
-    if looks.is_text(cells):
-        text = different.astype(str)
-        many = FEW if text.str.contains(" ").mean() > 0.8 else _MANY  # As names in any script.
-        is_flat = len(different) > many and counts.max() < _HEAD * len(cells) / len(different)
-        is_token = text.str.fullmatch(r"\S{8,}") & text.str.contains(r"\d")
-        are_coded = len(different) > FEW and (looks.are_codes(text) or is_token.mean() > 0.8)
-        return bool(is_flat or are_coded or looks.are_full_names(different))
-    if not looks.is_whole(cells) or len(different) <= FEW:
-        return False
-    if is_called(cells.name, "id|key" if cells.min() < 100 else looks.KEYS):
-        return True
-    if len(different) >= _DETERMINED * len(cells):
-        is_key = _is_unique(cells) or looks.are_serial_numbers(different, 6)
-        is_long = cells.min() >= 10**7 and not _are_days(cells)
-        return is_key and (is_long or not (_are_days(cells) or looks.is_axis(cells, table)))
-    is_sparse = cells.max() - cells.min() > 100 * len(different) and not _are_days(cells)
-    return is_sparse and not is_called(cells.name, CODES) and looks.are_serial_numbers(different, 5)
-
-
-def _are_days(cells: pd.Series) -> bool:
-    return calendar_of(cells) is not None
-
-
 def _is_key(
     key: pd.Series, codes: pd.DataFrame, owned: list[Name], cells: dict[Name, pd.Series]
 ) -> bool:
@@ -186,7 +211,7 @@ def _is_key(
         for name in owned
         if name in each and each[name].nunique() >= max(len(each) / 2, LEAST_ENTITIES)
     ]
-    is_number = looks.is_whole(key) and not _are_days(key)
+    is_number = looks.is_whole(key) and not looks.are_days(key)
     if len(each) > FEW:
         return bool(details or (is_number and each.shape[1] and not is_called(key.name, CODES)))
     is_coded = is_called(key.name, looks.KEYS) or (is_text and looks.are_codes(key.astype(str)))
@@ -194,10 +219,35 @@ def _is_key(
     return (is_text or is_number) and bool(details) and (is_dated or each.shape[1] > 2 - is_coded)
 
 
+def _is_bare_key(key: pd.Series, codes: pd.DataFrame) -> bool:
+    """Whether numbers or days that determine no detail behave as labels, and not as a measure.
+
+    A measure's values repeat no more than they have neighbours, and neighbours have like rows.
+    """
+    sizes = key.value_counts().sort_index()
+    if looks.is_text(key) or len(sizes) <= FEW or (sizes > 1).mean() <= 0.5:
+        return False
+    if key.dtype.kind == "M":
+        days = pd.DatetimeIndex(sizes.index)
+        is_irregular = days.day.nunique() > FEW / 2 and days.day_of_week.nunique() > 5
+        return is_irregular and days[-1].year - days[0].year > _DAYS_APART * len(days) / 365
+    numbers = sizes.index.to_numpy(np.int64)
+    if looks.are_days(key) or looks.are_years(key) or (numbers % 5 == 0).mean() > 0.5:
+        return False
+    groups, steps = codes.drop(columns=key.name).groupby(codes[key.name]), np.diff(numbers)
+    means, noise = groups.mean(), groups.var().mean() / groups.count()
+    jumps = means.diff().pow(2) / (noise + noise.shift())  # By chance, their median is 0.45.
+    is_rough = looks.roughness(means) > 0.5
+    if (is_rough & (jumps.count() >= FEW) & (jumps.median() > _JUMP)).any():
+        return True
+    is_scattered = (steps == np.gcd.reduce(steps)).mean() < 0.25
+    return bool(is_scattered and is_rough[means.nunique() > 1].all())
+
+
 def _is_twin_key(name: Name, key: Name, cells: dict[Name, pd.Series]) -> bool:
     """Of a column that tells the same entities apart. It may be a measure, such as their income."""
     different = cells[name].drop_duplicates()
-    if not looks.is_whole(different) or _are_days(different):
+    if not looks.is_whole(different) or looks.are_days(different):
         return looks.is_text(different)
     leads = [*cells].index(name) < [*cells].index(key)
     return leads or looks.are_crowded(different) or looks.are_serial_numbers(different, 6)

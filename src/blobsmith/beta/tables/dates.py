@@ -125,9 +125,8 @@ def from_text(cells: pd.Series, spelling: Spelling) -> pd.Series:
         return cells
     text = cells.astype(str)
     text = _SOME_DAY + text if is_clock(spelling) else text
-    return read_dates(text, patterns_of(text) or ["%Y-%m-%d"], order_of(spelling.date or ""), None)[
-        0
-    ]
+    patterns = patterns_of(text) or ["%Y-%m-%d"]
+    return read_dates(text, patterns, order_of(spelling.date or ""), None)[0]
 
 
 def to_text(dates: pd.Series, spelling: Spelling) -> pd.Series:

@@ -13,7 +13,6 @@ from blobsmith.beta.tables.census import members_of
 from blobsmith.beta.tables.files import Sheet, read_sheet
 from blobsmith.beta.tables.network import Architecture
 from blobsmith.beta.tables.notation import Notation
-from blobsmith.beta.tables.parsing import ParseOptions
 from blobsmith.beta.tables.rules.kinds import Rule
 from blobsmith.beta.tables.schema import Schema
 from blobsmith.validation import Request, added
@@ -58,5 +57,4 @@ class TableDescription(Request):
 
     def read(self, path: Path, decimal: str | None, dates: str | None) -> Sheet:
         """Another file with the model's columns."""
-        options = ParseOptions.of(decimal, dates, self.table.kind_of)
-        return read_sheet(path, options, self.notation.decimal)
+        return read_sheet(path, decimal, dates, self.table.kind_of, self.notation.decimal)

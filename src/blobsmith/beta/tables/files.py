@@ -4,7 +4,7 @@ import re
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import chardet
 import pandas as pd
@@ -30,6 +30,7 @@ from blobsmith.beta.tables.schema import MAX_VALUES, check_names
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_writable, write_atomically
 from blobsmith.notes import note
+from blobsmith.validation import one_line_errors
 
 _MAX_CSV_BYTES = 100 * 10**6
 _PARQUET, _CSV, _WORKBOOK = (".parquet", ".pq"), (".csv", ".tsv", ".txt"), ".xlsx"
@@ -60,23 +61,20 @@ def is_parquet(path: Path) -> bool:
     return path.suffix.lower() in _PARQUET
 
 
-def read_table(
+def read_sheet(
     path: Path,
-    decimal: str | None = None,
-    dates: str | None = None,
+    decimal: Any = None,
+    dates: Any = None,
     kind_of: Callable[[str], Kind] = lambda _: None,
-) -> tuple[pd.DataFrame, Notation]:
-    sheet = read_sheet(path, ParseOptions.of(decimal, dates, kind_of))
-    return sheet.rows, sheet.notation
-
-
-def read_sheet(path: Path, options: ParseOptions, usual: DecimalMark = ".") -> Sheet:
-    """The `usual` decimal mark holds if none is named and no cell has one."""
+    usual: DecimalMark = ".",
+) -> Sheet:
+    with one_line_errors():
+        options = ParseOptions(decimal=decimal, dates=dates, kind_of=kind_of, usual_decimal=usual)
     _check_name(path, *_CSV, _WORKBOOK, *_PARQUET)
     try:
         if is_parquet(path):
             return Sheet(_read_parquet(path), Notation())
-        return _read_text(path, options, usual)
+        return _read_text(path, options)
     except UnicodeDecodeError as error:
         raise BlobsmithError(f"{path} is in an unknown encoding; save it as CSV UTF-8") from error
     except zipfile.BadZipFile as error:
@@ -112,16 +110,15 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         return pd.read_parquet(file)
 
 
-def _read_text(path: Path, options: ParseOptions, usual: DecimalMark) -> Sheet:
+def _read_text(path: Path, options: ParseOptions) -> Sheet:
     separator: Separator = ","
     if path.suffix.lower() == _WORKBOOK:
         written, is_plain = _read_workbook(path), False
     else:
         _check_size(path.stat().st_size)
         data = path.read_bytes()
-        encoding = chardet.detect(data, max_bytes=_MAX_CSV_BYTES, include_encodings=_ENCODINGS)[
-            "encoding"
-        ]
+        guess = chardet.detect(data, max_bytes=_MAX_CSV_BYTES, include_encodings=_ENCODINGS)
+        encoding = guess["encoding"]
         if encoding is None:
             raise BlobsmithError("it is not text; save it as CSV or .xlsx")
         written, separator = split_csv(data.decode(encoding))
@@ -134,15 +131,10 @@ def _read_text(path: Path, options: ParseOptions, usual: DecimalMark) -> Sheet:
             )
     cells, header_line = find_table(written)
     check_names(cells)
-    parsed = parse_cells(cells, options, by_commas=separator == ",")
-    notation = Notation(
-        separator=separator,
-        decimal=parsed.decimal or usual,
-        byte_order_mark=not is_plain,  # Without it, Excel would take UTF-8 for Windows-1252.
-        symbols=parsed.symbols,
-        spellings=parsed.spellings,
-    )
-    return Sheet(without_sums(parsed.table), notation, written, header_line)
+    table, notation = parse_cells(cells, options, by_commas=separator == ",")
+    # Without a byte order mark, Excel would take UTF-8 for Windows-1252.
+    notation = notation.model_copy(update={"separator": separator, "byte_order_mark": not is_plain})
+    return Sheet(without_sums(table), notation, written, header_line)
 
 
 def _read_workbook(path: Path) -> list[Row]:

@@ -28,15 +28,11 @@ def fill_file(
     table, filled = sheet.table, impute(sheet.table)
     # A column without any value can't show how its numbers are written.
     blank = filled.columns[table.reindex(columns=filled.columns).isna().all()]
-    notation = sheet.notation.model_copy(
-        update={
-            part: {
-                name: one for name, one in getattr(model.notation, part).items() if name in blank
-            }
-            | getattr(sheet.notation, part)
-            for part in ("symbols", "spellings")
-        }
-    )
+    parts = {}
+    for part in ("symbols", "spellings"):
+        ours = {name: one for name, one in getattr(model.notation, part).items() if name in blank}
+        parts[part] = ours | getattr(sheet.notation, part)
+    notation = sheet.notation.model_copy(update=parts)
     if sheet.written is None:
         files.write_table(output, filled, notation)
     elif files.is_parquet(output):

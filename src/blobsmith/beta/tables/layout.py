@@ -68,6 +68,7 @@ def find_table(written: list[Row]) -> tuple[pd.DataFrame, int]:
             )
     lines, cells = [number for number, _ in body], [row[:width] for _, row in body]
     table = pd.DataFrame(cells, index=lines, columns=names[:width], dtype="str")
+    _check_is_no_row(line, table[:_ROWS_TO_SNIFF])
     return _without_unnamed(_without_total(table)), line
 
 
@@ -104,6 +105,26 @@ def _check_header(line: int, names: list[str]) -> None:
         if len(numbers) <= len(names) / 2 or (are_regular and min(steps, default=1) > 0):
             return
     raise BlobsmithError(f"line {line} holds numbers such as {numbers[0]}; add a row of names")
+
+
+def _check_is_no_row(line: int, table: pd.DataFrame) -> None:
+    """Taken for the header, a real row would be stored, and would head every new table."""
+    alike, numbers = [], 0
+    for name, column in table.items():
+        cells = column[column != ""]
+        shape, shapes = _shape(str(name)), cells.map(_shape)
+        if shape == name and (shapes != cells).mean() > 0.5:  # A word over digits or addresses.
+            return
+        if _NUMBER.fullmatch(str(name)):
+            numbers += 1
+        elif (shapes == shape).any() and cells.nunique() > 1:
+            alike.append(name)
+    if alike and len(alike) + numbers >= max(table.shape[1] / 2, 2):
+        raise BlobsmithError(f"line {line} holds values such as {alike[0]!r}; add a row of names")
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "#", re.sub(r"\S+@\S+", "@", cell))
 
 
 def _without_unnamed(table: pd.DataFrame) -> pd.DataFrame:

@@ -8,9 +8,10 @@ import pandas as pd
 import torch
 
 from blobsmith.beta.model import Sampling
+from blobsmith.beta.tables.appearance import plainly_identifies
 from blobsmith.beta.tables.cells import FEW, Name, filled_columns, type_name
 from blobsmith.beta.tables.census import blurred, take_census
-from blobsmith.beta.tables.identifiers import Identifiers, plainly_identifies
+from blobsmith.beta.tables.identifiers import Identifiers
 from blobsmith.beta.tables.model import TableModel
 from blobsmith.beta.tables.numbers import Numbers, as_floats, decimals_of, tick_of
 from blobsmith.beta.tables.rules.kinds import Draft, Fixed, Pairs, mend

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, get_args
+from typing import Any, get_args
 
 import pandas as pd
 
@@ -24,6 +23,7 @@ from blobsmith.beta.tables.notation import (
 )
 from blobsmith.errors import BlobsmithError
 from blobsmith.notes import note
+from blobsmith.validation import Request
 
 _MISSING = r"(?i)n/?a|nan|null|none|[-–—?.]|#n/a|#[a-z/0]+[!?]"  # Outside columns of text.
 _DRESSED = (
@@ -38,31 +38,18 @@ _MONTH = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 _ODD_DATE = rf".{{0,16}}\b({_MONTH})[a-z]*\b.{{1,7}}\d{{4}}([ ,:].{{0,16}})?"
 
 
-@dataclass(frozen=True)
-class ParseOptions:
+class ParseOptions(Request):
     """What is known of a file beforehand."""
 
     decimal: DecimalMark | None
-    order: DateOrder | None
+    dates: DateOrder | None
     kind_of: Callable[[str], Kind]
-
-    @classmethod
-    def of(cls, decimal: Any, order: Any, kind_of: Callable[[str], Kind] = lambda _: None) -> Self:
-        for flag, value, kind in (("decimal", decimal, DecimalMark), ("dates", order, DateOrder)):
-            if value not in (None, *get_args(kind)):
-                known = " or ".join(map(repr, get_args(kind)))
-                raise BlobsmithError(f"{flag} should be {known}, got {value!r}")
-        return cls(decimal, order, kind_of)
+    usual_decimal: DecimalMark = "."  # If none is named, and no cell has one.
 
 
-class Parsed(NamedTuple):
-    table: pd.DataFrame
-    decimal: DecimalMark | None
-    symbols: dict[str, Symbols]
-    spellings: dict[str, Spelling]
-
-
-def parse_cells(cells: pd.DataFrame, options: ParseOptions, *, by_commas: bool) -> Parsed:
+def parse_cells(
+    cells: pd.DataFrame, options: ParseOptions, *, by_commas: bool
+) -> tuple[pd.DataFrame, Notation]:
     """`cells` is indexed by line. `by_commas` tells that commas separated them."""
     cells = cells.rename(columns=unguarded)
     kinds = {name: options.kind_of(name) for name in cells.columns}
@@ -76,7 +63,7 @@ def parse_cells(cells: pd.DataFrame, options: ParseOptions, *, by_commas: bool) 
     numbers = [one["number"].dropna() for one in parts.values()]
     decimal = options.decimal or _decimal_mark(numbers, by_commas)
     patterns = {name: dates.patterns_of(one) for name, one in filled.items() if name not in parts}
-    orders = options.order, dates.order_shown(patterns.values())
+    orders = options.dates, dates.order_shown(patterns.values())
 
     table, symbols, spellings = {}, {}, {}
     for name in cells.columns:
@@ -95,21 +82,21 @@ def parse_cells(cells: pd.DataFrame, options: ParseOptions, *, by_commas: bool) 
                 _check_is_text(filled[name])
         has_gaps = len(column) < len(cells) and column.dtype.kind == "i"
         table[name] = (column.astype("Int64") if has_gaps else column).reindex(cells.index)
-    return Parsed(
-        pd.DataFrame(table),
-        decimal,
-        {name: one for name, one in symbols.items() if one != Symbols()},
-        {name: one for name, one in spellings.items() if one != Spelling()},
+    return pd.DataFrame(table), Notation(
+        decimal=decimal or options.usual_decimal,
+        symbols={name: one for name, one in symbols.items() if one != Symbols()},
+        spellings={name: one for name, one in spellings.items() if one != Spelling()},
     )
 
 
 def read_cell(text: str, name: str, kind: Kind, notation: Notation) -> Any:
     """A number or date that was typed as in the file, or else plainly."""
     order = dates.order_of(notation.spellings.get(name, Spelling()).date or "")
-    options = ParseOptions(notation.decimal if "," in text else ".", order, lambda _: kind)
+    decimal = notation.decimal if "," in text else "."
+    options = ParseOptions(decimal=decimal, dates=order, kind_of=lambda _: kind)
     try:
         cells = pd.DataFrame({name: [text.strip()]}, dtype="str")
-        cell = parse_cells(cells, options, by_commas=False).table.iloc[0, 0]
+        cell = parse_cells(cells, options, by_commas=False)[0].iloc[0, 0]
     except BlobsmithError:
         cell = None
     if isinstance(cell, str) or pd.isna(cell):

@@ -28,7 +28,9 @@ def plot_columns(real: pd.DataFrame, generated: pd.DataFrame) -> bytes:
         if theirs.dtype.kind == ours.dtype.kind == "M" and _is_far(pd.concat([theirs, ours])):
             theirs, ours = theirs.dt.year, ours.dt.year
         is_numeric = theirs.dtype.kind in "iufM" and ours.dtype.kind in "iufM"
-        plot = _histograms if is_numeric and theirs.nunique() > _MOST_BARS else _bars
+        # A bar's label would spell out a real value, which the model may have blurred.
+        is_varied = max(theirs.nunique(), ours.nunique()) > _MOST_BARS
+        plot = _histograms if is_numeric and is_varied else _bars
         plot(panel, theirs, ours)
         panel.set_title(_label(name), fontsize="medium")
         panel.tick_params(labelsize="x-small")

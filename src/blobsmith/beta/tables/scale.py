@@ -50,10 +50,8 @@ class Scale(Request):
         middles, is_atom = (values[:-1] + values[1:]) / 2, np.zeros(len(values), bool)
         starts, ends = np.append(values[0], middles), np.append(middles, values[-1])
         if least_count:
-            is_atom, is_wide = (
-                _repeated(counts, least_count),
-                np.diff(values) > _WIDE_GAP * np.ptp(values),
-            )
+            is_atom = _repeated(counts, least_count)
+            is_wide = np.diff(values) > _WIDE_GAP * np.ptp(values)
             starts = np.where(is_atom | np.append(False, is_wide), values, starts)
             ends = np.where(is_atom | np.append(is_wide, False), values, ends)
 

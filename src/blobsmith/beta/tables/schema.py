@@ -120,10 +120,8 @@ class Schema(Request):
         return "text"
 
     def to_rows(self, table: pd.DataFrame) -> Rows:
-        rows, spellings = (
-            {name: np.full(len(table), np.nan) for name in self.codecs},
-            self.spellings,
-        )
+        rows = {name: np.full(len(table), np.nan) for name in self.codecs}
+        spellings = self.spellings
         for name, codec in self.codecs.items():
             if name in table and (filled := table[name].notna().to_numpy()).any():
                 cells = present(table[name])
@@ -188,10 +186,8 @@ class Schema(Request):
 
     def matched(self, drawn: Coordinates, rows: Rows) -> Self:
         """So that coordinates like those `drawn` decode to each column's own distribution."""
-        places, learned = (
-            {one.name: own for one, own in self.split(drawn)},
-            rows | self.lengths(rows),
-        )
+        places = {one.name: own for one, own in self.split(drawn)}
+        learned = rows | self.lengths(rows)
         codecs, thresholds = {}, {}
         for column, codec in self._learned():
             name, own = column.name, places[column.name]

@@ -57,16 +57,26 @@ class Survey(NamedTuple):
 
 
 def survey(table: pd.DataFrame, roles: Roles) -> Survey:
-    table, spellings = table.reset_index(drop=True), dict[Name, Spelling]()
+    """The columns to drop and a named index are left out, but still tell whose the rows are."""
+    index = [name for name in table.index.names if name and name not in table]
+    whole = table.reset_index(index) if index else table
+    table, spellings = (
+        table.drop(columns=[*roles.drop]).reset_index(drop=True),
+        dict[Name, Spelling](),
+    )
     for name, cells in filled_columns(table).items():
         is_text = name in roles.categorical or name in roles.identifier
         if not is_text and (spelling := dates.spelling_of(cells, roles.dates)):
             table[name], spellings[name] = dates.from_text(cells, spelling), spelling
     census = take_census(table, roles.identifier, roles.exempt, roles.pool_below)
-    identifiers = {
-        name: Identifiers.after(present(table[name]).drop_duplicates()).detached()
-        for name in census.identifiers
-    }
+    if unseen := [*roles.drop, *index]:
+        whole = table.join(whole[[*dict.fromkeys(unseen)]].reset_index(drop=True))[whole.columns]
+        wider = take_census(whole, roles.identifier, roles.exempt, roles.pool_below)
+        census = census.informed_by(wider, table.columns.tolist())
+    identifiers = {}
+    for name in census.identifiers:
+        different = present(table[name][~table[name].map(str).duplicated()])
+        identifiers[name] = Identifiers.after(different, roles.pool_below).detached()
     schema = Schema.of(table, roles.bounds, roles.categorical, roles.continuous, identifiers)
     schema = _pooled(schema.changed("spelling", spellings), table, census, roles)
     real = schema.to_rows(table)

@@ -64,9 +64,8 @@ def fit_table(
     progress: Progress,
 ) -> TableModel:
     _check(table, asked)
-    table = table.drop(columns=[*asked.drop])
     run = _Run(notation, asked, network, folder, progress)
-    if model := run.resumed_from_earlier_format(table):
+    if model := run.resumed_from_earlier_format(table.drop(columns=[*asked.drop])):
         return migration.without_real_entities(model)
 
     schema, census, real, learned = survey(table, asked)
