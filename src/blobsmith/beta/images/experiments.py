@@ -39,7 +39,7 @@ class Setup:
     folder: Path
     real: list[Path]  # To compare with.
     training: list[Path]
-    checkpoint: str
+    lender: str  # The pretrained model. The names of stored results depend on these fields' names.
     samples: int
     steps: int | None
     iterations: int | None
@@ -52,7 +52,7 @@ class Setup:
         return [(file, file.stat().st_mtime_ns) for file in files if file.is_file()]
 
     def pretrained(self, **choices: Any) -> ImageModel:
-        return pretrained(self.checkpoint, **choices)
+        return pretrained(self.lender, **choices)
 
     def drawn(self, model: Callable[[], ImageModel], steps: int | None = None) -> _Draw:
         how: dict[str, Any] = {"steps": steps or self.steps, "seed": self.seed}
