@@ -105,7 +105,7 @@ def test_people_with_one_row_each_are_entities_too(rng):
 
 @pytest.mark.parametrize("fault", ["gaps", "typos", "dropped", "index"])
 def test_one_person_does_not_count_as_five(rng, fault):
-    table, roles = visits(rng, people(rng, 20)), {}
+    table, roles = visits(rng, people(rng, 25 if fault == "gaps" else 20)), {}
     is_faulty = rng.random(len(table)) < 0.3
     if fault == "gaps":
         table.insert(
