@@ -13,10 +13,11 @@ import pandas as pd
 
 from blobsmith import Scene
 from blobsmith.arrays import logarithm, to_unit
+from blobsmith.edits.options import LOWEST_LIGHT
 from blobsmith.models.store import Models
 from blobsmith.photo import Photo, read_photo
 from blobsmith.selection.masks import read_mask
-from blobsmith.shadows.light import LOWEST, Light
+from blobsmith.shadows.light import Light
 from blobsmith.shadows.survey import survey_of
 
 TUNING = {"ober-umbrella", "sbupair-054", "sbupair-174", "sbupair-363", "sbupair-627"}
@@ -32,7 +33,7 @@ def true_light(thing: np.ndarray, shadow: np.ndarray) -> Light:
     distances = np.hypot(*offsets.T)
     down, across = offsets[distances >= np.percentile(distances, 90)].mean(axis=0)
     elevation = math.degrees(math.atan2(np.ptp(rows), np.percentile(distances, 99)))
-    return Light(math.degrees(math.atan2(down, across)) % 360, max(elevation, LOWEST))
+    return Light(math.degrees(math.atan2(down, across)) % 360, max(elevation, LOWEST_LIGHT))
 
 
 def sheared(thing: np.ndarray, light: Light) -> np.ndarray:

@@ -67,9 +67,9 @@ def _painting_alone(_: object, *given: np.ndarray) -> np.ndarray:
 ABLATIONS: dict[str, Method] = {
     "Without bridging lines": without("pipeline.bridge_lines", lambda planes, hole, _: hole),
     "Without barring other objects": without("pyramid.foreign_parts", lambda _, of: of < 0),
-    "Without evening out": without("copying.evening_out", lambda *_: 0),
+    "Without evening out": without("patch_copy.evening_out", lambda *_: 0),
     "Without levelling seams": without(
-        "copying.poisson", SimpleNamespace(solve=lambda rim, *_: rim, relax=lambda *_: None)
+        "patch_copy.poisson", SimpleNamespace(solve=lambda rim, *_: rim, relax=lambda *_: None)
     ),
     "Without texture channels": without("pyramid._TEXTURE_WEIGHT", 0),
     "Without the sketch": without(

@@ -30,8 +30,8 @@ from blobsmith.bench.metrics.truth import psnr, texture
 from blobsmith.filling import FILLS, FillKind, Method, candidates, pipeline
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.guides import mae
-from blobsmith.filling.guides.ghost_removal import without_ghosts
 from blobsmith.filling.guides.lama import LamaGuide
+from blobsmith.filling.guides.mae import without_ghosts
 from blobsmith.filling.judge import Verdict, verdicts_on
 from blobsmith.filling.synthesis import Draft
 from blobsmith.geometry import Box

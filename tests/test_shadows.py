@@ -25,8 +25,8 @@ from PIL import Image
 from blobsmith import BlobCtrl, BlobsmithError, Scene
 from blobsmith.blobctrl.data.sources.coco import read_coco
 from blobsmith.geometry import translation
-from blobsmith.shadows import detection, shading
-from blobsmith.shadows.shadow import Shadow
+from blobsmith.shadows import detection
+from blobsmith.shadows.shadow import Shadow, clear_shadows
 
 SHAPE = (200, 400)
 BALL = disc(SHAPE, 90, 90, 28)
@@ -124,7 +124,7 @@ def test_what_is_no_shadow_is_left_alone(either_way, plate, name):
 def test_a_shadow_that_two_elements_share_is_cleared_once():
     halving = Shadow(np.full((10, 10, 3), np.log(2), np.float32), np.eye(3))
     pixels = np.full((10, 20, 4), 0.2, np.float32)
-    shading.clear([halving, halving.mapped(translation(5, 0))], pixels, np.zeros((10, 20), bool))
+    clear_shadows([halving, halving.mapped(translation(5, 0))], pixels, np.zeros((10, 20), bool))
     assert pixels[5, [2, 7, 12, 17], 0] == pytest.approx([0.4, 0.4, 0.4, 0.2])
 
 

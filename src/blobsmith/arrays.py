@@ -61,6 +61,11 @@ def resize(planes: Planes, width: int, height: int) -> Planes:
     return np.dstack(resized) if len(resized) > 1 else np.atleast_3d(resized[0])
 
 
+def resize_plane(plane: Plane | Mask, width: int, height: int) -> Plane:
+    """For a mask, that is the share of each new pixel that it covers."""
+    return resize(plane[..., None].astype(np.float32), width, height)[..., 0]
+
+
 def overlay(pixels: Pixels, new: Pixels | float, where: Mask) -> None:
     """`pixels[where] = new[where]`, which NumPy does slowly over a few channels."""
     repeated = cv2.merge([where.view(np.uint8)] * np.atleast_3d(pixels).shape[2])
@@ -74,6 +79,27 @@ def distance_to(mask: Mask) -> Plane:
     return np.sqrt(np.rint(np.square(rough.clip(max=1e9))))
 
 
+def signed_depth(mask: Mask) -> Plane:
+    """The distance from its outline: positive inside, and negative outside."""
+    return np.where(mask, distance_to(~mask) - 0.5, 0.5 - distance_to(mask))
+
+
+def dilated(values: Pixels, side: int = 3) -> Pixels:
+    """The largest value in a square around each pixel."""
+    pixels = values.view(np.uint8) if values.dtype == bool else values
+    return cv2.dilate(pixels, np.ones((side, side), np.uint8)).view(values.dtype)
+
+
+def opened(mask: Mask, side: int = 3) -> Mask:
+    """Without the parts that no square of this side fits in."""
+    return dilated(~dilated(~mask, side), side)
+
+
+def labels_of(mask: Mask, connectivity: int = 8) -> np.ndarray:
+    """A number for each connected piece, and 0 off the mask."""
+    return cv2.connectedComponents(mask.view(np.uint8), connectivity=connectivity)[1]
+
+
 def nearest_values(values: Pixels, known: Mask) -> Pixels:
     """Every pixel takes the value of the nearest one that is `known`."""
     _, nearest = cv2.distanceTransformWithLabels(
@@ -84,8 +110,8 @@ def nearest_values(values: Pixels, known: Mask) -> Pixels:
 
 def parts_of(mask: Mask) -> Iterator[Mask]:
     """Each connected piece."""
-    count, labels = cv2.connectedComponents(mask.view(np.uint8))
-    return (labels == label for label in range(1, count))
+    labels = labels_of(mask)
+    return (labels == label for label in range(1, labels.max() + 1))
 
 
 def border(pixels: Pixels) -> np.ndarray:
@@ -95,7 +121,7 @@ def border(pixels: Pixels) -> np.ndarray:
 
 def reaching_border(mask: Mask) -> Mask:
     """The parts of `mask` that nothing encloses."""
-    _, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
+    labels = labels_of(mask, 4)
     return mask & np.isin(labels, np.unique(border(labels)))
 
 

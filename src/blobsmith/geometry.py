@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from jaxtyping import Float
 
-from blobsmith.arrays import Mask, Pixels, distance_to
+from blobsmith.arrays import Mask, Pixels, Plane, distance_to
 
 Point: TypeAlias = tuple[float, float]
 Linear: TypeAlias = Float[np.ndarray, "2 2"]
@@ -41,6 +41,11 @@ class Box:
         x0, y0, x1, y1 = corners
         return cls(math.floor(x0), math.floor(y0), math.ceil(x1), math.ceil(y1))
 
+    @classmethod
+    def spanning(cls, points: Float[np.ndarray, "n 2"] | Sequence[Point]) -> Self:
+        """The pixels at these points, and all between."""
+        return cls.holding([*np.min(points, axis=0), *np.max(points, axis=0) + 1])
+
     @property
     def width(self) -> int:
         return max(self.x1 - self.x0, 0)
@@ -52,6 +57,10 @@ class Box:
     @property
     def shape(self) -> tuple[int, int]:
         return self.height, self.width
+
+    @property
+    def area(self) -> int:
+        return self.width * self.height
 
     @property
     def middle(self) -> tuple[int, int]:
@@ -75,9 +84,9 @@ class Box:
         x0, y0 = min(self.x0, other.x0), min(self.y0, other.y0)
         return Box(x0, y0, max(self.x1, other.x1), max(self.y1, other.y1))
 
-    def is_like(self, other: "Box") -> bool:
+    def is_like(self, other: "Box", least: float = 0.6) -> bool:
         """Whether two boxes are probably of one thing."""
-        return math.prod((self & other).shape) > 0.6 * math.prod((self | other).shape)
+        return (self & other).area > least * (self | other).area
 
     def grown(self, margin: int) -> "Box":
         return Box(self.x0 - margin, self.y0 - margin, self.x1 + margin, self.y1 + margin)
@@ -129,6 +138,11 @@ class Region:
             mask[shared.within(frame).slices] = self.mask[shared.within(self.box).slices]
         return mask
 
+    def cover(self, frame: Box, shape: tuple[int, int]) -> Plane:
+        """How much the region takes of each cell, when `frame` is shrunk to `shape`."""
+        pixels = self.over(frame) * np.uint8(255)
+        return cv2.resize(pixels, shape[::-1], interpolation=cv2.INTER_AREA) / np.float32(255)
+
     def grown(self, radius: float, bounds: Box) -> "Region":
         frame = self.box.grown(math.ceil(radius)) & bounds
         return Region.of(distance_to(self.over(frame)) <= radius, frame)
@@ -142,11 +156,18 @@ class Region:
             self.mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
         )
         for outline in outlines:
-            x, y, width, height = cv2.boundingRect(outline)
-            box, enclosed = Box(x, y, x + width, y + height), np.zeros((height, width), np.uint8)
-            cv2.fillPoly(enclosed, [outline], 1, offset=(-x, -y))
+            box = Box.spanning(outline[:, 0])
+            enclosed = np.zeros(box.shape, np.uint8)
+            cv2.fillPoly(enclosed, [outline], 1, offset=(-box.x0, -box.y0))
             part = Region(box, enclosed.view(bool) & self.mask[box.slices])
             yield part.shifted(self.box.x0, self.box.y0)
+
+    def tiles(self, side: int) -> Iterator[Box]:
+        """The box of its pixels in each square of a grid that holds any."""
+        for y in range(0, self.box.height, side):
+            for x in range(0, self.box.width, side):
+                if box := Box.around(self.mask[y : y + side, x : x + side]):
+                    yield box.shifted(self.box.x0 + x, self.box.y0 + y)
 
     def meets(self, other: "Region") -> bool:
         shared = self.box & other.box
@@ -161,6 +182,12 @@ def bounding(boxes: Iterable[Box]) -> Box:
     return reduce(Box.__or__, boxes)
 
 
+def shrunk_shape(shape: tuple[int, ...], scale: float) -> tuple[int, int]:
+    """Never larger than it is, and never empty."""
+    height, width = (max(round(side * min(scale, 1)), 1) for side in shape)
+    return height, width
+
+
 def union(regions: Iterable[Region]) -> Region:
     """At a cost that follows their own boxes, however many they are."""
     regions = list(regions)
@@ -169,14 +196,6 @@ def union(regions: Iterable[Region]) -> Region:
     for region in regions:
         mask[region.box.within(frame).slices] |= region.mask
     return Region(frame, mask)
-
-
-def tiles(mask: Mask, side: int) -> Iterator[Box]:
-    """The box of the mask's pixels in each square of a grid that holds any."""
-    for y in range(0, mask.shape[0], side):
-        for x in range(0, mask.shape[1], side):
-            if box := Box.around(mask[y : y + side, x : x + side]):
-                yield box.shifted(x, y)
 
 
 def cluster(
@@ -208,6 +227,12 @@ def affine(linear: Linear, pivot: Point, destination: Point) -> Affine:
 
 def translation(dx: float, dy: float) -> Affine:
     return affine(np.eye(2), (0, 0), (dx, dy))
+
+
+def scaling(shape: tuple[int, ...], other: tuple[int, ...]) -> Affine:
+    """From a picture's pixels to those of a resized copy."""
+    factors = other[1] / shape[1], other[0] / shape[0]
+    return affine(np.diag(factors), (-0.5, -0.5), (-0.5, -0.5))
 
 
 def map_points(transform: Affine, points: Float[np.ndarray, "*n 2"]) -> Float[np.ndarray, "*n 2"]:

@@ -33,11 +33,7 @@ _KINDS = (
         terms=f"{MAE} is under Apache-2.0 by its card, but non-commercial (CC BY-NC 4.0) by its"
         " authors' repository",
     ),
-    FillKind(
-        name="lama",
-        guide="blobsmith.filling.guides.lama:LamaGuide",
-        model=LAMA,
-    ),
+    FillKind(name="lama", guide="blobsmith.filling.guides.lama:LamaGuide", model=LAMA),
 )
 FILLS: Mapping[str, FillKind] = {kind.name: kind for kind in _KINDS}
 

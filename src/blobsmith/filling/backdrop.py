@@ -5,8 +5,9 @@ import math
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Planes, distance_to, resize
+from blobsmith.arrays import Mask, Planes, distance_to, resize, resize_plane
 from blobsmith.filling import poisson
+from blobsmith.geometry import shrunk_shape
 
 _CELLS = 64  # To a side. What is finer than a cell stays as it was copied.
 _DEGREE, _RIM = 3, 8
@@ -15,10 +16,8 @@ _SMOOTH = 0.004  # How far a backdrop's cells stray from the polynomial.
 
 def evening_out(filled: Planes, hole: Mask) -> Planes:
     """What to add in the hole, so that it follows a polynomial, if its surroundings do."""
-    scale = min(_CELLS / math.sqrt(hole.size), 1)
-    size = [max(round(side * scale), 1) for side in hole.shape[::-1]]
-    small = resize(filled, *size)
-    unknown = resize(hole[..., None].astype(np.float32), *size)[..., 0] > 0
+    size = shrunk_shape(hole.shape, _CELLS / math.sqrt(hole.size))[::-1]
+    small, unknown = resize(filled, *size), resize_plane(hole, *size) > 0
     rim = ~unknown & (distance_to(unknown) <= _RIM)
     ys, xs = (np.indices(unknown.shape).T / unknown.shape - 0.5).T
     powers = [(i, j) for i in range(_DEGREE + 1) for j in range(_DEGREE + 1 - i)]

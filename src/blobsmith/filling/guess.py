@@ -6,7 +6,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, Planes, resize
+from blobsmith.arrays import Mask, Plane, Planes, resize, resize_plane
 from blobsmith.filling.pyramid import COLOURS, Level
 
 _BLUR = 1 / 90  # Of the crop's side. What is finer than this is left to the patches.
@@ -54,7 +54,7 @@ class Guess:
         """How far a fill lies from the guess, in units of the guess's error."""
         size = self.error.shape[::-1]
         apart = np.abs(_blurred(resize(colours, *size) - self.colours)).mean(axis=2) / self.error
-        shares = resize(hole[..., None].astype(np.float32), *size)[..., 0]
+        shares = resize_plane(hole, *size)
         return float(np.average(apart, weights=shares))
 
     def _change(self, colours: Planes, hole: Mask, firmness: float) -> tuple[Planes, Planes]:
@@ -63,15 +63,8 @@ class Guess:
         Also how deep in the hole each place lies, from ½ at the rim to 1.
         """
         width, height = np.minimum(hole.shape, self.error.shape)[::-1].tolist()
-        ours, theirs, share, error = (
-            resize(one, width, height)
-            for one in (
-                colours,
-                self.colours,
-                hole[..., None].astype(np.float32),
-                self.error[..., None],
-            )
-        )
+        ours, theirs = (resize(one, width, height) for one in (colours, self.colours))
+        share, error = (resize_plane(one, width, height)[..., None] for one in (hole, self.error))
         depth = _blurred(share)
         excess = _blurred((ours - theirs) * share) / (depth + 1e-3)
         left = (1 - firmness) * np.abs(excess).mean(axis=2, keepdims=True)

@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float
 from PIL import Image
 
-from blobsmith.arrays import Planes, Srgb, from_unit, resize
+from blobsmith.arrays import Planes, Srgb, from_unit, resize_plane
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.synthesis import Draft
 from blobsmith.geometry import Box
@@ -53,7 +53,7 @@ def _familiarities(drafts: Sequence[Draft], dinov2: Network) -> list[float]:
     hole, box = drafts[0].hole, Box.around(drafts[0].hole)
     dx, dy = box.width // 6 + 1, box.height // 6 + 1
     view = (Box(box.x0 - dx, box.y0 - dy, box.x1 + dx, box.y1 + dy) & Box.of(hole)).slices
-    shares = resize(hole[view][..., None].astype(np.float32), _TOKENS, _TOKENS).ravel()
+    shares = resize_plane(hole[view], _TOKENS, _TOKENS).ravel()
     tokens = np.array([_tokens(dinov2, draft.colours[view]) for draft in drafts])
     is_known = shares <= max(np.sort(shares)[_FEWEST_KNOWN - 1], 0.05)
     known = _normalised(tokens[:, is_known].mean(axis=0))

@@ -23,18 +23,13 @@ def bridge_lines(planes: Planes, hole: Mask, barred: Mask | None = None) -> Mask
     half_width = max(_HALF_WIDTH * math.sqrt(hole.size), _LEAST_HALF_WIDTH)
     boldest = np.zeros(hole.shape, np.float16)
     for line in find_lines(planes, hole):
-        ends = [end for end in (line.first, line.second) if end]
-        if barred is not None and any(
-            barred[_index(_stub(end, half_width, hole))].any() for end in ends
-        ):
+        stubs = (_stub(end, half_width, hole) for end in (line.first, line.second) if end)
+        if barred is not None and any(barred[_index(stub)].any() for stub in stubs):
             continue
         span = line.exit - line.first.place
         direction = span / abs(span)
-        start, stop = (
-            line.first.place - 2 * half_width * direction,
-            line.exit + 2 * half_width * direction,
-        )
-        places = _strip(start, stop, half_width, hole)
+        overlap = 2 * half_width * direction
+        places = _strip(line.first.place - overlap, line.exit + overlap, half_width, hole)
         at = (places - line.first.place) / direction
 
         near = _Section.of(planes, hole, line.first, half_width)
@@ -107,8 +102,7 @@ def _strip(
     aside = 1j * half_width * (stop - start) / abs(stop - start)
     corners = np.array([start + aside, stop + aside, stop - aside, start - aside])
     points = np.column_stack([corners.real, corners.imag]).round().astype(np.int32)
-    x, y, width, height = cv2.boundingRect(points)
-    box = Box(x, y, x + width, y + height) & Box.of(hole)
+    box = Box.spanning(points) & Box.of(hole)
     drawn = cv2.fillPoly(np.zeros(box.shape, np.uint8), [points], 1, offset=(-box.x0, -box.y0))
     rows, columns = np.nonzero(drawn.view(bool) & (hole[box.slices] == inside))
     return columns + box.x0 + 1j * (rows + box.y0)

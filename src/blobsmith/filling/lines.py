@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from blobsmith.arrays import Mask, Plane, Planes, distance_to, from_unit, resize
+from blobsmith.geometry import shrunk_shape
 
 # Places are complex numbers, x + iy. Lengths are in pixels of a copy with at most this area.
 _AREA = 640**2
@@ -33,7 +34,7 @@ class Line(NamedTuple):
 def find_lines(planes: Planes, hole: Mask) -> list[Line]:
     """In the picture's own pixels, the best supported first. The hole must hold zeros."""
     scale = min(np.sqrt(_AREA / hole.size), 1)
-    width, height = (max(round(scale * side), 1) for side in hole.shape[::-1])
+    height, width = shrunk_shape(hole.shape, scale)
     if min(width, height) < _SHORTEST:
         return []
     unknown = cv2.resize(hole * np.uint8(255), (width, height), interpolation=cv2.INTER_AREA) > 0

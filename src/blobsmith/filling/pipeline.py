@@ -2,7 +2,6 @@
 
 import math
 
-import cv2
 import numpy as np
 
 from blobsmith.arrays import (
@@ -21,7 +20,7 @@ from blobsmith.filling import DEFAULT_FILL, PLAIN_FILL, Method
 from blobsmith.filling.auto import chosen_for, preferred
 from blobsmith.filling.line_bridges import bridge_lines
 from blobsmith.filling.pyramid import build_pyramid
-from blobsmith.geometry import Box
+from blobsmith.geometry import Box, Region
 from blobsmith.models.store import Models
 from blobsmith.notes import detail, note
 from blobsmith.photo import Photo
@@ -71,16 +70,16 @@ def fill(
         else:
             fill_planes(planes, hole[context.slices], chosen, seed)
         filled = planes[box.within(context).slices]
-        filled = from_unit(
-            (unpremultiply(filled) if photo.has_alpha else filled).clip(0, 1), pixels.dtype
+        filled = (unpremultiply(filled) if photo.has_alpha else filled).clip(0, 1)
+        overlay(
+            np.atleast_3d(pixels)[box.slices], from_unit(filled, pixels.dtype), hole[box.slices]
         )
-        overlay(np.atleast_3d(pixels)[box.slices], filled, hole[box.slices])
     return pixels
 
 
 def context_of(hole: Box) -> Box:
     """How far around a hole its sources may lie."""
-    return hole.grown(max(round(_CONTEXT * math.sqrt(hole.width * hole.height)), _LEAST_CONTEXT))
+    return hole.grown(max(round(_CONTEXT * math.sqrt(hole.area)), _LEAST_CONTEXT))
 
 
 def fill_planes(
@@ -127,25 +126,17 @@ def _draw(planes: Planes, hole: Mask, method: Method, seed: int, barred: Mask | 
     if method.name == PLAIN_FILL:
         drawer.draw(planes, hole, rng)
         return
-    best = candidate(drawer, finest, method, seed, may_be_plain=is_auto)
-    detail(f"the fill is {PLAIN_FILL if best.draft.guess is None else method.name}")
-    if best.is_doubtful:
+    best, is_doubtful = candidate(drawer, finest, method, seed, may_be_plain=is_auto)
+    detail(f"the fill is {PLAIN_FILL if best.guess is None else method.name}")
+    if is_doubtful:
         note("the fill is doubtful, so look at it closely", "fill", remedy=_OTHER_FILLS)
-    drawer.finish(best.draft, planes, hole, rng)
+    drawer.finish(best, planes, hole, rng)
 
 
 def _neighbourhoods(hole: Mask) -> list[Box]:
     """The boxes of the hole's parts. Parts whose contexts meet share one."""
     near = np.zeros(hole.shape, bool)
-    for part in _parts(hole):
-        near[(context_of(part) & Box.of(hole)).slices] = True
-    return [Box.around(hole[area.slices]).shifted(area.x0, area.y0) for area in _parts(near)]
-
-
-def _parts(mask: Mask) -> list[Box]:
-    contours, _ = cv2.findContours(
-        mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-    )
-    return [
-        Box(x, y, x + width, y + height) for x, y, width, height in map(cv2.boundingRect, contours)
-    ]
+    for part in Region.of(hole).parts():
+        near[(context_of(part.box) & Box.of(hole)).slices] = True
+    areas = (part.box for part in Region.of(near).parts())
+    return [Box.around(hole[area.slices]).shifted(area.x0, area.y0) for area in areas]

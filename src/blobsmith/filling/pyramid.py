@@ -8,9 +8,8 @@ import cv2
 import numpy as np
 from jaxtyping import Int64
 
-from blobsmith.arrays import Mask, Plane, Planes, resize
+from blobsmith.arrays import Mask, Plane, Planes, dilated, distance_to, opened, resize, resize_plane
 from blobsmith.filling import poisson
-from blobsmith.filling.other_objects import foreign_parts
 
 RADIUS = 2  # Of a patch.
 SIDE = 2 * RADIUS + 1
@@ -21,6 +20,8 @@ _COARSEST_SIDE = 42  # Of a square with the same area. Every pair of patches is 
 _FINEST_HOLE = 150_000  # Pixels. A larger hole is matched at this size and copied at its own.
 _FEWEST_SOURCES = 100
 _TEXTURE_WEIGHT, _TEXTURE_WINDOW = 5.0, (7, 7)
+_UNLIKE = 0.15  # A distance between colours.
+_RIM_SAMPLES, _WITNESSES = 128, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Level:
     @cached_property
     def targets(self) -> Mask:
         """The centres of the patches that touch the hole."""
-        return _touching(self.missing > 0) & self.inside
+        return dilated(self.missing > 0, SIDE) & self.inside
 
     @cached_property
     def places(self) -> Int64[np.ndarray, "n 2"]:
@@ -56,10 +57,10 @@ class Level:
     @cached_property
     def allowed(self) -> Mask:
         """The centres of the patches that hold nothing foreign, unless that leaves too few."""
-        offered = self.inside if self.barred is None else self.inside & ~_touching(self.barred)
+        offered = self.inside if self.barred is None else self.inside & ~dilated(self.barred, SIDE)
         if self.foreign is None:
             return offered
-        allowed = offered & ~_touching(self.foreign)
+        allowed = offered & ~dilated(self.foreign, SIDE)
         return allowed if np.count_nonzero(allowed & ~self.targets) > _FEWEST_SOURCES else offered
 
     @cached_property
@@ -89,7 +90,7 @@ def build_pyramid(planes: Planes, hole: Mask, barred: Mask | None = None) -> lis
     sizes = [(round(width * s), round(height * s)) for s in np.geomspace(finest, coarsest, count)]
 
     # Sums over known pixels, and the share that is missing: shrinking these can't leak the hole.
-    missing = resize(hole[..., None].astype(np.float32), *sizes[0])
+    missing = resize_plane(hole, *sizes[0])[..., None]
     sums = np.zeros((*missing.shape[:2], FEATURES), np.float32)
     sums[..., : planes.shape[2]] = resize(planes, *sizes[0])
     sums[..., COLOURS:] = _texture(_level(sums, missing), planes.shape[2]) * (1 - missing)
@@ -99,23 +100,15 @@ def build_pyramid(planes: Planes, hole: Mask, barred: Mask | None = None) -> lis
         sums, missing = resize(sums, *size), resize(missing, *size)
         levels.append(_level(sums, missing))
     judged = levels[max(len(levels) - 2, 0)]
-    foreign = foreign_parts(judged.features[..., :COLOURS], judged.missing)[..., None].astype(
-        np.float32
-    )
+    foreign = foreign_parts(judged.features[..., :COLOURS], judged.missing)
     return [
         replace(
             level,
-            foreign=resize(foreign, *size)[..., 0] > 0.25,
-            barred=None
-            if barred is None
-            else resize(barred[..., None] * np.float32(1), *size)[..., 0] > 0,
+            foreign=resize_plane(foreign, *size) > 0.25,
+            barred=None if barred is None else resize_plane(barred, *size) > 0,
         )
         for level, size in zip(levels[::-1], sizes[::-1], strict=True)
     ]
-
-
-def _touching(mask: Mask) -> Mask:
-    return cv2.dilate(mask.view(np.uint8), np.ones((SIDE, SIDE), np.uint8)).view(bool)
 
 
 def _level(sums: Planes, missing: Planes) -> Level:
@@ -125,8 +118,23 @@ def _level(sums: Planes, missing: Planes) -> Level:
 def _texture(level: Level, channels: int) -> Planes:
     """Mean |gradient| nearby. Without it, flat patches would win over textured ones."""
     grey = level.features[..., :channels].mean(axis=2)
-    known = cv2.erode((~level.hole).view(np.uint8), np.ones((3, 3), np.uint8)).astype(np.float32)
+    known = (~dilated(level.hole)).astype(np.float32)
     across = np.abs(np.diff(grey, axis=1, append=grey[:, -1:]))
     down = np.abs(np.diff(grey, axis=0, append=grey[-1:]))
     sums = cv2.blur(np.dstack([across * known, down * known]), _TEXTURE_WINDOW)
     return _TEXTURE_WEIGHT * sums / np.maximum(cv2.blur(known, _TEXTURE_WINDOW), 1e-3)[..., None]
+
+
+def foreign_parts(colours: Planes, missing: Plane) -> Mask:
+    """Other objects near a hole: patches of colour that hardly any pixel of the rim is close to."""
+    is_known = missing < 0.5
+    rim = colours[is_known & (distance_to(missing > 0) <= 1)]
+    if len(rim) <= _WITNESSES:
+        return np.zeros(missing.shape, bool)
+    rim = rim[:: len(rim) // _RIM_SAMPLES + 1]
+    squares = (
+        np.square(colours).sum(axis=2)[..., None] - 2 * colours @ rim.T + np.square(rim).sum(axis=1)
+    )
+    is_unlike = is_known & (np.count_nonzero(squares < _UNLIKE**2, axis=2) < _WITNESSES)
+    # Specks are the texture's own highlights.
+    return opened(is_unlike)

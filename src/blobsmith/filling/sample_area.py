@@ -7,8 +7,8 @@ from typing import Self
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Rgba, premultiply, resize
-from blobsmith.geometry import Box, Region
+from blobsmith.arrays import Mask, Rgba, premultiply, resize_plane
+from blobsmith.geometry import Box, Region, shrunk_shape
 from blobsmith.parallel import lazy
 from blobsmith.photo import Photo
 
@@ -87,7 +87,7 @@ class Sample:
 
     def _ample_part(self, crop: Box) -> Box:
         """The box of the crop's size that holds most of the sample. Among equals, the nearest."""
-        own, cell = self.region.box, max(math.isqrt(crop.width * crop.height) // 8, 1)
+        own, cell = self.region.box, max(math.isqrt(crop.area) // 8, 1)
         size = math.ceil(own.width / cell), math.ceil(own.height / cell)
         cover = cv2.resize(self.region.mask * np.uint8(255), size, interpolation=cv2.INTER_AREA)
         window = max(crop.width // cell, 1), max(crop.height // cell, 1)
@@ -108,9 +108,8 @@ class Sample:
 
 def _is_roomy(offered: Mask) -> bool:
     """Whether whole patches fit in enough of it, even at the fill's coarsest."""
-    scale = min(_CELLS / math.sqrt(offered.size), 1)
-    height, width = (max(round(side * scale), 1) for side in offered.shape)
-    solid = resize(offered[..., None].astype(np.float32), width, height)[..., 0] > 0.999
+    height, width = shrunk_shape(offered.shape, _CELLS / math.sqrt(offered.size))
+    solid = resize_plane(offered, width, height) > 0.999
     return bool((_clearance(solid) > 2).mean() > _ROOMY)
 
 

@@ -4,16 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from blobsmith.arrays import Mask, Planes, digest
-from blobsmith.filling.coarse_to_fine import refine
+from blobsmith.arrays import Mask, Planes, digest, distance_to, nearest_values
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.patch_copy import copy_through, levelled_copy
-from blobsmith.filling.patchmatch import Offsets
+from blobsmith.filling.patchmatch import Offsets, elect, search, vote
 from blobsmith.filling.pyramid import Level
 from blobsmith.filling.sketch import sketch
 
 _ROUNDS_COARSEST, _ROUNDS_FINEST = 5, 2
 _DRAFT_PIXELS = 100 * 100  # At least. By then it is settled what goes where.
+_NEAR = 4.0  # Pixels. Only a level's first round searches farther.
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +65,47 @@ def _refined(
     steps: list[tuple[Level, int]], offsets: Offsets, rng: np.random.Generator, guess: Guess | None
 ) -> tuple[Level, Offsets]:
     for level, rounds in steps:
-        offsets = refine(drawn := _fresh(level), offsets, rounds, rng, guess)
+        offsets = _refine(drawn := _fresh(level), offsets, rounds, rng, guess)
     return drawn, offsets
 
 
 def _fresh(level: Level) -> Level:
     """A copy to draw on, so that no draft leaves a trace in the next."""
     return replace(level, features=level.features.copy())
+
+
+def _refine(
+    level: Level, coarser: Offsets, rounds: int, rng: np.random.Generator, guess: Guess | None
+) -> Offsets:
+    """Draw the level's hole in place. Returns, for each pixel in or near it, where to copy from."""
+    offsets = _inherit(coarser, level)
+    # Patches near the rim see real pixels, so they are trusted more.
+    trust = 1 / np.square(1 + distance_to(~level.hole).clip(max=max(level.hole.shape)))
+    vote(level.features, level.hole, offsets, np.ones_like(trust))
+    for index in range(rounds):
+        if guess:
+            guess.pull(level)
+        costs = search(level, offsets, (-1) ** index, _NEAR if index else np.inf, rng)
+        typical = _upper_quartile(costs[level.targets]) + 1e-6
+        vote(level.features, level.hole, offsets, trust / (costs / typical + 0.01))
+    return elect(level.targets, offsets, costs)
+
+
+def _upper_quartile(values: np.ndarray) -> np.float32:
+    return np.partition(values, rank := 3 * len(values) // 4)[rank]
+
+
+def _inherit(coarser: Offsets, level: Level) -> Offsets:
+    """Enlarge the matches. One that now lands on no source takes the nearest there is."""
+    shape = np.array(level.hole.shape)
+    places = level.places
+    parents = ((places + 0.5) * coarser.shape[:2] / shape).astype(int)
+    enlarged = np.rint(coarser[tuple(parents.T)] * shape / coarser.shape[:2]).astype(int)
+    landings = (places + enlarged).clip(0, shape - 1)
+
+    nearest = nearest_values(np.arange(level.hole.size).reshape(shape), level.sources)
+    offsets = np.zeros((*shape, 2), np.int32)
+    offsets[level.targets] = (
+        np.column_stack(np.divmod(nearest[tuple(landings.T)], shape[1])) - places
+    )
+    return offsets

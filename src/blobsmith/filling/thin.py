@@ -12,7 +12,7 @@ from jaxtyping import Int64
 
 from blobsmith.arrays import Mask, Planes, distance_to, nearest_values
 from blobsmith.filling.jit import kernel
-from blobsmith.geometry import Box, Region, tiles
+from blobsmith.geometry import Box, Region
 
 _TILE, _MARGIN = 128, 16  # Pixels. Only the tiles that hold some of the hole cost anything.
 _LINES = 16
@@ -32,7 +32,7 @@ def fill_thin(planes: Planes, own: Mask, hole: Mask, known: Mask, width: int, se
     `planes` are up to four channels in [0, 1].
     """
     rng, frame = np.random.default_rng(seed), Box.of(hole)
-    for tile in tiles(own, _TILE):
+    for tile in Region(frame, own).tiles(_TILE):
         margin = reach_of(width)
         while not known[(tile.grown(margin) & frame).slices].any():
             margin *= 2
@@ -123,10 +123,8 @@ def _along_lines(
         values[index] = total * ground[y, x]
         for line in range(_LINES):
             dy, dx = math.sin(math.pi * line / _LINES), math.cos(math.pi * line / _LINES)
-            on, back = (
-                _steps_out(hole, known, y, x, dy, dx),
-                _steps_out(hole, known, y, x, -dy, -dx),
-            )
+            on = _steps_out(hole, known, y, x, dy, dx)
+            back = _steps_out(hole, known, y, x, -dy, -dx)
             if not (on and back):
                 continue
             ay, ax = round(y + on * dy), round(x + on * dx)

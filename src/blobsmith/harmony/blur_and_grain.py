@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, Rgba, resize
+from blobsmith.arrays import Mask, Plane, Rgba, dilated, resize
 
 _PROBE, _LEAST_EDGE = 1.5, 0.015  # A further blur, and a gradient for each pixel.
 _MOST_BLUR, _MOST_GRAIN = 0.012, 0.015  # Of the element's size, and of the range of values.
@@ -37,8 +37,7 @@ def harmonized(
 def edge_blur(grey: Plane, where: Mask) -> float | None:
     """σ of the sharper among the strongest edges, from how much a further blur weakens them."""
     slope, weakened = _slope(grey, 1), _slope(grey, math.hypot(1, _PROBE))
-    strongest = cv2.dilate(weakened, np.ones((3, 3), np.uint8))
-    is_ridge = where & (weakened > _LEAST_EDGE) & (weakened > 0.98 * strongest)
+    is_ridge = where & (weakened > _LEAST_EDGE) & (weakened > 0.98 * dilated(weakened))
     if is_ridge.sum() < 20:
         return None
     slope, weakened = slope[is_ridge], weakened[is_ridge]

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from jaxtyping import Float32
 
-from blobsmith.arrays import Mask, Rgba
+from blobsmith.arrays import Mask, Rgba, dilated
 from blobsmith.geometry import Affine, Box, affine, map_points
 from blobsmith.harmony.grade import places_in
 from blobsmith.photo import Photo
@@ -48,13 +48,13 @@ def swatches_of(
 
 
 def _thinning(box: Box) -> tuple[int, Affine]:
-    step = math.ceil(math.sqrt(box.width * box.height / _LOOKED_AT))
+    step = math.ceil(math.sqrt(box.area / _LOOKED_AT))
     return step, affine(step * np.eye(2), (0, 0), (box.x0, box.y0))
 
 
 def _inner(mask: Mask) -> Mask:
     """An outline's pixels hold some of each side, which would pass for agreement."""
-    inner = cv2.erode(mask.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    inner = ~dilated(~mask, 5)
     return inner if inner.sum() >= _FEWEST else mask
 
 

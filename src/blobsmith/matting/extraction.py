@@ -1,9 +1,8 @@
 """Reading an element off its picture: a soft matte, and colours free of the old background."""
 
-import cv2
 import numpy as np
 
-from blobsmith.arrays import premultiply, unpremultiply
+from blobsmith.arrays import dilated, premultiply, unpremultiply
 from blobsmith.matting.outline import NOISE, Outline, nearby
 from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
@@ -44,7 +43,7 @@ def extract(picture: Photo, outline: Outline) -> Cutout:
     # background, even where a dark outline's blend with it looks like the inside.
     apart = np.zeros_like(depth)
     apart[edge] = np.linalg.norm(seen - back, axis=1)
-    share = apart[edge] / (cv2.dilate(apart, np.ones((3, 3), np.uint8))[edge] + 1e-6)
+    share = apart[edge] / (dilated(apart)[edge] + 1e-6)
     alpha = np.where((depth[edge] < 1) & (back_variance < NOISE**2), alpha.clip(max=share), alpha)
     alpha = ((alpha - _SNAP) / (1 - 2 * _SNAP)).clip(0, 1)[:, None]
 

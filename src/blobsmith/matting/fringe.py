@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from jaxtyping import Float
 
-from blobsmith.arrays import Mask, distance_to
-from blobsmith.geometry import Box, Region, tiles, union
+from blobsmith.arrays import dilated, distance_to
+from blobsmith.geometry import Box, Region, union
 from blobsmith.photo import Photo
 
 _STRETCH, _NEAR = 64, 3  # Pixels.
@@ -19,8 +19,7 @@ _SURE, _RUN = 3.0, 3  # Standard errors; and how many neighbours are worth one s
 def with_fringe(picture: Photo, marks: Region) -> Region:
     """On busy ground, one stretch shows only a plain stain. A faint one takes all of them."""
     widest = max(4, round(max(picture.box.shape) / 400))
-    boxes = (tile.shifted(marks.box.x0, marks.box.y0) for tile in tiles(marks.mask, _STRETCH))
-    stretches = [_Stretch(picture, marks, box, widest) for box in boxes]
+    stretches = [_Stretch(picture, marks, box, widest) for box in marks.tiles(_STRETCH)]
     stains, errors = np.stack([one.stains() for one in stretches], axis=1)  # Stretches × rings.
 
     weights = 1 / (errors**2 + _FAINT**2)
@@ -47,9 +46,8 @@ class _Stretch:
         contrast = rgba[self.ring == 0].mean(axis=0) - rgba[is_ground].mean(axis=0)
         self.leaning = rgba @ contrast / (contrast @ contrast + 1e-8)  # To the mark's colour.
         # The ground's own mottling slopes away from any spot, as a stain would.
-        is_faint = np.linalg.norm(contrast) < _BOLD * np.linalg.norm(
-            rgba[..., :3].mean(axis=(0, 1))
-        )
+        brightness = np.linalg.norm(rgba[..., :3].mean(axis=(0, 1)))
+        is_faint = np.linalg.norm(contrast) < _BOLD * brightness
         self.shows = not is_faint or self.leaning[is_ground].std() < _MOST_MOTTLE
 
     def stains(self) -> Float[np.ndarray, "2 rings"]:
@@ -79,11 +77,8 @@ class _Stretch:
         """
         taken = self.ring <= whole
         for number in range(stained, whole, -1):
-            taken |= (self.ring == number) & self._stands_out((self.ring > number) & ~taken)
+            clean = np.where((self.ring > number) & ~taken, self.leaning, -1e9)
+            stands_out = self.leaning > dilated(clean, _NEAR) + _FAINT / 3
+            taken |= (self.ring == number) & stands_out
         own = (self.box.grown(stained) & self.seen).within(self.seen)
         return Region(own, taken[own.slices]).shifted(self.seen.x0, self.seen.y0)
-
-    def _stands_out(self, clean: Mask) -> Mask:
-        """The pixels that lean further than any `clean` one nearby."""
-        highest = cv2.dilate(np.where(clean, self.leaning, -1e9), np.ones((_NEAR, _NEAR), np.uint8))
-        return self.leaning > highest + _FAINT / 3

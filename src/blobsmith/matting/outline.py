@@ -7,7 +7,18 @@ from typing import Self
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, Planes, Rgba, distance_to, premultiply, resize
+from blobsmith.arrays import (
+    Mask,
+    Plane,
+    Planes,
+    Rgba,
+    dilated,
+    labels_of,
+    premultiply,
+    resize,
+    resize_plane,
+    signed_depth,
+)
 from blobsmith.geometry import Box, Region
 from blobsmith.photo import Photo
 
@@ -34,7 +45,7 @@ class Outline:
         mask = region.over(wide)
         if mask.all():
             return cls(wide, width, np.full(mask.shape, np.inf, np.float32), width, ~mask)
-        depth = np.where(mask, distance_to(~mask) - 0.5, 0.5 - distance_to(mask))
+        depth = signed_depth(mask)
         wisps = _wisps(premultiply(picture.rgba(wide)), depth, width)
         box = Box.around(mask | wisps).grown(3 * width) & Box.of(mask)
         depth, wisps = depth[box.slices], wisps[box.slices]
@@ -45,13 +56,12 @@ class Outline:
     def exact(cls, picture: Photo, region: Region) -> Self:
         """Of a shape that means just its own pixels."""
         mask = region.over(box := region.box.grown(2) & picture.box)
-        depth = np.where(mask, distance_to(~mask) - 0.5, 0.5 - distance_to(mask))
-        return cls(box, 1, depth, 1, np.zeros_like(mask))
+        return cls(box, 1, signed_depth(mask), 1, np.zeros_like(mask))
 
     @property
     def inside(self) -> Mask:
         # A part thinner than the edge has no sure inside but its own spine. A tuft has none.
-        is_spine = self.depth >= cv2.dilate(self.depth, np.ones((3, 3), np.uint8))
+        is_spine = self.depth >= dilated(self.depth)
         is_solid = (self.depth > self.width) | (self.inner < 2 * self.width)
         return (self.depth > self.inner) | (is_spine & is_solid & (self.depth > 0))
 
@@ -70,12 +80,10 @@ def nearby(planes: Planes, sure: Mask, at: Mask, width: int) -> tuple[Planes, Pl
     step = max(width // 2, 1)
     small = math.ceil(sure.shape[1] / step), math.ceil(sure.shape[0] / step)
     kept = cv2.copyTo(planes, sure.view(np.uint8))
-    parts = (
-        kept,
-        np.einsum("yxc,yxc->yx", kept, kept)[..., None],
-        sure[..., None].astype(np.float32),
+    squares = np.einsum("yxc,yxc->yx", kept, kept)
+    sums = np.dstack(
+        [resize(kept, *small), *(resize_plane(one, *small) for one in (squares, sure))]
     )
-    sums = np.dstack([resize(part, *small) for part in parts])
 
     # Each wider average only counts where the narrower ones found nothing.
     spread = 0.75 * width / step
@@ -140,7 +148,7 @@ def _wisps(rgba: Rgba, depth: Plane, width: int) -> Mask:
     found &= ~_grown(found & ~_grown(~is_solid, width), 2 * width)
 
     found &= ~_grown(found & beyond, reach)  # What runs on is the background's.
-    _, labels = cv2.connectedComponents((found | (depth >= -width)).view(np.uint8))
+    labels = labels_of(found | (depth >= -width))
     found[found] = np.isin(labels[found], labels[depth == 0.5])  # Only what hangs on the element.
     return found
 
@@ -156,7 +164,7 @@ def _softness(wisps: Mask, depth: Plane, width: int) -> Plane:
 
 
 def _grown(mask: Mask, radius: int) -> Mask:
-    return cv2.dilate(mask.view(np.uint8), np.ones((2 * radius + 1,) * 2, np.uint8)).view(bool)
+    return dilated(mask, 2 * radius + 1)
 
 
 def _dot(first: Planes, second: Planes) -> Plane:

@@ -5,7 +5,7 @@ from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from blobsmith.arrays import Srgb
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.errors import blaming
 from blobsmith.models.devices import pick_device
 from blobsmith.models.hub import load_pretrained, locate
 
@@ -19,10 +19,8 @@ class Captioner:
         folder = locate(model, ["config.json"], also=_FILES)
         self.device = pick_device(device)
         self.model = load_pretrained(AutoModelForImageTextToText, folder).to(self.device)
-        try:
+        with blaming(f"cannot load {folder}"):
             self.processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)
-        except (OSError, ValueError) as error:
-            raise BlobsmithError(f"cannot load {folder}: {first_line(error)}") from error
 
     @torch.inference_mode()
     def caption(self, picture: Srgb) -> str:

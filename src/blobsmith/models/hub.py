@@ -70,7 +70,7 @@ def locate_any(model: str, layouts: Sequence[Sequence[str]]) -> list[Path]:
 
 def downloaded(model: str, files: Sequence[str], also: Sequence[str] = ()) -> Path | None:
     """The snapshot that holds `files`: the pinned one, or else the one used before, or `main`."""
-    unpinned = _Receipt(model, also).commit() or "main", "main"
+    unpinned = _commit_in(_receipt(model, also)) or "main", "main"
     for revision in [REVISIONS[model]] if model in REVISIONS else unpinned:
         with suppress(HFValidationError):  # It is a folder's name.
             find = partial(huggingface_hub.try_to_load_from_cache, model, revision=revision)
@@ -81,8 +81,9 @@ def downloaded(model: str, files: Sequence[str], also: Sequence[str] = ()) -> Pa
 
 @memory_errors()
 def _snapshot(model: str, files: Sequence[str], also: Sequence[str]) -> Path:
-    receipt, folder = _Receipt(model, also), downloaded(model, files, also)
-    if not folder or (also and not receipt.covers(folder)):
+    receipt, folder = _receipt(model, also), downloaded(model, files, also)
+    # Earlier releases left the receipt empty.
+    if not folder or (also and _commit_in(receipt) not in (folder.name, "")):
         revision = REVISIONS.get(model)
         try:  # Downloads retry for minutes, so ask once whether the hub is there at all.
             listing = huggingface_hub.model_info(model, revision=revision, timeout=10).siblings
@@ -92,42 +93,32 @@ def _snapshot(model: str, files: Sequence[str], also: Sequence[str]) -> Path:
             raise
         if missing := set(files) - {file.rfilename for file in listing or ()}:
             raise BlobsmithError(f"it has no {', '.join(sorted(missing))}")
-        receipt.discard()
+        with suppress(OSError):
+            receipt.unlink()
         announce(f"Downloading {model}")
         wanted = [*files, *also]
         folder = Path(
             huggingface_hub.snapshot_download(model, revision=revision, allow_patterns=wanted)
         )
-    receipt.write(folder)
+    if _commit_in(receipt) != folder.name:
+        with suppress(OSError, BlobsmithError):
+            receipt.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(receipt, folder.name.encode())
     return folder
 
 
-class _Receipt:
-    """The commit of a finished download, since other programs move `main` in the hub's cache.
+def _receipt(model: str, also: Sequence[str]) -> Path:
+    """It holds the commit of a finished download, as other programs move `main` in the hub's cache.
 
     It also shows that no match of `also` is missing, which otherwise only the hub would know.
     """
+    return cache_folder() / "downloads" / digest(model, *also)[:16]
 
-    def __init__(self, model: str, also: Sequence[str]) -> None:
-        self._path = cache_folder() / "downloads" / digest(model, *also)[:16]
 
-    def commit(self) -> str | None:
-        with suppress(OSError, UnicodeError):
-            return self._path.read_text()
-        return None
-
-    def covers(self, snapshot: Path) -> bool:
-        return self.commit() in (snapshot.name, "")  # Earlier releases left it empty.
-
-    def write(self, snapshot: Path) -> None:
-        if self.commit() != snapshot.name:
-            with suppress(OSError, BlobsmithError):
-                self._path.parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(self._path, snapshot.name.encode())
-
-    def discard(self) -> None:
-        with suppress(OSError):
-            self._path.unlink()
+def _commit_in(receipt: Path) -> str | None:
+    with suppress(OSError, UnicodeError):
+        return receipt.read_text()
+    return None
 
 
 def weight_files(*places: Path) -> list[Path]:

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 from blobsmith import filling
 from blobsmith.engines.contract import Vacancy
 from blobsmith.filling.plates.backing import cut_backing
-from blobsmith.geometry import Region, tiles
+from blobsmith.geometry import Region
 from blobsmith.matting.fringe import with_fringe
 from blobsmith.notes import detail
 from blobsmith.photo import Photo
@@ -106,11 +106,10 @@ def _pieces_of(subject: Subject) -> _Pieces | None:
 
 def _patches(marks: Region, photo: Photo) -> list[tuple[Region, int]]:
     side = max(max(photo.box.shape) // _PATCHES_ACROSS, _SMALLEST_PATCH)
-    boxes = (tile.shifted(marks.box.x0, marks.box.y0) for tile in tiles(marks.mask, side))
     # A stroke may be cut lengthwise, so its width is measured beyond the patch.
     return [
         (Region(box, marks.over(box)), round(2 * depth(marks.over(box.grown(side // 4)))))
-        for box in boxes
+        for box in marks.tiles(side)
     ]
 
 

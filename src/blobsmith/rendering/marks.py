@@ -1,7 +1,7 @@
 """Marks: wires, lettering, scratches and specks. They cast no shadow, and leave a narrow hole."""
 
-import math
 from collections.abc import Callable
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -44,8 +44,7 @@ def split_spots(body: Region, photo: Box) -> tuple[list[Region], Region | None]:
     spots = _kept(parts, lambda part: max(part.box.shape) <= longest)
     if len(spots) < _FEWEST_SPOTS:
         return [], body
-    spread = math.prod(bounding(one.box for one in spots).shape)
-    if sum(one.area for one in spots) > _SCATTERED * spread:
+    if sum(one.area for one in spots) > _SCATTERED * bounding(one.box for one in spots).area:
         return [], body
     rest = [part for part in parts if part not in spots]
     return spots, union(rest) if rest else None
@@ -65,12 +64,7 @@ def depth(mask: Mask) -> float:
 
 def _slenderness(parts: list[Region]) -> float:
     """A strip's width is twice its area over its perimeter, and its length half that perimeter."""
-    outlines = (
-        outline
-        for part in parts
-        for outline in cv2.findContours(
-            part.mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
-        )[0]
-    )
-    perimeter = sum(cv2.arcLength(outline, closed=True) for outline in outlines)
+    masks = (part.mask.view(np.uint8) for part in parts)
+    outlines = (cv2.findContours(one, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0] for one in masks)
+    perimeter = sum(cv2.arcLength(outline, closed=True) for outline in chain(*outlines))
     return perimeter**2 / (4 * sum(part.area for part in parts))

@@ -1,6 +1,5 @@
 """What the edits did to the people whom the photo's metadata names."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 
@@ -25,7 +24,8 @@ def metadata_after(stack: Stack, photo: Photo, sightings: Callable[[], list[Sigh
     """If no person is sighted, anything large enough is taken for one."""
 
     def is_anyone_else_gone(named: int, named_and_gone: int) -> bool:
-        if not any(_is_large(one, photo.box) for one in _lost(stack)):
+        lost = (one.origin.region for one in stack.layers if one.origin and _is_lost(one))
+        if not any(_is_large(one, photo.box) for one in lost):
             return False
         people = [one.box for one in sightings() if one.name == "person"]
         gone = sum(_fate(stack, box) is None for box in people)
@@ -55,18 +55,14 @@ def _fate(stack: Stack, box: Box) -> Affine | None:
 
 def _taken_from(box: Box, thing: Region) -> float:
     """All, if the box frames the thing: a skier fills little of theirs."""
-    share, common = _share(thing, np.eye(3), box), math.prod((box & thing.box).shape)
-    is_framed = common >= _FRAMED * (math.prod(box.shape) + math.prod(thing.box.shape) - common)
+    share, common = _share(thing, np.eye(3), box), (box & thing.box).area
+    is_framed = common >= _FRAMED * (box.area + thing.box.area - common)
     return 1 if is_framed and share >= _SPARSEST else share
 
 
 def _is_lost(layer: Layer) -> bool:
-    return layer.origin is not None and layer.content is not layer.origin
-
-
-def _lost(stack: Stack) -> list[Region]:
-    """What was removed or replaced."""
-    return [one.origin.region for one in stack.layers if one.origin and _is_lost(one)]
+    """Removed or replaced."""
+    return layer.content is not layer.origin
 
 
 def _is_large(region: Region, photo: Box) -> bool:

@@ -9,7 +9,6 @@ import numpy as np
 
 from blobsmith.arrays import distance_to
 from blobsmith.geometry import Box, Region
-from blobsmith.selection.box_prompt import outline_of
 from blobsmith.selection.proposal import Detection, box_overlap
 from blobsmith.selection.regions import overlap, shared, size_of
 from blobsmith.selection.view import View
@@ -168,7 +167,7 @@ def _things_of(view: View, owner: Thing, detections: Sequence[Detection]) -> Ite
     for found in sorted(detections, key=lambda one: -one.confidence):
         is_likely = found.name in rules and found.confidence > _LEAST_CONFIDENCE
         if is_likely and view.box(found.box) & reach:
-            region = outline_of(view, found)
+            region = view.outline_of(found)
             is_the_owner = overlap(region, owner.region) > _SAME_THING
             if region.box and not is_the_owner and rules[found.name](_Pair(owner.region, region)):
                 yield Thing(found.name, region)
@@ -187,7 +186,7 @@ def _is_anothers(
     near: Box = thing.region.box.grown(2)
     for found in detections:
         if found.is_sure and found.name == owner.name and view.box(found.box) & near:
-            other = outline_of(view, found)
+            other = view.outline_of(found)
             taken = sum(shared(other, region) for region in selected)
             if taken < _SELECTED * other.area and overlap(other, owner.region) < 0.3:
                 pair = _Pair(other, thing.region)

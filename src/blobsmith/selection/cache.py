@@ -28,9 +28,8 @@ def cached(key: str, compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, 
     tensors = {name: np.ascontiguousarray(array) for name, array in compute().items()}
     with suppress(OSError, BlobsmithError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(
-            path, save(tensors, _checksum(tensors)), allowed=0o600
-        )  # It shows the photo.
+        data = save(tensors, _checksum(tensors))
+        write_atomically(path, data, allowed=0o600)  # It shows the photo.
         files = sorted(path.parent.glob("*.safetensors"), key=lambda file: file.stat().st_mtime)
         for old in files[:-_FILES_KEPT]:
             old.unlink(missing_ok=True)

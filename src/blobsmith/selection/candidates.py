@@ -6,13 +6,12 @@ from typing import Literal, TypeAlias
 
 from blobsmith.geometry import Point
 from blobsmith.selection.proposal import Detection, Proposal, box_overlap, padded
-from blobsmith.selection.view import View
+from blobsmith.selection.view import ROOM, View
 
 # The click itself, a box of the detector's, or the box around one of the click's own readings.
 Prompt: TypeAlias = Literal["click", "detected", "framed"]
 
 _MOST_BOXES, _SAME_BOX = 3, 0.8  # IoU.
-_ROOM = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +28,12 @@ def candidates_at(view: View, click: Point, detections: Sequence[Detection]) -> 
     found = [Candidate(reading, "click", rank) for rank, reading in enumerate(readings)]
     outlines = [reading.extent for reading in readings if reading.mask.any()]
     for detection in _likely(click, readings, detections):
-        boxed = view.read(box=padded(detection.box, _ROOM))
+        boxed = view.read(box=padded(detection.box, ROOM))
         found += [Candidate(one, "detected", rank, detection) for rank, one in enumerate(boxed)]
     # A whole that SAM only suspects comes out ragged, and its own box makes it commit.
     for index, outline in enumerate(outlines):
         if all(box_overlap(outline, earlier) < _SAME_BOX for earlier in outlines[:index]):
-            boxed = view.read(box=padded(outline, _ROOM))
+            boxed = view.read(box=padded(outline, ROOM))
             found += [Candidate(one, "framed", rank) for rank, one in enumerate(boxed)]
     return [one for one in found if one.proposal.mask.any()]
 

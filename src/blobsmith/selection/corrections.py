@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-import cv2
 import numpy as np
 
+from blobsmith.arrays import dilated, labels_of, opened
 from blobsmith.geometry import Box, Point, Region
-from blobsmith.selection.box_prompt import outline_of
 from blobsmith.selection.one_click import thing_at
 from blobsmith.selection.proposal import Detection, box_overlap
 from blobsmith.selection.regions import (
     holds,
-    labels_of,
     overlap,
     piece_at,
     shared,
@@ -63,12 +61,8 @@ def _including(
             # Alone, a click on a thin limb may take the ground behind it.
             whole = _read_with(view, thing, click, at) or new
         if shared(whole, thing) >= _SAME_THING * thing.area:
-            part = piece_at(without(whole, thing), click)
-            return [
-                *things[:index],
-                union([thing, _without_rim(view, part, click)]),
-                *things[index + 1 :],
-            ]
+            part = _without_rim(view, piece_at(without(whole, thing), click), click)
+            return [*things[:index], union([thing, part]), *things[index + 1 :]]
     return [*things, new]
 
 
@@ -77,7 +71,7 @@ def _read_with(view: View, thing: Region, click: Point, at: Sequence[Point]) -> 
     if click not in thing.box.grown(max(thing.box.shape) // 2):
         return None
     clicks = view.places([*(point for point in at if holds(thing, point)), click])
-    box = thing.box | Box.holding((*click, click[0] + 1, click[1] + 1))
+    box = thing.box | Box.spanning([click])
     whole = view.region(view.read(at=clicks, box=view.corners(box))[0], clicks)
     return whole if holds(whole, click) and overlap(whole, thing) > _SAME_THING else None
 
@@ -86,9 +80,7 @@ def _without_rim(view: View, part: Region, click: Point) -> Region:
     """Two outlines of one thing differ by a thin rim all round, which is no part of the piece."""
     if not part.box:
         return part
-    kernel = np.ones((view.cell | 1,) * 2, np.uint8)
-    solid = cv2.morphologyEx(part.mask.view(np.uint8), cv2.MORPH_OPEN, kernel).view(bool)
-    core = piece_at(Region(part.box, solid), click)
+    core = piece_at(Region(part.box, opened(part.mask, view.cell | 1)), click)
     return within(part, core.grown(1.5 * view.cell, view.frame)) if core.box else part
 
 
@@ -115,7 +107,7 @@ def _neighbours(
     [place], corners = view.places([click]), view.corners(thing.box)
     for found in detections:
         if found.is_sure and found.holds(place) and box_overlap(found.box, corners) < _ITS_BOX:
-            other = within(outline_of(view, found), thing)
+            other = within(view.outline_of(found), thing)
             if holds(other, click) and other.area < 0.8 * thing.area:
                 yield other
 
@@ -136,8 +128,7 @@ def _without_crumbs(rest: Region, piece: Region, kept: Sequence[Point], largest:
     """Without the scraps that taking the `piece` away has cut off."""
     if not rest.box:
         return rest
-    labels = labels_of(rest.mask)
-    beside = cv2.dilate(piece.over(rest.box).view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
+    labels, beside = labels_of(rest.mask), dilated(piece.over(rest.box))
     is_crumb = np.bincount(labels.ravel()) < largest
     is_crumb &= np.isin(np.arange(len(is_crumb)), labels[beside])
     is_crumb[[labels[round(y) - rest.box.y0, round(x) - rest.box.x0] for x, y in kept]] = False

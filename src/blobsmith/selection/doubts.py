@@ -18,7 +18,7 @@ _TO_INSIST = 'to edit it anyway, pass --insist ("insist": true in a recipe, insi
 
 def doubt_vast(region: Region, photo: Box, selection: Selection, *, may_refuse: bool) -> None:
     """Too little of the photo is left to fill such a selection from."""
-    if (share := region.area / (photo.width * photo.height)) <= _MOST:
+    if (share := region.area / photo.area) <= _MOST:
         return
     size = f"{min(share, 0.99):.0%} of the photo"
     finding, is_a_slip = f"the selection is {size}", False

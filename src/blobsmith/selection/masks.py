@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from blobsmith.arrays import Mask, Pixels, resize
+from blobsmith.arrays import Mask, Pixels, resize_plane
 from blobsmith.edits.selection import NotThereError, Selection
 from blobsmith.edits.several import Masks, each
 from blobsmith.errors import BlobsmithError
@@ -92,4 +92,4 @@ def _rescale(mask: Mask, photo: Box, name: str) -> Mask:
     if abs(across - down) > 1 / photo.width + 1 / photo.height:  # More than rounding explains.
         raise BlobsmithError(f"{sizes}; they must have the same shape")
     note(f"{sizes}, so the mask was scaled", "file")
-    return resize(mask[..., None].astype(np.float32), photo.width, photo.height)[..., 0] >= 0.5
+    return resize_plane(mask, photo.width, photo.height) >= 0.5

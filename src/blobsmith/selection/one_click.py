@@ -5,11 +5,10 @@ from dataclasses import astuple
 
 import numpy as np
 
-from blobsmith.arrays import border, distance_to, resize
+from blobsmith.arrays import border, distance_to, resize_plane
 from blobsmith.edits.selection import spelt
 from blobsmith.geometry import Box, Point, Region
 from blobsmith.notes import note
-from blobsmith.selection.box_prompt import thing_in
 from blobsmith.selection.candidates import Candidate, candidates_at
 from blobsmith.selection.proposal import Detection, Proposal, box_overlap
 from blobsmith.selection.ranker import ranked
@@ -60,7 +59,7 @@ def thing_at(view: View, click: Point, detections: Sequence[Detection]) -> Regio
             )
             return speck
     if thing.box and view.is_coarse_for(thing.box):
-        sharper, _ = thing_in(view, thing.box.grown(view.cell) & view.frame)
+        sharper, _ = view.thing_in(thing.box.grown(view.cell) & view.frame)
         thing = sharper if holds(sharper, click) else thing
     _note_rival(view, click, best, choices)
     return thing
@@ -92,14 +91,13 @@ def _wire_at(view: View, click: Point) -> Region | None:
     point = place[0] * width - 0.5, place[1] * height - 0.5
     if (mask := find_wire(view.picture, point, slack=2)) is None:
         return None
-    cover = resize(mask[..., None].astype(np.float32), view.frame.width, view.frame.height)
-    return Region.of(cover[..., 0] >= 0.5)
+    return Region.of(resize_plane(mask, view.frame.width, view.frame.height) >= 0.5)
 
 
 def _seen_closer(view: View, click: Point) -> Region | None:
     """Nobody clicks the ground to select it, so anything small and clean there is meant."""
     reach = round(_SPECK * max(view.frame.shape) / 2)
-    close = view.closer(Box.holding((*click, click[0] + 1, click[1] + 1)).grown(reach))
+    close = view.closer(Box.spanning([click]).grown(reach))
     [place] = close.places([click])
     clean = [
         reading

@@ -49,9 +49,8 @@ class OpenDetector:
         model, tokenizer = self._parts
         side = model.config.vision_config.image_size
         square = Image.fromarray(picture).resize((side, side), Image.Resampling.BICUBIC)
-        pixels = (torch.tensor(np.asarray(square)) / 255 - torch.tensor(_CLIP_MEAN)) / torch.tensor(
-            _CLIP_STD
-        )
+        mean, spread = torch.tensor([_CLIP_MEAN, _CLIP_STD])
+        pixels = (torch.tensor(np.asarray(square)) / 255 - mean) / spread
         text = tokenizer(
             [f"a photo of a {phrase}"],
             truncation=True,

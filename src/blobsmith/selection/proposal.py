@@ -9,8 +9,8 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, reaching_border
-from blobsmith.geometry import Box, Point, affine
+from blobsmith.arrays import Mask, Plane, dilated, opened, reaching_border
+from blobsmith.geometry import Box, Point, scaling
 
 Corners: TypeAlias = tuple[float, float, float, float]  # x0, y0, x1, y1, as fractions.
 
@@ -60,22 +60,18 @@ class Proposal:
     def overlap(self, other: "Proposal") -> float:
         return _share(self.mask & other.mask, self.mask | other.mask)
 
-    def __or__(self, other: "Proposal") -> "Proposal":
-        return Proposal(np.maximum(self.logits, other.logits), min(self.score, other.score))
-
     def plugged(self, larger: "Proposal") -> "Proposal":
         """With its holes filled as far as `larger` covers them, so that a cup keeps its coffee."""
         holes = ~self.mask & ~reaching_border(~self.mask)
-        near = cv2.dilate(holes.view(np.uint8), np.ones((3, 3), np.uint8))
-        return Proposal(np.where(near, (self | larger).logits, self.logits), self.score)
+        joint = np.maximum(self.logits, larger.logits)
+        return Proposal(np.where(dilated(holes), joint, self.logits), self.score)
 
     def tidied(self, at: Sequence[Point], not_at: Sequence[Point] = ()) -> "Proposal":
         """Without dither, specks and pinholes, except where that would undo a click."""
         # Undecided areas come out dithered. They are taken in, since leftovers look worse than
         # a little background. The opening spares outlines, which are undecided only thinly.
         smooth = cv2.GaussianBlur(self.logits, (3, 3), 0)
-        undecided = (np.abs(smooth) < _DOUBT).view(np.uint8)
-        broad = cv2.morphologyEx(undecided, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+        broad = opened(np.abs(smooth) < _DOUBT)
         settled = Proposal(np.where(broad, smooth + _DOUBT, self.logits), self.score)
         if settled.mistakes(at, not_at) > self.mistakes(at, not_at):
             settled = self
@@ -92,8 +88,7 @@ class Proposal:
         """Logits are interpolated before the threshold, which keeps the outline smooth."""
         mask = np.zeros(frame.shape, bool)
         if self.mask.any():
-            scale = np.diag(np.divide(frame.shape, self.logits.shape)[::-1])
-            enlarge = affine(scale, (-0.5, -0.5), (-0.5, -0.5))
+            enlarge = scaling(self.logits.shape, frame.shape)
             box = Box.around(self.mask).grown(1).mapped(enlarge) & Box.of(mask)
             enlarge[:2, 2] -= box.x0, box.y0
             logits = cv2.warpAffine(
@@ -117,11 +112,6 @@ class Detection:
     def is_sure(self) -> bool:
         """An unsure detection's name means little, but its box often fits an unfamiliar thing."""
         return self.confidence > _SURE
-
-    @property
-    def roomy_box(self) -> Corners:
-        """Detected boxes tend to clip paws and feet, and SAM would follow suit."""
-        return padded(self.box, 0.02 if self.is_sure else 0.1)
 
     def holds(self, point: Point) -> bool:
         x0, y0, x1, y1 = self.box

@@ -14,13 +14,14 @@ from blobsmith.selection.features import features_of
 from blobsmith.selection.proposal import Detection
 
 WEIGHTS = Path(__file__).with_name("ranker.safetensors")
+_load_once = cache(load_file)
 
 
 def ranked(
     candidates: Sequence[Candidate], click: Point, detections: Sequence[Detection]
 ) -> list[tuple[float, Candidate]]:
     """Each with the chance that it is meant, the likeliest first."""
-    merits = merits_of(features_of(candidates, click, detections), _weights())
+    merits = merits_of(features_of(candidates, click, detections), _load_once(WEIGHTS))
     chances = np.exp(merits - merits.max())
     pairs = zip((chances / chances.sum()).tolist(), candidates, strict=True)
     return sorted(pairs, key=lambda pair: -pair[0])
@@ -31,8 +32,3 @@ def merits_of(features: Any, weights: Mapping[str, Any]) -> Any:
     standard = (features - weights["mean"]) / weights["spread"]
     hidden = (standard @ weights["hidden"] + weights["bias"]).clip(min=0)
     return hidden @ weights["output"] + standard @ weights["direct"]
-
-
-@cache
-def _weights() -> dict[str, np.ndarray]:
-    return load_file(WEIGHTS)

@@ -3,10 +3,9 @@
 import math
 from collections.abc import Iterable, Sequence
 
-import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, distance_to, reaching_border
+from blobsmith.arrays import distance_to, labels_of, reaching_border
 from blobsmith.geometry import Box, Point, Region, bounding
 
 NOTHING = Region(Box(0, 0, 0, 0), np.zeros((0, 0), bool))
@@ -91,8 +90,3 @@ def heart_of(region: Region) -> tuple[int, int]:
 def size_of(region: Region) -> float:
     """The side of a square of its area."""
     return math.sqrt(region.area)
-
-
-def labels_of(mask: Mask) -> np.ndarray:
-    """A number for each connected piece, and 0 off the mask."""
-    return cv2.connectedComponents(mask.view(np.uint8))[1]

@@ -39,7 +39,7 @@ def assemble(
     region = without(grown(region, selection.grow, photo), barred)
     if not region.box:
         raise NotThereError("nothing is left of the selection")
-    if region.area == photo.width * photo.height:
+    if region.area == photo.area:
         raise BlobsmithError("that selects the whole photo; leave something to fill it from")
     doubt_vast(region, photo, selection, may_refuse=is_wary)
 

@@ -1,8 +1,6 @@
 """The way in to selection. Each model loads only when it is needed."""
 
-import math
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple
 from functools import partial
 
 import numpy as np
@@ -15,17 +13,16 @@ from blobsmith.geometry import Box, Point, Region
 from blobsmith.models.store import Models
 from blobsmith.photo import Photo
 from blobsmith.selection.attached import attached_to
-from blobsmith.selection.box_prompt import best_in, outline_of, thing_in
 from blobsmith.selection.corrections import corrected
 from blobsmith.selection.doubts import doubt_bare_box, doubt_narrow_word
 from blobsmith.selection.masks import read_mask
 from blobsmith.selection.models import SelectionModels
 from blobsmith.selection.one_click import thing_at
-from blobsmith.selection.proposal import Detection
+from blobsmith.selection.proposal import Detection, padded
 from blobsmith.selection.regions import holds, overlap, union, within
 from blobsmith.selection.selected import Selected, assemble
 from blobsmith.selection.shapes import shapes_of
-from blobsmith.selection.view import LONGEST_SIDE, View
+from blobsmith.selection.view import LONGEST_SIDE, ROOM, View
 from blobsmith.selection.word_matches import chosen_matches
 
 _SAME_OBJECT, _SAME_MASK = 0.7, 0.95  # IoU.
@@ -103,15 +100,13 @@ class Selector:
     def around(self, photo: Photo, box: Box) -> Mask:
         """The thing that a box of our own points at, which may reach beyond it."""
         view = self._view_of(photo)
-        return view.region(best_in(view, view.corners(box))).over(photo.box)
+        return view.region(view.best_in(view.corners(box))).over(photo.box)
 
     def name_of(self, photo: Photo, box: Box) -> str | None:
         """What the detector calls the thing that fills `box`, if it is sure."""
         view = self._view_of(photo)
         for found in self._detections_if_possible(view):
-            other = view.box(found.box)
-            shared, joint = math.prod((box & other).shape), math.prod((box | other).shape)
-            if found.is_sure and shared > _SAME_OBJECT * joint:
+            if found.is_sure and box.is_like(view.box(found.box), _SAME_OBJECT):
                 return found.name
         return None
 
@@ -131,7 +126,7 @@ class Selector:
         view, seen = self._view_of(photo), list[Region]()
         sure = [found for found in view.detections(self._models.detector) if found.is_sure]
         for found in sorted(sure, key=lambda found: -found.confidence):
-            region = outline_of(view, found)
+            region = view.outline_of(found)
             if all(overlap(region, earlier) < _SAME_OBJECT for earlier in seen):
                 seen.append(region)
                 yield found.name, region.over(photo.box)
@@ -141,7 +136,7 @@ class Selector:
         self._models.segmenter.load()
         self._models.detector.network.load()
 
-    def likeliest_subject(self, photo: Photo) -> tuple[int, int, int, int]:
+    def likeliest_subject(self, photo: Photo) -> Box:
         """The box of the most prominent object: large, central, and not cut by the frame."""
 
         def prominence(found: Detection) -> float:
@@ -151,8 +146,9 @@ class Selector:
             return found.confidence * (high - low).prod() * centredness * 0.4**cut_sides
 
         detections = self._detections_if_possible(view := self._view_of(photo))
-        box = max(detections, key=prominence).roomy_box if detections else (0.05, 0.05, 0.95, 0.95)
-        return astuple(view.box(box))
+        if not (found := max(detections, key=prominence, default=None)):
+            return view.box((0.05, 0.05, 0.95, 0.95))
+        return view.box(padded(found.box, ROOM if found.is_sure else 0.1))
 
     def _things(self, photo: Photo, selection: Selection) -> list[Region]:
         self.check(photo, selection)
@@ -175,7 +171,7 @@ class Selector:
             spent = not selection.box and selection.find is None
             detections = self._detections_if_possible(view)
             things = corrected(view, things, at[spent:], selection.not_at, detections, kept=at)
-        if not any(0 < thing.area < math.prod(photo.box.shape) for thing in things):
+        if not any(0 < thing.area < photo.box.area for thing in things):
             raise NotThereError("found no distinct object there; try other clicks, or a shape")
         return things
 
@@ -205,7 +201,7 @@ class Selector:
 
 
 def _boxed(view: View, selection: Selection, box: Numbers) -> Region:
-    thing, is_distinct = thing_in(view, Box.holding(box) & view.photo.box)
+    thing, is_distinct = view.thing_in(Box.holding(box) & view.photo.box)
     if not is_distinct:
         doubt_bare_box(box, is_optional=selection.optional)
     return thing

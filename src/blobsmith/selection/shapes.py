@@ -5,11 +5,11 @@ import math
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, distance_to
+from blobsmith.arrays import distance_to
 from blobsmith.edits.selection import Numbers, Selection, outside
 from blobsmith.geometry import Box, Region
 from blobsmith.selection.masks import read_masks
-from blobsmith.selection.regions import union
+from blobsmith.selection.regions import NOTHING, union
 
 
 def shapes_of(selection: Selection, photo: Box) -> list[Region]:
@@ -46,42 +46,34 @@ def _rect(numbers: Numbers, photo: Box) -> Region:
 
 def _spot(numbers: Numbers, photo: Box) -> Region:
     x, y, radius = numbers
-    box = Box.holding((x, y, x + 1, y + 1)).grown(math.ceil(radius)) & photo
+    box = Box.spanning([(x, y)]).grown(math.ceil(radius)) & photo
     ys, xs = np.ogrid[box.slices]
     nearest = math.hypot(x - round(x), y - round(y))  # The smallest spot still has its one pixel.
-    return _region((xs - x) ** 2 + (ys - y) ** 2 <= max(radius, nearest + 1e-6) ** 2, box)
+    return Region.of((xs - x) ** 2 + (ys - y) ** 2 <= max(radius, nearest + 1e-6) ** 2, box)
 
 
 def _stroke(numbers: Numbers, photo: Box) -> Region:
     radius, points = numbers[0] / 2, _points(numbers[1:])
-    frame = _around(points).grown(math.ceil(radius)) & photo.grown(math.ceil(radius))
+    frame = Box.spanning(points).grown(math.ceil(radius)) & photo.grown(math.ceil(radius))
     if not (box := frame & photo):
-        return _region(np.zeros(box.shape, bool), box)
+        return NOTHING
     # OpenCV's thick lines are a pixel or two wider than asked for.
     spine = np.zeros(frame.shape, np.uint8)
     cv2.polylines(spine, [np.vstack([points[:1], points]) - (frame.x0, frame.y0)], False, (1,))
-    return _region((distance_to(spine.view(bool)) <= radius)[box.within(frame).slices], box)
+    return Region.of((distance_to(spine.view(bool)) <= radius)[box.within(frame).slices], box)
 
 
 def _polygon(numbers: Numbers, photo: Box) -> Region:
     corners = _points(numbers)
-    box = _around(corners) & photo
+    box = Box.spanning(corners) & photo
     canvas = np.zeros(box.shape, np.uint8)
     if box:
         cv2.fillPoly(canvas, [corners - (box.x0, box.y0)], (1,))
-    return _region(canvas.view(bool), box)
+    return Region.of(canvas.view(bool), box)
 
 
 def _points(numbers: Numbers) -> np.ndarray:
     return np.rint(numbers).astype(int).reshape(-1, 2)
-
-
-def _around(points: np.ndarray) -> Box:
-    return Box.holding([*points.min(axis=0), *points.max(axis=0) + 1])
-
-
-def _region(mask: Mask, box: Box) -> Region:
-    return Region.of(mask, box) if box else Region(box, mask)
 
 
 _DRAWERS = {"rect": _rect, "spot": _spot, "stroke": _stroke, "polygon": _polygon}

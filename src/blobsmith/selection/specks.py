@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Plane, Planes, Srgb, distance_to
+from blobsmith.arrays import Plane, Planes, Srgb, distance_to, labels_of
 from blobsmith.geometry import Box, Point, Region
 from blobsmith.photo import Photo
 from blobsmith.selection.regions import filled, size_of
@@ -31,7 +31,7 @@ def find_speck(photo: Photo, click: Point, largest: int, slack: float) -> Region
     ground = _lab(cv2.medianBlur(picture, min(2 * largest + 1, 255)))
     speck = _on_plain_ground(np.linalg.norm(lab - ground, axis=2), at, largest, slack)
     if speck := speck or _of_one_colour(np.linalg.norm(lab - lab[at], axis=2), at, largest):
-        return Region(speck.box.shifted(frame.x0, frame.y0), speck.mask)
+        return speck.shifted(frame.x0, frame.y0)
     return None
 
 
@@ -90,7 +90,7 @@ def _lone(likeness: Plane, seed: tuple[int, int], level: float, largest: int) ->
 
 
 def _piece(values: Plane, seed: tuple[int, int], level: float) -> Region:
-    _, labels = cv2.connectedComponents((values >= min(level, values[seed])).view(np.uint8))
+    labels = labels_of(values >= min(level, values[seed]))
     return Region.of(labels == labels[seed])
 
 

@@ -1,11 +1,18 @@
 """Finding the one thing that a picture of an element is of."""
 
-from dataclasses import astuple
-
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, Planes, border, distance_to, reaching_border
+from blobsmith.arrays import (
+    Mask,
+    Plane,
+    Planes,
+    border,
+    dilated,
+    distance_to,
+    labels_of,
+    reaching_border,
+)
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
 from blobsmith.photo import Photo
@@ -33,14 +40,13 @@ def main_subject(picture: Photo, selector: Selector) -> Mask:
     calm = _largest(denoised - backdrop)
     crisp = _largest(denoised - cv2.GaussianBlur(denoised, (0, 0), 2)) > _CRISP
     # Ringing is distinct here and there, but far weaker than the outline beside it.
-    strongest = cv2.dilate(difference, np.ones((5, 5), np.uint8))
-    clear = (difference < _DISTINCT) | (difference < 0.25 * strongest)
+    clear = (difference < _DISTINCT) | (difference < 0.25 * dilated(difference, 5))
     mask = ~reaching_border(clear)
 
     if _is_doubtful(mask, calm, crisp):
         box = Box.around(crisp & (calm > _SAME)) or Box.around(difference >= _FAINT)
         clear = calm < _FAINT
-        mask = _in_box(picture, selector, astuple(box)) & ~reaching_border(calm < _SAME)
+        mask = _in_box(picture, selector, box) & ~reaching_border(calm < _SAME)
     mask = _without_specks(_without_gaps(mask, clear, calm < _SAME / 2))
     if not mask.any():
         raise BlobsmithError(_NO_OBJECT)
@@ -55,8 +61,8 @@ def _is_doubtful(mask: Mask, calm: Plane, crisp: Mask) -> bool:
     return bool(pale.sum() >= _SMALL_SHARE * mask.sum() or soft.sum() > 0.1 * outline.sum())
 
 
-def _in_box(picture: Photo, selector: Selector, box: tuple[int, int, int, int]) -> Mask:
-    mask = selector.around(picture, Box(*box))
+def _in_box(picture: Photo, selector: Selector, box: Box) -> Mask:
+    mask = selector.around(picture, box)
     if not mask.any() or mask.all():
         raise BlobsmithError(_NO_OBJECT)
     if border(mask).mean() <= 0.5:
@@ -68,14 +74,14 @@ def _in_box(picture: Photo, selector: Selector, box: tuple[int, int, int, int]) 
 
 def _without_gaps(mask: Mask, clear: Mask, backdrop: Mask) -> Mask:
     """A large patch of the very backdrop is a gap, as in a handle. A small one is a highlight."""
-    _, labels = cv2.connectedComponents((mask & clear).view(np.uint8), connectivity=4)
+    labels = labels_of(mask & clear, 4)
     areas, pure = np.bincount(labels.ravel()), np.bincount(labels.ravel(), backdrop.ravel())
     is_gap = (pure > _SMALL_SHARE * mask.sum()) & (pure > areas / 2)
     return mask & ~(clear & is_gap[labels])
 
 
 def _without_specks(mask: Mask) -> Mask:
-    _, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
+    labels = labels_of(mask, 4)
     return mask & (np.bincount(labels.ravel()) > _SPECK * mask.sum())[labels]
 
 

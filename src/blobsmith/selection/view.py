@@ -12,7 +12,8 @@ from blobsmith.geometry import Box, Point, Region
 from blobsmith.memo import Memo
 from blobsmith.parallel import lazy
 from blobsmith.photo import Photo
-from blobsmith.selection.proposal import Corners, Detection, Proposal, padded
+from blobsmith.selection.proposal import Corners, Detection, Proposal, box_overlap, padded
+from blobsmith.selection.regions import within
 
 if TYPE_CHECKING:
     from blobsmith.selection.detector import Detector
@@ -22,6 +23,8 @@ LONGEST_SIDE = 2048  # More than either model takes in.
 _GLANCE = 320  # The side at which a close-up is encoded, for a tenth of the usual cost.
 _CLOSE_UP, _LEAST_CLOSE_UP = 3, 64  # Its side: times the thing's, and in pixels.
 _SMALL = 1 / 16  # Of the photo's side, which is four cells of SAM's embedding.
+ROOM = 0.02  # Detected boxes tend to clip paws and feet, and SAM would follow suit.
+_LEAST_SCORE, _LEAST_FIT = 0.7, 0.2  # Of a thing that stands out. The second is an IoU of boxes.
 
 
 class View:
@@ -84,6 +87,25 @@ class View:
         )
         return self._readings.get((tuple(at), tuple(not_at), box, within), read)
 
+    def best_in(self, box: Corners) -> Proposal:
+        readings = self.read(box=box)
+        best = max(readings, key=lambda reading: reading.score + box_overlap(reading.extent, box))
+        return best.plugged(max(readings, key=lambda reading: reading.mask.sum()))
+
+    def thing_in(self, box: Box) -> tuple[Region, bool]:
+        """It never leaves the box. Also whether it stands out: SAM rates bare ground low."""
+        close = self.closer(box) if self.is_small(box) else self
+        reading = close.best_in(corners := close.corners(box))
+        fills_the_box = reading.mask.any() and box_overlap(reading.extent, corners) > _LEAST_FIT
+        stands_out = bool(fills_the_box and reading.score > _LEAST_SCORE)
+        return within(close.region(reading), box), stands_out
+
+    def outline_of(self, found: Detection) -> Region:
+        box = self.box(corners := padded(found.box, ROOM))
+        if self.is_coarse_for(box):
+            return self.thing_in(box)[0]
+        return self.region(self.best_in(corners))
+
     def region(
         self, proposal: Proposal, at: Sequence[Point] = (), not_at: Sequence[Point] = ()
     ) -> Region:
@@ -104,9 +126,8 @@ class View:
 
     def box(self, corners: Corners) -> Box:
         size = (self.frame.width, self.frame.height) * 2
-        return Box.holding(np.multiply(corners, size).tolist()).shifted(
-            self.frame.x0, self.frame.y0
-        )
+        box = Box.holding(np.multiply(corners, size).tolist())
+        return box.shifted(self.frame.x0, self.frame.y0)
 
 
 def crop(photo: Photo, box: Box) -> Photo:

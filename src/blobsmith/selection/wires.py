@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Srgb, distance_to
+from blobsmith.arrays import Mask, Srgb, dilated, distance_to, labels_of, opened
 from blobsmith.geometry import Box, Point
 
 _WIDTHS = (1, 2, 3, 5, 8, 12)  # In pixels.
@@ -108,9 +108,8 @@ def _lumps(picture: Srgb, distance: np.ndarray, line: _Line) -> Mask:
     box = (Box.around(distance <= reach).grown(reach) & Box.of(distance)).slices
     ground = cv2.medianBlur(np.ascontiguousarray(picture[box]), 4 * reach + 1)
     likeness = (picture[box] - ground.astype(np.float32)) @ line.contrast
-    solid = (likeness > line.contrast @ line.contrast / 2).view(np.uint8)
-    solid = cv2.morphologyEx(solid, cv2.MORPH_OPEN, np.ones((line.width + 2,) * 2, np.uint8))
-    _, labels = cv2.connectedComponents(cv2.dilate(solid, np.ones((3, 3), np.uint8)))
+    solid = opened(likeness > line.contrast @ line.contrast / 2, line.width + 2)
+    labels = labels_of(dilated(solid))
     on_it, beyond = labels[distance[box] == 0], labels[distance[box] > reach]
     lumps[box] = np.isin(labels, np.setdiff1d(on_it, [0, *np.unique(beyond)]))
     return lumps

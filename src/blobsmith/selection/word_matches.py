@@ -6,7 +6,6 @@ from itertools import chain, product, starmap
 from blobsmith.edits.selection import NotThereError, Numbers, Selection, spelt, those_there
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Point, Region
-from blobsmith.selection.box_prompt import outline_of
 from blobsmith.selection.proposal import Detection, area_of, box_overlap, shared_area
 from blobsmith.selection.regions import heart_of, holds, overlap, shared
 from blobsmith.selection.shapes import left_out
@@ -79,7 +78,7 @@ def _clicks_on(view: View, found: Sequence[Detection], at: Sequence[Point]) -> t
     return tuple(
         click
         for click, place in zip(at, view.places(at), strict=True)
-        if any(one.holds(place) and holds(outline_of(view, one), click) for one in found)
+        if any(one.holds(place) and holds(view.outline_of(one), click) for one in found)
     )
 
 
@@ -133,7 +132,7 @@ def _distinct(view: View, found: Sequence[Detection]) -> list[Region]:
     for one in sorted(found, key=lambda one: -one.confidence):
         if all(box_overlap(one.box, other.box) < _SAME_BOX for other in boxes):
             boxes.append(one)
-            match = outline_of(view, one)
+            match = view.outline_of(one)
             if not match.box or any(_is_in(match, other) for other in matches):
                 continue
             # A whole takes the place of its part, but a crowd not that of its members.

@@ -3,10 +3,9 @@
 Lengths and colours are as in `edges`.
 """
 
-import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, Planes, distance_to, nearest_values
+from blobsmith.arrays import Mask, Plane, Planes, distance_to, nearest_values, opened
 from blobsmith.parallel import lazy
 from blobsmith.shadows.edges import FAINTEST, EdgedShadow
 from blobsmith.shadows.ground import lit_ground
@@ -90,8 +89,7 @@ class Shade(EdgedShadow):
             if is_noisy or is_black[inner].mean() > _MOSTLY:
                 is_black = self.core
         is_contact = (distance_to(self.element) <= 1.5) & (level > 1.5 * _STEEP)
-        lost = ((self.steep | is_black | is_contact) & self.is_ground).view(np.uint8)
-        lost = cv2.morphologyEx(lost, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)) > 0
+        lost = ~opened(~((self.steep | is_black | is_contact) & self.is_ground), 5)  # Gaps close.
         # A fill beside a neighbour would grow that neighbour.
         return lost & (distance_to(~self.is_ground & (distance_to(self.element) > self.doubt)) > 2)
 

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, Planes, distance_to, resize
+from blobsmith.arrays import Mask, Plane, Planes, distance_to, resize_plane
 from blobsmith.geometry import Affine, affine, translation
 from blobsmith.photo.cutout import Cutout
 from blobsmith.shadows.contact import contact_shadow
@@ -44,7 +44,7 @@ def silhouette(cutout: Cutout, transform: Affine, most_cells: int) -> tuple[Mask
     fine = np.linalg.inv(to_photo @ affine(np.eye(2) / 3, (1, 1), (0, 0))) @ transform
     width, height = (math.ceil(side / cell) for side in placed.shape[::-1])
     cover = cv2.warpAffine(cutout.matte, fine[:2], (3 * width, 3 * height))
-    cover = resize(cover[..., None], width, height)[..., 0]
+    cover = resize_plane(cover, width, height)
     return cover >= cover.max() / 2, to_photo
 
 

@@ -62,7 +62,7 @@ def _pointed_at(pointer: Pointer, picture: Photo, element: Region, models: Model
     if pointer.mask:
         return trace_of_mask(picture, element, pointer.mask)
     reach = max(element.box.shape)
-    clicks = [Box.holding((x, y, x + 1, y + 1)).grown(reach) for x, y in pointer.at]
+    clicks = [Box.spanning([click]).grown(reach) for click in pointer.at]
     box = bounding([surroundings(picture, element), *clicks]) & picture.box
     seen = Trace.blank(Grid.over(box, 90_000))
     if finder := load_finder(models):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, Planes, distance_to, nearest_values
+from blobsmith.arrays import Mask, Plane, Planes, dilated, distance_to, nearest_values, signed_depth
 from blobsmith.parallel import lazy
 from blobsmith.shadows.surfaces import ramp, spread
 from blobsmith.shadows.trace import Trace
@@ -52,12 +52,11 @@ class EdgedShadow:
         """The colours nearby, in the shade and in the light."""
         rough = (self.trace.core > 0.5) & ~self.element
         inwards = distance_to(~(rough | self.element))
-        is_spine = inwards >= cv2.dilate(inwards, np.ones((3, 3), np.uint8))
+        is_spine = inwards >= dilated(inwards)
         inside = rough & ((inwards > self.doubt) | is_spine)
         outside = self.may_be_lit & ~self.enclosed
-        return spread(self.smooth, inside, 1.5 * self.doubt), spread(
-            self.smooth, outside, 1.5 * self.doubt
-        )
+        shaded, lit = (spread(self.smooth, one, 1.5 * self.doubt) for one in (inside, outside))
+        return shaded, lit
 
     @lazy
     def contrast(self) -> Plane:
@@ -81,8 +80,7 @@ class EdgedShadow:
     @lazy
     def from_edge(self) -> Plane:
         """Negative inside the core. Where that meets the element, it has no edge."""
-        is_inside = nearest_values(self.core, ~self.element)
-        return np.where(is_inside, 0.5 - distance_to(~is_inside), distance_to(is_inside) - 0.5)
+        return -signed_depth(nearest_values(self.core, ~self.element))
 
     @lazy
     def edge(self) -> Mask:

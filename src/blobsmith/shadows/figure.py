@@ -38,7 +38,7 @@ class Figure:
 
     def reach(self, light: Light) -> Box:
         points = _fallen(np.concatenate([one for part in self.slices for one in part]), light)
-        return Box.holding([*points.min(axis=0), *points.max(axis=0) + 1])
+        return Box.spanning(points)
 
     def shadow(self, light: Light, frame: Box) -> Mask:
         """Over `frame`, which is in the coordinates of the figure's mask."""

@@ -3,12 +3,11 @@
 import cv2
 import numpy as np
 
-from blobsmith.arrays import BLACK_OFFSET, Plane, distance_to, logarithm
+from blobsmith.arrays import BLACK_OFFSET, Plane, dilated, distance_to, logarithm
 from blobsmith.geometry import Box, Region, translation
 from blobsmith.parallel import for_each, strips
 from blobsmith.photo import Photo
 from blobsmith.shadows.attenuation import Shade
-from blobsmith.shadows.shading import harsh_part
 from blobsmith.shadows.shadow import Shadow
 from blobsmith.shadows.trace import Grid, Trace
 
@@ -47,7 +46,7 @@ def _sharpened(shadow: Shadow, shade: Shade, picture: Photo) -> Shadow:
     """On a sharp edge, what the pixels add to their cell's brightness is light, not pattern."""
     grid, box = shade.trace.grid, shadow.box
     cells = np.dstack([shade.smooth.mean(axis=2), cv2.blur(shade.steep.astype(np.float32), (3, 3))])
-    deepest = cv2.dilate(shadow.depth, np.ones((3, 3), np.uint8))
+    deepest = dilated(shadow.depth)
     depth = np.empty((*box.shape, 3), np.float32)
 
     def sharpen(rows: slice) -> None:
@@ -61,7 +60,7 @@ def _sharpened(shadow: Shadow, shade: Shade, picture: Photo) -> Shadow:
             depth[rows][part] = np.minimum(sharp.clip(0), shadow.over(edge, deepest))
 
     for_each(sharpen, strips(box.shape))
-    harsh = harsh_part(shadow, box)
+    harsh = shadow.harsh_part(box)
     return Shadow(depth, translation(box.x0, box.y0), harsh.over(box) if harsh else None)
 
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Planes, nearest_values
+from blobsmith.arrays import Mask, Planes, dilated, nearest_values
 from blobsmith.shadows.surfaces import blurred
 
 _SAMPLES, _STEP = 500, 2
@@ -21,7 +21,7 @@ def lit_ground(guess: Planes, unknown: Mask, ring: Mask) -> Planes:
     there = there[np.random.default_rng(0).permutation(len(there))[:_SAMPLES]]
     samples = blurred(guess, ring, 1.5)[*there.T]
     asked = np.zeros_like(unknown)
-    asked[::_STEP, ::_STEP] = cv2.dilate(unknown.view(np.uint8), np.ones((3, 3)))[::_STEP, ::_STEP]
+    asked[::_STEP, ::_STEP] = dilated(unknown)[::_STEP, ::_STEP]
     here, own = np.argwhere(asked), guess[asked]
 
     nearness = (_squared_distances(here, there) + 9) ** -2

@@ -66,9 +66,7 @@ class Lighting:
         """Without what falls in shade that is there already. Later shadows will spare this one."""
         depth = (self._after.undoubled(shadow, self.photo) if self._after else shadow).depth
         for earlier in self.cast:
-            depth = (
-                depth - earlier.mapped(np.linalg.inv(shadow.transform)).over(Box.of(depth))
-            ).clip(0)
+            depth = (depth - earlier.on_cells_of(shadow)).clip(0)
         self.cast.append(replace(shadow, depth=depth))
         return self.cast[-1]
 

@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, distance_to, parts_of
+from blobsmith.arrays import Mask, distance_to, opened, parts_of
 from blobsmith.shadows.trace import Trace
 
 _LIKELY, _SURE = 0.4, 0.8  # A piece is all of the first, with some cell of the second.
@@ -19,8 +18,7 @@ def settled(trace: Trace, element: Mask) -> Trace:
     """Only the pieces that are the element's, each of them whole."""
     from_element = distance_to(element)
     others = (trace.things > 0.5) & (from_element > _LOOSE * np.sqrt(element.sum()))
-    others = cv2.morphologyEx(others.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) > 0
-    by_element, by_others = from_element <= _TOUCHING, distance_to(others) <= _TOUCHING
+    by_element, by_others = from_element <= _TOUCHING, distance_to(opened(others)) <= _TOUCHING
     shadows = list(parts_of((trace.shade > 0.5) & ~element))
     fall = _fall_of(shadows, by_element, by_others)
 

@@ -1,13 +1,15 @@
 """A shadow as a value, which can be taken off one ground and put on another."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Planes
-from blobsmith.geometry import Affine, Box, translation
+from blobsmith.arrays import Mask, Planes, Rgba
+from blobsmith.geometry import Affine, Box, Region, translation
+from blobsmith.parallel import for_each, strips
 
 _BLUEST = 0.35  # Of its depth: how much less blue than red a shadow takes, under a clear sky.
 
@@ -48,3 +50,39 @@ class Shadow:
         transform = translation(-box.x0, -box.y0) @ self.transform
         values = self.depth if cells is None else cells
         return np.asarray(cv2.warpAffine(values, transform[:2], box.shape[::-1]))
+
+    def on_cells_of(self, other: "Shadow") -> Planes:
+        return self.mapped(np.linalg.inv(other.transform)).over(Box.of(other.depth))
+
+    def harsh_part(self, frame: Box) -> Region | None:
+        """What clearing it would leave traces of."""
+        if self.harsh is None or not (box := self.box & frame):
+            return None
+        mask = self.over(box, self.harsh * np.uint8(255)) > 127
+        return Region.of(mask, box) if mask.any() else None
+
+    def cast(self, pixels: Rgba, drawn: Mask) -> None:
+        """Darken `pixels` in place, and note where in `drawn`. A negative depth lightens them."""
+        box = self.box & Box.of(pixels)
+
+        def multiply(rows: slice) -> None:
+            strip = Box(box.x0, box.y0 + rows.start, box.x1, box.y0 + rows.stop)
+            # As the excess over 1, so that beyond the shadow the gain is exactly 1.
+            gain = cv2.cvtColor(np.expm1(-self.over(strip), dtype=np.float32), cv2.COLOR_RGB2RGBA)
+            area, gain[..., 3] = pixels[strip.slices], 0
+            drawn[strip.slices] |= (gain[..., 0] != 0) | (gain[..., 1] != 0) | (gain[..., 2] != 0)
+            np.minimum(area + area * gain, 1, out=area)
+
+        for_each(multiply, strips(box.shape) if box else ())
+
+
+def clear_shadows(shadows: Sequence[Shadow], pixels: Rgba, drawn: Mask) -> None:
+    """The inverse of `cast`. The ground keeps its own texture.
+
+    Two elements may each have found the same shadow, so where they overlap the deeper one counts.
+    """
+    for index, shadow in enumerate(shadows):
+        depth = shadow.depth
+        for earlier in shadows[:index]:
+            depth = np.minimum(depth, shadow.depth - earlier.on_cells_of(shadow)).clip(0)
+        replace(shadow, depth=-depth).cast(pixels, drawn)

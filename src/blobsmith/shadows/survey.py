@@ -85,8 +85,7 @@ class Survey:
         tones = logarithm(photo.shrunk(area.box, *area.size)[..., :3]).mean(axis=2)
         by_tone = (1.15 - 1.3 * (tones - dark) / self.depth.mean()).clip(0, 1)
         share = np.maximum(by_tone * (4 * shade).clip(max=1), (10 * shade - 9).clip(0, 1))
-        taken = Shadow(share, area.to_photo).mapped(np.linalg.inv(shadow.transform))
-        lost = taken.over(Box.of(shadow.depth))[..., None]
+        lost = Shadow(share, area.to_photo).on_cells_of(shadow)[..., None]
         return replace(shadow, depth=shadow.depth - lost * np.minimum(shadow.depth, self.depth))
 
     def _sundial(self, thing: Mask, shadows: list[Mask]) -> Sundial:

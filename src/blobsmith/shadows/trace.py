@@ -1,13 +1,12 @@
 """Roughly where a shadow lies, whether the finder says so or the user."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from blobsmith.arrays import Plane, Planes
-from blobsmith.geometry import Affine, Box, Region, affine, translation
+from blobsmith.geometry import Affine, Box, Region, affine, shrunk_shape, translation
 
 HALO_DEPTH = 0.05  # A halo is 1 − exp(−depth / this).
 
@@ -22,8 +21,7 @@ class Grid:
     @classmethod
     def over(cls, box: Box, most_cells: int) -> "Grid":
         """Square cells, no finer than the pixels."""
-        scale = min((most_cells / (box.width * box.height)) ** 0.5, 1)
-        return cls(box, (max(round(box.height * scale), 1), max(round(box.width * scale), 1)))
+        return cls(box, shrunk_shape(box.shape, (most_cells / box.area) ** 0.5))
 
     @property
     def size(self) -> tuple[int, int]:
@@ -53,8 +51,7 @@ class Grid:
 
     def cover(self, region: Region) -> Plane:
         """How much of each cell the region takes."""
-        pixels = region.over(self.box) * np.uint8(255)
-        return cv2.resize(pixels, self.size, interpolation=cv2.INTER_AREA) / np.float32(255)
+        return region.cover(self.box, self.shape)
 
     def take(self, plane: Plane, source: "Grid") -> Plane:
         """A plane of another grid, on this one. It is 0 beyond that grid's box."""
@@ -88,6 +85,6 @@ class Trace:
         return Box.around(np.maximum(self.core, self.halo) > 0).mapped(self.grid.to_photo)
 
     def on(self, grid: Grid) -> "Trace":
-        names = "core", "halo", "things", "shade"
-        planes: dict[str, Any] = {name: grid.take(getattr(self, name), self.grid) for name in names}
-        return replace(self, grid=grid, **planes)
+        planes = self.core, self.halo, self.things, self.shade
+        core, halo, things, shade = (grid.take(plane, self.grid) for plane in planes)
+        return Trace(grid, core, halo, things, shade, self.is_certain)

@@ -1,6 +1,5 @@
 """Asking the finder where an element's shadow is: from afar, and then from close by."""
 
-import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -41,7 +40,7 @@ def trace_shadow(finder: "Finder", picture: Photo, element: Region) -> Trace | N
     if trace.core.max() < _WORTH_A_LOOK:
         return None
     seen, closer = trace.grid.box, _closer(trace, element) & picture.box
-    if closer & seen != closer or math.prod(closer.shape) < _ZOOMED * math.prod(seen.shape):
+    if closer & seen != closer or closer.area < _ZOOMED * seen.area:
         trace = _merged(trace, look(finder, picture, element, closer))
     ruled = _seconded(trace, *shadow_basins(picture, element))
     trace = settled(trace, trace.grid.cover(element) > 0.3)

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, Planes, distance_to
+from blobsmith.arrays import Mask, Plane, Planes, distance_to, labels_of, opened
 from blobsmith.blobctrl.model.conditioning import Conditioning, ellipse_mask
 
 _STRONG = 0.06  # A local mean difference above this is drawn on purpose.
@@ -32,9 +32,7 @@ def blend(
 
     # Thin lines are edges that shifted a little. They would lead all over the picture.
     width = 2 * round(feather / 4) + 1
-    faint = (difference > _FAINT).view(np.uint8)
-    broad = cv2.morphologyEx(faint, cv2.MORPH_OPEN, np.ones((width, width), np.uint8)) > 0
-    _, labels = cv2.connectedComponents((broad & ~edited).view(np.uint8))
+    labels = labels_of(opened(difference > _FAINT, width) & ~edited)
     touching = np.intersect1d(labels[distance_to(edited) <= width], labels[difference > _STRONG])
     drawn = np.isin(labels, touching[touching > 0])
 

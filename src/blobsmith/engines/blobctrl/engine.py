@@ -29,7 +29,7 @@ from blobsmith.models.store import Models
 from blobsmith.notes import note
 from blobsmith.photo.colour import Profile
 from blobsmith.progress import Progress, no_progress, part_of
-from blobsmith.shadows import shading
+from blobsmith.shadows.shadow import clear_shadows
 
 _SIDE_MULTIPLE = 64  # The VAE and the UNet each halve a side three times.
 
@@ -77,23 +77,19 @@ class BlobCtrlEngine:
 
     def imagine(self, frame: Box, seed: int, progress: Progress) -> Srgb:
         """A picture from the prompt, drawn at about the area that the base was trained on."""
-        scale = self.model.side / math.sqrt(frame.width * frame.height) / _SIDE_MULTIPLE
+        scale = self.model.side / math.sqrt(frame.area) / _SIDE_MULTIPLE
         height, width = (_SIDE_MULTIPLE * max(round(side * scale), 1) for side in frame.shape)
         with failures_explained():
             picture = self.model.imagine(Box(0, 0, width, height), self.settings, seed, progress)
-        fitted = ImageOps.fit(
-            Image.fromarray(from_unit(picture, np.uint8)),
-            frame.shape[::-1],
-            Image.Resampling.LANCZOS,
-        )
-        return np.asarray(fitted)
+        image = Image.fromarray(from_unit(picture, np.uint8))
+        return np.asarray(ImageOps.fit(image, frame.shape[::-1], Image.Resampling.LANCZOS))
 
     def _without_old_shadows(self, window: Window) -> tuple[Rgba, Mask]:
         """The model sees only the blobs as work, so the patch engine mends rims and reflections."""
         pixels, frame = window.pixels.copy(), Box.of(window.pixels)
         shadows = [one.shadow for one in window.vacancies if one.shadow]
-        shading.clear(shadows, pixels, drawn := np.zeros(frame.shape, bool))
-        if any(shading.harsh_part(one, frame) for one in shadows):
+        clear_shadows(shadows, pixels, drawn := np.zeros(frame.shape, bool))
+        if any(one.harsh_part(frame) for one in shadows):
             mended = self._patch.render(replace(window, placements=()), no_progress)
             vacated = np.any([one.region.over(frame) for one in window.vacancies], axis=0)
             overlay(pixels, mended.pixels, mended.drawn & ~vacated)
@@ -131,7 +127,10 @@ class BlobCtrlEngine:
         if writer:
             prompt = writer.prompt_for(view.picture(draft))
         start = view.picture(draft) if self.settings.head_start else None
-        painted = self._paint(conditioning, prompt, work.subject.seed, start, progress)
+        settings, seed = self.settings.model_copy(update={"prompt": prompt}), work.subject.seed
+        paint = partial(self.model.paint, conditioning, settings, seed, progress, start)
+        seen = [conditioning.background, *chain(*conditioning.references)]
+        painted = self._paintings.get(digest(*seen, prompt, seed, start), paint)
 
         edited = conditioning.painted | vacated
         round_trip = self._paintings.get(digest(picture), partial(self.model.round_trip, picture))
@@ -141,19 +140,6 @@ class BlobCtrlEngine:
             new = _with_transparency(new, draft[area])
         pixels[area] += weight[..., None] * (new - pixels[area])
         drawn[area] |= weight > 0
-
-    def _paint(
-        self,
-        conditioning: Conditioning,
-        prompt: str,
-        seed: int,
-        start: Srgb | None,
-        progress: Progress,
-    ) -> Planes:
-        settings = self.settings.model_copy(update={"prompt": prompt})
-        paint = partial(self.model.paint, conditioning, settings, seed, progress, start)
-        seen = [conditioning.background, *chain(*conditioning.references)]
-        return self._paintings.get(digest(*seen, prompt, seed, start), paint)
 
     def _by_patches(self, pixels: Rgba, work: Pass) -> Drawing:
         whole = tuple(replace(one, stays=False) for one in work.placements)

@@ -32,7 +32,7 @@ class PromptWriter:
 
             return self._models.load(Captioner, self._caption_model).caption(draft).strip()
         sightings = self._selector.sightings(Photo(draft))
-        largest_first = sorted(sightings, key=lambda one: -one[1].width * one[1].height)
+        largest_first = sorted(sightings, key=lambda one: -one[1].area)
         return sentence_of([name for name, _ in largest_first])
 
 

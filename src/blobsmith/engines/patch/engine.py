@@ -23,7 +23,7 @@ from blobsmith.memo import Memo
 from blobsmith.models.store import Models
 from blobsmith.parallel import for_each, strips
 from blobsmith.progress import Progress
-from blobsmith.shadows import shading
+from blobsmith.shadows.shadow import clear_shadows
 
 _NOTHING_LEFT = "the selection covers the whole photo, so nothing can fill it"
 
@@ -37,18 +37,13 @@ class PatchEngine:
         self._fills = Memo[Rgba]()
 
     def contexts(self, work: Sequence[Work], photo: Box) -> list[Box]:
-        def needed(item: Work) -> Box:
-            return (
-                Hole.of(item, photo).context if isinstance(item, Vacancy) else _surroundings(item)
-            )
-
-        return [(needed(item) | item.extent) & photo for item in work]
+        return [(_context(item, photo) | item.extent) & photo for item in work]
 
     def render(self, window: Window, progress: Progress) -> Drawing:
         frame, is_opaque = Box.of(window.pixels), window.pixels[..., 3].min() == 1
         canvas = window.pixels if is_opaque and window.is_spare else premultiply(window.pixels)
         drawn = np.zeros(frame.shape, bool)
-        shading.clear([one.shadow for one in window.vacancies if one.shadow], canvas, drawn)
+        clear_shadows([one.shadow for one in window.vacancies if one.shadow], canvas, drawn)
         for backing in (one.backing for one in window.vacancies if one.backing):
             _lay_backing(backing, canvas, drawn)
         holes = _open_holes(window)
@@ -155,13 +150,15 @@ def _lay_backing(backing: Backing, canvas: Rgba, drawn: Mask) -> None:
     drawn[backing.box.slices] |= backing.weight > 0
 
 
-def _surroundings(placement: Placement) -> Box:
-    box = footprint(placement)
-    return box.grown(max(*box.shape, 48) // 2) if placement.harmony else box
+def _context(work: Work, frame: Box) -> Box:
+    if isinstance(work, Vacancy):
+        return Hole.of(work, frame).context
+    box = footprint(work)
+    return box.grown(max(*box.shape, 48) // 2) if work.harmony else box
 
 
 def _place(placement: Placement, ground: Rgba, canvas: Rgba, drawn: Mask) -> None:
-    shadow, box = placement.shadow, _surroundings(placement) & Box.of(canvas)
+    shadow, box = placement.shadow, _context(placement, Box.of(canvas)) & Box.of(canvas)
     if not box:
         return
     colours, matte = resample(placement, box)
@@ -174,7 +171,7 @@ def _place(placement: Placement, ground: Rgba, canvas: Rgba, drawn: Mask) -> Non
     if placement.stays:  # Elsewhere the photo already shows it, edge and all.
         matte = matte * drawn[box.slices]
     if shadow:
-        shading.cast(shadow, canvas, drawn)
+        shadow.cast(canvas, drawn)
     area = canvas[box.slices]
 
     def lay(rows: slice) -> None:

@@ -9,7 +9,6 @@ from blobsmith.engines.contract import Vacancy
 from blobsmith.filling import pipeline
 from blobsmith.filling.thin import reach_of
 from blobsmith.geometry import Box, Region, cluster
-from blobsmith.shadows import shading
 
 _SMALL_HOLE = 300  # Pixels to a side.
 
@@ -24,7 +23,7 @@ class Hole:
     def of(cls, vacancy: Vacancy, frame: Box) -> Self:
         """With the part of its shadow that can't be cleared, and without what its plate shows."""
         region, context = vacancy.region, pipeline.context_of(vacancy.box)
-        if harsh := vacancy.shadow and shading.harsh_part(vacancy.shadow, frame):
+        if harsh := vacancy.shadow and vacancy.shadow.harsh_part(frame):
             # A long, thin rim needs only as much ground as a hole of its area, which saves a large
             # photo time. A small one keeps all of its context, or it would run short of sources.
             region, side = region | harsh, max(math.isqrt(harsh.area), _SMALL_HOLE)

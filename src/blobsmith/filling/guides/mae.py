@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Planes, distance_to, resize
+from blobsmith.arrays import Mask, Planes, distance_to, resize, resize_plane
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import read_json
 from blobsmith.filling.guess import Guess
-from blobsmith.filling.guides.ghost_removal import without_ghosts
 from blobsmith.filling.pyramid import COLOURS, Level
 from blobsmith.models.conversion import Plan
 from blobsmith.models.hub import locate
@@ -22,6 +22,7 @@ SIDE = 112  # The mender's.
 
 _MOST_SHOWN = 72  # Squares. It was trained on 49, and more only take longer.
 _GRAZED = 0.03  # A square with less of the hole than this is still shown.
+_NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
 class Mae:
@@ -31,9 +32,8 @@ class Mae:
             raise BlobsmithError(f"{folder} is not a ViTMAEForPreTraining")
         self.side: int = config["image_size"]
         self.square: int = config["patch_size"]
-        self._painter = Network(
-            Plan("the MAE", "blobsmith.filling.graphs:Painter", (folder,)), device
-        )
+        plan = Plan("the MAE", "blobsmith.filling.graphs:Painter", (folder,))
+        self._painter = Network(plan, device)
         self._painter.load()
 
     def paint(self, picture: Planes, shown: Mask) -> Planes:
@@ -68,7 +68,7 @@ def paint(mae: Mae, level: Level, rng: np.random.Generator) -> Planes:
     """The level's colours at the mender's size, as the MAE has them."""
     seen = level.resized(mae.side, mae.side)
     count = mae.side // mae.square
-    missing = resize(seen.missing[..., None], count, count)[..., 0]
+    missing = resize_plane(seen.missing, count, count)
     shown = _squares_to_show(missing > max(_GRAZED, missing.min()), rng)
     mirror = np.s_[:, :: -1 if rng.random() < 0.5 else 1]  # So that seeds differ more.
     painting = mae.paint(seen.smooth_guess()[..., :3][mirror], shown[mirror])[mirror]
@@ -80,3 +80,19 @@ def _squares_to_show(hidden: Mask, rng: np.random.Generator) -> Mask:
     away = distance_to(hidden) if hidden.any() else np.ones(hidden.shape)
     turn = np.where(hidden, np.inf, away + 3 * rng.random(hidden.shape) * (away > 1.5))
     return ~hidden & (turn <= np.sort(turn, axis=None)[:_MOST_SHOWN][-1])
+
+
+def without_ghosts(colours: Planes, hole: Mask) -> Planes:
+    """Level every peak and every pit in the hole that no ridge or valley joins to the rim.
+
+    Whatever lay behind a hole reaches its rim. A guide's ghost stands alone in the middle.
+    """
+    return -_without_peaks(-_without_peaks(colours, hole), hole)
+
+
+def _without_peaks(colours: Planes, hole: Mask) -> Planes:
+    """Morphological reconstruction by dilation (Vincent 1993)."""
+    risen = np.where(hole[..., None], colours.min(), colours)
+    while not np.array_equal(risen, higher := np.minimum(cv2.dilate(risen, _NEIGHBOURS), colours)):
+        risen = higher
+    return risen

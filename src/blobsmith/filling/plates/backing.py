@@ -1,5 +1,6 @@
 """Cutting from a plate the piece that belongs behind a thing, to lie there without a seam."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,10 +9,10 @@ import numpy as np
 
 from blobsmith.arrays import Mask, Pixels, Plane, Planes, Rgba, distance_to, from_unit, to_unit
 from blobsmith.filling.plates.differences import Comparison
-from blobsmith.filling.plates.homography import refine, scaling, warped
-from blobsmith.filling.plates.plate import Plate, shrunk_shape
+from blobsmith.filling.plates.homography import refine, warped
+from blobsmith.filling.plates.plate import Plate
 from blobsmith.filling.plates.trimmed import TrimmedPlate
-from blobsmith.geometry import Box, Region, translation
+from blobsmith.geometry import Box, Region, scaling, shrunk_shape, translation
 from blobsmith.notes import note
 from blobsmith.photo import Photo
 
@@ -62,16 +63,16 @@ def cut_backing(
     plate = _refined(plate, photo, hole)
     frame = _around(hole, _SHADOW_REACH, photo)
     frame = (frame | known.box) & photo.box if known else frame
-    shape = shrunk_shape(frame, _COMPARED_PIXELS)
+    shape = shrunk_shape(frame.shape, math.sqrt(_COMPARED_PIXELS / frame.area))
     ours = photo.shrunk(frame, *shape[::-1])[..., :3]
     theirs, covered = plate.view(frame, shape)
-    small_hole = _shrunk(hole.over(frame), shape) > 0
+    small_hole = hole.cover(frame, shape) > 0
     if not ((covered & small_hole).any() and (covered & ~small_hole).any()):
         _note(_OUT_OF_REACH, hole)
         return None
 
     comparison = Comparison(ours, theirs[..., :3], covered, small_hole)
-    ghost = comparison.ghost(_shrunk(thing.over(frame), shape) > 0.5)
+    ghost = comparison.ghost(thing.cover(frame, shape) > 0.5)
     if ghost.any():
         _note("the plate seems to show the element at {} too, so that part was filled", hole)
     elif not covered[small_hole].all():
@@ -80,7 +81,7 @@ def cut_backing(
     if with_shadow:
         wanted = wanted | comparison.leftovers() | comparison.shadow()
     if known:
-        wanted = wanted | (_shrunk(known.over(frame), shape) > 0)
+        wanted = wanted | (known.cover(frame, shape) > 0)
     if not (wanted & covered & ~ghost).any():
         return None
 
@@ -112,9 +113,9 @@ def _from_trimmed(plate: TrimmedPlate, hole: Region) -> Backing | None:
 def _refined(plate: Plate, photo: Photo, hole: Region) -> Plate:
     """Aligned on the ground around the hole."""
     frame = _around(hole, _ALIGNING_REACH, photo)
-    shape = shrunk_shape(frame, _COMPARED_PIXELS)
+    shape = shrunk_shape(frame.shape, math.sqrt(_COMPARED_PIXELS / frame.area))
     theirs, covered = plate.view(frame, shape)
-    trusted = distance_to(~covered | (_shrunk(hole.over(frame), shape) > 0)) > 6
+    trusted = distance_to(~covered | (hole.cover(frame, shape) > 0)) > 6
     correction = refine(photo.shrunk(frame, *shape[::-1]), theirs, trusted)
     to_photo = translation(frame.x0, frame.y0) @ scaling(shape, frame.shape)
     return replace(plate, to_shot=plate.to_shot @ to_photo @ correction @ np.linalg.inv(to_photo))
@@ -133,10 +134,6 @@ def _lacking(difference: Planes, agreed: Mask) -> Planes:
 
 def _around(hole: Region, reach: float, photo: Photo) -> Box:
     return hole.box.grown(max(round(reach * max(hole.box.shape)), _LEAST_REACH)) & photo.box
-
-
-def _shrunk(mask: Mask, shape: tuple[int, int]) -> Plane:
-    return cv2.resize(mask * np.uint8(255), shape[::-1], interpolation=cv2.INTER_AREA) / 255
 
 
 def _note(finding: str, hole: Region) -> None:

@@ -1,9 +1,12 @@
-"""What the differences between a photo and its aligned plate say, around one thing."""
+"""What the differences between a photo and its aligned plate say, around one thing.
+
+Masks are opened, since a slight misalignment leaves slivers along edges.
+"""
 
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, Planes, distance_to, logarithm
+from blobsmith.arrays import Mask, Planes, distance_to, labels_of, logarithm, opened
 
 _LEAST_DIFFERENCE = 0.025  # Of log values. Grain and misalignment raise it.
 _DEEPEST_SHADOW, _MOST_TINT = 2.2, 0.45  # In log values, and as a share of the depth.
@@ -16,7 +19,7 @@ class Comparison:
     def __init__(self, ours: Planes, theirs: Planes, covered: Mask, hole: Mask) -> None:
         self.ours, self.theirs, self.covered, self.hole = ours, theirs, covered, hole
         self._ground = covered & ~hole
-        gain = _blurred(logarithm(ours) - logarithm(theirs), 1.2)
+        gain = cv2.GaussianBlur(logarithm(ours) - logarithm(theirs), (0, 0), 1.2)
         self._gain = gain - np.median(gain[self._ground], axis=0)
         self._unlike = np.abs(self._gain).mean(axis=2)
         self._limit = _LEAST_DIFFERENCE + 2 * np.median(self._unlike[self._ground])
@@ -31,13 +34,14 @@ class Comparison:
         depth = -self._gain.mean(axis=2)
         tint = np.abs(self._gain + depth[..., None]).max(axis=2)
         is_shade = self._ground & (depth < _DEEPEST_SHADOW) & (tint < _MOST_TINT * depth + 0.03)
-        core = _hanging_on(_opened(is_shade & (depth > self._limit)), _grown(self.hole, 3))
-        edge = (_blurred(depth * is_shade, 2) > self._limit / 3) & (distance_to(core) < 12)
+        core = _hanging_on(opened(is_shade & (depth > self._limit)), _grown(self.hole, 3))
+        faint = cv2.GaussianBlur(depth * is_shade, (0, 0), 2) > self._limit / 3
+        edge = faint & (distance_to(core) < 12)
         return _grown(_hanging_on(core | edge, core), 3)
 
     def leftovers(self) -> Mask:
         """Parts of the thing that its mask missed."""
-        differs = _opened(self._ground & (self._unlike > 3 * self._limit))
+        differs = opened(self._ground & (self._unlike > 3 * self._limit))
         return _grown(_hanging_on(differs & (distance_to(self.hole) < 6), _grown(self.hole, 1)), 2)
 
     def ghost(self, thing: Mask) -> Mask:
@@ -45,14 +49,14 @@ class Comparison:
         core = thing & (distance_to(~thing) > 1)
         if not (core & self.covered).any():
             return np.zeros_like(thing)
-        has_stayed = _opened(core & self.covered & (self._unlike < self._limit))
+        has_stayed = opened(core & self.covered & (self._unlike < self._limit))
         if has_stayed.sum() > 0.6 * core.sum():
             return _grown(self.hole, 1)
 
         # Colours that the thing has, and that the ground around it lacks.
         own, usual = (_histogram(self.ours[where]) for where in (core, ~_grown(self.hole, 2)))
         is_its_colour = (own > 12 * usual + 0.002)[_bins(self.theirs)] & self.covered
-        ghost = _hanging_on(_opened(is_its_colour), self.hole)
+        ghost = _hanging_on(opened(is_its_colour), self.hole)
         if (ghost & self.hole).sum() < 0.04 * core.sum() or ghost.sum() < 0.15 * core.sum():
             return np.zeros_like(thing)
         # Its other colours lie between those parts.
@@ -71,18 +75,9 @@ def _histogram(colours: Planes) -> np.ndarray:
 
 
 def _hanging_on(mask: Mask, anchor: Mask) -> Mask:
-    _, labels = cv2.connectedComponents(mask.view(np.uint8))
+    labels = labels_of(mask)
     return mask & np.isin(labels, np.unique(labels[anchor]))
-
-
-def _opened(mask: Mask) -> Mask:
-    """Without the slivers that a slight misalignment leaves along edges."""
-    return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) > 0
 
 
 def _grown(mask: Mask, radius: float) -> Mask:
     return distance_to(mask) <= radius
-
-
-def _blurred(values: Plane | Planes, sigma: float) -> np.ndarray:
-    return cv2.GaussianBlur(values, (0, 0), sigma)

@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Float
 
 from blobsmith.arrays import Mask, Plane, Planes
-from blobsmith.geometry import affine
+from blobsmith.geometry import scaling
 from blobsmith.photo import Photo
 
 Homography: TypeAlias = Float[np.ndarray, "3 3"]  # Acts on columns (x, y, 1).
@@ -50,12 +50,6 @@ def refine(ours: Planes, theirs: Planes, trusted: Mask) -> Homography:
     before, after = (_correlation(first, one, trusted) for one in (second, corrected))
     is_modest = np.abs(warp[:, :2] - np.eye(2)).max() < 0.1
     return correction if is_modest and after > max(before + 0.01, _AGREEMENT) else np.eye(3)
-
-
-def scaling(shape: tuple[int, ...], other: tuple[int, ...]) -> Homography:
-    """From a picture's pixels to those of a resized copy."""
-    factors = other[1] / shape[1], other[0] / shape[0]
-    return affine(np.diag(factors), (-0.5, -0.5), (-0.5, -0.5))
 
 
 def warped(

@@ -9,8 +9,8 @@ import numpy as np
 
 from blobsmith.arrays import Mask, Planes, Rgba, logarithm
 from blobsmith.errors import BlobsmithError
-from blobsmith.filling.plates.homography import Homography, align, coverage, scaling, warped
-from blobsmith.geometry import Box, translation
+from blobsmith.filling.plates.homography import Homography, align, coverage, warped
+from blobsmith.geometry import Box, scaling, shrunk_shape, translation
 from blobsmith.photo import Photo, colour
 
 _GRADING_PIXELS, _GRADING_ROUNDS = 20_000, 8
@@ -34,7 +34,7 @@ class Plate:
                 " same way"
             )
         plate = cls(shot, to_shot, photo.metadata.profile)
-        shape = shrunk_shape(photo.box, _GRADING_PIXELS)
+        shape = shrunk_shape(photo.box.shape, math.sqrt(_GRADING_PIXELS / photo.box.area))
         theirs, covered = plate.view(photo.box, shape)
         ours = photo.shrunk(photo.box, *shape[::-1])
         return replace(plate, grade=_fit_grade(theirs[covered, :3], ours[covered, :3]))
@@ -61,11 +61,6 @@ class Plate:
         if self.grade is not None:
             rgba[..., :3] = (rgba[..., :3] + _terms(rgba[..., :3]) @ self.grade).clip(0, 1)
         return rgba, coverage(pixels.shape, to_part, shape) & (rgba[..., 3] > 0.99)
-
-
-def shrunk_shape(box: Box, most_pixels: int) -> tuple[int, int]:
-    scale = min(math.sqrt(most_pixels / (box.width * box.height)), 1)
-    return max(round(box.height * scale), 1), max(round(box.width * scale), 1)
 
 
 def _terms(colours: Planes) -> Planes:

@@ -100,8 +100,8 @@ class TrimmedPlate(Plate):
 
     def _nearest(self, box: Box, hole_digest: str = "") -> Piece | None:
         def likeness(piece: Piece) -> tuple[bool, float]:
-            shared, both = (one.width * one.height for one in (piece.hole & box, piece.hole | box))
-            return piece.hole_digest == hole_digest, shared / both
+            overlap = (piece.hole & box).area / (piece.hole | box).area
+            return piece.hole_digest == hole_digest, overlap
 
         return max((one for one in self.pieces if one.hole & box), key=likeness, default=None)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, Planes, distance_to
+from blobsmith.arrays import Mask, Plane, Planes, distance_to, labels_of
 from blobsmith.geometry import Box
 from blobsmith.parallel import lazy
 from blobsmith.shadows.surfaces import blurred, flooded, robust_fit, slopes
@@ -46,7 +46,7 @@ class Surroundings:
         depth = flooded(brightness, border & (self.from_element > self.size / 4)) - brightness
         foot = (distance_to(self.lower_half) <= 2) & ~self.element
         deepest = np.percentile(depth[foot], 97) if foot.any() else 0
-        _, labels = cv2.connectedComponents((depth > max(0.3 * deepest, _FAINTEST)).view(np.uint8))
+        labels = labels_of(depth > max(0.3 * deepest, _FAINTEST))
         touching = np.unique(labels[foot & (depth > deepest / 2)])
         return [Basin(self, labels == label) for label in touching if label]
 
@@ -109,9 +109,8 @@ class Basin:
     def lowest_contact(self) -> float:
         """From 0 at the element's top to 1 at its bottom."""
         element = Box.around(self.around.element)
-        return (
-            Box.around(self.core & (self.around.from_element <= 2)).y1 - element.y0
-        ) / element.height
+        contact = Box.around(self.core & (self.around.from_element <= 2))
+        return (contact.y1 - element.y0) / element.height
 
     @lazy
     def follows_outline(self) -> bool:
@@ -122,10 +121,8 @@ class Basin:
     @property
     def depth_at_contact(self) -> float:
         """Over its deepest. A shadow is darkest beside what casts it."""
-        return float(
-            np.percentile(self.darkening[self.core & (self.around.from_element <= 3)], 90)
-            / self.deepest
-        )
+        contact = self.core & (self.around.from_element <= 3)
+        return float(np.percentile(self.darkening[contact], 90) / self.deepest)
 
     @property
     def share_underneath(self) -> float:

@@ -2,11 +2,10 @@
 
 import math
 
-import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, distance_to, logarithm, nearest_values
-from blobsmith.geometry import Region
+from blobsmith.arrays import Mask, Plane, distance_to, logarithm, nearest_values, opened
+from blobsmith.geometry import Region, shrunk_shape
 from blobsmith.photo import Photo
 from blobsmith.shadows.rules.basins import Basin, Surroundings
 from blobsmith.shadows.rules.depth import depth_of
@@ -34,7 +33,7 @@ def shadow_basins(picture: Photo, region: Region) -> tuple[Grid, list[Basin]]:
     side = math.sqrt(region.area)
     box = region.box.grown(round(_REACH * max(region.box.shape))) & picture.box
     scale = min(_SIZE / side, _MOST_CELLS / max(box.shape), 1)
-    grid = Grid(box, (max(round(box.height * scale), 1), max(round(box.width * scale), 1)))
+    grid = Grid(box, shrunk_shape(box.shape, scale))
     element = distance_to(grid.cover(region) > 32 / 255) <= 1
     if element.all() or not element.any():
         return grid, []
@@ -72,5 +71,5 @@ def _harsh(level: Plane, basins: list[Basin]) -> Mask:
     is_contact = (around.from_element <= 1) & (level > 1.5 * _STEEP)  # Finer than the cells.
     harsh = (np.hypot(*np.gradient(level)) > _STEEP) | (level > _DEEP) | is_contact
     harsh &= is_close & ~around.element & (from_neighbours > 2)
-    closed = cv2.morphologyEx(harsh.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
-    return (distance_to(closed > 0) <= 1.5) & (from_neighbours > 1)
+    closed = ~opened(~harsh, 5)
+    return (distance_to(closed) <= 1.5) & (from_neighbours > 1)
