@@ -9,9 +9,9 @@ from typing import Any
 from blobsmith.bench import cases
 from blobsmith.bench.sprite import Sprite
 from blobsmith.photo import read_photo
+from blobsmith.selection.main_subject import main_subject
 from blobsmith.selection.masks import read_mask
 from blobsmith.selection.selector import Selector
-from blobsmith.selection.subject import main_subject
 
 ON_WHITE = "on-white.png"  # The engine gets the element as the authors' did, and cuts it out.
 

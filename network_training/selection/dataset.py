@@ -14,9 +14,9 @@ from blobsmith.geometry import Point
 from blobsmith.models.store import Models
 from blobsmith.photo import Photo
 from blobsmith.selection.candidates import candidates_at
-from blobsmith.selection.features import features_of
 from blobsmith.selection.models import SelectionModels
 from blobsmith.selection.proposal import Proposal
+from blobsmith.selection.ranker import features_of
 from blobsmith.selection.view import View
 from testbed.clicks import careless_point, deepest_point
 

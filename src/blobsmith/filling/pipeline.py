@@ -1,6 +1,7 @@
 """A fill from start to end: bridge the hole's lines, and draw the rest with or without a guide."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,12 +17,12 @@ from blobsmith.arrays import (
     unpremultiply,
 )
 from blobsmith.errors import BlobsmithError
-from blobsmith.filling import DEFAULT_FILL, PLAIN_FILL, Method
-from blobsmith.filling.auto import chosen_for, preferred
+from blobsmith.filling import DEFAULT_FILL, FILLS, PLAIN_FILL, Method
+from blobsmith.filling.guides import guide_maker
 from blobsmith.filling.line_bridges import bridge_lines
 from blobsmith.filling.pyramid import build_pyramid
 from blobsmith.geometry import Box, Region
-from blobsmith.models.store import Models
+from blobsmith.models.store import PREFERENCE, Models
 from blobsmith.notes import detail, note
 from blobsmith.photo import Photo
 from blobsmith.validation import check_seed
@@ -32,6 +33,8 @@ _OTHER_FILLS = (
     "another {seed} gives another, {sample} says where to copy from, and {plate} takes the"
     " background from another shot"
 )
+_BEST_GUIDE = "mae"  # Of those that have been measured.
+_SMALLEST = 600  # Pixels. Less than this hides no structure.
 
 
 def fill(
@@ -92,7 +95,7 @@ def fill_planes(
     colours = planes[..., : 3 if planes.shape[2] > 2 else 1]
     if (gain := _exposure(colours, hole)) > 1:
         colours *= gain
-    _draw(planes, hole, preferred(method), seed, barred)
+    _draw(planes, hole, _preferred(method), seed, barred)
     if gain > 1:
         colours /= gain
 
@@ -111,7 +114,7 @@ def _draw(planes: Planes, hole: Mask, method: Method, seed: int, barred: Mask | 
     from blobsmith.filling.synthesis import Drawer
 
     if is_auto := method.name == DEFAULT_FILL:
-        method = chosen_for(planes, hole, method.models)
+        method = _chosen_for(planes, hole, method.models)
     hole = bridge_lines(planes, hole, barred)
     if not hole.any():
         return
@@ -140,3 +143,25 @@ def _neighbourhoods(hole: Mask) -> list[Box]:
         near[(context_of(part.box) & Box.of(hole)).slices] = True
     areas = (part.box for part in Region.of(near).parts())
     return [Box.around(hole[area.slices]).shifted(area.x0, area.y0) for area in areas]
+
+
+def _preferred(method: Method) -> Method:
+    """The user may have a standing choice of what to use instead of `auto`."""
+    if method.name != DEFAULT_FILL:
+        return method
+    try:
+        return replace(method, name=method.models.fill or DEFAULT_FILL)
+    except BlobsmithError as error:
+        raise BlobsmithError(f"{PREFERENCE}: {error}") from None
+
+
+def _chosen_for(planes: Planes, hole: Mask, models: Models) -> Method:
+    """The guide for `auto` to try, or else the plain fill."""
+    kind, plain = FILLS[_BEST_GUIDE], f"the fill is {PLAIN_FILL}"
+    if np.count_nonzero(hole) < _SMALLEST:
+        detail(f"{plain}: the hole is too small to need a guide")
+    elif planes.shape[2] == 4 and planes[~hole, 3].min() < 1:
+        detail(f"{plain}: no guide knows transparency")
+    elif models.optional(guide_maker(kind), kind.model, plain):
+        return Method(kind.name, models=models)
+    return Method(PLAIN_FILL, models=models)

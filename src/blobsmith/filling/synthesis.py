@@ -47,9 +47,8 @@ class Drawer:
         copy_through(planes, hole, *_refined(self._steps, self._sketch(rng, None), rng, None))
 
     def draft(self, rng: np.random.Generator, guess: Guess | None = None) -> Draft:
-        level, offsets = _refined(
-            self._steps[: self._drafted], self._sketch(rng, guess), rng, guess
-        )
+        steps = self._steps[: self._drafted]
+        level, offsets = _refined(steps, self._sketch(rng, guess), rng, guess)
         copied, correction = levelled_copy(level, self._channels, offsets, guess)
         return Draft((copied + correction).clip(0, 1), level.missing > 0, offsets, guess)
 
@@ -86,13 +85,10 @@ def _refine(
         if guess:
             guess.pull(level)
         costs = search(level, offsets, (-1) ** index, _NEAR if index else np.inf, rng)
-        typical = _upper_quartile(costs[level.targets]) + 1e-6
+        own = costs[level.targets]
+        typical = np.partition(own, quartile := 3 * len(own) // 4)[quartile] + 1e-6
         vote(level.features, level.hole, offsets, trust / (costs / typical + 0.01))
     return elect(level.targets, offsets, costs)
-
-
-def _upper_quartile(values: np.ndarray) -> np.float32:
-    return np.partition(values, rank := 3 * len(values) // 4)[rank]
 
 
 def _inherit(coarser: Offsets, level: Level) -> Offsets:

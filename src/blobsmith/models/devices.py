@@ -96,9 +96,8 @@ def failures_explained(
     try:
         yield
     except (BackendCompilerFailed, TritonMissing) as error:
-        raise BlobsmithError(
-            f"cannot compile ({first_line(error)}); leave out --compile"
-        ) from error
+        reason = first_line(error)
+        raise BlobsmithError(f"cannot compile ({reason}); leave out --compile") from error
     except RuntimeError as error:  # Only CUDA has an exception type for it.
         if not is_out_of_memory(error):
             raise

@@ -11,7 +11,6 @@ from typing import Self
 import numpy as np
 from jaxtyping import Float
 
-from blobsmith.geometry import Box
 from blobsmith.perspective.lines import meetings
 from blobsmith.perspective.sizes import HEIGHTS, Sighting
 from blobsmith.photo import Photo
@@ -81,13 +80,10 @@ def _likelihood(thing: Sighting, horizons: np.ndarray) -> Float[np.ndarray, "row
     """It may be whole, or sit or be half hidden, or not be on the ground at all."""
     (metres, spread), box = HEIGHTS[thing.name], thing.box
     expected = metres * (box.y1 - horizons[:, None]).clip(1e-3) / _CAMERAS
-    surplus, whole = np.log(box.height / expected), _chance_of_whole(thing.name, box)
+    surplus = np.log(box.height / expected)
+    whole = 0.25 if thing.name == "person" and box.height < _SLIM * box.width else 0.75
     upright = _bell(surplus, 0, np.hypot(spread, 2 / box.height))
     return whole * upright + (1 - whole) * _bell(surplus, -0.35, 0.4) + 0.03
-
-
-def _chance_of_whole(name: str, box: Box) -> float:
-    return 0.25 if name == "person" and box.height < _SLIM * box.width else 0.75
 
 
 def _bell(values: np.ndarray, mean: float, spread: float) -> np.ndarray:

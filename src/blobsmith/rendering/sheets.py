@@ -49,7 +49,8 @@ def peel(
             box |= placement.box & above.box
             rgba = _between(below.rgba(box), above.rgba(box), resample(placement, box)[1])
             name = _name_of(stack.layers[placement.element]) or f"Element {number}"
-            yield Sheet(name, _stored_like(above, rgba), box)
+            planes = rgba.take([0, 3], axis=2) if above.is_grey else rgba
+            yield Sheet(name, Photo(from_unit(planes, above.pixels.dtype), above.metadata), box)
         below = above
 
 
@@ -85,8 +86,3 @@ def _between(below: Rgba, above: Rgba, matte: Plane) -> Rgba:
         note("a layer can't make the one below transparent, so the layers differ a little", "file")
     alpha = np.maximum(matte * above[..., 3], needed).clip(0, 1)[..., None]
     return np.dstack([(below + change / (alpha + _TINY))[..., :3].clip(0, 1), alpha])
-
-
-def _stored_like(photo: Photo, rgba: Rgba) -> Photo:
-    channels = rgba.take([0, 3], axis=2) if photo.is_grey else rgba
-    return Photo(from_unit(channels, photo.pixels.dtype), photo.metadata)

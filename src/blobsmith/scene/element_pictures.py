@@ -12,8 +12,8 @@ from blobsmith.matting.outline import Outline
 from blobsmith.photo import Photo, colour, read_photo
 from blobsmith.photo.array_files import array_of, is_picture_file
 from blobsmith.photo.cutout import Cutout
+from blobsmith.selection.main_subject import main_subject
 from blobsmith.selection.selector import Selector
-from blobsmith.selection.subject import main_subject
 
 _STRAY_TRANSPARENCY = 0.002
 _INVISIBLE = 0.501 / 255  # An opacity that rounds to nothing in 8 bits.

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from blobsmith.arrays import distance_to
-from blobsmith.geometry import Box, Region
+from blobsmith.geometry import Region
 from blobsmith.selection.proposal import Detection, box_overlap
 from blobsmith.selection.regions import overlap, shared, size_of
 from blobsmith.selection.view import View
@@ -183,7 +183,7 @@ def _is_anothers(
     """A bag is whoever's touches it most. A motorcycle stays as long as any rider does."""
     rule = _RULES[owner.name][thing.name]
     bar = _Pair(owner.region, thing.region).contact * (0.6 if rule is _is_ridden else 1)
-    near: Box = thing.region.box.grown(2)
+    near = thing.region.box.grown(2)
     for found in detections:
         if found.is_sure and found.name == owner.name and view.box(found.box) & near:
             other = view.outline_of(found)

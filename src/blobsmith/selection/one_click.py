@@ -41,7 +41,8 @@ def thing_at(view: View, click: Point, detections: Sequence[Detection]) -> Regio
 
     # SAM sees a wire in shreds, together with its neighbours, or not at all.
     is_vague = is_backdrop or not (choices[0][1].proposal.holds(place) and holds(thing, click))
-    if (is_vague or (not is_known and _is_wiry(best))) and (wire := _wire_at(view, click)):
+    is_wiry = not is_known and distance_to(~best.mask).max() <= _WIRY
+    if (is_vague or is_wiry) and (wire := _wire_at(view, click)):
         return wire
     speck = _speck_at(view, click)
     if is_vague and (small := speck or _seen_closer(view, click)):
@@ -75,10 +76,6 @@ def _likeliest(choices: Sequence[tuple[float, Candidate]], place: Point) -> Prop
     larger = [one for _, one in under if one.mask.sum() > _LARGER * best.mask.sum()]
     alike = [one for one in larger if box_overlap(one.extent, best.extent) > _ITS_BOX]
     return best.plugged(alike[0]) if alike else best
-
-
-def _is_wiry(proposal: Proposal) -> bool:
-    return bool(distance_to(~proposal.mask).max() <= _WIRY)
 
 
 def _speck_at(view: View, click: Point) -> Region | None:

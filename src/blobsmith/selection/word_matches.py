@@ -91,7 +91,7 @@ def _chosen(
     barred = left_out(selection, view.photo.box)
     matches = [one for one in _distinct(view, found) if shared(one, barred) < one.area]
     if selection.all or len(matches) > 1:
-        matches = [one for one in matches if not _is_under(one, selection.not_at)]
+        matches = [one for one in matches if not any(holds(one, at) for at in selection.not_at)]
     if not matches:
         raise NotThereError(f"no {word} is left to select")
     if len(matches) > 1 and not selection.all:
@@ -148,7 +148,3 @@ def _leftmost(match: Region) -> tuple[int, int]:
 
 def _is_in(match: Region, other: Region) -> bool:
     return overlap(match, other) > _SAME_MASK or shared(match, other) > _PART * match.area
-
-
-def _is_under(match: Region, clicks: Sequence[Point]) -> bool:
-    return any(holds(match, click) for click in clicks)

@@ -8,7 +8,7 @@ import numpy as np
 from blobsmith.arrays import Mask, Plane, Planes, distance_to, nearest_values, opened
 from blobsmith.parallel import lazy
 from blobsmith.shadows.edges import FAINTEST, EdgedShadow
-from blobsmith.shadows.ground import lit_ground
+from blobsmith.shadows.lit_ground import lit_ground
 from blobsmith.shadows.surfaces import blurred, ramp
 
 _RING = 14  # How wide a band of lit ground is sampled.

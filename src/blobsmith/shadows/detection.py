@@ -12,7 +12,7 @@ from blobsmith.notes import detail
 from blobsmith.photo import Photo
 from blobsmith.progress import announce
 from blobsmith.shadows.contact import stands_on_ground
-from blobsmith.shadows.from_trace import measure_shadow
+from blobsmith.shadows.measurement import measure_shadow
 from blobsmith.shadows.pointer import Pointer, trace_of_clicks, trace_of_mask
 from blobsmith.shadows.rules.search import find_by_rules
 from blobsmith.shadows.shadow import Shadow

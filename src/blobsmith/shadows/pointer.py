@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, Planes, distance_to, logarithm, parts_of
+from blobsmith.arrays import Mask, Plane, Planes, distance_to, parts_of
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Point, Region
 from blobsmith.photo import Photo
@@ -28,7 +28,7 @@ class Pointer:
 def trace_of_mask(picture: Photo, element: Region, mask: Region) -> Trace:
     """A mask may be brushed roughly, so only its dark part is the core."""
     grid = Grid.over(mask.box.grown(max(mask.box.shape) // 8 + 8) & picture.box, _MOST_CELLS)
-    covered, smooth = grid.cover(mask), _smooth(picture, grid).mean(axis=2)
+    covered, smooth = grid.cover(mask), cv2.medianBlur(grid.logs(picture), 3).mean(axis=2)
     inside, is_free = covered > 0.5, grid.cover(element) == 0
     darkening = spread(smooth, (distance_to(inside) > 2) & is_free, 6) - smooth
     deepest = np.percentile(darkening[inside & is_free], 75) if (inside & is_free).any() else 0
@@ -38,7 +38,7 @@ def trace_of_mask(picture: Photo, element: Region, mask: Region) -> Trace:
 
 def trace_of_clicks(picture: Photo, element: Region, at: tuple[Point, ...], seen: Trace) -> Trace:
     """`seen` has what the finder takes for the element's shadow, and every other that it saw."""
-    grid, smooth = seen.grid, _smooth(picture, seen.grid)
+    grid, smooth = seen.grid, cv2.medianBlur(seen.grid.logs(picture), 3)
     is_free = grid.cover(element) < 0.5
     core = np.any([_shadow_under(point, seen, smooth, is_free) for point in at], axis=0)
     soft = cv2.GaussianBlur(core.astype(np.float32), (0, 0), 0.7)
@@ -74,7 +74,3 @@ def _as_dark_as(smooth: Planes, cell: tuple[int, int], is_free: Mask) -> Mask:
     unlike = smooth - smooth[cell]
     is_alike = (unlike.mean(axis=2) < contrast / 2) & (unlike.std(axis=2) < 0.08 + contrast / 8)
     return is_alike & (contrast > 2 * _FAINTEST)
-
-
-def _smooth(picture: Photo, grid: Grid) -> Planes:
-    return cv2.medianBlur(logarithm(picture.shrunk(grid.box, *grid.size)[..., :3]), 3)

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, Planes, distance_to, logarithm, parts_of
+from blobsmith.arrays import Mask, Plane, Planes, distance_to, parts_of
 from blobsmith.geometry import Box, Region
 from blobsmith.models.store import Models
 from blobsmith.parallel import lazy
@@ -74,15 +74,15 @@ class Survey:
 
     def undoubled(self, shadow: Shadow, photo: Photo) -> Shadow:
         """Ground that the sun doesn't reach can't lose it again."""
-        area = Grid.over(shadow.box & photo.box, 4 * _CELLS) if shadow.box & photo.box else None
-        if area is None or self.depth is None:
+        if not (box := shadow.box & photo.box) or self.depth is None:
             return shadow
+        area = Grid.over(box, 4 * _CELLS)
         shade = area.take(cv2.blur(self.shade, (_EDGE, _EDGE)), self.grid)
         if not (shade > 0.5).any():
             return shadow
         # The finder's cells are coarse, so along its edges the photo's own tones decide.
         dark = area.take(self._spread(self.shade > 0.9).mean(axis=2), self.grid)
-        tones = logarithm(photo.shrunk(area.box, *area.size)[..., :3]).mean(axis=2)
+        tones = area.logs(photo).mean(axis=2)
         by_tone = (1.15 - 1.3 * (tones - dark) / self.depth.mean()).clip(0, 1)
         share = np.maximum(by_tone * (4 * shade).clip(max=1), (10 * shade - 9).clip(0, 1))
         lost = Shadow(share, area.to_photo).on_cells_of(shadow)[..., None]
@@ -105,6 +105,5 @@ def survey_of(photo: Photo, models: Models) -> Survey | None:
     if photo not in _surveys and (finder := load_finder(models, _WITHOUT)):
         grid = Grid.over(photo.box, _CELLS)
         seen = look(finder, photo, Region.of(np.zeros((1, 1), bool)), photo.box).on(grid)
-        logs = logarithm(photo.shrunk(photo.box, *grid.size)[..., :3])
-        _surveys[photo] = Survey(grid, logs, seen.things, seen.shade)
+        _surveys[photo] = Survey(grid, grid.logs(photo), seen.things, seen.shade)
     return _surveys.get(photo)

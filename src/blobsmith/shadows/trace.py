@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Plane, Planes
+from blobsmith.arrays import Plane, Planes, logarithm
 from blobsmith.geometry import Affine, Box, Region, affine, shrunk_shape, translation
+from blobsmith.photo import Photo
 
 HALO_DEPTH = 0.05  # A halo is 1 − exp(−depth / this).
 
@@ -52,6 +53,10 @@ class Grid:
     def cover(self, region: Region) -> Plane:
         """How much of each cell the region takes."""
         return region.cover(self.box, self.shape)
+
+    def logs(self, picture: Photo) -> Planes:
+        """The logarithms of each cell's colours, which shade only shifts."""
+        return logarithm(picture.shrunk(self.box, *self.size)[..., :3])
 
     def take(self, plane: Plane, source: "Grid") -> Plane:
         """A plane of another grid, on this one. It is 0 beyond that grid's box."""

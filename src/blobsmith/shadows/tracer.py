@@ -8,7 +8,7 @@ import numpy as np
 from blobsmith.arrays import Plane, from_unit, parts_of
 from blobsmith.geometry import Box, Region
 from blobsmith.photo import Photo, colour
-from blobsmith.shadows.pieces import settled
+from blobsmith.shadows.ownership import settled
 from blobsmith.shadows.rules.basins import Basin
 from blobsmith.shadows.rules.search import shadow_basins
 from blobsmith.shadows.trace import Grid, Trace

@@ -13,7 +13,7 @@ from blobsmith.arrays import Mask, Planes, Rgba, Srgb, digest, from_unit, overla
 from blobsmith.blobctrl.model.conditioning import Conditioning, Reference
 from blobsmith.blobctrl.model.latent import Model
 from blobsmith.blobctrl.model.loader import Painter, load_model
-from blobsmith.blobctrl.model.viewport import Viewport
+from blobsmith.blobctrl.model.viewport import Viewport, square_around
 from blobsmith.edits.blobctrl import BlobCtrl
 from blobsmith.edits.engines import Patch
 from blobsmith.engines.blobctrl.composite import blend, within_reach
@@ -51,7 +51,7 @@ class BlobCtrlEngine:
     def contexts(self, work: Sequence[Work], photo: Box) -> list[Box]:
         work = self._with_its_blobs(work)
         squares = {
-            item: one.square(photo, self.model.side) & photo
+            item: square_around(one.extent, photo, self.model.side) & photo
             for one in self._passes(work, photo)
             for item in one.vacancies + one.placements
         }
@@ -107,7 +107,7 @@ class BlobCtrlEngine:
     ) -> None:
         """Carry out one pass, in place."""
         frame, side = Box.of(pixels), self.model.side
-        view = Viewport(work.square(frame, side), frame, side, profile)
+        view = Viewport(square_around(work.extent, frame, side), frame, side, profile)
         area, picture = view.visible.slices, view.picture(pixels)
         references = [
             Reference(view.foreground(one.cutout, one.transform), view.ellipse(one.blob))

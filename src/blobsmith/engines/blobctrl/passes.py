@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from blobsmith.blobctrl.model.conditioning import source_hole
-from blobsmith.blobctrl.model.viewport import square_around, wanted_side
+from blobsmith.blobctrl.model.viewport import wanted_side
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.blobs.fit import covering
 from blobsmith.engines.contract import Placement, Vacancy, Work
@@ -40,9 +40,6 @@ class Pass:
     def extent(self) -> Box:
         blobs = [*self.holes, *(placement.blob for placement in self.placements)]
         return bounding([blob.box for blob in blobs] + [one.box for one in self.vacancies])
-
-    def square(self, frame: Box, model_side: int) -> Box:
-        return square_around(self.extent, frame, model_side)
 
 
 def covered(work: Work) -> Work:

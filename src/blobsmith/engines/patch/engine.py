@@ -16,7 +16,7 @@ from blobsmith.errors import BlobsmithError
 from blobsmith.filling import DEFAULT_FILL, PLAIN_FILL, Method, pipeline
 from blobsmith.filling.plates.backing import Backing
 from blobsmith.filling.sample_area import Crop
-from blobsmith.filling.thin import fill_thin
+from blobsmith.filling.thin_marks import fill_thin
 from blobsmith.geometry import Box, Region, bounding, union
 from blobsmith.harmony.blur_and_grain import harmonized
 from blobsmith.memo import Memo
@@ -114,18 +114,14 @@ class PatchEngine:
 
 def _open_holes(window: Window) -> list[Hole]:
     """Those that something is left of, beside plates and what is protected."""
-    frame = Box.of(window.pixels)
-
-    def unprotected(hole: Hole) -> Hole:
-        box = hole.region.box & frame
-        mask = hole.region.over(box)
+    frame, holes = Box.of(window.pixels), []
+    for hole in (Hole.of(vacancy, frame) for vacancy in window.vacancies):
+        mask = hole.region.over(box := hole.region.box & frame)
         if window.protected is not None:
             mask &= ~window.protected[box.slices]
-        return replace(hole, region=Region.of(mask, box))
-
-    holes = (Hole.of(vacancy, frame) for vacancy in window.vacancies)
-    left = (unprotected(hole) for hole in holes if hole.region.box)
-    return [hole for hole in left if hole.region.box]
+        if mask.any():
+            holes.append(replace(hole, region=Region.of(mask, box)))
+    return holes
 
 
 def _fill_mark(

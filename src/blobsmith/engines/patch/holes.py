@@ -7,7 +7,7 @@ from typing import Self
 
 from blobsmith.engines.contract import Vacancy
 from blobsmith.filling import pipeline
-from blobsmith.filling.thin import reach_of
+from blobsmith.filling.thin_marks import reach_of
 from blobsmith.geometry import Box, Region, cluster
 
 _SMALL_HOLE = 300  # Pixels to a side.

@@ -69,7 +69,8 @@ def coverage(theirs: tuple[int, ...], to_them: Homography, shape: tuple[int, ...
 def _by_features(ours: np.ndarray, theirs: np.ndarray) -> Homography | None:
     sift = cv2.SIFT.create(_FEATURES, contrastThreshold=0.01, enable_precise_upscale=True)
     (our_points, our_marks), (their_points, their_marks) = (
-        sift.detectAndCompute(_stretched(one), None) for one in (ours, theirs)
+        sift.detectAndCompute(cv2.normalize(one, one.copy(), 0, 255, cv2.NORM_MINMAX), None)
+        for one in (ours, theirs)
     )
     if min(len(our_points), len(their_points)) < _FEWEST_MATCHES:
         return None
@@ -92,10 +93,6 @@ def _agreement(ours: np.ndarray, theirs: np.ndarray, to_them: Homography) -> flo
     sigma = max(max(ours.shape) / 300, 1)
     first, second = (_detail(one, sigma) for one in (ours, warped(theirs, to_them, ours.shape)))
     return _correlation(first, second, covered)
-
-
-def _stretched(grey: np.ndarray) -> np.ndarray:
-    return cv2.normalize(grey, np.empty_like(grey), 0, 255, cv2.NORM_MINMAX)
 
 
 def _detail(grey: np.ndarray, sigma: float = 1) -> Plane:

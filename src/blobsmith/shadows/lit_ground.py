@@ -25,13 +25,11 @@ def lit_ground(guess: Planes, unknown: Mask, ring: Mask) -> Planes:
     here, own = np.argwhere(asked), guess[asked]
 
     nearness = (_squared_distances(here, there) + 9) ** -2
-    weights = nearness * np.exp(
-        -0.5 * _squared_distances(_scaled(own), _scaled(samples)).clip(max=30)
-    )
+    unlike = _squared_distances(_scaled(own), _scaled(samples))
+    weights = nearness * np.exp(-0.5 * unlike.clip(max=30))
     total = nearness.sum(axis=1, keepdims=True)
-    is_darker = (
-        own.mean(axis=1, keepdims=True) < nearness @ samples.mean(axis=1, keepdims=True) / total
-    )
+    usual = nearness @ samples.mean(axis=1, keepdims=True) / total
+    is_darker = own.mean(axis=1, keepdims=True) < usual
     doubt = total * np.where(is_darker, _UNLIKE_IF_DARKER, _UNLIKE).astype(np.float32)
     lit = guess.copy()
     lit[asked] = (weights @ samples + doubt * own) / (weights.sum(axis=1, keepdims=True) + doubt)

@@ -20,7 +20,7 @@ _FADE = 10  # Cells.
 def measure_shadow(picture: Photo, element: Region, trace: Trace) -> Shadow | None:
     grid = Grid.over(trace.box.grown(max(trace.box.shape) // 8 + 16) & picture.box, _MOST_CELLS)
     shade = Shade(
-        colours=logarithm(picture.shrunk(grid.box, *grid.size)[..., :3]),
+        colours=grid.logs(picture),
         element=distance_to(grid.cover(element) > 0.12) <= 1,
         trace=trace.on(grid),
         doubt=max(1.5 * trace.grid.cell / grid.cell, _LEAST_DOUBT),
