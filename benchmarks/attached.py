@@ -10,9 +10,9 @@ from rich.progress import track
 from benchmarks import coco
 from blobsmith.arrays import distance_to
 from blobsmith.edits.selection import Selection
+from blobsmith.geometry import union
 from blobsmith.notes import log
 from blobsmith.photo import Photo
-from blobsmith.selection.regions import union
 from blobsmith.selection.selector import Selector
 from testbed.clicks import deepest_point
 

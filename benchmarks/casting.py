@@ -17,7 +17,7 @@ from blobsmith.edits.options import LOWEST_LIGHT
 from blobsmith.models.store import Models
 from blobsmith.photo import Photo, read_photo
 from blobsmith.selection.masks import read_mask
-from blobsmith.shadows.light import Light
+from blobsmith.shadows.figure import Light
 from blobsmith.shadows.survey import survey_of
 
 TUNING = {"ober-umbrella", "sbupair-054", "sbupair-174", "sbupair-363", "sbupair-627"}

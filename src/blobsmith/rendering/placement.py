@@ -9,8 +9,8 @@ from blobsmith.harmony.grade import Grade, gain_of
 from blobsmith.harmony.grader import fitting_grade
 from blobsmith.photo.cutout import Cutout
 from blobsmith.rendering.stack import Layer, Stack, Subject
+from blobsmith.shadows.figure import Light
 from blobsmith.shadows.illumination import Caster, Lighting
-from blobsmith.shadows.light import Light
 from blobsmith.shadows.modes import Journey, new_shadow
 
 _INSIDE, _SURROUNDED = 0.5, 0.9

@@ -16,7 +16,20 @@ from blobsmith.edits.kinds import Edit
 from blobsmith.edits.options import Look, ShadowMode, Tone
 from blobsmith.engines.contract import Retouch
 from blobsmith.errors import BlobsmithError
-from blobsmith.geometry import Affine, Box, Point, Region, affine, map_points, rotation, translation
+from blobsmith.geometry import (
+    NOTHING,
+    Affine,
+    Box,
+    Point,
+    Region,
+    affine,
+    map_points,
+    rotation,
+    separate,
+    shared,
+    translation,
+    without,
+)
 from blobsmith.matting.extraction import extract
 from blobsmith.matting.outline import Outline
 from blobsmith.memo import Memo
@@ -24,7 +37,6 @@ from blobsmith.models.store import Models
 from blobsmith.parallel import for_each, lazy
 from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
-from blobsmith.selection.regions import NOTHING, separate, shared, without
 from blobsmith.shadows.detection import find_shadow
 from blobsmith.shadows.pointer import Pointer
 from blobsmith.shadows.shadow import Shadow

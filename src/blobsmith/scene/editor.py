@@ -11,7 +11,7 @@ from blobsmith.edits.kinds import Edit, NameOrSelection
 from blobsmith.edits.options import Depth, Look, NewThing, OwnShadow, Pose, Shape
 from blobsmith.edits.selection import NotThereError, Selection
 from blobsmith.errors import BlobsmithError
-from blobsmith.geometry import Box, Region
+from blobsmith.geometry import Box, Region, union
 from blobsmith.memo import Memo
 from blobsmith.notes import note
 from blobsmith.photo import Photo
@@ -23,7 +23,6 @@ from blobsmith.scene.hand import LayerHand
 from blobsmith.scene.neighbours import Neighbours, note_cut_edges
 from blobsmith.scene.surroundings import Setting
 from blobsmith.selection.masks import read_masks
-from blobsmith.selection.regions import union
 from blobsmith.selection.selector import Selector
 from blobsmith.selection.shapes import left_out
 from blobsmith.shadows.pointer import Pointer

@@ -4,9 +4,8 @@ import cv2
 import numpy as np
 
 from blobsmith.arrays import Mask, Srgb
-from blobsmith.geometry import Box, Region, affine, map_points, rotation
+from blobsmith.geometry import Box, Region, affine, heart_of, map_points, rotation, without
 from blobsmith.rendering.stack import Subject
-from blobsmith.selection.regions import heart_of, without
 
 _LONGEST_SIDE = 2048
 _THING, _ATTACHED, _SHADOW, _BLOB = (255, 40, 160), (255, 170, 0), (0, 170, 255), (255, 255, 255)

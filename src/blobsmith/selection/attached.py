@@ -8,9 +8,8 @@ from typing import TypeAlias
 import numpy as np
 
 from blobsmith.arrays import distance_to
-from blobsmith.geometry import Region
+from blobsmith.geometry import Region, overlap, shared, size_of
 from blobsmith.selection.proposal import Detection, box_overlap
-from blobsmith.selection.regions import overlap, shared, size_of
 from blobsmith.selection.view import View
 from blobsmith.selection.words import ANIMALS
 

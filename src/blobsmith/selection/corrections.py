@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from blobsmith.arrays import dilated, labels_of, opened
-from blobsmith.geometry import Box, Point, Region
-from blobsmith.selection.one_click import thing_at
-from blobsmith.selection.proposal import Detection, box_overlap
-from blobsmith.selection.regions import (
+from blobsmith.geometry import (
+    Box,
+    Point,
+    Region,
     holds,
     overlap,
     piece_at,
@@ -18,6 +18,8 @@ from blobsmith.selection.regions import (
     within,
     without,
 )
+from blobsmith.selection.one_click import thing_at
+from blobsmith.selection.proposal import Detection, box_overlap
 from blobsmith.selection.view import View
 
 _MOST_TAKEN = 0.5  # Of the selection, by one click, unless the detector knows that piece.

@@ -7,12 +7,11 @@ import numpy as np
 
 from blobsmith.arrays import border, distance_to, resize_plane
 from blobsmith.edits.selection import spelt
-from blobsmith.geometry import Box, Point, Region
+from blobsmith.geometry import NOTHING, Box, Point, Region, holds, overlap
 from blobsmith.notes import note
 from blobsmith.selection.candidates import Candidate, candidates_at
 from blobsmith.selection.proposal import Detection, Proposal, box_overlap
 from blobsmith.selection.ranker import ranked
-from blobsmith.selection.regions import NOTHING, holds, overlap
 from blobsmith.selection.specks import find_speck, is_unmistakable
 from blobsmith.selection.view import View
 from blobsmith.selection.wires import find_wire

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 from blobsmith.edits.selection import NotThereError, Selection
 from blobsmith.errors import BlobsmithError
-from blobsmith.geometry import Box, Region
+from blobsmith.geometry import NOTHING, Box, Region, union, without
 from blobsmith.notes import note
 from blobsmith.selection.attached import Thing
 from blobsmith.selection.doubts import doubt_vast
-from blobsmith.selection.regions import NOTHING, union, without
 from blobsmith.selection.shapes import grown, left_out, shapes_of
 
 _WORTH_NAMING = 0.2  # Of an attached thing. A tie is mostly inside its wearer's mask already.

@@ -9,7 +9,7 @@ from blobsmith.arrays import Mask
 from blobsmith.edits.selection import NotThereError, Numbers, Selection, those_there
 from blobsmith.edits.several import each
 from blobsmith.errors import BlobsmithError
-from blobsmith.geometry import Box, Point, Region
+from blobsmith.geometry import Box, Point, Region, holds, overlap, union, within
 from blobsmith.models.store import Models
 from blobsmith.photo import Photo
 from blobsmith.selection.attached import attached_to
@@ -19,7 +19,6 @@ from blobsmith.selection.masks import read_mask
 from blobsmith.selection.models import SelectionModels
 from blobsmith.selection.one_click import thing_at
 from blobsmith.selection.proposal import Detection, padded
-from blobsmith.selection.regions import holds, overlap, union, within
 from blobsmith.selection.selected import Selected, assemble
 from blobsmith.selection.shapes import shapes_of
 from blobsmith.selection.view import LONGEST_SIDE, ROOM, View

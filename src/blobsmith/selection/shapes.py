@@ -7,9 +7,8 @@ import numpy as np
 
 from blobsmith.arrays import distance_to
 from blobsmith.edits.selection import Numbers, Selection, outside
-from blobsmith.geometry import Box, Region
+from blobsmith.geometry import NOTHING, Box, Region, union
 from blobsmith.selection.masks import read_masks
-from blobsmith.selection.regions import NOTHING, union
 
 
 def shapes_of(selection: Selection, photo: Box) -> list[Region]:

@@ -6,9 +6,8 @@ import cv2
 import numpy as np
 
 from blobsmith.arrays import Plane, Planes, Srgb, distance_to, labels_of
-from blobsmith.geometry import Box, Point, Region
+from blobsmith.geometry import Box, Point, Region, filled, size_of
 from blobsmith.photo import Photo
-from blobsmith.selection.regions import filled, size_of
 from blobsmith.selection.view import crop
 
 _FAINTEST, _ABOVE_GRAIN = 3.0, 5.0  # On a plain ground: in CIELAB units, and times its grain.

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from blobsmith.geometry import Box, Point, Region
+from blobsmith.geometry import Box, Point, Region, within
 from blobsmith.memo import Memo
 from blobsmith.parallel import lazy
 from blobsmith.photo import Photo
 from blobsmith.selection.proposal import Corners, Detection, Proposal, box_overlap, padded
-from blobsmith.selection.regions import within
 
 if TYPE_CHECKING:
     from blobsmith.selection.detector import Detector

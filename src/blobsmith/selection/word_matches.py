@@ -5,9 +5,8 @@ from itertools import chain, product, starmap
 
 from blobsmith.edits.selection import NotThereError, Numbers, Selection, spelt, those_there
 from blobsmith.errors import BlobsmithError
-from blobsmith.geometry import Box, Point, Region
+from blobsmith.geometry import Box, Point, Region, heart_of, holds, overlap, shared
 from blobsmith.selection.proposal import Detection, area_of, box_overlap, shared_area
-from blobsmith.selection.regions import heart_of, holds, overlap, shared
 from blobsmith.selection.shapes import left_out
 from blobsmith.selection.view import View
 

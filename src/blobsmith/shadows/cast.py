@@ -9,8 +9,7 @@ from blobsmith.arrays import Mask, Plane, Planes, distance_to, resize_plane
 from blobsmith.geometry import Affine, affine, translation
 from blobsmith.photo.cutout import Cutout
 from blobsmith.shadows.contact import contact_shadow
-from blobsmith.shadows.figure import Figure
-from blobsmith.shadows.light import Light
+from blobsmith.shadows.figure import Figure, Light
 from blobsmith.shadows.shadow import Shadow
 
 USUAL_DEPTH = np.array([0.66, 0.62, 0.55], np.float32)  # The sky leaves a shadow a little blue.

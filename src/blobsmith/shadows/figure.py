@@ -1,8 +1,9 @@
-"""A solid guessed from an outline, so that light from the side casts more than a line."""
+"""A light, and a solid guessed from an outline, which casts more than a line from the side."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -10,11 +11,21 @@ from jaxtyping import Float
 
 from blobsmith.arrays import Mask, Plane, distance_to
 from blobsmith.geometry import Box
-from blobsmith.shadows.light import Light
 
 _FORESHORTENING = 0.45  # How far up the screen the ground rises, for each step away.
 _STEEPEST_BASE, _TALLEST_BASE = 1, 0.3  # Beyond this slope or share of its height is its flank.
 _SUBPIXEL_BITS = 3
+
+
+class Light(NamedTuple):
+    direction: float  # Where shadows point on the screen, in degrees clockwise from the right.
+    elevation: float  # In degrees. At 45, a shadow is as long on the screen as its thing is tall.
+
+    @property
+    def fall(self) -> Float[np.ndarray, "2"]:
+        """From a pole's foot to the tip of its shadow, for a pole of height 1."""
+        direction, elevation = math.radians(self.direction), math.radians(self.elevation)
+        return np.array([math.cos(direction), math.sin(direction)]) / math.tan(elevation)
 
 
 @dataclass(frozen=True, eq=False)

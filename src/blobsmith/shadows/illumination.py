@@ -11,7 +11,7 @@ from blobsmith.models.store import Models
 from blobsmith.parallel import lazy
 from blobsmith.photo import Photo
 from blobsmith.shadows.cast import USUAL_DEPTH
-from blobsmith.shadows.light import Light
+from blobsmith.shadows.figure import Light
 from blobsmith.shadows.shadow import Shadow
 from blobsmith.shadows.sunlight import Sundial, read_light
 from blobsmith.shadows.survey import Survey, survey_of

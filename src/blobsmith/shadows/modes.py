@@ -13,8 +13,8 @@ from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
 from blobsmith.shadows.cast import cast_shadow
 from blobsmith.shadows.contact import contact_shadow, is_over_sky, stands_on_ground
+from blobsmith.shadows.figure import Light
 from blobsmith.shadows.illumination import Caster, Lighting
-from blobsmith.shadows.light import Light
 from blobsmith.shadows.shadow import Shadow
 
 _LARGEST_TURN = 30  # Degrees. The light doesn't turn with an element, and beyond this it shows.

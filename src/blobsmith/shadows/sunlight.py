@@ -11,8 +11,7 @@ import numpy as np
 
 from blobsmith.arrays import Mask, Plane, distance_to
 from blobsmith.geometry import Affine, Box, Region, affine, translation
-from blobsmith.shadows.figure import Figure
-from blobsmith.shadows.light import Light
+from blobsmith.shadows.figure import Figure, Light
 
 _COARSE = [Light(*one) for one in product(range(0, 360, 15), (20, 32, 45, 58, 70, 80))]
 _TURNS, _ELEVATIONS = range(-9, 10, 3), range(20, 85, 4)

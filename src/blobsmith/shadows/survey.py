@@ -12,7 +12,7 @@ from blobsmith.models.store import Models
 from blobsmith.parallel import lazy
 from blobsmith.photo import Photo
 from blobsmith.shadows.detection import load_finder
-from blobsmith.shadows.light import Light
+from blobsmith.shadows.figure import Light
 from blobsmith.shadows.shadow import Shadow
 from blobsmith.shadows.sunlight import Sundial, read_light
 from blobsmith.shadows.trace import Grid

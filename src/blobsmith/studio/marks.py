@@ -2,11 +2,10 @@
 
 from functools import partial
 
-from blobsmith.geometry import Region
+from blobsmith.geometry import NOTHING, Region, holds, piece_at, union, without
 from blobsmith.photo import Photo
 from blobsmith.rendering.stack import Subject
 from blobsmith.selection.masks import read_mask
-from blobsmith.selection.regions import NOTHING, holds, piece_at, union, without
 from blobsmith.selection.selector import Selector
 from blobsmith.shadows.pointer import Pointer
 from blobsmith.studio.messages import Click, Mark, Marked

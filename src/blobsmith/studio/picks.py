@@ -12,9 +12,8 @@ from blobsmith.arrays import Mask
 from blobsmith.blobs.fit import fit_blob
 from blobsmith.edits.selection import Selection
 from blobsmith.errors import BlobsmithError
-from blobsmith.geometry import Point, Region
+from blobsmith.geometry import NOTHING, Point, Region, heart_of, union
 from blobsmith.photo import Photo
-from blobsmith.selection.regions import NOTHING, heart_of, union
 from blobsmith.selection.selector import Selector
 from blobsmith.studio.messages import Area, Click, Correction, Match, Pick, Picked, Stroke
 from blobsmith.studio.projects import Project

@@ -47,7 +47,7 @@ class PatchEngine:
         for backing in (one.backing for one in window.vacancies if one.backing):
             _lay_backing(backing, canvas, drawn)
         holes = _open_holes(window)
-        unknown = union(one.region for one in holes).over(frame) if holes else np.zeros_like(drawn)
+        unknown = union(one.region for one in holes).over(frame)
         if unknown.all():
             raise BlobsmithError(_NOTHING_LEFT)
         for hole in holes:

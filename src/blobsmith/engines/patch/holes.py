@@ -8,7 +8,7 @@ from typing import Self
 from blobsmith.engines.contract import Vacancy
 from blobsmith.filling import pipeline
 from blobsmith.filling.thin_marks import reach_of
-from blobsmith.geometry import Box, Region, cluster
+from blobsmith.geometry import Box, Region, cluster, shared, union, without
 
 _SMALL_HOLE = 300  # Pixels to a side.
 
@@ -26,14 +26,13 @@ class Hole:
         if harsh := vacancy.shadow and vacancy.shadow.harsh_part(frame):
             # A long, thin rim needs only as much ground as a hole of its area, which saves a large
             # photo time. A small one keeps all of its context, or it would run short of sources.
-            region, side = region | harsh, max(math.isqrt(harsh.area), _SMALL_HOLE)
+            region, side = union([region, harsh]), max(math.isqrt(harsh.area), _SMALL_HOLE)
             margin = -pipeline.context_of(Box(0, 0, side, side)).x0
             context = (context | harsh.box.grown(margin)) & pipeline.context_of(region.box)
         elif vacancy.is_thin:
             context = vacancy.box.grown(reach_of(vacancy.width))
         if backing := vacancy.backing:
-            shown = Region(backing.box, backing.weight >= 1).over(region.box)
-            region = Region.of(region.mask & ~shown, region.box)
+            region = without(region, Region(backing.box, backing.weight >= 1))
         return cls(vacancy, region, context)
 
 
@@ -44,7 +43,8 @@ def touching(holes: Sequence[Hole]) -> list[list[Hole]]:
         # Patches of a wire, and the halves of a thing across a panorama's seam, only lie adjacent.
         steps = (0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)
         is_near = one.region.box.grown(1) & other.region.box
-        return bool(is_near) and any(one.region.shifted(*by).meets(other.region) for by in steps)
+        moved = (one.region.shifted(*by) for by in steps)
+        return bool(is_near) and any(shared(region, other.region) for region in moved)
 
     groups = cluster(holes, lambda ones, others: any(touch(a, b) for a in ones for b in others))
     return [sorted(group, key=lambda hole: -hole.region.area) for group in groups]
