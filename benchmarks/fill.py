@@ -21,7 +21,6 @@ from blobsmith.bench.builders.holes import hole_across_outlines
 from blobsmith.bench.builders.stage import Stage
 from blobsmith.bench.metrics.truth import DISTANCE, distance, psnr, texture
 from blobsmith.bench.tokens import Tokeniser
-from blobsmith.diffusion.schedules import geometric_grid
 from blobsmith.geometry import Region
 from blobsmith.memo import Memo
 from blobsmith.models.devices import Residence
@@ -75,7 +74,6 @@ ABLATIONS: dict[str, Method] = {
     "Without the sketch": without(
         "sketch._PatchPosterior.offsets", lambda self: np.zeros((*self.shape, 2))
     ),
-    "With 8 beta steps": without("sketch._LEVELS", geometric_grid(0.002, 0.3, steps=8)),
 }
 GUIDE_ABLATIONS: dict[str, Method] = {
     "Without the mender": without("guides.mae.MaeGuide._mend", _painting_alone, "auto"),

@@ -276,7 +276,8 @@ def test_a_roughly_brushed_mask_is_enough_and_the_shadow_travels(offline, worksp
         "shadow_mask": "shadow.png",
     }
     Path("recipe.json").write_text(json.dumps({"edits": [edit]}))
-    assert run("apply recipe.json photo.png -o out.png") == (0, ["Wrote out.png"])
+    status, (offline_note, _) = run("apply recipe.json photo.png -o out.png")
+    assert (status, "light is unknown" in offline_note) == (0, True)
     result = np.array(Image.open("out.png")).astype(float)
     expected = in_the_sun(plate, np.roll(STAIN, (-60, 70), (0, 1)))
     assert np.abs(cv2.GaussianBlur(result - expected, (0, 0), 2))[:, 200:].max() < 12
