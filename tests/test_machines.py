@@ -26,7 +26,7 @@ from blobsmith.photo import Photo, read_photo, write_photo
 from blobsmith.selection.open_detector import OpenDetector
 from blobsmith.studio.app import make_app
 from blobsmith.studio.library import Library
-from blobsmith.studio.workspace import Models
+from blobsmith.studio.workspace import Runtime
 
 
 def failing(error):
@@ -107,7 +107,7 @@ def test_any_other_full_disk_ends_in_one_line(run, workspace, monkeypatch):
 
 def test_a_registry_that_calls_scripts_text_does_not_blank_the_studio(tmp_path):
     mimetypes.add_type("text/plain", ".js")
-    client = TestClient(make_app(Library(tmp_path, Models())), "http://localhost")
+    client = TestClient(make_app(Library(tmp_path, Runtime())), "http://localhost")
     assert client.get("/js/main.js").headers["content-type"].startswith("text/javascript")
 
 

@@ -16,7 +16,7 @@ from blobsmith.edits.engines import EngineSettings
 from blobsmith.engines.contract import Drawing
 from blobsmith.studio.app import make_app
 from blobsmith.studio.library import Library
-from blobsmith.studio.workspace import Models
+from blobsmith.studio.workspace import Runtime
 
 
 class Flat(EngineSettings):
@@ -66,7 +66,7 @@ def test_the_benchmark_takes_a_third_engine(workspace, run):
 
 
 def test_the_studio_takes_a_third_engine(workspace):
-    http = TestClient(make_app(Library(Path("projects"), Models())), base_url="http://127.0.0.1")
+    http = TestClient(make_app(Library(Path("projects"), Runtime())), base_url="http://127.0.0.1")
     opened = http.post("/api/projects", content=Path("photo.png").read_bytes()).json()
     project = f"/api/projects/{opened['id']}"
     mask = http.post(f"{project}/masks", content=Path("mask.png").read_bytes()).json()["file"]

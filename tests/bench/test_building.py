@@ -69,7 +69,7 @@ def test_things_stand_only_on_their_own_kind_of_surface(run, write_coco, tmp_pat
 def test_each_recipe_leads_to_its_target(bench):
     for case in (case for case in read_bench(bench) if case.brief.target):
         scene, task = Scene.open(case.folder / "photo.png"), case.open()
-        scene.apply(case.recipe.with_options(shadow="none", harmonize=0))
+        scene.apply(case.recipe.with_options(shadow="none", harmonize=0, fill="patch"))
         coloured = scene.render().pixels.std(axis=2) > 40
         if case.brief.op == "add":
             coloured &= task.photo.std(axis=2) <= 40
@@ -93,7 +93,7 @@ def test_building_never_replaces_cases(run, coco, bench):
     ("change", "complaint"),
     [
         ({"format": 3, "novelty": 1}, "it has format 3"),
-        ({"format": 2}, "a removal with truth.png or shadow.png"),
+        ({"scene": "table"}, "a removal with truth.png or shadow.png"),
         ({"target": None}, "source and target"),
         ({"target": [900, 900, 10, 10, 0]}, "nothing of the element shows"),
         ({"descripton": ""}, "did you mean 'description'"),
@@ -104,3 +104,13 @@ def test_a_faulty_case_is_named(bench, tmp_path, change, complaint):
     brief.write_text(json.dumps(json.loads(brief.read_text()) | change))
     with pytest.raises(BlobsmithError, match=f"the case mine: .*{complaint}"):
         read_bench(tmp_path)
+
+
+def test_only_a_removal_has_an_answer_and_format_1_has_none(bench, tmp_path):
+    folder = shutil.copytree(bench / "move-001", tmp_path / "mine")
+    shutil.copy(folder / "photo.png", folder / "truth.png")
+    with pytest.raises(BlobsmithError, match=r"a removal with truth\.png or shadow\.png"):
+        read_bench(tmp_path)
+    brief = folder / "case.json"
+    brief.write_text(json.dumps(json.loads(brief.read_text()) | {"format": 1}))
+    assert not read_bench(tmp_path)[0].answers

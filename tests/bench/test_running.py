@@ -9,6 +9,9 @@ from PIL import Image
 
 from blobsmith.bench.metrics import panel, quality
 
+# For tests of what a run keeps and redoes, to which the shadow finder adds only time.
+without_shadows = pytest.mark.usefixtures("offline")
+
 
 @pytest.fixture
 def score(run, bench, segmenter, tmp_path, monkeypatch):
@@ -17,7 +20,8 @@ def score(run, bench, segmenter, tmp_path, monkeypatch):
     shutil.copytree(bench, "bench")
 
     def score(flags, skip="--skip lpips --skip fid --skip psnr-ssim"):
-        status, lines = run(f"bench run bench -o report {flags} {skip}")
+        output = "" if "-o" in flags.split() else "-o report"
+        status, lines = run(f"bench run bench {output} {flags} {skip}")
         if not any(line.startswith("Wrote") for line in lines):
             return status, lines[-1]
         return status, json.loads((tmp_path / "report/report.json").read_text())
@@ -53,6 +57,7 @@ def test_missing_weights_read_not_computed(score, tmp_path):
     assert "not computed: no network" in (tmp_path / "report/report.html").read_text("utf-8")
 
 
+@without_shadows
 def test_only_what_is_new_is_computed(score, segmenter, monkeypatch, tmp_path):
     sets = []
     monkeypatch.setattr(quality, "Fid", lambda: lambda pairs: sets.append(len([*pairs])) or 7.0)
@@ -69,6 +74,7 @@ def test_only_what_is_new_is_computed(score, segmenter, monkeypatch, tmp_path):
     assert segmenter.embedded == 19
 
 
+@without_shadows
 def test_after_the_code_changes_a_rerun_draws_again_and_keeps_the_old(score, monkeypatch):
     before = score("--engine patch")[1]["methods"]["patch"]["cases"]
     monkeypatch.setattr("blobsmith.bench.methods.code_digest", lambda: "a fill that does nothing")
@@ -132,6 +138,7 @@ def test_the_page_is_self_contained_and_text_stays_text(score, tmp_path):
     assert sources == ["data:image"] * (6 * 3 + 5 + 4 + 4)
 
 
+@without_shadows
 def test_blobctrl_runs_and_its_results_are_not_replaced_unasked(score):
     flags = f"--engine blobctrl --model {TINY} --device cpu --steps"
     status, report = score(f"{flags} 1", skip="--skip lpips --skip fid")

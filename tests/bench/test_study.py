@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from helpers import BLUE, RED
+from helpers import BLUE, RED, lacking
 from PIL import Image
 
 from testbed.studio_driver import chromium, find_chromium
@@ -67,8 +67,9 @@ def test_foreign_answers_are_refused_and_the_key_is_kept(key, tally, run, bench)
     assert "--overwrite" in run(WRITE, bench)[1][-1]
 
 
-@pytest.mark.skipif(not find_chromium(), reason="Chromium is not installed")
 def test_a_rater_who_goes_by_the_pictures_is_tallied_right(key, tally, tmp_path):
+    if not find_chromium():
+        lacking("Chromium is not installed")
     assert not re.search(
         r"\b(ours|theirs)\b(?![+/])", (tmp_path / "study/study.html").read_text("utf-8")
     )

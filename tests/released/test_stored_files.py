@@ -21,7 +21,7 @@ from blobsmith.blobctrl.data.dataset import Dataset
 from blobsmith.progress import no_progress
 from blobsmith.studio.document import as_elements
 from blobsmith.studio.library import Library
-from blobsmith.studio.workspace import Models
+from blobsmith.studio.workspace import Runtime
 
 WITHOUT_MODELS = [f"--skip={name}" for name in ("dino", "clip", "grounding", "lpips", "fid")]
 
@@ -94,7 +94,7 @@ def test_a_recipe_makes_the_same_edits(run):
 
 @each
 def test_a_studio_project(answers):
-    library, opened = Library(Path("studio"), Models()), answers["project"]
+    library, opened = Library(Path("studio"), Runtime()), answers["project"]
     [(project, record)] = library.projects.recent()
     assert (project.id, record.revision, record.stamp) == (opened["id"], 1, opened.get("stamp"))
     assert Image.open(project.thumbnail).size == (128, 96)
@@ -103,7 +103,7 @@ def test_a_studio_project(answers):
 
 @each
 def test_an_openraster_project(answers):
-    library = Library(Path("studio"), Models())
+    library = Library(Path("studio"), Runtime())
     project = library.add_file(Path("project.ora"))
     assert project.original.read_bytes() == ZipFile("project.ora").read("blobsmith/original")
     assert_opens_whole(library, project, answers["project"])

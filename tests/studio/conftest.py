@@ -1,32 +1,24 @@
 import json
-import os
 from threading import Event, Thread
 from urllib.parse import urlencode
 
 import numpy as np
 import pytest
 from browsing import as_file
+from helpers import lacking
 from PIL import Image
 from playwright.sync_api import expect
 
 from blobsmith.engines.patch.engine import PatchEngine
+from blobsmith.models.store import PREFERENCE
 from blobsmith.selection.selector import Selector
 from blobsmith.studio.access import find_token
 from blobsmith.studio.library import Library
 from blobsmith.studio.server import listen, make_server
-from blobsmith.studio.workspace import Models, Workspace
+from blobsmith.studio.workspace import Runtime, Workspace
 from testbed.studio_driver import PATIENCE_MS, Driver, chromium, client_of, find_chromium
 
 expect.set_options(timeout=PATIENCE_MS / 12)
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
-    """In CI, a missing browser or model must not pass for success."""
-    report = yield
-    if report.skipped and os.environ.get("BLOBSMITH_NO_STUDIO_SKIPS"):
-        report.outcome, report.longrepr = "failed", f"not allowed to skip: {report.longrepr[2]}"
-    return report
 
 
 class Studio:
@@ -100,8 +92,14 @@ class Project:
 
 
 @pytest.fixture
+def plain_fill(monkeypatch):
+    """For tests of the page, which render after every gesture and don't judge the fill."""
+    monkeypatch.setenv(PREFERENCE, "patch")
+
+
+@pytest.fixture
 def models():
-    return Models()
+    return Runtime()
 
 
 @pytest.fixture
@@ -146,7 +144,7 @@ def move(project, ball):
 @pytest.fixture(scope="module")
 def browser():
     if not find_chromium():
-        pytest.skip("Chromium is not installed")
+        lacking("Chromium is not installed")
     with chromium() as browser:
         yield browser
 

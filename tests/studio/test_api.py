@@ -17,7 +17,7 @@ from blobsmith import BlobCtrl, Recipe, Scene
 from blobsmith.demo import COFFEE
 from blobsmith.photo import read_photo
 from blobsmith.photo.reader import decode_photo
-from blobsmith.studio.workspace import Models
+from blobsmith.studio.workspace import Runtime
 
 
 def shown(url):
@@ -158,7 +158,7 @@ def test_blobctrl_says_what_it_lacks(project, move):
     assert "start the studio with --model" in outcome["error"]
 
 
-@pytest.mark.parametrize("models", [Models(blobctrl=BlobCtrl(model=TINY))])
+@pytest.mark.parametrize("models", [Runtime(blobctrl=BlobCtrl(model=TINY))])
 def test_blobctrl_takes_its_controls_from_the_request(project, move, table, ball, tmp_path):
     controls = {"steps": 2, "guidance": 3, "prompt": "a ball"}
     document = project.document([move], engine="blobctrl") | {"controls": controls}

@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 
 from blobsmith.engines.patch.engine import PatchEngine
 
+pytestmark = pytest.mark.usefixtures("plain_fill")
+
 
 @pytest.mark.usefixtures("selection_models")
 def test_a_whole_job_with_the_mouse(new_tab, tmp_path, monkeypatch, run):

@@ -11,7 +11,9 @@ from playwright.sync_api import expect
 
 from blobsmith.geometry import Box
 from blobsmith.selection.selector import Selector
-from blobsmith.studio.workspace import Models
+from blobsmith.studio.workspace import Runtime
+
+pytestmark = pytest.mark.usefixtures("plain_fill")
 
 SHAPE = (256, 256)
 CARS = [disc(SHAPE, x, 50, 18) for x in (40, 120, 200)]
@@ -21,7 +23,7 @@ DOG = disc(SHAPE, 80, 175, 12)  # Within the bench's blob.
 
 @pytest.fixture
 def models(stage, offline):
-    return Models()
+    return Runtime()
 
 
 @pytest.fixture

@@ -12,6 +12,8 @@ from helpers import BLUE, RED, centroid, looks, sticker
 from PIL import Image
 from playwright.sync_api import Error, expect
 
+pytestmark = pytest.mark.usefixtures("plain_fill")
+
 
 def lose_answer(route):
     route.fetch()

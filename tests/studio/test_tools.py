@@ -14,7 +14,9 @@ from playwright.sync_api import expect
 from blobsmith import BlobCtrl
 from blobsmith.geometry import Box
 from blobsmith.selection.selector import Selector
-from blobsmith.studio.workspace import Models, Workspace
+from blobsmith.studio.workspace import Runtime, Workspace
+
+pytestmark = pytest.mark.usefixtures("plain_fill")
 
 
 @pytest.fixture(autouse=True)
@@ -192,7 +194,7 @@ def test_a_draft_shows_at_once_and_is_marked_until_the_true_pixels_come(tab):
 class TestWithWeights:
     @pytest.fixture
     def models(self):
-        return Models(blobctrl=BlobCtrl(model=TINY))
+        return Runtime(blobctrl=BlobCtrl(model=TINY))
 
     def test_the_blobctrl_engine_runs_from_the_page(self, tab, moved, tmp_path):
         by_patches = exported(moved)

@@ -12,6 +12,7 @@ from blobsmith.arrays import Mask, Pixels, Srgb, digest, from_unit
 from blobsmith.bench.sprite import Overlay, Sprite
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.blobs.fit import fit_blob
+from blobsmith.edits.recipe import FORMAT as RECIPE_FORMAT
 from blobsmith.edits.recipe import Recipe
 from blobsmith.edits.values import EllipseNumbers
 from blobsmith.errors import BlobsmithError
@@ -26,8 +27,7 @@ from blobsmith.validation import Request, one_line_errors
 Operation: TypeAlias = Literal["move", "resize", "remove", "replace", "add"]
 Text: TypeAlias = Annotated[str, Field(max_length=2000)]
 
-FORMAT = 1
-ANSWERED_FORMAT = 2  # A release that knows no answers must refuse these, not score them as edits.
+FORMAT = 2
 OPERATIONS: tuple[Operation, ...] = get_args(Operation)
 VACATING: tuple[Operation, ...] = ("move", "remove", "replace")  # Nothing of the old may stay.
 SIDES = range(64, 2048 + 1)
@@ -40,7 +40,7 @@ ANSWERS = TRUTH, SHADOW
 class Brief(Request):
     """What a case asks for."""
 
-    format: int
+    format: int = FORMAT
     op: Operation
     description: Text
     kind: Text = ""  # Of the element, such as "cup".
@@ -130,13 +130,18 @@ def read_bench(folder: Path) -> list[Case]:
     """Every case is opened once, so that a faulty one is found before hours of work."""
     if not (briefs := sorted(folder.glob(f"[!.]*/{BRIEF}"))):
         raise BlobsmithError(f"{folder} holds no cases; make some with blobsmith bench build")
-    return [_read_case(path.parent) for path in briefs]
+    cases = []
+    for path in briefs:
+        try:
+            cases.append(open_case(path.parent))
+        except (BlobsmithError, OSError) as error:
+            raise BlobsmithError(f"the case {path.parent.name}: {error}") from error
+    return cases
 
 
 def open_case(folder: Path) -> Case:
     fields = read_json(folder / BRIEF)
-    if fields.get("format") != FORMAT:
-        check_format("it", fields.get("format"), ANSWERED_FORMAT)
+    check_format("it", fields.get("format"), FORMAT)
     with one_line_errors():
         brief = Brief.model_validate(fields)
     files = sorted(file for file in folder.glob("[!.]*") if file.is_file())
@@ -161,23 +166,17 @@ def write_case(
     for name, pixels in pictures.items():
         stored = pixels * np.uint8(255) if pixels.dtype == bool else pixels
         write_photo(Photo(stored), folder / name)
-    write_atomically(folder / RECIPE, json.dumps({"format": 1, "edits": [edit]}).encode())
+    recipe = {"format": RECIPE_FORMAT, "edits": [edit]}
+    write_atomically(folder / RECIPE, json.dumps(recipe).encode())
     write_atomically(folder / BRIEF, brief.model_dump_json(indent=1, exclude_none=True).encode())
 
 
-def _read_case(folder: Path) -> Case:
-    try:
-        return open_case(folder)
-    except (BlobsmithError, OSError) as error:
-        raise BlobsmithError(f"the case {folder.name}: {error}") from error
-
-
 def _answers_in(folder: Path, brief: Brief) -> frozenset[str]:
-    if brief.format == FORMAT:
+    if brief.format == 1:  # It had none, whatever its folder holds.
         return frozenset()
     answers = frozenset(name for name in ANSWERS if (folder / name).exists())
-    if brief.op != "remove" or not answers:
-        raise BlobsmithError(f"format {ANSWERED_FORMAT} is for a removal with {TRUTH} or {SHADOW}")
+    if (answers or brief.scene) and not (answers and brief.op == "remove"):
+        raise BlobsmithError(f"a case with a known answer is a removal with {TRUTH} or {SHADOW}")
     return answers
 
 

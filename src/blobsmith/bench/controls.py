@@ -34,14 +34,12 @@ def controls(cases: list[Case], per_operation: int | None = None) -> list[Method
             settings={"control": "the photo as it was; it should not count as placed or gone"},
             attempt=lambda case: Attempt(case.open().photo),
             covers=lambda case: case.name in chosen,
-            is_control=True,
         ),
         Method(
             name="wrong-place",
             settings={"control": "pasted in the farthest corner; it should not count as placed"},
             attempt=lambda case: Attempt(cut_and_paste(misplaced(case.open()))),
             covers=is_placed,
-            is_control=True,
         ),
         Method(
             name="wrong-element",
@@ -49,9 +47,8 @@ def controls(cases: list[Case], per_operation: int | None = None) -> list[Method
             attempt=swapped,
             inputs=lambda case: decoy(case).content,
             covers=lambda case: is_placed(case) and len(edits) > 1,
-            is_control=True,
             skips=("grounding",),  # The slowest metric, and the place is right.
         ),
     ]
-    code = pasting_digest()
-    return [replace(method, code=code) for method in methods if any(map(method.covers, cases))]
+    suited = [method for method in methods if any(map(method.covers, cases))]
+    return [replace(method, code=pasting_digest(), is_control=True) for method in suited]

@@ -35,9 +35,9 @@ def run_bench(
     store: Store,
     *,
     workers: int = 1,
-    progress: Progress | None = None,
+    progress: Progress = no_progress,
 ) -> list[Row]:
-    rows, progress = [Row(method) for method in methods], progress or no_progress
+    rows = [Row(method) for method in methods]
     for row in rows:  # One at a time, because it is timed.
         for index, case in enumerate(cases):
             progress(f"Editing: {row.method.name}", index / len(cases))

@@ -54,7 +54,7 @@ def studio(
     blobctrl = BlobCtrl(**given(weights, Weights), device=models.device)
     with server.listen(port) as listener, ExitStack() as cleanup:
         folder = projects or server.default_folder()
-        library = Library(folder, workspace.Models(shared, blobctrl))
+        library = Library(folder, workspace.Runtime(shared, blobctrl))
         token = access.find_token(folder)
         query = ({"project": library.add_file(photo).id} if photo else {}) | {"token": token}
         address = "http://{}:{}/?{}".format(*listener.getsockname(), urlencode(query))

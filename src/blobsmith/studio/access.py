@@ -16,7 +16,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.errors import BlobsmithError, blaming
 from blobsmith.studio.privacy import OTHERS, private_file, write_privately
 
 VARIABLE = "BLOBSMITH_STUDIO_TOKEN"
@@ -31,7 +31,7 @@ def find_token(folder: Path) -> str:
             raise BlobsmithError(f"{VARIABLE} may hold only ASCII letters, digits and punctuation")
         return chosen
     path = folder / _FILE
-    try:
+    with blaming(f"cannot keep a token in {folder}"):
         if path.exists() and _is_exposed(path):
             path.unlink()
         if not path.exists():
@@ -39,8 +39,6 @@ def find_token(folder: Path) -> str:
             with suppress(BlobsmithError), private_file(path, overwrite=False) as file:
                 file.write(secrets.token_hex(24).encode())
         token = path.read_text(errors="replace").strip()
-    except OSError as error:
-        raise BlobsmithError(f"cannot keep a token in {folder}: {first_line(error)}") from error
     if not re.fullmatch(r"[0-9a-f]{48}", token):
         raise BlobsmithError(f"the token in {path} is damaged; delete that file to get a new one")
     return token

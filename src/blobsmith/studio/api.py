@@ -7,14 +7,14 @@ from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import FileResponse
 
 from blobsmith.demo import ROCKET
-from blobsmith.errors import BlobsmithError
+from blobsmith.errors import BlobsmithError, blaming
 from blobsmith.geometry import Box, Region
 from blobsmith.notes import taking_notes
 from blobsmith.photo import Photo
 from blobsmith.photo.reader import decode_photo
 from blobsmith.progress import Progress
 from blobsmith.selection.masks import read_mask
-from blobsmith.studio import limits, screen
+from blobsmith.studio import limits, picks, screen
 from blobsmith.studio.document import Document, as_elements, as_recipe
 from blobsmith.studio.exports import export, find_export
 from blobsmith.studio.jobs import events_of
@@ -41,7 +41,6 @@ from blobsmith.studio.messages import (
     Sprite,
     Token,
 )
-from blobsmith.studio.picks import keep_mask
 from blobsmith.studio.projects import Project
 from blobsmith.studio.workspace import Workspace
 
@@ -164,7 +163,7 @@ async def embed_photo(workspace: TheWorkspace) -> AsyncIterable[Event[bool]]:
 @router.post("/{id}/selections")
 def select(workspace: TheWorkspace, pick: Pick) -> Picked:
     """Make a mask from clicks, a box, a word or brush strokes."""
-    return _with_notes(lambda: workspace.pick(pick))
+    return _with_notes(lambda: picks.pick(workspace, pick))
 
 
 @router.get("/{id}/matches")
@@ -172,13 +171,13 @@ def find_matches(
     workspace: TheWorkspace, find: Annotated[str, Query(max_length=100, pattern=r"[^\s_]")]
 ) -> Matches:
     """Everything that a word fits, from left to right."""
-    return _with_notes(lambda: Matches(matches=workspace.matches(find)))
+    return _with_notes(lambda: Matches(matches=picks.matches_of(workspace, find)))
 
 
 @router.post("/{id}/markings")
 def mark(workspace: TheWorkspace, wanted: Mark) -> Marked:
     """Show or correct the mask of an element's shadow, or of what to protect or to sample."""
-    return _with_notes(lambda: workspace.mark(wanted))
+    return _with_notes(lambda: picks.mark(workspace, wanted))
 
 
 @router.get("/{id}/horizon")
@@ -192,7 +191,7 @@ def upload_mask(workspace: TheWorkspace, data: Upload) -> Picked:
 
     def work() -> Picked:
         mask = read_mask(_decoded(data).pixels, workspace.photo.box)
-        return keep_mask(Region.of(mask), workspace.photo, workspace.project)
+        return picks.keep_mask(workspace, Region.of(mask))
 
     return _with_notes(work)
 
@@ -252,7 +251,5 @@ def _with_notes(work: Callable[[], Answer]) -> Answer:
 
 
 def _decoded(data: bytes) -> Photo:
-    try:
+    with blaming("cannot read the picture"):
         return decode_photo(data)
-    except BlobsmithError as error:
-        raise BlobsmithError(f"cannot read the picture: {error}") from error

@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect
 
 from blobsmith.errors import BlobsmithError
 from blobsmith.studio import api, limits
-from blobsmith.studio.controls import describe_panel
+from blobsmith.studio.controls import describe_engines
 from blobsmith.studio.guards import HOSTS, SameOriginOnly
 from blobsmith.studio.jobs import explain
 from blobsmith.studio.library import Library
@@ -56,7 +56,7 @@ def make_app(library: Library) -> FastAPI:
     app.state.library = library
     app.include_router(api.router, responses={"4XX": {"description": "Refused, with the cause."}})
     app.add_api_route("/api/access", check_token, status_code=204)
-    app.add_api_route("/api/controls", describe_panel, response_model_exclude_none=True)
+    app.add_api_route("/api/controls", describe_engines, response_model_exclude_none=True)
     app.mount("/", StaticFiles(directory=PAGE, html=True))
     app.add_middleware(SameOriginOnly)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=HOSTS)

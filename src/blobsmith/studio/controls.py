@@ -71,14 +71,9 @@ class Engine(Choice):
     settings: list[Control]
 
 
-class Panel(BaseModel):
-    """The first engine is the default one, which needs no weights."""
-
-    engines: list[Engine]
-
-
-def describe_panel() -> Panel:
-    return Panel(engines=[*map(_engine, ENGINES.values())])
+def describe_engines() -> list[Engine]:
+    """The first is the default one, which needs no weights."""
+    return [*map(_engine, ENGINES.values())]
 
 
 def spell(name: str, value: str | None) -> str:

@@ -48,9 +48,6 @@ class _Document(Request):
     controls: Controls = Controls()
     fill: Annotated[str, AfterValidator(lambda name: Method(name).name)] | None = None
 
-    def continuing(self, stored: "_Document") -> Self:
-        return self if self.fill else self.model_copy(update={"fill": stored.fill})
-
     @property
     def files(self) -> list[str]:
         return sorted({path.as_posix() for path in images_in(self)})

@@ -18,7 +18,7 @@ from blobsmith.studio import limits
 from blobsmith.studio.document import whole_recipe
 from blobsmith.studio.messages import Export, Exported
 from blobsmith.studio.privacy import make_private_folder, private_file, write_privately
-from blobsmith.studio.project_files import Contents, Manifest
+from blobsmith.studio.project_files import members_of
 from blobsmith.studio.projects import NotFoundError, Project
 from blobsmith.studio.workspace import Workspace
 
@@ -30,7 +30,7 @@ def export(workspace: Workspace, request: Export, progress: Progress) -> Exporte
         "photo": (_write_photo, "-edited", request.suffix or record.suffix),
         "layers": (_write_layers, "-layers", ".ora"),
         "recipe": (_write_recipe, "-recipe", ".zip"),
-        "project": (_write_project, "-project-with-original", ".ora"),
+        "project": (_write_layers, "-project-with-original", ".ora"),
     }[request.kind]
     make_private_folder(project.exports)
     path = project.exports / f"{token_hex(8)}{suffix}"
@@ -81,33 +81,20 @@ def _write_recipe(workspace: Workspace, request: Export, path: Path, progress: P
             archive.writestr(name.as_posix(), data)
 
 
-def _write_layers(
-    workspace: Workspace,
-    request: Export,
-    path: Path,
-    progress: Progress,
-    project: Contents | None = None,
-) -> None:
+def _write_layers(workspace: Workspace, request: Export, path: Path, progress: Progress) -> None:
+    """A project file is these, with all that the studio needs to continue."""
+
     def draw(stack: Stack, progress: Progress) -> Result:
         return workspace.draw(stack, document, lambda _, done: progress("Making layers", done))
 
-    document = request.document
+    document, is_project = request.document, request.kind == "project"
+    members = members_of(workspace.project, document) if is_project else {}
     merged = workspace.render(document, part_of(progress, 0, 2)).photo
     stack = workspace.stack(document)
     sheets = peel(workspace.photo, stack, draw, part_of(progress, 1, 2), workspace.models)
     with private_file(path) as file:
-        write_openraster(file, sheets, merged, project.members if project else {})
-
-
-def _write_project(workspace: Workspace, request: Export, path: Path, progress: Progress) -> None:
-    project, document = workspace.project, request.document
-    record = project.read()
-    contents = Contents(
-        Manifest(name=record.name, document=document, turns_by_xmp=record.turns_by_xmp),
-        project.original.read_bytes(),
-        {name: project.file(name).read_bytes() for name in document.files},
-    )
-    _write_layers(workspace, request, path, progress, contents)
-    note("a project file still shows what you removed; to share your work, export its layers")
-    if path.stat().st_size > limits.UPLOAD_BYTES:
-        note("the file is too large for the studio to open again; also export the recipe")
+        write_openraster(file, sheets, merged, members)
+    if is_project:
+        note("a project file still shows what you removed; to share your work, export its layers")
+        if path.stat().st_size > limits.UPLOAD_BYTES:
+            note("the file is too large for the studio to open again; also export the recipe")

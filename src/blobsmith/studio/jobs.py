@@ -15,39 +15,35 @@ _REPORT_SECONDS = 0.2
 _threads = ThreadPoolExecutor(16, "studio-job")
 
 
-class _Job:
-    def __init__(self, work: Callable[[Progress], Any]) -> None:
-        self.work, self.is_cancelled = work, False
-        self.latest = Event[Any](stage="Starting")
+async def events_of(work: Callable[[Progress], Any]) -> AsyncIterator[Event[Any]]:
+    latest, is_cancelled = Event[Any](stage="Starting"), False
 
-    def run(self) -> Event[Any]:
+    def show(stage: str, done: float | None = None) -> None:
+        nonlocal latest
+        latest = Event(stage=stage, done=done)
+
+    def advance(stage: str, done: float) -> None:
+        if is_cancelled:
+            raise CancelledError
+        show(stage, done)
+
+    def run() -> Event[Any]:
         try:
-            with taking_notes() as notes, announcing_to(self._begin):
-                self._advance("Starting", 0)
-                return Event[Any](result=self.work(self._advance)).with_notes(notes)
+            with taking_notes() as notes, announcing_to(show):
+                advance("Starting", 0)
+                return Event[Any](result=work(advance)).with_notes(notes)
         except CancelledError:
             return Event(error="cancelled")
         except Exception as error:
             return Event(error=explain(error))
 
-    def _begin(self, stage: str) -> None:
-        self.latest = Event(stage=stage)
-
-    def _advance(self, stage: str, done: float) -> None:
-        if self.is_cancelled:
-            raise CancelledError
-        self.latest = Event(stage=stage, done=done)
-
-
-async def events_of(work: Callable[[Progress], Any]) -> AsyncIterator[Event[Any]]:
-    job = _Job(work)
-    outcome = asyncio.wrap_future(_threads.submit(job.run))
+    outcome = asyncio.wrap_future(_threads.submit(run))
     try:
         while not (await asyncio.wait([outcome], timeout=_REPORT_SECONDS))[0]:
-            yield job.latest
+            yield latest
         yield outcome.result()
     finally:
-        job.is_cancelled = True
+        is_cancelled = True
 
 
 def explain(error: Exception) -> str:

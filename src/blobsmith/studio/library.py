@@ -5,7 +5,7 @@ from threading import Lock
 
 from cachetools import LRUCache
 
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.errors import BlobsmithError, blaming
 from blobsmith.filling import DEFAULT_FILL
 from blobsmith.photo import Photo, formats, read_photo
 from blobsmith.photo.reader import decode_photo
@@ -16,7 +16,7 @@ from blobsmith.studio.privacy import write_privately
 from blobsmith.studio.project_files import Contents, Manifest
 from blobsmith.studio.projects import Project, Projects, Record
 from blobsmith.studio.screen import thumbnail
-from blobsmith.studio.workspace import Models, Workspace
+from blobsmith.studio.workspace import Runtime, Workspace
 
 _LONGEST_NAME = 200
 _NEW = ElementDocument(elements=(), fill=DEFAULT_FILL, controls=Controls(write_prompt=True))
@@ -27,8 +27,8 @@ def keep_thumbnail(project: Project, picture: Photo) -> None:
 
 
 class Library:
-    def __init__(self, folder: Path, models: Models) -> None:
-        self.projects, self._models = Projects(folder), models
+    def __init__(self, folder: Path, runtime: Runtime) -> None:
+        self.projects, self._runtime = Projects(folder), runtime
         self._open: LRUCache[Project, Workspace] = LRUCache(limits.OPEN_PROJECTS)
         self._lock = Lock()
 
@@ -43,20 +43,19 @@ class Library:
         )
 
     def add_file(self, path: Path) -> Project:
-        try:
+        with blaming(f"cannot open {path}"):
             if path.stat().st_size > limits.UPLOAD_BYTES:
                 limit = limits.in_words(limits.UPLOAD_BYTES)
-                raise BlobsmithError(f"cannot open {path}: it is above the limit of {limit}")
-            return self.add(path.name, path.read_bytes())
-        except OSError as error:
-            raise BlobsmithError(f"cannot open {path}: {first_line(error)}") from error
+                raise BlobsmithError(f"it is above the limit of {limit}")
+            data = path.read_bytes()
+        return self.add(path.name, data)
 
     def add(self, name: str, data: bytes) -> Project:
         """A new project from a photo, or from an exported project. `name` is only ever shown."""
         # A name from the command line may hold bytes that no encoding can store.
         name = name.strip().encode(errors="replace").decode() or "photo"
         try:
-            if project_files.is_archive(data):
+            if data.startswith(b"PK"):  # A zip file.
                 return self._start(project_files.read(data))
             return self._start(Contents(Manifest(name=name, document=_NEW), data, {}))
         except BlobsmithError as error:
@@ -94,6 +93,6 @@ class Library:
         return project
 
     def _keep_open(self, project: Project, photo: Photo) -> Workspace:
-        workspace = Workspace(project, photo, self._models)
+        workspace = Workspace(project, photo, self._runtime)
         with self._lock:
             return self._open.setdefault(project, workspace)

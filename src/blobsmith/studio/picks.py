@@ -1,9 +1,8 @@
-"""From clicks, a box, a word and corrections to a mask file."""
+"""From clicks, a box, a word and corrections to an element's masks."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple
 from itertools import islice
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -12,20 +11,32 @@ from blobsmith.arrays import Mask
 from blobsmith.blobs.fit import fit_blob
 from blobsmith.edits.selection import Selection
 from blobsmith.errors import BlobsmithError
-from blobsmith.geometry import NOTHING, Point, Region, heart_of, union
-from blobsmith.photo import Photo
-from blobsmith.selection.selector import Selector
-from blobsmith.studio.messages import Area, Click, Correction, Match, Pick, Picked, Stroke
-from blobsmith.studio.projects import Project
+from blobsmith.geometry import NOTHING, Point, Region, heart_of, holds, piece_at, union, without
+from blobsmith.rendering.stack import Subject
+from blobsmith.selection.masks import read_mask
+from blobsmith.shadows.pointer import Pointer
+from blobsmith.studio.messages import (
+    Area,
+    Click,
+    Correction,
+    Mark,
+    Marked,
+    Match,
+    Pick,
+    Picked,
+    Stroke,
+)
 from blobsmith.studio.screen import outline
-
-Clicker: TypeAlias = Callable[[Region, Click], Region]
+from blobsmith.studio.workspace import Workspace
 
 _MORE_THAN_ALL = 8  # Alternatives.
 
 
-def pick(request: Pick, photo: Photo, selector: Selector, project: Project) -> Picked:
+def pick(workspace: Workspace, request: Pick) -> Picked:
+    request = workspace.project.resolved(request)
+    photo, selector = workspace.photo, workspace.selector
     selection, region, name, index = request.select, NOTHING, None, 0
+    workspace.prepare_for(selection)
     if selection and request.alternative:
         wanted = min(request.alternative + 1, _MORE_THAN_ALL)
         masks = list(islice(selector.alternatives(photo, selection), wanted))
@@ -36,46 +47,67 @@ def pick(request: Pick, photo: Photo, selector: Selector, project: Project) -> P
         region, own = union([found.region, found.attached]), found.region
     if selection and selection.needs_models:
         name = selector.name_of(photo, own.box)
-    clicker = by_things(photo, selector, request.kept)
-    region = corrected(region, [*request.strokes, *request.corrections], photo, clicker)
-    return keep_mask(region, photo, project).model_copy(update={"name": name, "alternative": index})
+    for correction in (*request.strokes, *request.corrections):
+        region = _corrected(workspace, region, correction, request.kept)
+    return keep_mask(workspace, region).model_copy(update={"name": name, "alternative": index})
 
 
-def matches_of(word: str, photo: Photo, selector: Selector) -> list[Match]:
-    found = selector.pick(photo, Selection(find=word, all=True, attached="none"))
-    return [Match(at=heart_of(one), outline=outline(one)) for one in found.matches]
+def matches_of(workspace: Workspace, word: str) -> list[Match]:
+    workspace.prepare_for(selection := Selection(find=word, all=True, attached="none"))
+    found = workspace.selector.pick(workspace.photo, selection).matches
+    return [Match(at=heart_of(one), outline=outline(one)) for one in found]
 
 
-def by_things(photo: Photo, selector: Selector, kept: Sequence[Point] = ()) -> Clicker:
-    """A click adds or takes away the thing, or the part of one, that is under it."""
-    return lambda region, click: selector.corrected(photo, region, click.at, click.erase, kept)
+def mark(workspace: Workspace, request: Mark) -> Marked:
+    """An element's shadow, or what to protect or to sample."""
+    request = workspace.project.resolved(request)
+    caster = workspace.subject(request.shadow_of) if request.shadow_of else None
+    if request.mask is not None:
+        region = Region.of(read_mask(request.mask, workspace.photo.box))
+    else:
+        region = _shadow(caster) if caster and not request.is_blank else NOTHING
+    for one in request.corrections:
+        if not (caster and isinstance(one, Click)):
+            region = _corrected(workspace, region, one)
+        elif not one.erase:
+            region = union([region, _shadow(caster, Pointer(at=(one.at,)))])
+        elif holds(region, one.at):
+            region = without(region, piece_at(region, one.at))
+    if caster:
+        region = without(region, caster.region)
+    file = _mask_file(workspace, region) if region.box else None
+    return Marked(file=file, outline=outline(region))
 
 
-def corrected(
-    region: Region, corrections: Iterable[Correction], photo: Photo, clicker: Clicker
-) -> Region:
-    for correction in corrections:
-        if isinstance(correction, Click):
-            region = clicker(region, correction)
-        else:
-            region = Region.of(_painted(region.over(photo.box).copy(), correction))
-    return region
-
-
-def keep_mask(region: Region, photo: Photo, project: Project) -> Picked:
+def keep_mask(workspace: Workspace, region: Region) -> Picked:
     if not region.box:
         raise BlobsmithError("nothing would be left of the selection")
-    if region.area == photo.box.width * photo.box.height:
+    if region.area == workspace.photo.box.width * workspace.photo.box.height:
         raise BlobsmithError("that selects the whole photo; leave something to fill it from")
-    file = mask_file(region, photo, project)
+    file = _mask_file(workspace, region)
     return Picked(file=file, blob=astuple(fit_blob(region)), outline=outline(region))
 
 
-def mask_file(region: Region, photo: Photo, project: Project) -> str:
-    mask = region.over(photo.box).view(np.uint8)
-    return project.keep(
-        "masks", cv2.imencode(".png", mask, (cv2.IMWRITE_PNG_BILEVEL, 1))[1].tobytes()
-    )
+def _mask_file(workspace: Workspace, region: Region) -> str:
+    mask = region.over(workspace.photo.box).view(np.uint8)
+    _, png = cv2.imencode(".png", mask, (cv2.IMWRITE_PNG_BILEVEL, 1))
+    return workspace.project.keep("masks", png.tobytes())
+
+
+def _shadow(caster: Subject, pointer: Pointer | None = None) -> Region:
+    """A shadow's mask must have some lit ground along its edge."""
+    shade = caster.shade(pointer)
+    return shade.grown(2 + max(shade.box.shape) / 60, caster.picture.box) if shade.box else shade
+
+
+def _corrected(
+    workspace: Workspace, region: Region, change: Correction, kept: Sequence[Point] = ()
+) -> Region:
+    """A click adds or takes away the thing, or the part of one, that is under it."""
+    if not isinstance(change, Click):
+        return Region.of(_painted(region.over(workspace.photo.box).copy(), change))
+    workspace.embed()
+    return workspace.selector.corrected(workspace.photo, region, change.at, change.erase, kept)
 
 
 def _painted(mask: Mask, paint: Stroke | Area) -> Mask:

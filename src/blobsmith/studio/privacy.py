@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.errors import blaming
 from blobsmith.files import atomic_file
 
 OWNER, OTHERS = stat.S_IRWXU, stat.S_IRWXG | stat.S_IRWXO
@@ -21,10 +21,8 @@ def write_privately(path: Path, data: bytes) -> None:
 
 
 def make_private_folder(folder: Path) -> None:
-    try:
+    with blaming(f"cannot make the folder {folder}"):
         folder.mkdir(OWNER, parents=True, exist_ok=True)
-    except OSError as error:
-        raise BlobsmithError(f"cannot make the folder {folder}: {first_line(error)}") from error
 
 
 def make_private(path: Path) -> None:

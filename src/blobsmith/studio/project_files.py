@@ -10,6 +10,7 @@ from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.studio import limits
 from blobsmith.studio.document import Document, as_json
 from blobsmith.studio.migration import FORMAT, migrated
+from blobsmith.studio.projects import Project
 from blobsmith.validation import Request, one_line_errors
 
 _OURS = "blobsmith/"
@@ -31,15 +32,14 @@ class Contents:
     original: bytes
     files: dict[str, bytes]
 
-    @property
-    def members(self) -> dict[str, bytes]:
-        """By their names in the archive."""
-        ours = {_MANIFEST: as_json(self.manifest), _ORIGINAL: self.original} | self.files
-        return {_OURS + name: data for name, data in ours.items()}
 
-
-def is_archive(data: bytes) -> bool:
-    return data.startswith(b"PK")
+def members_of(project: Project, document: Document) -> dict[str, bytes]:
+    """The contents, by their names in the archive."""
+    record = project.read()
+    manifest = Manifest(name=record.name, document=document, turns_by_xmp=record.turns_by_xmp)
+    ours = {_MANIFEST: as_json(manifest), _ORIGINAL: project.original.read_bytes()}
+    ours |= {name: project.file(name).read_bytes() for name in document.files}
+    return {_OURS + name: data for name, data in ours.items()}
 
 
 def read(data: bytes) -> Contents:
@@ -48,9 +48,10 @@ def read(data: bytes) -> Contents:
     if data.count(b"PK\1\2") > limits.ARCHIVE_ENTRIES:
         raise BlobsmithError(f"it holds more than the limit of {limits.ARCHIVE_ENTRIES} files")
     try:
-        with ZipFile(io.BytesIO(data)) as archive:
+        with ZipFile(io.BytesIO(data)) as archive, one_line_errors():
             _check(archive, len(data))
-            manifest = _manifest(_member(archive, _MANIFEST, limits.MANIFEST_BYTES))
+            stored = dict(json.loads(_member(archive, _MANIFEST, limits.MANIFEST_BYTES)))
+            manifest = Manifest.model_validate(migrated(stored))
             files = {name: _member(archive, name) for name in manifest.document.files}
             return Contents(manifest, _member(archive, _ORIGINAL), files)
     except BlobsmithError:
@@ -87,8 +88,3 @@ def _member(archive: ZipFile, name: str, limit: int = limits.UPLOAD_BYTES) -> by
         raise BlobsmithError(f"{name!r} is above the limit of {limits.in_words(limit)}")
     with archive.open(entry) as file:
         return file.read(entry.file_size + 1)  # Without a size, a false header could unpack more.
-
-
-def _manifest(text: bytes) -> Manifest:
-    with one_line_errors():
-        return Manifest.model_validate(migrated(dict(json.loads(text))))

@@ -17,7 +17,7 @@ from filelock import FileLock
 from pydantic import BaseModel
 
 from blobsmith.edits.recipe_files import name_by_content
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.errors import BlobsmithError, blaming
 from blobsmith.files import clear_partials, read_json
 from blobsmith.studio import limits
 from blobsmith.studio.document import Document, as_json
@@ -103,7 +103,7 @@ class Project:
                 path.unlink(missing_ok=True)
 
     def with_its_fill(self, document: Document) -> Document:
-        return document if document.fill else document.continuing(self.read().document)
+        return document.model_copy(update={"fill": document.fill or self.read().document.fill})
 
     def keep(self, kind: Literal["masks", "elements", "plates"], png: bytes) -> str:
         """Files are named by their content, so a name never changes its meaning."""
@@ -137,11 +137,8 @@ class Projects:
         self.folder, self._saving = folder, Lock()
         # Another studio may use the same folder, and must not take a new project for a remnant.
         self._starting = FileLock(folder / ".blobsmith-lock", mode=0o600)
-        try:
-            with self._starting:
-                self._tidy()
-        except OSError as error:
-            raise BlobsmithError(f"cannot keep work in {folder}: {first_line(error)}") from error
+        with blaming(f"cannot keep work in {folder}"), self._starting:
+            self._tidy()
         self._forget_deleted()
 
     def __getitem__(self, id: str) -> Project:
@@ -172,12 +169,13 @@ class Projects:
     def copy(self, project: Project, token: str | None = None) -> Project:
         """A request that is repeated with the same `token` gives the same copy."""
         id = token and hashlib.sha256(f"{project.id} {token}".encode()).hexdigest()[:16]
-        skipped = shutil.ignore_patterns(project.exports.name, _RECORD, ".*")
+        skip = shutil.ignore_patterns(project.exports.name, _RECORD, ".*")
         with self._saving:
             if id and (self.folder / id).exists():
                 return self[id]
-            with self.new(id) as other, _doing("copy"):
-                shutil.copytree(project.folder, other.folder, ignore=skipped, dirs_exist_ok=True)
+            with self.new(id) as other:
+                with blaming("cannot copy the project"):
+                    shutil.copytree(project.folder, other.folder, ignore=skip, dirs_exist_ok=True)
                 record = project.read()
                 record.name = self._name_for_copy(record.name)
                 other.write(record)
@@ -198,8 +196,7 @@ class Projects:
         """Refused if someone else has saved since `revision`. Returns the new one."""
         project.resolved(document)
         with self._saving:
-            record = project.read()
-            document = document.continuing(record.document)
+            record, document = project.read(), project.with_its_fill(document)
             is_next = record.revision == revision or record.stamp in unanswered
             is_same = record.document == document
             if not (is_next or is_same):
@@ -214,12 +211,12 @@ class Projects:
     def delete(self, project: Project) -> None:
         """It can be restored for some days."""
         make_private_folder(self.folder / _DELETED)
-        with self._saving, _doing("delete"):
+        with self._saving, blaming("cannot delete the project"):
             project.folder.rename(self.folder / _DELETED / project.id).touch()
         self._forget_deleted()
 
     def restore(self, id: str) -> Project:
-        with self._saving, _doing("restore"):
+        with self._saving, blaming("cannot restore the project"):
             if _ID.fullmatch(id) and (deleted := self.folder / _DELETED / id).is_dir():
                 deleted.rename(self.folder / id)
         return self[id]
@@ -266,11 +263,3 @@ def _tidy_project(folder: Path) -> None:
 
 def _last_changed(path: Path) -> datetime:
     return datetime.fromtimestamp(path.stat().st_mtime, UTC)
-
-
-@contextmanager
-def _doing(verb: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise BlobsmithError(f"cannot {verb} the project: {first_line(error)}") from error

@@ -1,7 +1,6 @@
 """An open project: its photo in memory, and the work that later requests can reuse."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from threading import Lock
 
@@ -17,19 +16,17 @@ from blobsmith.engines.contract import Engine
 from blobsmith.errors import BlobsmithError
 from blobsmith.filling.plates.plate import Plate
 from blobsmith.memo import Memo
-from blobsmith.models import store
+from blobsmith.models.store import Models
 from blobsmith.photo import Photo
 from blobsmith.progress import Progress
 from blobsmith.rendering.render import Result, render
-from blobsmith.rendering.stack import Stack
+from blobsmith.rendering.stack import Stack, Subject
 from blobsmith.scene.editor import Editor
 from blobsmith.selection.selector import Selector
 from blobsmith.shadows.detection import load_finder
 from blobsmith.studio.cutouts import cut_out
 from blobsmith.studio.document import Document, whole_recipe
-from blobsmith.studio.marks import mark
-from blobsmith.studio.messages import Click, Imported, Mark, Marked, Match, Pick, Picked
-from blobsmith.studio.picks import matches_of, pick
+from blobsmith.studio.messages import Imported
 from blobsmith.studio.projects import Project
 
 _SPARE_ELEMENTS = 8  # Cutouts kept for undo, beyond those in use.
@@ -37,10 +34,10 @@ _RESULTS_KEPT = 2  # The scene, and the scene without the chosen element.
 
 
 @dataclass(frozen=True)
-class Models:
-    """Chosen when the studio starts, and shared by all projects. No request can change them."""
+class Runtime:
+    """What all projects share: the models chosen at the start, which no request can change."""
 
-    shared: store.Models = field(default_factory=store.Models)
+    models: Models = field(default_factory=Models)
     blobctrl: BlobCtrl = field(default_factory=BlobCtrl)
     encoding: Lock = field(default_factory=Lock)
     diffusing: Lock = field(default_factory=Lock)
@@ -49,19 +46,19 @@ class Models:
 class Workspace:
     """Safe to use from several threads. Selecting never waits for a render."""
 
-    def __init__(self, project: Project, photo: Photo, models: Models) -> None:
-        self.project, self.photo, self._models = project, photo, models
-        self.models = models.shared
-        self._selector, self._is_embedded = Selector(self.models), False
-        self._editor, self._remembered = Editor(photo, self._selector), set[object]()
+    def __init__(self, project: Project, photo: Photo, runtime: Runtime) -> None:
+        self.project, self.photo, self._runtime = project, photo, runtime
+        self.models, self.selector = runtime.models, Selector(runtime.models)
+        self._is_embedded = False
+        self._editor, self._remembered = Editor(photo, self.selector), set[object]()
         self._engines = {name: Memo[Engine](1) for name in ENGINES}
         self._results = Memo[Result](_RESULTS_KEPT)
         self._state, self._drawing = Lock(), Lock()
 
     def embed(self) -> None:
         if not self._is_embedded:
-            with self._models.encoding:
-                self._selector.prepare(self.photo)
+            with self._runtime.encoding:
+                self.selector.prepare(self.photo)
             self._is_embedded = True
 
     def warm_up(self) -> None:
@@ -69,25 +66,15 @@ class Workspace:
         load_finder(self.models)
         filling.warm_up()
 
-    def pick(self, request: Pick) -> Picked:
-        request = self.project.resolved(request)
-        self._prepare_for(request.select)
-        if any(isinstance(one, Click) for one in request.corrections):
+    def prepare_for(self, selection: Selection | None) -> None:
+        if selection and selection.needs_models:
+            self.selector.check(self.photo, selection)
             self.embed()
-        return pick(request, self.photo, self._selector, self.project)
 
-    def matches(self, word: str) -> list[Match]:
-        self._prepare_for(Selection(find=word))
-        return matches_of(word, self.photo, self._selector)
-
-    def mark(self, request: Mark) -> Marked:
-        request = self.project.resolved(request)
-        self._prepare_for(request.shadow_of)
+    def subject(self, selection: Selection) -> Subject:
+        self.prepare_for(selection)
         with self._state:
-            caster = self._editor.subject(request.shadow_of) if request.shadow_of else None
-        if not caster and any(isinstance(one, Click) for one in request.corrections):
-            self.embed()
-        return mark(request, caster, self.photo, self._selector, self.project)
+            return self._editor.subject(selection)
 
     def horizon(self) -> float | None:
         ground = self._editor.setting.ground
@@ -99,7 +86,7 @@ class Workspace:
         return Imported(file=file, width=shot.box.width, height=shot.box.height)
 
     def bring_in(self, picture: Photo) -> Imported:
-        with self._models.encoding if picture.alpha is None else nullcontext():
+        with self._runtime.encoding if picture.alpha is None else nullcontext():
             element = cut_out(picture, Selector(self.models))
         file = self.project.keep("elements", bare_png(element))
         return Imported(file=file, width=element.box.width, height=element.box.height)
@@ -108,12 +95,12 @@ class Workspace:
         edits = self.project.resolved(whole_recipe(document)).edits
         selections = [getattr(edit, "select", None) for edit in edits]
         for selection in selections:
-            self._prepare_for(selection)
+            self.prepare_for(selection)
         in_use = {*selections, *document.files}
         with self._state:
             # An editor never forgets an element, so in time it is replaced.
             if len(self._remembered - in_use) > 2 * _SPARE_ELEMENTS:
-                self._editor, self._remembered = Editor(self.photo, self._selector), set()
+                self._editor, self._remembered = Editor(self.photo, self.selector), set()
             self._remembered |= in_use
             return self._editor.apply_all(edits, Stack())
 
@@ -123,26 +110,10 @@ class Workspace:
         return self._results.get(key, lambda: self.draw(self.stack(document), document, progress))
 
     def draw(self, stack: Stack, document: Document, progress: Progress) -> Result:
-        check_honoured(document.recipe.edits, document.recipe.engine)
-        with self._engine(document, progress) as engine:
-            return render(
-                self.photo,
-                stack,
-                engine,
-                document.recipe.seed,
-                progress,
-                self.models,
-                self._editor.setting.sightings,
-            )
-
-    def settings(self, document: Document) -> EngineSettings:
-        kind = ENGINES[document.recipe.engine]
-        return kind.settings(**kind.own(dict(self._models.blobctrl) | dict(document.controls)))
-
-    @contextmanager
-    def _engine(self, document: Document, progress: Progress) -> Iterator[Engine]:
-        kind, settings = ENGINES[document.recipe.engine], self.settings(document)
-        if kind.weights and self._models.blobctrl.model is None:
+        recipe, settings = document.recipe, self.settings(document)
+        kind, sightings = ENGINES[recipe.engine], self._editor.setting.sightings
+        check_honoured(recipe.edits, recipe.engine)
+        if kind.weights and self._runtime.blobctrl.model is None:
             raise BlobsmithError(
                 f"the {kind.name} engine needs weights: start the studio with --model DIR, or with"
                 f" --model {kind.weights}"
@@ -152,10 +123,10 @@ class Workspace:
             progress("Loading the engine", 0)
             return make_engine(settings, self.models)
 
-        with self._models.diffusing if kind.weights else self._drawing:
-            yield self._engines[kind.name].get(settings, load)
+        with self._runtime.diffusing if kind.weights else self._drawing:
+            engine = self._engines[kind.name].get(settings, load)
+            return render(self.photo, stack, engine, recipe.seed, progress, self.models, sightings)
 
-    def _prepare_for(self, selection: Selection | None) -> None:
-        if selection and selection.needs_models:
-            self._selector.check(self.photo, selection)
-            self.embed()
+    def settings(self, document: Document) -> EngineSettings:
+        kind = ENGINES[document.recipe.engine]
+        return kind.settings(**kind.own(dict(self._runtime.blobctrl) | dict(document.controls)))

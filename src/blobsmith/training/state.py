@@ -2,16 +2,17 @@
 
 import copy
 import json
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from safetensors.torch import load
 from torch import Tensor, nn
 
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.errors import BlobsmithError, blaming
 from blobsmith.files import check_format
 from blobsmith.models.tensor_files import save_tensors
 from blobsmith.training.muon import Muon
@@ -68,12 +69,15 @@ class TrainingState:
         save_tensors(path, tensors, {"blobsmith": json.dumps(record)})
 
     def load(self, path: Path) -> None:
-        record, parts = _read(path)
+        record, parts = _record(path), defaultdict[str, dict[str, Tensor]](dict)
         for key in sorted(self.config.keys() | record["config"].keys()):
             if (theirs := record["config"].get(key)) != (ours := self.config.get(key)):
                 raise OtherRunError(
                     f"{path} is from a run whose {key} was {theirs}, not {ours}; use another folder"
                 )
+        for key, tensor in load(path.read_bytes()).items():  # Windows can't replace a mapped file.
+            part, name = key.split("/", 1)
+            parts[part][name] = tensor
         for name, module in self._modules().items():
             module.load_state_dict(module.state_dict() | parts.pop(name))
         moments = {int(index): of_one for index, of_one in parts.items()}
@@ -102,19 +106,7 @@ def _changing(model: nn.Module) -> dict[str, Tensor]:
 
 
 def _record(path: Path) -> dict[str, Any]:
-    try:
-        with safe_open(path, "pt") as file:
-            record = json.loads((file.metadata() or {})["blobsmith"])
-    except (OSError, SafetensorError, KeyError, ValueError) as error:
-        raise BlobsmithError(f"{path} is not a training checkpoint: {first_line(error)}") from error
+    with blaming(f"{path} is not a training checkpoint"), safe_open(path, "pt") as file:
+        record = json.loads((file.metadata() or {})["blobsmith"])
     check_format(path, record.get("format"), FORMAT)
     return record
-
-
-def _read(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, Tensor]]]:
-    record, tensors = _record(path), load(path.read_bytes())  # Windows can't replace a mapped file.
-    parts: dict[str, dict[str, Tensor]] = {}
-    for key, tensor in tensors.items():
-        part, name = key.split("/", 1)
-        parts.setdefault(part, {})[name] = tensor
-    return record, parts

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -30,45 +31,33 @@ def build_bench(
     *,
     count: int = 100,
     seed: int = 0,
-    progress: Progress | None = None,
+    progress: Progress = no_progress,
 ) -> None:
     """Equally many cases of each operation, each on a photo of its own."""
-    step, progress = len(OPERATIONS), progress or no_progress
+    step = len(OPERATIONS)
     if count % step or not 0 < count <= MAX_CASES:
         raise BlobsmithError(f"--cases takes a multiple of {step} up to {MAX_CASES}, got {count}")
     random = np.random.default_rng(check_seed(seed))
     with drafting(output) as draft:
-        _fill(draft, list(entries), count, random, progress)
-
-
-def _fill(
-    folder: Path,
-    entries: list[coco.CocoEntry],
-    count: int,
-    random: np.random.Generator,
-    progress: Progress,
-) -> None:
-    progress("Choosing new elements", 0)
-    tokenise, quota = surface_tokeniser(), count // len(OPERATIONS)
-    standing = (
-        one for stage in shuffled_stages(entries, random, tokenise) for one in stage.standing
-    )
-    donors = list(islice(standing, min(_DONORS_A_CASE * count, _MOST_DONORS)))
-    made = Counter[Operation]()
-    for stage in shuffled_stages(entries, random, tokenise):
-        for op in (op for op in _HARDEST_FIRST if made[op] < quota):
-            if proposal := propose(op, stage, donors, random):
-                made[op] += 1
-                _write(folder / f"{op}-{made[op]:03}", op, stage, proposal)
-                break
-        progress("Making cases", made.total() / count)
-        if made.total() == count:
-            return
-    scarcest = min(OPERATIONS, key=made.__getitem__)
-    raise BlobsmithError(
-        f"{len(entries)} photos gave only {made[scarcest]} of {quota} cases for {scarcest}; "
-        "ask for fewer --cases"
-    )
+        photos, quota, made = list(entries), count // step, Counter[Operation]()
+        progress("Choosing new elements", 0)
+        stages = partial(shuffled_stages, photos, random, surface_tokeniser())
+        standing = (one for stage in stages() for one in stage.standing)
+        donors = list(islice(standing, min(_DONORS_A_CASE * count, _MOST_DONORS)))
+        for stage in stages():
+            for op in (op for op in _HARDEST_FIRST if made[op] < quota):
+                if proposal := propose(op, stage, donors, random):
+                    made[op] += 1
+                    _write(draft / f"{op}-{made[op]:03}", op, stage, proposal)
+                    break
+            progress("Making cases", made.total() / count)
+            if made.total() == count:
+                return
+        scarcest = min(OPERATIONS, key=made.__getitem__)
+        raise BlobsmithError(
+            f"{len(photos)} photos gave only {made[scarcest]} of {quota} cases for {scarcest}; "
+            "ask for fewer --cases"
+        )
 
 
 def _write(folder: Path, op: Operation, stage: Stage, proposal: Proposal) -> None:
@@ -86,7 +75,6 @@ def _write(folder: Path, op: Operation, stage: Stage, proposal: Proposal) -> Non
         pictures["target.png"] = things[-1].sprite.laid(target, stage.frame).mask
     brief = Brief.model_validate(
         {
-            "format": cases.FORMAT,
             "op": op,
             "description": proposal.description,
             "kind": things[-1].kind,

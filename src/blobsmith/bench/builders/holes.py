@@ -77,11 +77,7 @@ def _crosses_outlines(hole: Region, stage: Stage) -> bool:
 
 def _write(folder: Path, stage: Stage, hole: Mask) -> None:
     painted = np.where(hole[..., None], _MAGENTA, stage.photo)
-    write_answered_case(
-        folder,
-        {cases.PHOTO: painted, cases.MASK: hole, cases.TRUTH: stage.photo},
-        description="Fill the magenta hole.",
-        scene=stage.name,
-        origin=stage.name,
-        keep_shadow=True,  # Paint casts none, so any that is found belongs to something else.
-    )
+    pictures = {cases.PHOTO: painted, cases.MASK: hole, cases.TRUTH: stage.photo}
+    about = {"description": "Fill the magenta hole.", "scene": stage.name, "origin": stage.name}
+    # Paint casts no shadow, so any that is found belongs to something else.
+    write_answered_case(folder, pictures, {"shadow": "keep"}, **about)

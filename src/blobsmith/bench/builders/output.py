@@ -33,24 +33,9 @@ def drafting(output: Path) -> Iterator[Path]:
 
 
 def write_answered_case(
-    folder: Path,
-    pictures: dict[str, Pixels],
-    *,
-    description: str,
-    scene: str,
-    origin: str,
-    keep_shadow: bool = False,
+    folder: Path, pictures: dict[str, Pixels], options: dict[str, str], **about: Any
 ) -> None:
-    """The removal of what `pictures[cases.MASK]` marks."""
-    brief = cases.Brief.model_validate(
-        {
-            "format": cases.ANSWERED_FORMAT,
-            "op": "remove",
-            "description": description,
-            "scene": scene,
-            "origin": origin,
-            "source": rounded(fit_blob(Region.of(pictures[cases.MASK]))),
-        }
-    )
-    edit: dict[str, Any] = {"op": "remove", "select": {"mask": cases.MASK}}
-    cases.write_case(folder, brief, edit | {"shadow": "keep"} if keep_shadow else edit, pictures)
+    """The removal of what `pictures[cases.MASK]` marks. `about` goes into its brief."""
+    about["source"] = rounded(fit_blob(Region.of(pictures[cases.MASK])))
+    edit = {"op": "remove", "select": {"mask": cases.MASK}, **options}
+    cases.write_case(folder, cases.Brief(op="remove", **about), edit, pictures)

@@ -11,7 +11,7 @@ from blobsmith.arrays import Mask, Pixels, resize
 from blobsmith.bench import cases
 from blobsmith.bench.builders.output import MAX_CASES, drafting, write_answered_case
 from blobsmith.bench.scenes import Split, in_split
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.errors import BlobsmithError, blaming
 from blobsmith.geometry import Box
 from blobsmith.notes import note
 from blobsmith.photo import read_photo
@@ -74,11 +74,8 @@ def _listings(source: Path) -> list[_Listing]:
 
 
 def _read_index(path: Path) -> dict[str, _Listing]:
-    try:
-        with one_line_errors():
-            listings = TypeAdapter(list[_Listing]).validate_python(json.loads(path.read_bytes()))
-    except (OSError, ValueError, RecursionError) as error:
-        raise BlobsmithError(f"cannot read {path}: {first_line(error)}") from error
+    with blaming(f"cannot read {path}"), one_line_errors():
+        listings = TypeAdapter(list[_Listing]).validate_python(json.loads(path.read_bytes()))
     if twice := [name for name, count in Counter(one.id for one in listings).items() if count > 1]:
         raise BlobsmithError(f"{path} lists {twice[0]} twice; keep one entry")
     return {listing.id: listing for listing in listings}
@@ -102,7 +99,7 @@ def _convert(pair: Path, listing: _Listing, folder: Path) -> None:
     origin = "; ".join(filter(None, [listing.credit, listing.licence]))
     scene = listing.scene or listing.id
     write_answered_case(
-        folder, pictures, description="Remove the marked thing.", scene=scene, origin=origin
+        folder, pictures, {}, description="Remove the marked thing.", scene=scene, origin=origin
     )
     cases.open_case(folder)
 

@@ -1,12 +1,12 @@
 """Loading the metrics. One whose weights can't be had is reported so, and nothing stands in."""
 
 import socket
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from blobsmith.bench.cases import SHADOW, TRUTH, Case
 from blobsmith.bench.metrics import quality, shadow, truth
@@ -18,13 +18,15 @@ from blobsmith.bench.tokens import remembering
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.models.devices import Residence, pick_device
 from blobsmith.models.dinov2 import Dinov2
-from blobsmith.models.hub import locate
+from blobsmith.models.hub import TRANSFORMERS_FILES, locate
 from blobsmith.notes import note
 from blobsmith.progress import announce
 from blobsmith.selection.segmenter import Segmenter
 
 _PATIENCE = 10  # Seconds.
 _REMEMBERED = 64  # Pictures. All methods are compared with the same truth.
+_HUB_FILES: dict[Card, Sequence[str]] = {CLIP: [CLIP_WEIGHTS]}
+_HUB_FILES |= dict.fromkeys((DINO, GROUNDING, truth.DISTANCE), TRANSFORMERS_FILES)
 _ANSWER_NEEDED = {
     truth.DISTANCE.name: TRUTH,
     truth.FIDELITY.name: TRUTH,
@@ -55,63 +57,48 @@ class Panel:
         def dinov2(folder: Path) -> Dinov2:
             return Dinov2(folder, Residence(where))
 
-        def dino(card: Card) -> None:
-            folder = locate(card.model)
-            measure = Identity(card.name, dinov2(folder).describe)
-            panel.add(replace(card, revision=revision_of(folder)), measure)
+        def distance(folder: Path) -> Measure:
+            return partial(truth.score_distance, remembering(dinov2(folder).tokens, _REMEMBERED))
 
-        def distance(card: Card) -> None:
-            folder = locate(card.model)
-            measure = partial(truth.score_distance, remembering(dinov2(folder).tokens, _REMEMBERED))
-            panel.add(replace(card, revision=revision_of(folder)), measure)
-
-        def clip(card: Card) -> None:
-            folder = locate(card.model, [CLIP_WEIGHTS])
-            measure = Identity(card.name, clip_describer(folder, where))
-            panel.add(replace(card, revision=revision_of(folder)), measure)
-
-        def grounding(card: Card) -> None:
-            folder = locate(card.model)
-            measure = partial(ground, Segmenter(folder, str(where)))
-            panel.add(replace(card, revision=revision_of(folder)), measure)
-
-        def fid(card: Card) -> None:
-            panel.fid = quality.Fid()
-            panel.cards.append(card)
-
-        loaders = {
-            replace(DINO, model=dino_model or DINO.model): dino,
-            CLIP: clip,
-            replace(GROUNDING, model=selector_model or GROUNDING.model): grounding,
-            LOCALITY: lambda card: panel.add(card, far_changes),
-            quality.PIXELS: lambda card: panel.add(card, quality.psnr_and_ssim),
-            quality.LPIPS: lambda card: panel.add(card, quality.Lpips(where)),
-            quality.FID: fid,
-            replace(truth.DISTANCE, model=dino_model or truth.DISTANCE.model): distance,
-            truth.FIDELITY: lambda card: panel.add(card, truth.score_fidelity),
-            shadow.SHADOW: lambda card: panel.add(card, shadow.score_shadow),
+        # Those in `_HUB_FILES` are made from their model's folder.
+        makers: dict[Card, Callable[[Any], Any]] = {
+            DINO: lambda folder: Identity(DINO.name, dinov2(folder).describe),
+            CLIP: lambda folder: Identity(CLIP.name, clip_describer(folder, where)),
+            GROUNDING: lambda folder: partial(ground, Segmenter(folder, str(where))),
+            LOCALITY: lambda _: far_changes,
+            quality.PIXELS: lambda _: quality.psnr_and_ssim,
+            quality.LPIPS: lambda _: quality.Lpips(where),
+            quality.FID: lambda _: quality.Fid(),
+            truth.DISTANCE: distance,
+            truth.FIDELITY: lambda _: truth.score_fidelity,
+            shadow.SHADOW: lambda _: shadow.score_shadow,
         }
-        names = [card.name for card in loaders]
+        chosen = {DINO: dino_model, truth.DISTANCE: dino_model, GROUNDING: selector_model}
+        names = [card.name for card in makers]
         if unknown := set(skip) - set(names):
             raise BlobsmithError(f"there is no metric {min(unknown)!r}; use {', '.join(names)}")
         announce("Loading the metrics")
-        for card, load in loaders.items():
+        for card, make in makers.items():
             if not any(_suits(card, case) for case in cases):
                 continue
+            files, card = _HUB_FILES.get(card), replace(card, model=chosen.get(card) or card.model)
             if card.name in skip:
                 panel.cards.append(replace(card, not_computed="it was skipped"))
                 continue
             try:
                 with _impatient():
-                    load(card)
+                    measure = make(folder := locate(card.model, files) if files else None)
+                card = replace(card, revision=revision_of(folder)) if folder else card
             except (BlobsmithError, OSError, RuntimeError) as error:
                 note(f"{card.name} is not computed: {first_line(error)}")
                 panel.cards.append(replace(card, not_computed=first_line(error)))
+                continue
+            panel.cards.append(card)
+            if card == quality.FID:
+                panel.fid = measure
+            else:
+                panel.measures[card] = measure
         return panel
-
-    def add(self, card: Card, measure: Measure) -> None:
-        self.cards.append(card)
-        self.measures[card] = measure
 
     def cards_for(self, case: Case, *, without: Collection[str] = ()) -> list[Card]:
         return [card for card in self.measures if _suits(card, case) and card.name not in without]

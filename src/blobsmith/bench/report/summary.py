@@ -20,10 +20,8 @@ FORMAT = 1
 
 def summarise(cases: list[Case], rows: list[Row], panel: Panel) -> dict[str, Any]:
     absent = {card.name for card in panel.cards if card.not_computed}
-    outcomes = {row.method.name: _outcomes(row, cases, panel) for row in rows}
-    methods = {
-        row.method.name: _method(row, cases, outcomes[row.method.name], absent) for row in rows
-    }
+    methods = {row.method.name: _method(row, cases, panel, absent) for row in rows}
+    outcomes = {name: method["cases"] for name, method in methods.items()}
     summary: dict[str, Any] = {
         "format": FORMAT,
         "blobsmith": version("blobsmith"),
@@ -51,17 +49,12 @@ def summarise(cases: list[Case], rows: list[Row], panel: Panel) -> dict[str, Any
     return summary
 
 
-def _outcomes(row: Row, cases: list[Case], panel: Panel) -> dict[str, Scores]:
-    return {
+def _method(row: Row, cases: list[Case], panel: Panel, absent: set[str]) -> dict[str, Any]:
+    outcomes = {
         case.name: _outcome(record, case.brief.op, panel.cards_for(case, without=row.method.skips))
         for case in cases
         if (record := row.records.get(case.name))
     }
-
-
-def _method(
-    row: Row, cases: list[Case], outcomes: dict[str, Scores], absent: set[str]
-) -> dict[str, Any]:
     ops = {case.name: case.brief.op for case in cases}
     groups = {op: [one for name, one in outcomes.items() if ops[name] == op] for op in OPERATIONS}
     overall = _figures(list(outcomes.values()), absent)

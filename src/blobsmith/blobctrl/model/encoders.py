@@ -38,10 +38,8 @@ class Autoencoder:
 
 class TextEncoder:
     def __init__(self, base: Path, residence: Residence) -> None:
-        self.model, self.residence = (
-            load_pretrained(CLIPTextModel, base / "text_encoder"),
-            residence,
-        )
+        self.model = load_pretrained(CLIPTextModel, base / "text_encoder")
+        self.residence = residence
         with blaming(f"cannot load {base / 'tokenizer'}"):
             self.tokenizer = CLIPTokenizer.from_pretrained(base / "tokenizer")
         if len(self.tokenizer) < self.model.config.vocab_size:

@@ -22,7 +22,7 @@ from blobsmith.progress import Progress
 
 
 class Model:
-    covers = False
+    covers = False  # It draws beyond the blobs too.
 
     def __init__(self, checkpoint: Checkpoint, branches: Branches, residence: Residence) -> None:
         self.checkpoint, self.branches, self.residence = checkpoint, branches, residence
@@ -35,7 +35,7 @@ class Model:
             raise BlobsmithError(f"{checkpoint.features} is not the DINOv2 that this model takes")
         described = checkpoint.description
         self.side: int = described.side or checkpoint.latent_side * self.autoencoder.cell
-        self.elements = described.elements
+        self.elements = described.elements  # The most in one pass.
 
     def compile(self) -> None:
         self.foreground.compile()
@@ -44,6 +44,7 @@ class Model:
 
     @torch.inference_mode()
     def round_trip(self, picture: Srgb) -> Planes:
+        """What the model would return if it changed nothing."""
         return self.autoencoder.decode(self.autoencoder.encode(picture))
 
     @torch.inference_mode()
@@ -63,7 +64,7 @@ class Model:
 
     @torch.inference_mode()
     def imagine(self, frame: Box, settings: BlobCtrl, seed: int, progress: Progress) -> Planes:
-        """The base is read afresh, as ours has the LoRA in it."""
+        """A picture from the prompt alone. The base is read afresh, as ours has the LoRA in it."""
         unet = self.checkpoint.load_unet().type(self.dtype)
         text = self._text(settings).to(self.dtype)
 

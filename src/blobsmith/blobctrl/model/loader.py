@@ -3,43 +3,20 @@
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Protocol
+from typing import TypeAlias
 
 import torch
 
-from blobsmith.arrays import Planes, Srgb
 from blobsmith.blobctrl.model.checkpoint import Checkpoint
 from blobsmith.blobctrl.model.compact.model import CompactModel
-from blobsmith.blobctrl.model.conditioning import Conditioning
 from blobsmith.blobctrl.model.description import Description
 from blobsmith.blobctrl.model.latent import Model
 from blobsmith.edits.blobctrl import BlobCtrl
 from blobsmith.errors import BlobsmithError
-from blobsmith.geometry import Box
 from blobsmith.models.devices import Residence, pick_device, pick_dtype, pick_float64_device
 from blobsmith.notes import note
-from blobsmith.progress import Progress
 
-
-class Painter(Protocol):
-    side: int
-    elements: int  # The most in one pass.
-    covers: bool  # It draws only inside the blobs, so they must hold all of an element.
-
-    def round_trip(self, picture: Srgb) -> Planes:
-        """What the model would return if it changed nothing."""
-
-    def paint(
-        self,
-        conditioning: Conditioning,
-        settings: BlobCtrl,
-        seed: int,
-        progress: Progress,
-        draft: Srgb | None = None,
-    ) -> Planes: ...
-
-    def imagine(self, frame: Box, settings: BlobCtrl, seed: int, progress: Progress) -> Planes:
-        """A picture from the prompt alone."""
+Painter: TypeAlias = Model | CompactModel
 
 
 def load_model(settings: BlobCtrl) -> Painter:

@@ -14,6 +14,7 @@ from torch.utils.checkpoint import checkpoint
 
 Grid: TypeAlias = Float[Tensor, "batch channels height width"]
 Text: TypeAlias = Float[Tensor, "prompts tokens width"]
+Network: TypeAlias = Callable[..., Tensor]  # A module, or what the training loop wraps it in.
 
 
 def run_layers(

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.errors import BlobsmithError, blaming
 from blobsmith.files import make_folder
 from blobsmith.models.tensor_files import save_tensors
 from blobsmith.notes import note
@@ -18,11 +18,8 @@ _MOST_NAMED = 8  # Of the keys with one fault.
 
 def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
     """The file's tensors, and its metadata."""
-    try:
-        with safe_open(path, "pt") as file:
-            return load_file(path), file.metadata() or {}
-    except (OSError, SafetensorError) as error:
-        raise BlobsmithError(f"cannot read {path}: {first_line(error)}") from error
+    with blaming(f"cannot read {path}"), safe_open(path, "pt") as file:
+        return load_file(path), file.metadata() or {}
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:

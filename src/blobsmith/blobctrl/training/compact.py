@@ -1,6 +1,6 @@
 """Training the compact model from scratch, under either process."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
@@ -13,6 +13,7 @@ from blobsmith.blobctrl.model.compact.diffusion import PixelDiffusion
 from blobsmith.blobctrl.model.compact.model import CompactModel
 from blobsmith.blobctrl.model.compact.network import CompactNetwork, Controls, Pictures
 from blobsmith.blobctrl.model.description import Description
+from blobsmith.blobctrl.model.unet import Network
 from blobsmith.blobctrl.training.examples import Example
 from blobsmith.blobctrl.training.objective import Errors, weights
 from blobsmith.diffusion import schedules
@@ -26,19 +27,13 @@ class CompactLearner:
         self.module: nn.Module = network.to(memory_format=torch.channels_last)  # Faster on CPUs.
 
     def errors(
-        self,
-        network: Callable[..., Tensor],
-        batch: Sequence[Example],
-        rng: torch.Generator,
-        *,
-        is_read: bool = True,
+        self, network: Network, batch: Sequence[Example], rng: torch.Generator, is_read: bool = True
     ) -> Errors:
         process, levels = self.diffusion.process, self.diffusion.schedule
         alpha, next_alpha = (
             one.view(-1, 1, 1, 1) for one in schedules.training_levels(levels, len(batch), rng)
         )
-        pictures = self._pictures(batch, rng)
-        data, estimates = self._estimates(network, batch, pictures, alpha, rng)
+        pictures, data, estimates = self._estimates(network, batch, alpha, rng)
         weight = self.diffusion.weight(alpha, next_alpha, pictures)
         terms = estimates, data.expand_as(estimates), alpha, next_alpha
         if is_read:
@@ -53,7 +48,7 @@ class CompactLearner:
         rng = torch.Generator(self.painter(module).device).manual_seed(0)
         time = torch.tensor(_HEAVY_NOISE, dtype=torch.float64, device=rng.device)
         alpha = self.diffusion.schedule(time)
-        _, (_, own) = self._estimates(module, batch, self._pictures(batch, rng), alpha, rng)
+        _, _, (_, own) = self._estimates(module, batch, alpha, rng)
         return [*own.permute(0, 2, 3, 1).cpu().numpy()]
 
     def painter(self, module: nn.Module) -> CompactModel:
@@ -62,21 +57,14 @@ class CompactLearner:
     def save(self, module: nn.Module, folder: Path) -> None:
         self.painter(module).save(folder)
 
-    def _pictures(self, batch: Sequence[Example], rng: torch.Generator) -> Pictures:
-        conditionings = [one.conditioning for one in batch]
-        return Pictures.of(conditionings, rng.device, self.description.stacked)
-
     def _estimates(
-        self,
-        network: Callable[..., Tensor],
-        batch: Sequence[Example],
-        pictures: Pictures,
-        alpha: Tensor,
-        rng: torch.Generator,
-    ) -> tuple[Tensor, Tensor]:
-        """The right answers, and both predictions of them."""
+        self, network: Network, batch: Sequence[Example], alpha: Tensor, rng: torch.Generator
+    ) -> tuple[Pictures, Tensor, Tensor]:
+        """What the network is shown, the right answers, and both predictions of them."""
+        conditionings = [one.conditioning for one in batch]
+        pictures = Pictures.of(conditionings, rng.device, self.description.stacked)
         answers = torch.from_numpy(np.array([one.answer for one in batch])).to(rng.device)
         data = answers.permute(0, 3, 1, 2) / 255
         state = self.diffusion.process.corrupt(data, alpha, rng)
         controls = Controls(*weights(batch, rng.device))
-        return data, self.diffusion.estimates(network, state, alpha, pictures, controls)
+        return pictures, data, self.diffusion.estimates(network, state, alpha, pictures, controls)

@@ -1,6 +1,6 @@
 """BlobCtrl's loss, for either preset."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -12,6 +12,7 @@ from torch.nn.functional import adaptive_avg_pool2d
 
 from blobsmith.arrays import Planes
 from blobsmith.blobctrl.model.loader import Painter
+from blobsmith.blobctrl.model.unet import Network
 from blobsmith.blobctrl.training.examples import Example
 
 _IDENTITY_AT_END = 0.6  # Of its weight at the start.
@@ -25,12 +26,7 @@ class Learner(Protocol):
     module: nn.Module
 
     def errors(
-        self,
-        network: Callable[..., Tensor],
-        batch: Sequence[Example],
-        rng: torch.Generator,
-        *,
-        is_read: bool = True,
+        self, network: Network, batch: Sequence[Example], rng: torch.Generator, is_read: bool = True
     ) -> Errors:
         """Of the fused prediction, and of the foreground's own, at random levels of noise.
 

@@ -1,7 +1,7 @@
 """Training as the paper does: on Stable Diffusion, a full foreground and a LoRA background."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from blobsmith.blobctrl.model.description import Description
 from blobsmith.blobctrl.model.fusion import Branches
 from blobsmith.blobctrl.model.latent import Model
 from blobsmith.blobctrl.model.lora import adaptable_layers, lora_pairs
+from blobsmith.blobctrl.model.unet import Network
 from blobsmith.blobctrl.model.weights import write_tensors
 from blobsmith.blobctrl.training.examples import Example
 from blobsmith.blobctrl.training.objective import Errors, weights
@@ -61,12 +62,7 @@ class PaperLearner:
         self.module: nn.Module = branches
 
     def errors(
-        self,
-        network: Callable[..., Tensor],
-        batch: Sequence[Example],
-        rng: torch.Generator,
-        *,
-        is_read: bool = True,
+        self, network: Network, batch: Sequence[Example], rng: torch.Generator, is_read: bool = True
     ) -> Errors:
         steps = len(self.scheduler.alphas_cumprod)
         timesteps = torch.randint(steps, (len(batch),), generator=rng, device=rng.device)
@@ -95,11 +91,7 @@ class PaperLearner:
         self.description.write(folder)
 
     def _predict(
-        self,
-        network: Callable[..., Tensor],
-        batch: Sequence[Example],
-        timesteps: Tensor,
-        rng: torch.Generator,
+        self, network: Network, batch: Sequence[Example], timesteps: Tensor, rng: torch.Generator
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The noisy latents, their noise, and both predictions of it."""
         model, (strength, latent, features) = self.model, weights(batch, rng.device)

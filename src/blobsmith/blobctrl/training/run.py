@@ -1,6 +1,5 @@
 """One training run, from a dataset to a model that the engine loads."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -12,6 +11,7 @@ from blobsmith.blobctrl.model.checkpoint import BASE, BRANCH, FEATURES, LORA, Ch
 from blobsmith.blobctrl.model.compact.model import WEIGHTS, CompactModel
 from blobsmith.blobctrl.model.compact.network import CompactNetwork
 from blobsmith.blobctrl.model.description import DESCRIPTION, Description
+from blobsmith.blobctrl.model.unet import Network
 from blobsmith.blobctrl.training.batches import Batches, Examples
 from blobsmith.blobctrl.training.compact import CompactLearner
 from blobsmith.blobctrl.training.objective import Learner, Losses
@@ -61,7 +61,7 @@ def train_blobctrl(
     parts, size = asked.split(world.num_processes)
     batches = Batches(examples, size, world.process_index, world.num_processes, asked.workers)
 
-    def objective(network: Callable[..., Tensor], step: Step) -> Tensor:
+    def objective(network: Network, step: Step) -> Tensor:
         batch = batches.take(step.index * parts + step.part)
         errors = learner.errors(network, batch, step.rng, is_read=step.is_logged)
         return Losses.of(errors, batch).total(asked.identity_weight, step.index / asked.iterations)
@@ -74,15 +74,14 @@ def train_blobctrl(
         return validate(module, iteration)
 
     config = asked.model_dump(exclude={"at_once", "workers", "overwrite"})
+    config |= {"dataset": photos.digest} | description.model_dump(include={"stacked"})
     with failures_explained(_OUT_OF_MEMORY):
         state = train(
             learner.module,
             objective,
             _optimisation(asked, parts),
             folder,
-            config=config
-            | {"dataset": photos.digest}
-            | description.model_dump(include={"stacked"}),
+            config=config,
             overwrite=asked.overwrite,
             evaluate=evaluate,
             evaluations=min(max(asked.iterations // 100, 1), 10),

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -43,37 +43,26 @@ class Job:
 
 def curate_shard(job: Job) -> None:
     """The index is written last, so it marks a finished shard."""
-    sieve = _Sieve(job)
-    offsets = write_shard(job.folder, job.number, sieve.samples())
-    index = {
-        "fingerprint": job.fingerprint,
-        "offsets": offsets,
-        "counts": sieve.counts,
-        "skipped": sieve.skipped,
-    }
-    write_atomically(index_path(job.folder, job.number), json.dumps(index).encode())
+    rules, device, counts, skipped = job.rules, job.device, Counter[str](), list[str]()
+    # Models load here, so that their failure is not blamed on a photo.
+    selector = _selector(rules, device, job.entries[0].needs_models)
+    captioner = _captioner(rules.caption_model, device) if rules.caption_model else None
 
-
-@dataclass
-class _Sieve:
-    job: Job
-    counts: Counter[str] = field(default_factory=Counter)
-    skipped: list[str] = field(default_factory=list)
-
-    def samples(self) -> Iterator[Sample]:
-        rules, device = self.job.rules, self.job.device
-        # Models load here, so that their failure is not blamed on a photo.
-        selector = _selector(rules, device, self.job.entries[0].needs_models)
-        captioner = _captioner(rules.caption_model, device) if rules.caption_model else None
-        for entry in self.job.entries:
+    def samples() -> Iterator[Sample]:
+        for entry in job.entries:
             try:
                 sample, fates = _sift(entry, rules, selector)
             except _BAD_DATA as error:
                 sample, fates = None, [settings.UNREADABLE]
-                self.skipped.append(f"{entry.name}: {first_line(error)}")
-            self.counts.update(fates)
+                skipped.append(f"{entry.name}: {first_line(error)}")
+            counts.update(fates)
             if sample:
                 yield _captioned(sample, captioner)
+
+    offsets = write_shard(job.folder, job.number, samples())
+    made = {"offsets": offsets, "counts": counts, "skipped": skipped}
+    index = {"fingerprint": job.fingerprint} | made
+    write_atomically(index_path(job.folder, job.number), json.dumps(index).encode())
 
 
 def _sift(entry: Entry, rules: Rules, selector: Selector) -> tuple[Sample | None, list[str]]:

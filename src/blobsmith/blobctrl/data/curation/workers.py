@@ -32,12 +32,8 @@ def run_jobs(
             yield job
         return
 
-    with (
-        _on_ray(cluster, workers, uses_models) if cluster else _in_processes(count) as (
-            submit,
-            room,
-        )
-    ):
+    pool = _on_ray(cluster, workers, uses_models) if cluster else _in_processes(count)
+    with pool as (submit, room):
         running: deque[tuple[Job, Future[None]]] = deque()
         for job in jobs:
             running.append((job, submit(job)))

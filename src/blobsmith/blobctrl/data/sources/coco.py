@@ -15,7 +15,7 @@ from pycocotools import mask as run_lengths
 
 from blobsmith.arrays import Mask
 from blobsmith.blobctrl.data.sources.entry import Entry, Outline, check_same_size
-from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.errors import BlobsmithError, blaming, first_line
 from blobsmith.photo import Photo, read_photo
 from blobsmith.selection.selector import Selector
 
@@ -182,13 +182,10 @@ def _is_crowd(annotation: dict[str, Any]) -> bool:
 
 
 def _items(path: Path, key: str) -> Iterator[dict[str, Any]]:
-    try:
-        with path.open("rb") as file:
-            if file.read(3) != codecs.BOM_UTF8:
-                file.seek(0)
-            yield from ijson.items(file, f"{key}.item", use_float=True)
-    except (OSError, ijson.JSONError) as error:
-        raise BlobsmithError(f"cannot read {path} as UTF-8 JSON: {first_line(error)}") from error
+    with blaming(f"cannot read {path} as UTF-8 JSON"), path.open("rb") as file:
+        if file.read(3) != codecs.BOM_UTF8:
+            file.seek(0)
+        yield from ijson.items(file, f"{key}.item", use_float=True)
 
 
 def _find_photos(database: sqlite3.Connection, index: Path) -> Path:

@@ -10,11 +10,13 @@ from torch import Tensor
 
 from blobsmith.blobctrl.model.compact.network import Controls, Pictures
 from blobsmith.blobctrl.model.description import Description
-from blobsmith.blobctrl.model.unet import Grid
+from blobsmith.blobctrl.model.unet import Grid, Network
 from blobsmith.diffusion import schedules
 from blobsmith.diffusion.beta import BetaProcess
 from blobsmith.diffusion.gaussian import GaussianProcess
 from blobsmith.diffusion.process import Process
+
+_Predict = Callable[[Grid], Tensor]  # The network, told all but what it sees of the state.
 
 PIXEL_MEAN = 0.5
 _SIGNAL = 0.25  # The pixels' usual deviation.
@@ -43,12 +45,7 @@ class PixelDiffusion:
         return schedules.geometric_noise(self.process, self.least_noise, _MOST_NOISE)
 
     def estimates(
-        self,
-        network: Callable[..., Tensor],
-        state: Grid,
-        alpha: Tensor,
-        pictures: Pictures,
-        controls: Controls,
+        self, network: Network, state: Grid, alpha: Tensor, pictures: Pictures, controls: Controls
     ) -> Float[Tensor, "predictions batch 3 height width"]:
         """The fused estimate of the photo; then the foreground's own, if it ran.
 
@@ -57,7 +54,11 @@ class PixelDiffusion:
         """
         process = self.process
         noise = process.noise_variance(state.new_tensor(PIXEL_MEAN), alpha)
-        guess = self._guess(network, process.to_data(state, alpha), noise, pictures, controls)
+
+        def predict(seen: Grid) -> Tensor:
+            return network(seen, noise.log(), pictures, controls)
+
+        guess = self._guess(predict, process.to_data(state, alpha), noise, pictures)
         output = process.output_for(guess, state.new_tensor(_SOFT_BOUND), state, alpha)
         drawn = process.estimate(output, state, alpha)
         return torch.where(pictures.painted, drawn, pictures.background / 2 + 0.5)
@@ -72,14 +73,7 @@ class PixelDiffusion:
         is_vacated = pictures.painted & (pictures.background[:, :1] > 0)
         return torch.where(is_vacated, _VACATED_WEIGHT, 1) * 2 / slope
 
-    def _guess(
-        self,
-        network: Callable[..., Tensor],
-        noisy: Grid,
-        noise: Tensor,
-        pictures: Pictures,
-        controls: Controls,
-    ) -> Tensor:
+    def _guess(self, predict: _Predict, noisy: Grid, noise: Tensor, pictures: Pictures) -> Tensor:
         """The network sees contrast with the surroundings, in which faint texture stands out."""
         photo = pictures.background / 2 + 0.5
         around = photo.masked_fill(pictures.painted, torch.nan).flatten(2).nanmedian(dim=2).values
@@ -89,7 +83,7 @@ class PixelDiffusion:
             (noisy - around) / (_TEXTURE**2 + noise).sqrt(),
             (photo - around) / _TEXTURE,
         )
-        fused, *own = network(contrast.asinh(), noise.log(), pictures, controls) / 4
+        fused, *own = predict(contrast.asinh()) / 4
         return torch.stack([around + fused, *(PIXEL_MEAN + one for one in own)])
 
 
@@ -101,14 +95,7 @@ class FirstDiffusion(PixelDiffusion):
     def weight(self, alpha: Tensor, next_alpha: Tensor, pictures: Pictures) -> Tensor:
         return self.process.noise_variance(pictures.background.new_tensor(PIXEL_MEAN), alpha)
 
-    def _guess(
-        self,
-        network: Callable[..., Tensor],
-        noisy: Grid,
-        noise: Tensor,
-        pictures: Pictures,
-        controls: Controls,
-    ) -> Tensor:
+    def _guess(self, predict: _Predict, noisy: Grid, noise: Tensor, pictures: Pictures) -> Tensor:
         scaled = (noisy - PIXEL_MEAN) / (_SIGNAL**2 + noise).sqrt()
         seen = torch.where(pictures.painted, _SIGNAL * 2 * scaled, pictures.background)
-        return PIXEL_MEAN + network(seen, noise.log(), pictures, controls) / 2
+        return PIXEL_MEAN + predict(seen) / 2

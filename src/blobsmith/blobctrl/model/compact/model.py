@@ -26,7 +26,7 @@ USUAL_SIDE = 32
 
 
 class CompactModel:
-    covers = True
+    covers = True  # It draws only inside the blobs, so they must hold all of an element.
 
     def __init__(self, description: Description, network: CompactNetwork) -> None:
         self.description, self.network = description, network

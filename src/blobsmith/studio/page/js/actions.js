@@ -1,20 +1,12 @@
 // What can be done to an element.
 
 import { call } from "./api.js";
-import {
-  AT_REST,
-  freeName,
-  isAtRest,
-  isUntouched,
-  newThing,
-  withoutThing,
-  withThing,
-} from "./elements.js";
+import { AT_REST, isAtRest, isUntouched, newThing, withoutThing, withThing } from "./elements.js";
 import { askForFile } from "./files.js";
 import { clamp, round, shifted } from "./geometry.js";
 import { spriteOf } from "./sprites.js";
 import { note } from "./status.js";
-import { allThings, amend, commit, state, update } from "./store.js";
+import { amend, commit, latest, state, update } from "./store.js";
 import { inTurn } from "./turns.js";
 
 /** @import { Step } from "./store.js" */
@@ -25,17 +17,21 @@ const ADDED_SIZE = 0.35; // At most, as a share of the photo's shorter side.
 const [MOST_STROKES, MOST_POINTS, WIDEST] = [200, 1000, 1000]; // A recipe's limits.
 const ASIDE = 24; // How far from its original a copy appears, on the screen.
 
-/** Leaving a mask that was just corrected is a step, so that Undo comes back to it. @param {Thing | null} thing */
+/** Leaving a mask that was just corrected is a step, so that Undo comes back to it. @param {Thing} [thing] */
 export function choose(thing) {
   const [{ draft, chosenId }, id] = [state.work, thing?.id ?? null];
   const change = state.lastStep === "correction" && id !== chosenId ? commit : amend;
   change({ chosenId: id, draft: thing === draft ? draft : null });
+  return thing;
 }
 
 /** @param {string} wish */
 export function nameFor(wish) {
-  const taken = state.work.things.map((thing) => thing.id);
-  return freeName(wish.trim() || "Element", taken);
+  const stem = wish.trim() || "Element";
+  for (let number = 1; ; number += 1) {
+    const name = number === 1 && stem !== "Element" ? stem : `${stem} ${number}`;
+    if (state.work.things.every((thing) => thing.id !== name)) return name;
+  }
 }
 
 /** Its first edit takes it to the front, and a draft into the recipe. @param {Thing} thing @param {Step} [step] */
@@ -82,11 +78,6 @@ export function setPose(thing, wanted, step) {
   if (thing.removed) return;
   const pose = allowed(thing, wanted);
   if (JSON.stringify(pose) !== JSON.stringify(thing.pose)) put({ ...thing, pose }, step);
-}
-
-/** @param {Thing} thing @param {Point} offset @param {boolean} continues Whether the key is held. */
-export function nudge(thing, offset, continues) {
-  setPose(thing, shifted(thing.pose, offset), { kind: "nudge", continues });
 }
 
 /** Left and right swap on the screen, so a turned thing leans the other way. @param {Thing} thing */
@@ -169,7 +160,7 @@ export function add(file, to) {
 /** The picture stands upright where the old element is. @param {File} file @param {Thing} old */
 export function replace(file, old) {
   return bringIn("elements", file, ({ file: element }) =>
-    addStep(latest(old), { op: "replace", element, rotate: 0 }),
+    addStep(latest(old) ?? old, { op: "replace", element, rotate: 0 }),
   );
 }
 
@@ -182,12 +173,9 @@ export function addStep(thing, edit) {
 /** @param {Thing} thing */
 export function askForPlate(thing) {
   askForFile((file) =>
-    bringIn("plates", file, ({ file: plate }) => setOptions(latest(thing), { plate })),
+    bringIn("plates", file, ({ file: plate }) => setOptions(latest(thing) ?? thing, { plate })),
   );
 }
-
-/** @param {Thing} thing */
-const latest = (thing) => allThings().find((other) => other.id === thing.id) ?? thing;
 
 /**
  * @param {"elements" | "plates"} kind @param {File} file

@@ -74,7 +74,7 @@ function row(finding) {
   });
   const action = label ? make("button", { onclick }, label) : "";
   const text = sentence(label ? finding.summary : finding.note);
-  return make("div", { className: "notice" }, text, action, close);
+  return make("div", { className: "notice floating row" }, text, action, close);
 }
 
 function place() {

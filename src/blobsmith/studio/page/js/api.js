@@ -15,7 +15,10 @@ export class ApiError extends Error {
   }
 }
 
-const unreachable = () => new ApiError("the studio isn't answering; is it still running?", 0);
+/** @returns {never} */
+function unreachable() {
+  throw new ApiError("the studio isn't answering; is it still running?", 0);
+}
 
 /**
  * @param {string} method @param {string} path Within the projects, unless it is a whole one.
@@ -35,7 +38,7 @@ async function send(method, path, body, signal) {
       "Content-Type": isFile ? "application/octet-stream" : "application/json",
     },
     body: isFile ? body : JSON.stringify(body),
-  }).catch(() => Promise.reject(unreachable()));
+  }).catch(unreachable);
   if (response.ok) return response;
   const { detail } = await response.json().catch(() => ({ detail: response.statusText }));
   throw new ApiError(detail, response.status);
@@ -44,9 +47,7 @@ async function send(method, path, body, signal) {
 /** @type {(...request: Parameters<typeof send>) => Promise<any>} */
 export async function call(...request) {
   const response = await send(...request);
-  return response.status === 204
-    ? null
-    : response.json().catch(() => Promise.reject(unreachable()));
+  return response.status === 204 ? null : response.json().catch(unreachable);
 }
 
 /**
@@ -55,7 +56,7 @@ export async function call(...request) {
  */
 export async function localCopy(url, signal) {
   const response = await send("GET", url, undefined, signal);
-  return URL.createObjectURL(await response.blob().catch(() => Promise.reject(unreachable())));
+  return URL.createObjectURL(await response.blob().catch(unreachable));
 }
 
 /**
@@ -65,25 +66,21 @@ export async function localCopy(url, signal) {
  * @returns {Promise<{result: any, notes: string[], findings: Finding[]}>}
  */
 export async function job(path, body, onProgress, signal) {
-  let event;
-  for await (const line of lines(await send("POST", path, body, signal))) {
-    event = JSON.parse(line);
-    if (event.stage) onProgress(event);
-  }
-  if (event?.result) return event;
-  throw event?.error ? new ApiError(event.error, 400) : unreachable();
-}
-
-/** @param {Response} response */
-async function* lines(response) {
+  const response = await send("POST", path, body, signal);
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
+  let event;
   while (reader) {
-    const { value } = await reader.read().catch(() => Promise.reject(unreachable()));
-    if (value === undefined) return;
-    const parts = value.split("\n");
-    parts[0] = unfinished + parts[0];
-    unfinished = parts.pop() ?? "";
-    yield* parts;
+    const { value } = await reader.read().catch(unreachable);
+    if (value === undefined) break;
+    const lines = value.split("\n");
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? "";
+    for (const line of lines) {
+      event = JSON.parse(line);
+      if (event.stage) onProgress(event);
+    }
   }
+  if (event?.error) throw new ApiError(event.error, 400);
+  return event?.result ? event : unreachable();
 }

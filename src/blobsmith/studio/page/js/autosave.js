@@ -67,14 +67,8 @@ async function catchUp() {
 
 function keepInTab() {
   const { project, work, past, future } = state;
-  keep(project.id, {
-    revision: project.revision,
-    isSaved: isSaved(),
-    unanswered,
-    work,
-    past,
-    future,
-  });
+  const { id, revision } = project;
+  keep(id, { revision, isSaved: isSaved(), unanswered, work, past, future });
 }
 
 async function save() {

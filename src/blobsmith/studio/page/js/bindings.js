@@ -99,13 +99,8 @@ function writeHelp() {
   /** @param {Command} command */
   const row = (command) => make("li", {}, command.label, make("kbd", {}, shortcut(command)));
   for (const [heading, commands] of Object.entries(GROUPS)) {
-    const list = make(
-      "ul",
-      {},
-      ...Object.values(commands)
-        .filter(({ keys }) => keys.length)
-        .map(row),
-    );
+    const withKeys = Object.values(commands).filter(({ keys }) => keys.length);
+    const list = make("ul", {}, ...withKeys.map(row));
     find("#shortcuts").append(make("section", {}, make("h3", {}, heading), list));
   }
 }

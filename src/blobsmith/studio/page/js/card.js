@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { isSaved } from "./autosave.js";
-import { fill, find, make, onFieldChange } from "./dom.js";
+import { fill, find, onFieldChange, shrunk } from "./dom.js";
 import { previewOf } from "./previews.js";
 import { fail } from "./status.js";
 import { state, update, watch } from "./store.js";
@@ -31,10 +31,7 @@ const savedScene = () => (state.project.revision && isSaved() ? previewOf("scene
 function sendThumbnail() {
   const image = savedScene()?.image;
   if (!image) return;
-  const scale = Math.min(SIDE / Math.max(image.width, image.height), 1);
-  const [width, height] = [image.width, image.height].map((side) => Math.ceil(scale * side));
-  const canvas = make("canvas", { width, height });
-  canvas.getContext("2d")?.drawImage(image, 0, 0, width, height);
+  const { canvas } = shrunk(image, Math.min(SIDE / Math.max(image.width, image.height), 1));
   const path = `/${state.project.id}/thumbnail`;
   // If it fails, so does saving, which says so.
   canvas.toBlob((file) => file && call("PUT", path, file).catch(() => {}));

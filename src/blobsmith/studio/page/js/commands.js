@@ -5,6 +5,7 @@ import { find } from "./dom.js";
 import { bringIn } from "./drops.js";
 import { askWhatToExport } from "./exports.js";
 import { askForFile, askForPhoto } from "./files.js";
+import { shifted } from "./geometry.js";
 import { cancelHandles } from "./handles.js";
 import { cancelAiming } from "./light.js";
 import { togglePerspective } from "./perspective.js";
@@ -48,25 +49,24 @@ function forChosen(label, keys, act, suits = (thing) => !thing.removed) {
   return { label, keys, run, isEnabled: suitable };
 }
 
+/** @param {Thing} thing */
+const isLifted = (thing) => thing.select;
+
 /** @param {Mark} target @param {string} label @param {string[]} keys */
 function forMark(target, label, ...keys) {
-  return forChosen(
-    label,
-    keys,
-    () => update({ tool: "brush", target }),
-    (thing) => thing.select,
-  );
+  return forChosen(label, keys, () => update({ tool: "brush", target }), isLifted);
 }
 
 /** @param {Thing} thing @param {KeyboardEvent} event */
 function nudge(thing, { key, shiftKey, repeat }) {
   const [dx, dy] = ARROWS[key];
-  actions.nudge(thing, shiftKey ? [10 * dx, 10 * dy] : [dx, dy], repeat);
+  const pose = shifted(thing.pose, shiftKey ? [10 * dx, 10 * dy] : [dx, dy]);
+  actions.setPose(thing, pose, { kind: "nudge", continues: repeat });
 }
 
 function stepBack() {
   if (cancelGesture() || cancelHandles() || cancelAiming()) return;
-  if (state.tool === "select") afterTurns(() => actions.choose(null));
+  if (state.tool === "select") afterTurns(() => actions.choose());
   else update({ tool: "select" });
 }
 
@@ -103,7 +103,7 @@ export const GROUPS = {
       run: togglePerspective,
       isOn: () => state.horizon !== null,
     },
-    plate: forChosen("Fill from a second shot", [], actions.askForPlate, (thing) => thing.select),
+    plate: forChosen("Fill from a second shot", [], actions.askForPlate, isLifted),
     add: { label: "Add a picture", keys: ["N"], run: () => askForFile((file) => bringIn([file])) },
     replace: forChosen(
       "Replace with a picture",

@@ -99,3 +99,12 @@ export async function loadImage(url) {
   await image.decode();
   return image;
 }
+
+/** @param {HTMLImageElement | HTMLCanvasElement} picture @param {number} scale */
+export function shrunk(picture, scale) {
+  const [width, height] = [picture.width, picture.height].map((side) => Math.ceil(scale * side));
+  const canvas = make("canvas", { width, height });
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  context.drawImage(picture, 0, 0, width, height);
+  return context;
+}

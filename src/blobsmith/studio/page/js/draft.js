@@ -1,6 +1,6 @@
 // A fill that is ready within a frame: the colours around the hole, spread inwards.
 
-import { make } from "./dom.js";
+import { shrunk } from "./dom.js";
 import { state } from "./store.js";
 
 const SIDE = 384;
@@ -42,13 +42,4 @@ function filled(picture, hole) {
   }
   lay("destination-in", stencil.canvas);
   return canvas;
-}
-
-/** @param {HTMLImageElement | HTMLCanvasElement} picture @param {number} scale */
-function shrunk(picture, scale) {
-  const [width, height] = [picture.width, picture.height].map((side) => Math.ceil(scale * side));
-  const canvas = make("canvas", { width, height });
-  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  context.drawImage(picture, 0, 0, width, height);
-  return context;
 }

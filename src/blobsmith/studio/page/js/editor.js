@@ -21,11 +21,11 @@ import { update } from "./store.js";
 import { startViewport } from "./viewport.js";
 import { startWords } from "./words.js";
 
-/** @import { Panel, Project } from "./types.js" */
+/** @import { Engine, Project } from "./types.js" */
 
-/** @param {Project} project @param {Panel} panel */
-export function startEditor(project, panel) {
-  update({ panel });
+/** @param {Project} project @param {Engine[]} engines */
+export function startEditor(project, engines) {
+  update({ engines });
   if (!project.revision) project.notes.forEach(note);
   restore(project);
   embed();

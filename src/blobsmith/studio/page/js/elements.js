@@ -47,11 +47,3 @@ export function withoutThing(things, thing) {
   if (thing.select) return withThing(things, { ...thing, removed: true });
   return things.filter((other) => other.id !== thing.id);
 }
-
-/** @param {string} wish @param {string[]} taken */
-export function freeName(wish, taken) {
-  let number = 1;
-  const name = () => (number === 1 && wish !== "Element" ? wish : `${wish} ${number}`);
-  while (taken.includes(name())) number += 1;
-  return name();
-}

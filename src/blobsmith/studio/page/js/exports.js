@@ -27,22 +27,18 @@ async function download(choice) {
   await during("Exporting", async () => afterTurns(() => {}));
   const request = { ...choice, document: toDocument(state.work) };
   const controller = new AbortController();
+  const { signal } = controller;
+  const cancel = () => controller.abort();
   try {
-    const { result, notes } = await during(
-      "Exporting",
-      (report) => job(`/${state.project.id}/exports`, request, report, controller.signal),
-      () => controller.abort(),
-    );
-    const href = await during(
-      "Downloading",
-      () => localCopy(result.url, controller.signal),
-      () => controller.abort(),
-    );
+    const path = `/${state.project.id}/exports`;
+    const exported = during("Exporting", (report) => job(path, request, report, signal), cancel);
+    const { result, notes } = await exported;
+    const href = await during("Downloading", () => localCopy(result.url, signal), cancel);
     make("a", { href, download: result.name }).click();
     setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MILLISECONDS);
     notes.forEach(note);
   } catch (error) {
-    if (!controller.signal.aborted) fail(FAILURE, error, () => download(choice));
+    if (!signal.aborted) fail(FAILURE, error, () => download(choice));
   }
 }
 

@@ -23,9 +23,6 @@ export function matrixOf({ by, scale, rotate, flip }, [x, y]) {
 /** @type {(point: Point, matrix: DOMMatrix) => Point} */
 export const mapped = ([x, y], { a, b, c, d, e, f }) => [a * x + c * y + e, b * x + d * y + f];
 
-/** Where a point of the posed element lay at rest. @type {(p: Point, m: DOMMatrix) => Point} */
-export const unmapped = (point, matrix) => mapped(point, matrix.inverse());
-
 /** @param {Pose} pose @param {Point} offset @returns {Pose} */
 export function shifted(pose, [dx, dy]) {
   return { ...pose, by: [pose.by[0] + dx, pose.by[1] + dy] };

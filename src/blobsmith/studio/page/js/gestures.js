@@ -1,10 +1,10 @@
 // What a press and a drag mean with each tool. Points are in the photo's pixels.
 
 import { allowed, choose, heal, setPose } from "./actions.js";
-import { boxBetween, cornersOf, matrixOf, round, rounded, unmapped } from "./geometry.js";
+import { boxBetween, cornersOf, round, rounded } from "./geometry.js";
 import { dragged } from "./perspective.js";
 import { correct, selectAt, selectDrawn, selectInBox } from "./selection.js";
-import { isNear, spriteOf, thingAt, thingFrom } from "./sprites.js";
+import { atRest, isNear, thingAt, thingFrom } from "./sprites.js";
 import { note } from "./status.js";
 import { chosen, state, update } from "./store.js";
 import { afterTurns } from "./turns.js";
@@ -114,23 +114,17 @@ function correcting(point, erase) {
 /** A click on a moved element is meant for the same spot in the original. @param {Point} point */
 function inOriginal(point) {
   const thing = chosen();
-  const sprite =
-    thing?.select &&
-    !thing.steps.length &&
-    (isNear(thing, point) || !thingFrom(point)) &&
-    spriteOf(thing);
-  return sprite ? unmapped(point, matrixOf(thing.pose, sprite.blob)) : point;
+  if (!thing?.select || thing.steps.length) return point;
+  return isNear(thing, point) || !thingFrom(point) ? atRest(thing, point) : point;
 }
 
 /** A stroke on a moved element is meant for the same spot in the original. @param {Stroke} stroke */
 function healAsShown(stroke) {
   const thing = thingAt(stroke.points[0]);
-  const sprite = thing && spriteOf(thing);
-  if (!sprite) return heal(stroke);
+  if (!thing) return heal(stroke);
   if (!thing.select || thing.steps.length)
     return note("only the photo can be healed, not what was added to it");
-  const matrix = matrixOf(thing.pose, sprite.blob);
-  const points = stroke.points.map((point) => rounded(unmapped(point, matrix)));
+  const points = stroke.points.map((point) => rounded(atRest(thing, point)));
   heal({ ...stroke, points, radius: round(stroke.radius / Math.min(...thing.pose.scale), 2) });
 }
 

@@ -45,13 +45,11 @@ function hint() {
 }
 
 export function startHints() {
-  const [size, targets] = [
-    find("#brush input", HTMLInputElement),
-    find("#target", HTMLFormElement),
-  ];
+  const size = find("#brush input", HTMLInputElement);
+  const targets = find("#target", HTMLFormElement);
   size.value = String(state.brushRadius);
   size.oninput = () => update({ brushRadius: size.valueAsNumber });
-  find("#target button").onclick = () => choose(null);
+  find("#target button").onclick = () => choose();
   function show() {
     find("#hint span").textContent = hint();
     find("#brush").hidden = !hasBrush();

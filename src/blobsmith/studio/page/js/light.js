@@ -32,10 +32,8 @@ function follow() {
   ray.points([...stand.foot, x, y]);
   tip.setAttrs({ radius: 8 / state.zoom, fill: given ? SUN : "#0006" });
   // A long shadow may end out of view, where the handle couldn't be reached.
-  const [[x0, y0], [x1, y1]] = [
-    inPhoto([INSET, INSET]),
-    inPhoto([stage.width() - INSET, stage.height() - INSET]),
-  ];
+  const [x0, y0] = inPhoto([INSET, INSET]);
+  const [x1, y1] = inPhoto([stage.width() - INSET, stage.height() - INSET]);
   if (!tip.isDragging()) tip.position({ x: clamp(x, x0, x1), y: clamp(y, y0, y1) });
 }
 

@@ -4,7 +4,7 @@ import { choose } from "./actions.js";
 import { find, make } from "./dom.js";
 import { stateOf } from "./elements.js";
 import { spriteOf } from "./sprites.js";
-import { allThings, chosen, state, watch } from "./store.js";
+import { allThings, chosen, latest, state, watch } from "./store.js";
 import { afterTurns } from "./turns.js";
 
 /** @import { Thing } from "./types.js" */
@@ -38,8 +38,7 @@ function describe(button, thing) {
   );
   button.className = thing.removed ? "removed" : "";
   button.ariaPressed = String(thing === chosen());
-  button.onclick = () =>
-    afterTurns(() => choose(allThings().find(({ id }) => id === thing.id) ?? null));
+  button.onclick = () => afterTurns(() => choose(latest(thing)));
 }
 
 /** Rows are reused, because replacing one would lose its focus, or a click under way. */

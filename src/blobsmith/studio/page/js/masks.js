@@ -5,7 +5,7 @@ import { call } from "./api.js";
 import { Cache } from "./cache.js";
 import { previewOf } from "./previews.js";
 import { note } from "./status.js";
-import { allThings, chosen, isCorrecting, state, update, watch } from "./store.js";
+import { chosen, isCorrecting, latest, state, update, watch } from "./store.js";
 
 /** @import { Correction, Mark, Thing } from "./types.js" */
 
@@ -37,7 +37,7 @@ export const outlineOf = (thing, mark) => outlines.get(JSON.stringify(requestFor
 export async function correctMark(before, mark, correction) {
   const request = requestFor(before, mark);
   const marked = await ask({ ...request, corrections: [...request.corrections, correction] });
-  const now = allThings().find((thing) => thing.id === before.id);
+  const now = latest(before);
   if (!now) return;
   const options = { ...now.options, [OPTIONS[mark]]: marked.file ?? undefined };
   if (mark === "shadow") {

@@ -1,10 +1,9 @@
 // What is drawn over the picture: outlines, the mask being corrected, and gestures under way.
 
 import { isUntouched } from "./elements.js";
-import { matrixOf } from "./geometry.js";
 import { outlineOf } from "./masks.js";
 import { clicksOf } from "./selection.js";
-import { originOf, spriteOf } from "./sprites.js";
+import { originOf, pathOf } from "./sprites.js";
 import { chosen, hasBrush, isCorrecting, state } from "./store.js";
 
 /** @import { Point, Stroke, Thing } from "./types.js" */
@@ -41,15 +40,13 @@ export function paintMarks(context) {
 
 /** @param {CanvasRenderingContext2D} context @param {Thing} thing */
 function paintOutline(context, thing) {
-  const sprite = thing.removed ? originOf(thing) : spriteOf(thing);
-  if (!sprite) return;
+  const path = thing.removed ? originOf(thing)?.path : pathOf(thing, state.livePose ?? thing.pose);
+  if (!path) return;
   if (thing.removed) {
-    traceDotted(context, sprite.path);
+    traceDotted(context, path);
   } else if (isUntouched(thing)) {
     // Once it is edited, a line along its edge would hide how well it has landed.
-    const posed = new Path2D();
-    posed.addPath(sprite.path, matrixOf(state.livePose ?? thing.pose, sprite.blob));
-    trace(context, posed);
+    trace(context, path);
     const shadow = thing.select && !state.livePose && outlineOf(thing, "shadow");
     if (shadow) traceDotted(context, shadow);
   }

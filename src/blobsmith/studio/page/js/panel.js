@@ -77,7 +77,7 @@ function changeEngine(name, value) {
 }
 
 export function startPanel() {
-  find("#engines").append(...radios("engine", state.panel.engines));
+  find("#engines").append(...radios("engine", state.engines));
   watch(layOut, () => [engine()]);
   onFieldChange(thingForm, changeChosen, showChosen);
   onFieldChange(engineForm, changeEngine, showEngine);

@@ -5,7 +5,7 @@ import { draftFill } from "./draft.js";
 import { AT_REST, isAtRest } from "./elements.js";
 import { matrixOf } from "./geometry.js";
 import { previewOf } from "./previews.js";
-import { originOf, spriteOf } from "./sprites.js";
+import { originOf, pathOf, spriteOf } from "./sprites.js";
 import { allThings, chosen, showsOriginal, state } from "./store.js";
 
 /** @import { Preview } from "./previews.js" */
@@ -54,7 +54,8 @@ function sketchOver(context, base) {
   const shown = [...base.things, ...untouched].filter((thing) => !thing.removed);
 
   for (const gone of shown.filter((one) => !things.some((thing) => looksAlike(one, thing)))) {
-    paintOver(context, gone, base);
+    const hole = pathOf(gone);
+    if (hole) cover(context, draftFill(base.image, lookOf(gone), hole));
   }
   // Whatever lies in front of a sketched element must be drawn again too.
   const first = things.findIndex((one) => !one.removed && !shown.some((s) => looksAlike(s, one)));
@@ -70,46 +71,30 @@ const lookOf = ({ id, select, copy_of, steps, pose, removed }) =>
 /** @param {Thing} first @param {Thing} second */
 const looksAlike = (first, second) => lookOf(first) === lookOf(second);
 
-/** @param {CanvasRenderingContext2D} context @param {Thing} gone @param {Preview} base */
-function paintOver(context, gone, base) {
-  const [sprite, hole] = [spriteOf(gone), new Path2D()];
-  if (!sprite) return;
-  hole.addPath(sprite.path, matrixOf(gone.pose, sprite.blob));
-  const { width, height } = state.project;
-  context.drawImage(draftFill(base.image, lookOf(gone), hole), -0.5, -0.5, width, height);
-}
-
 /** @param {CanvasRenderingContext2D} context @param {Thing} thing */
 function paintThing(context, thing) {
-  inPose(context, thing, (sprite) => {
-    const original = previewOf("original");
-    if (sprite.image && sprite.matrix) {
-      if (state.livePose && !isAtRest(thing.pose) && thing.id === state.work.chosenId) {
-        Object.assign(context, { shadowColor: "#0008", shadowBlur: 24, shadowOffsetY: 6 });
-      }
-      const { a, b, c, d, e, f } = sprite.matrix;
-      context.transform(a, b, c, d, e, f);
-      context.drawImage(sprite.image, 0, 0);
-    } else if (original && sprite === originOf(thing)) {
-      context.clip(sprite.path, "evenodd");
-      context.drawImage(original.image, -0.5, -0.5, state.project.width, state.project.height);
-    }
-  });
-}
-
-/**
- * @param {CanvasRenderingContext2D} context @param {Thing} thing
- * @param {(sprite: import("./sprites.js").Sprite) => void} draw
- */
-function inPose(context, thing, draw) {
-  const sprite = spriteOf(thing);
+  const [sprite, original] = [spriteOf(thing), previewOf("original")];
   if (!sprite) return;
-  const { a, b, c, d, e, f } = matrixOf(thing.pose, sprite.blob);
+  /** @param {DOMMatrix} matrix */
+  const transform = ({ a, b, c, d, e, f }) => context.transform(a, b, c, d, e, f);
   context.save();
-  context.transform(a, b, c, d, e, f);
-  draw(sprite);
+  transform(matrixOf(thing.pose, sprite.blob));
+  if (sprite.image && sprite.matrix) {
+    if (state.livePose && !isAtRest(thing.pose) && thing.id === state.work.chosenId) {
+      Object.assign(context, { shadowColor: "#0008", shadowBlur: 24, shadowOffsetY: 6 });
+    }
+    transform(sprite.matrix);
+    context.drawImage(sprite.image, 0, 0);
+  } else if (original && sprite === originOf(thing)) {
+    context.clip(sprite.path, "evenodd");
+    cover(context, original.image);
+  }
   context.restore();
 }
+
+/** @param {CanvasRenderingContext2D} context @param {CanvasImageSource} image Of the whole photo. */
+const cover = (context, image) =>
+  context.drawImage(image, -0.5, -0.5, state.project.width, state.project.height);
 
 /** @param {CanvasRenderingContext2D} context @param {Preview} scene */
 function veilUnchanged(context, { changes }) {

@@ -31,7 +31,7 @@ function wish(things, { value: engine, fills }, box) {
   return { key: JSON.stringify(look), things, look };
 }
 
-const quickEngine = () => state.panel.engines[0];
+const quickEngine = () => state.engines[0];
 
 const wishes = {
   original: () => wish([], quickEngine()),

@@ -16,7 +16,7 @@ import {
   thingFrom,
 } from "./sprites.js";
 import { dismiss, during, fail, note } from "./status.js";
-import { allThings, amend, chosen, state, until } from "./store.js";
+import { amend, chosen, latest, state, until } from "./store.js";
 import { inTurn } from "./turns.js";
 import { isOnPhoto } from "./viewport.js";
 
@@ -44,14 +44,11 @@ function ownerOf({ file, outline }) {
  * @param {Pick} pick @param {Select} [select] For the recipe, instead of the mask.
  */
 export async function selectNew(pick, select) {
-  if (!state.livePose) choose(null);
+  if (!state.livePose) choose();
   const picked = await ask(pick);
   if (state.livePose) return undefined; // Something else has been taken hold of meanwhile.
   const known = ownerOf(picked);
-  if (known) {
-    choose(known);
-    return known;
-  }
+  if (known) return choose(known);
   const thing = newThing(nameFor(select?.find ?? picked.name ?? ""), {
     select: select ?? { mask: picked.file },
     pick,
@@ -66,7 +63,7 @@ export async function selectNew(pick, select) {
 /** @param {Thing} before @param {Pick} request @param {Pick} pick How the mask then came about. */
 async function reselect(before, request, pick) {
   const picked = await ask(request);
-  const now = allThings().find((thing) => thing.id === before.id);
+  const now = latest(before);
   if (!now || now.select !== before.select) return; // It was dropped meanwhile.
   const known = state.work.things.find((one) => one !== now && one.select?.mask === picked.file);
   if (known) throw new Error(`that is the element “${known.id}” already`);
@@ -87,8 +84,7 @@ export function selectAt(point) {
   return selecting(async () => {
     const known = thingAt(point) ?? thingFrom(point);
     if (!known && isOnPhoto(point)) return selectNew({ select: { at: [rounded(point)] } });
-    choose(known ?? null);
-    return known;
+    return choose(known);
   });
 }
 
@@ -99,9 +95,7 @@ export function selectInBox(box) {
       const place = !thing.removed && !isUntouched(thing) && boxOf(thing);
       return place && boxOverlap(place, box) > SAME / 2;
     });
-    if (!moved) return selectNew({ select: { box } });
-    choose(moved);
-    return moved;
+    return moved ? choose(moved) : selectNew({ select: { box } });
   });
 }
 

@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { Cache } from "./cache.js";
 import { loadImage } from "./dom.js";
-import { boxAround, mapped, matrixOf, pointsOf, unmapped } from "./geometry.js";
+import { boxAround, mapped, matrixOf, pointsOf } from "./geometry.js";
 import { allThings, state, update, watch } from "./store.js";
 
 /** @import { Box, Point, Shape, Thing } from "./types.js" */
@@ -49,6 +49,19 @@ function traced({ blob, outline }) {
   return { blob, path: new Path2D(outline), points, box: boxAround(points) };
 }
 
+/** Its outline, in a pose. @param {Thing} thing */
+export function pathOf(thing, pose = thing.pose) {
+  const [sprite, path] = [spriteOf(thing), new Path2D()];
+  if (sprite) path.addPath(sprite.path, matrixOf(pose, sprite.blob));
+  return sprite && path;
+}
+
+/** Where a point of the posed element lay at rest. @param {Thing} thing @param {Point} point */
+export function atRest(thing, point) {
+  const sprite = spriteOf(thing);
+  return sprite ? mapped(point, matrixOf(thing.pose, sprite.blob).inverse()) : point;
+}
+
 /** Around it, as it is posed. @param {Thing} thing */
 export function boxOf(thing) {
   const sprite = spriteOf(thing);
@@ -66,7 +79,7 @@ export function standOf(thing) {
 export function thingAt(point) {
   return allThings().findLast((thing) => {
     const sprite = !thing.removed && spriteOf(thing);
-    return sprite && covers(sprite, unmapped(point, matrixOf(thing.pose, sprite.blob)));
+    return sprite && covers(sprite, atRest(thing, point));
   });
 }
 
@@ -82,7 +95,7 @@ export function thingFrom(point) {
 export function isNear(thing, point) {
   const sprite = !thing.removed && spriteOf(thing);
   if (!sprite) return false;
-  const spot = unmapped(point, matrixOf(thing.pose, sprite.blob));
+  const spot = atRest(thing, point);
   probe.lineWidth = (2 * REACH) / state.zoom / Math.max(...thing.pose.scale);
   return covers(sprite, spot) || probe.isPointInStroke(sprite.path, ...spot);
 }

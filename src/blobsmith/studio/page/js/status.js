@@ -21,7 +21,7 @@ export async function during(stage, work, cancel) {
   const key = {};
   /** @param {Progress} progress */
   const report = (progress) => {
-    activities.set(key, { progress: { ...progress, stage: progress.stage ?? stage }, cancel });
+    activities.set(key, { progress, cancel });
     showActivity();
   };
   report({ stage });
@@ -47,7 +47,10 @@ function showActivity() {
 
 /** @param {string} text */
 export function note(text) {
-  const notice = show(text, make("div", { className: "notice", role: "status" }, sentence(text)));
+  const notice = show(
+    text,
+    make("div", { className: "notice floating row", role: "status" }, sentence(text)),
+  );
   setTimeout(() => notices.get(text) === notice && dismiss(text), NOTE_MILLISECONDS);
 }
 
@@ -55,7 +58,10 @@ export function note(text) {
 export function offer(text, label, act) {
   const key = crypto.randomUUID();
   const button = make("button", { onclick: () => [dismiss(key), act()] }, label);
-  show(key, make("div", { className: "notice", role: "status" }, sentence(text), button));
+  show(
+    key,
+    make("div", { className: "notice floating row", role: "status" }, sentence(text), button),
+  );
 }
 
 /**
@@ -65,7 +71,7 @@ export function offer(text, label, act) {
 export function fail(title, error, retry, label = "Try again") {
   const cause = sentence(error instanceof Error ? error.message : String(error));
   const text = make("div", {}, make("strong", {}, title), cause);
-  const notice = make("div", { className: "notice failure", role: "alert" }, text);
+  const notice = make("div", { className: "notice floating row failure", role: "alert" }, text);
   if (retry) notice.append(make("button", { onclick: retry }, label));
   show(title, notice);
 }

@@ -1,13 +1,13 @@
 // The page's state and its history. Views watch it; nothing else talks to them.
 
-/** @import { Box, Mark, Match, Panel, Point, Pose, Project, Stroke, Thing, Tool, Work } from "./types.js" */
+/** @import { Box, Engine, Mark, Match, Point, Pose, Project, Stroke, Thing, Tool, Work } from "./types.js" */
 /** @typedef {{kind?: string, continues?: boolean}} Step */
 
 const HISTORY = 200;
 
 export const state = {
   project: /** @type {Project} */ ({}),
-  panel: /** @type {Panel} */ ({}),
+  engines: /** @type {Engine[]} */ ([]),
   work: /** @type {Work} */ ({}),
   past: /** @type {Work[]} */ ([]),
   future: /** @type {Work[]} */ ([]),
@@ -111,14 +111,13 @@ export function allThings() {
   return draft ? [...things, draft] : things;
 }
 
-export function chosen() {
-  return allThings().find((thing) => thing.id === state.work.chosenId);
-}
+/** The element of that name, as it is by now. @param {{id: string | null}} thing */
+export const latest = ({ id }) => allThings().find((thing) => thing.id === id);
 
-export function engine() {
-  const { engines } = state.panel;
-  return engines.find(({ value }) => value === state.work.engine) ?? engines[0];
-}
+export const chosen = () => latest({ id: state.work.chosenId });
+
+export const engine = () =>
+  state.engines.find(({ value }) => value === state.work.engine) ?? state.engines[0];
 
 /** Masks belong to the original photo, so the tools that correct them show that. */
 export function isCorrecting() {

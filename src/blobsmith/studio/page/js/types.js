@@ -72,7 +72,6 @@
  * }} Control
  */
 /** @typedef {Choice & {fills: boolean, options: Control[], settings: Control[]}} Engine */
-/** @typedef {{engines: Engine[]}} Panel */
 
 /**
  * @typedef {"select" | "box" | "lasso" | "rectangle" | "include" | "exclude" | "brush" | "erase"

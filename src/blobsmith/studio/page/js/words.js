@@ -16,7 +16,7 @@ const bar = find("#matches");
 
 async function search() {
   const word = input.value.trim();
-  choose(null);
+  choose();
   const route = `/${state.project.id}/matches?find=${encodeURIComponent(word)}`;
   /** @type {{matches: {at: Point, outline: string}[], notes: string[]}} */
   const found = await call("GET", route);
