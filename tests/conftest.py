@@ -19,7 +19,7 @@ from blobsmith.models.hub import DINOV2
 from blobsmith.models.store import PREFERENCE
 from blobsmith.selection.models import DETECTOR, SEGMENTER
 from blobsmith.shadows import detection
-from testbed.scenes import write_scenes
+from test_support.scenes import write_scenes
 
 hypothesis.settings.register_profile(
     "quick", max_examples=60, deadline=None, derandomize=True, database=None

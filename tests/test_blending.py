@@ -9,7 +9,7 @@ from blobsmith import Scene
 from blobsmith.demo import OSPREY, WREN
 from blobsmith.harmony.blur_and_grain import edge_blur
 from blobsmith.photo import read_photo
-from testbed import soft_edges
+from test_support import soft_edges
 
 INSIDE = np.s_[75:125, 75:125]
 

@@ -20,7 +20,7 @@ from blobsmith import cli
 from blobsmith.blobctrl.training import run as training
 from blobsmith.filling import FILLS
 from blobsmith.filling.guess import Guess
-from testbed.scenes import write_scenes
+from test_support.scenes import write_scenes
 
 SHAPE = 128, 128
 block = partial(rectangle, SHAPE)

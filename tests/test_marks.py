@@ -11,7 +11,7 @@ from blobsmith.bench.metrics.truth import psnr, texture
 from blobsmith.demo import COFFEE
 from blobsmith.engines.patch.engine import PatchEngine
 from blobsmith.photo import read_photo
-from testbed.strokes import KINDS, marked
+from test_support.strokes import KINDS, marked
 
 WIRE = rectangle((120, 160), 0, 59, 160, 62)
 

@@ -8,7 +8,7 @@ from helpers import BLUE, RED, differs, disc, ground, looks, painted, rectangle,
 from blobsmith import BlobsmithError, Scene
 from blobsmith.demo import COFFEE, ROCKET
 from blobsmith.photo import read_photo
-from testbed.handheld import handheld
+from test_support.handheld import handheld
 
 SHAPE = 120, 160
 CHEQUERS = np.indices(SHAPE).sum(axis=0) % 2 == 0  # No smoothing can fake or hide their copies.

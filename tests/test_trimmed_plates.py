@@ -8,7 +8,7 @@ from PIL import Image
 from blobsmith import BlobsmithError, Recipe, Scene
 from blobsmith.demo import COFFEE
 from blobsmith.photo import read_photo
-from testbed.handheld import handheld
+from test_support.handheld import handheld
 
 SHAPE = 200, 300
 THING, NEIGHBOUR = disc(SHAPE, 110, 80, 20), disc(SHAPE, 110, 116, 12)

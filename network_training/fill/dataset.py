@@ -8,7 +8,6 @@ import numpy as np
 from rich.progress import track
 from safetensors.numpy import save_file
 
-from benchmarks import coco
 from blobsmith.arrays import Mask, Srgb, distance_to, resize, to_unit
 from blobsmith.filling.guides.mae import SIDE, Mae, paint
 from blobsmith.filling.line_bridges import bridge_lines
@@ -18,6 +17,7 @@ from blobsmith.filling.synthesis import Drawer
 from blobsmith.geometry import Box, Region
 from blobsmith.models.hub import MAE, locate
 from blobsmith.photo import read_photo
+from measurements import coco
 
 PARTS = {"colours": 3, "texture": 2, "missing": 1, "painting": 3, "true_texture": 2, "drafts": 6}
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import coco
 from blobsmith.arrays import BLACK_OFFSET, logarithm, parts_of
 from blobsmith.harmony.features import Palette, features_of
 from blobsmith.harmony.grade import gain_of, graded
@@ -16,6 +15,7 @@ from blobsmith.models.store import Models
 from blobsmith.photo import Photo, read_photo
 from blobsmith.photo.cutout import Cutout
 from blobsmith.shadows.survey import survey_of
+from measurements import coco
 
 _SCENES, _DISTURBANCES = 8, 8  # Of each thing, and for each of its scenes.
 _FITTING, _SCORED = 1 / 3, 32  # The share left undisturbed, and the pixels that the loss sees.

@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 from rich.progress import track
 
-from benchmarks import coco
 from blobsmith.arrays import Mask
 from blobsmith.geometry import Point
 from blobsmith.models.store import Models
@@ -18,7 +17,8 @@ from blobsmith.selection.models import SelectionModels
 from blobsmith.selection.proposal import Proposal
 from blobsmith.selection.ranker import features_of
 from blobsmith.selection.view import View
-from testbed.clicks import careless_point, deepest_point
+from measurements import coco
+from test_support.clicks import careless_point, deepest_point
 
 _MOST_SMALL = 3  # Of a photo's things that cover less than 1% of it.
 _MOST_CARELESS = 3

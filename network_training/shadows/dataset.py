@@ -12,7 +12,6 @@ import torch
 from rich.progress import track
 from safetensors.torch import save_file
 
-from benchmarks import coco
 from blobsmith.arrays import Mask, logarithm
 from blobsmith.models.devices import Residence
 from blobsmith.models.dinov2 import Dinov2
@@ -20,10 +19,11 @@ from blobsmith.models.hub import DINOV2, locate
 from blobsmith.models.inputs import imagenet_batch
 from blobsmith.shadows.finder import CELLS, SIDE, stretched
 from blobsmith.shadows.network import tokens_of
+from measurements import coco
 from network_training.shadows import photos
 from network_training.shadows.composites import composite, plain_ground
 from network_training.shadows.examples import Example, Label, faintly_there, plain_to_see
-from testbed.rendered import GROUNDS, still_life
+from test_support.rendered import GROUNDS, still_life
 
 COUNTS = {
     "coco": 700,

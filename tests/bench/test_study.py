@@ -8,7 +8,7 @@ import pytest
 from helpers import BLUE, RED, lacking
 from PIL import Image
 
-from testbed.studio_driver import chromium, find_chromium
+from test_support.studio_driver import chromium, find_chromium
 
 COLOURS = {"ours": RED, "theirs": BLUE}
 WRITE = "bench study study --results ours --results theirs --cases"

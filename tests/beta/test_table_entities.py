@@ -12,7 +12,7 @@ from blobsmith import BlobsmithError, beta
 from blobsmith.beta.tables.census import take_census
 from blobsmith.beta.tables.disclosure import singling_out
 from blobsmith.beta.tables.report import write_report
-from testbed.entity_tables import shop
+from test_support.entity_tables import shop
 from tests.beta import write_format_2
 
 SHOP = shop(rows=700, customers=100)

@@ -14,7 +14,7 @@ from unittest.mock import patch
 
 from blobsmith import beta
 from blobsmith.beta.tables.network import Architecture
-from testbed.entity_tables import shop
+from test_support.entity_tables import shop
 
 CUSTOMERS = shop(rows=400, customers=40).table
 

@@ -1,7 +1,7 @@
 import pytest
 from helpers import lacking
 
-from testbed import exiftool as tool
+from test_support import exiftool as tool
 
 
 @pytest.fixture(scope="session")

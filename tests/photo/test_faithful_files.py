@@ -52,7 +52,7 @@ def from_light(light):
 
 @needs_public_data
 def test_exiftool_reads_the_same_from_the_public_samples(exiftool, tmp_path):
-    """The largest are left to `benchmarks.metadata`."""
+    """The largest are left to `measurements.metadata`."""
     found = [*SHARED.glob("data/awkward/**/*.*"), *SHARED.glob("data/coco/images/000000000*")]
     sources = [one for one in found if one.stat().st_size < 300_000]
     targets = [saved(one, tmp_path / one.name) for one in sources]

@@ -7,7 +7,7 @@ from helpers import disc, ground, painted
 
 from blobsmith import Scene
 from blobsmith.geometry import Box
-from testbed.specks import paint_specks
+from test_support.specks import paint_specks
 
 
 def iou(first, second):

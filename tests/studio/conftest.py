@@ -16,7 +16,7 @@ from blobsmith.studio.access import find_token
 from blobsmith.studio.library import Library
 from blobsmith.studio.server import listen, make_server
 from blobsmith.studio.workspace import Runtime, Workspace
-from testbed.studio_driver import PATIENCE_MS, Driver, chromium, client_of, find_chromium
+from test_support.studio_driver import PATIENCE_MS, Driver, chromium, client_of, find_chromium
 
 expect.set_options(timeout=PATIENCE_MS / 12)
 

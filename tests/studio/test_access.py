@@ -20,7 +20,7 @@ from playwright.sync_api import expect
 from blobsmith import BlobsmithError
 from blobsmith.studio.access import find_token
 from blobsmith.studio.projects import Projects
-from testbed.studio_driver import client_of
+from test_support.studio_driver import client_of
 
 posix = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX permissions or signals")
 

@@ -19,7 +19,7 @@ from blobsmith import Recipe, Scene
 from blobsmith.demo import COFFEE
 from blobsmith.photo import read_photo
 from blobsmith.studio import library, limits
-from testbed.handheld import handheld
+from test_support.handheld import handheld
 
 
 def tagged(pixels):

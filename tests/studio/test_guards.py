@@ -10,7 +10,7 @@ from PIL import Image
 
 from blobsmith import errors
 from blobsmith.studio import limits
-from testbed.studio_driver import client_of
+from test_support.studio_driver import client_of
 
 
 def test_the_command_serves_its_photo_on_loopback_only(workspace):

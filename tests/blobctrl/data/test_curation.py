@@ -15,7 +15,7 @@ from blobsmith.blobctrl.data.curation.shard import Job
 from blobsmith.blobctrl.data.dataset import Dataset
 from blobsmith.cli import main
 from blobsmith.errors import BlobsmithError
-from testbed.scenes import write_scenes
+from test_support.scenes import write_scenes
 
 CURATE = "curate source --shorter-side 0 --shard-size 4 -o"
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from helpers import COMPACT
 
-from testbed.known_edits import (
+from test_support.known_edits import (
     double_edits,
     follows_reference,
     learned,

@@ -11,7 +11,7 @@ from blobsmith import BlobsmithError, Result, Scene
 from blobsmith.bench.cases import Task, read_bench
 from blobsmith.bench.metrics.truth import score_fidelity
 from blobsmith.bench.scenes import mean_over_scenes
-from testbed.handheld import handheld
+from test_support.handheld import handheld
 
 
 def removed(task: Task, plate: np.ndarray | None) -> Result:

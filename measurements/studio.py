@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psutil
 
-from testbed.studio_driver import PATIENCE_MS, Driver, Point, chromium, client_of
+from test_support.studio_driver import PATIENCE_MS, Driver, Point, chromium, client_of
 
 _COLD = "Release to preview, with the fill not yet begun"
 _STOPWATCH = """() => {

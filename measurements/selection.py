@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from rich.progress import track
 
-from benchmarks import coco
 from blobsmith.edits.selection import Selection
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
@@ -16,7 +15,8 @@ from blobsmith.models.store import Models
 from blobsmith.notes import log, taking_notes
 from blobsmith.photo import Photo
 from blobsmith.selection.selector import Selector
-from testbed.clicks import deepest_point
+from measurements import coco
+from test_support.clicks import deepest_point
 
 _LARGE, _GROSS = 0.01, 10  # Of the photo; and times the labelled object.
 

@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from benchmarks import coco
-from benchmarks.removing import remove_all, saved
 from blobsmith.arrays import Mask, Srgb, distance_to
 from blobsmith.bench.metrics.truth import psnr, texture
-from testbed.strokes import KINDS, marked
+from measurements import coco
+from measurements.removing import remove_all, saved
+from test_support.strokes import KINDS, marked
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ from itertools import islice
 import cv2
 import numpy as np
 
-from benchmarks import coco
-from benchmarks.fill import ABLATIONS, METHODS, Case, Method, cases
 from blobsmith.arrays import distance_to
+from measurements import coco
+from measurements.fill import ABLATIONS, METHODS, Case, Method, cases
 
 COLOURS = [(0, 0, 0), (255, 255, 255), (250, 30, 30), (30, 60, 250)]
 

@@ -7,7 +7,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from testbed.soft_edges import EDGES, Composite, blobsmith, hard_mask
+from test_support.soft_edges import EDGES, Composite, blobsmith, hard_mask
 
 
 def narrow_band(case: Composite) -> np.ndarray:

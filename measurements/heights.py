@@ -6,12 +6,12 @@ from itertools import permutations
 
 import pandas as pd
 
-from benchmarks import coco
 from blobsmith.geometry import Box
 from blobsmith.perspective.ground import Ground
 from blobsmith.perspective.sizes import Sighting
 from blobsmith.photo import Photo
 from blobsmith.selection.selector import Selector
+from measurements import coco
 
 _SLIM, _SHORTEST, _MARGIN = 2.2, 32, 4
 

@@ -6,14 +6,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.selection import answer, iou
 from blobsmith.edits.selection import Selection
 from blobsmith.geometry import Region
 from blobsmith.notes import log
 from blobsmith.photo import Photo, read_photo
 from blobsmith.selection.selector import Selector
-from testbed.clicks import careless_point
-from testbed.specks import paint_specks
+from measurements.selection import answer, iou
+from test_support.clicks import careless_point
+from test_support.specks import paint_specks
 
 
 def speckled(path: Path, count: int) -> tuple[Photo, list[tuple[tuple[int, int], Region]]]:

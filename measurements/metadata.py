@@ -1,6 +1,6 @@
 """Which values ExifTool no longer reads once a photo is edited and saved in its own format.
 
-python -m benchmarks.metadata FOLDER...
+python -m measurements.metadata FOLDER...
 """
 
 import sys
@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from blobsmith import BlobsmithError, Scene
 from blobsmith.photo.folders import pictures_in
-from testbed.exiftool import changes, read_tags
+from test_support.exiftool import changes, read_tags
 
 
 def main(folders: list[Path]) -> None:

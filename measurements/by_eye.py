@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from benchmarks import coco
-from benchmarks.removing import remove_all, saved
 from blobsmith.geometry import Box
 from blobsmith.photo import read_photo
 from blobsmith.scene.neighbours import SURFACES
+from measurements import coco
+from measurements.removing import remove_all, saved
 
 _SHARES = 0.015, 0.15  # Of its photo, that a thing covers.
 

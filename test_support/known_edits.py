@@ -12,7 +12,7 @@ from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.blobs.fit import fit_blob
 from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
 from blobsmith.geometry import Region
-from testbed.scenes import RADII, SIDE, Thing, drawn, random_plate, random_things
+from test_support.scenes import RADII, SIDE, Thing, drawn, random_plate, random_things
 
 STEPS = 20
 _UNLIKE_PLATE = 64  # Levels, in some channel.

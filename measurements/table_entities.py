@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from blobsmith import beta
-from testbed import entity_tables
-from testbed.entity_tables import Case
+from test_support import entity_tables
+from test_support.entity_tables import Case
 
 DRAWN_ROWS = 5000
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.commands import Sandbox
+from measurements.commands import Sandbox
 
 SIZE, FEW, MANY, WORKERS = (4000, 3000), 3, 72, 2
 REMOVAL = {"op": "remove", "select": {"mask": "mask.png"}}

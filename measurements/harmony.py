@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from benchmarks import coco
 from blobsmith import Scene
+from measurements import coco
 
 
 def exposed(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:

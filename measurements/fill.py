@@ -15,7 +15,6 @@ import torch
 from rich.progress import track
 
 import blobsmith
-from benchmarks import coco
 from blobsmith.arrays import digest
 from blobsmith.bench.builders.holes import hole_across_outlines
 from blobsmith.bench.builders.stage import Stage
@@ -27,6 +26,7 @@ from blobsmith.models.devices import Residence
 from blobsmith.models.dinov2 import Dinov2
 from blobsmith.models.hub import locate
 from blobsmith.notes import log
+from measurements import coco
 
 Method = Callable[[np.ndarray, np.ndarray], np.ndarray]
 

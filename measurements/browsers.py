@@ -12,7 +12,7 @@ from selenium import webdriver
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.support.wait import WebDriverWait
 
-from benchmarks.studio import serving
+from measurements.studio import serving
 
 _BALL, _SHIFT = (80, 120), 150
 _IS_SETTLED = """return document.querySelector("#stage").ariaBusy === "false"

@@ -6,13 +6,13 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.fill import METHODS, remembering_tokeniser
-from benchmarks.removing import ONE_THREAD, remove_all, saved
 from blobsmith.arrays import distance_to
 from blobsmith.bench.cases import Task, read_bench
 from blobsmith.bench.metrics.truth import distance, psnr, texture, truth_and_area
 from blobsmith.bench.scenes import mean_over_scenes
 from blobsmith.models.store import PREFERENCE
+from measurements.fill import METHODS, remembering_tokeniser
+from measurements.removing import ONE_THREAD, remove_all, saved
 
 _GROWTH = 4  # Pixels, of the mask that the peers get.
 

@@ -16,7 +16,7 @@ from blobsmith.blobctrl.model.conditioning import ellipse_mask
 from blobsmith.blobctrl.model.description import Description
 from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
 from blobsmith.geometry import Box
-from testbed.known_edits import (
+from test_support.known_edits import (
     STEPS,
     Case,
     Editor,
@@ -29,7 +29,7 @@ from testbed.known_edits import (
     single_edits,
     swapped_pair,
 )
-from testbed.scenes import drawn
+from test_support.scenes import drawn
 
 SHOWN = 15
 SWEEP = {

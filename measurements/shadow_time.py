@@ -9,9 +9,9 @@ from unittest.mock import patch
 import cv2
 import numpy as np
 
-from benchmarks.neighbours import removed
 from blobsmith.photo import read_photo
 from blobsmith.selection.masks import read_mask
+from measurements.neighbours import removed
 
 
 def at_size(photo: Path, mask: Path, megapixels: float) -> tuple[np.ndarray, np.ndarray]:

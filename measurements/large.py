@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 import torch
 
-from benchmarks.fill import METHODS
+from measurements.fill import METHODS
 
 PEER = """
 import sys, cv2, numpy as np, patchmatch

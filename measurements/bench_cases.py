@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from benchmarks import coco
 from blobsmith.bench.builders.build import build_bench
+from measurements import coco
 
 if __name__ == "__main__":
     parser = coco.argument_parser(__doc__)

@@ -12,10 +12,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from PIL import Image
 
-from benchmarks import coco
-from benchmarks.removing import ONE_THREAD, saved
 from blobsmith.geometry import Box
 from blobsmith.photo import read_photo
+from measurements import coco
+from measurements.removing import ONE_THREAD, saved
 
 # A photo's id, and a point on the thing.
 THINGS = {

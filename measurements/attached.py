@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 from rich.progress import track
 
-from benchmarks import coco
 from blobsmith.arrays import distance_to
 from blobsmith.edits.selection import Selection
 from blobsmith.geometry import union
 from blobsmith.notes import log
 from blobsmith.photo import Photo
 from blobsmith.selection.selector import Selector
-from testbed.clicks import deepest_point
+from measurements import coco
+from test_support.clicks import deepest_point
 
 _RIDDEN = {"bicycle", "motorcycle", "horse", "skateboard", "surfboard", "snowboard", "skis"}
 _CARRIED = {"backpack", "handbag", "suitcase", "umbrella", "frisbee", "tennis racket"}

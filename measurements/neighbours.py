@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from rich.progress import track
 
-from benchmarks import coco
 from blobsmith import Scene
 from blobsmith.arrays import distance_to
 from blobsmith.scene.neighbours import SURFACES
+from measurements import coco
 
 _LEVELS, _SHARE, _LEAST_PIXELS = 12, 0.01, 20
 _MARGIN = 1 / 50  # Of the photo's longer side. Any removal redraws a rim around the thing.

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from benchmarks.removing import ONE_THREAD, remove_all
 from blobsmith.photo import read_photo
+from measurements.removing import ONE_THREAD, remove_all
 
 RUNS = 3
 

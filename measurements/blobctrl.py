@@ -12,7 +12,6 @@ import torch
 from torch import Tensor
 from torch.utils.flop_counter import FlopCounterMode
 
-from benchmarks import random_blobctrl
 from blobsmith import BlobCtrl, Scene
 from blobsmith.blobctrl.model.branches import BackgroundBranch, ForegroundBranch, right_half
 from blobsmith.blobctrl.model.conditioning import canvas
@@ -22,6 +21,7 @@ from blobsmith.blobctrl.model.loader import load_model
 from blobsmith.blobctrl.model.sampler import FusedPredictor, Predictor, denoise, make_scheduler
 from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
 from blobsmith.models.devices import pick_device
+from measurements import random_blobctrl
 
 BASELINE_TFLOP = 373
 

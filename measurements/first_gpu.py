@@ -23,7 +23,7 @@ def steps(out: Path, examples: Path | None, flags: list[str]) -> dict[str, list[
     }
     if examples:
         if not given.exists():
-            plan["Preparing the examples"] = ["benchmarks.bench_examples", examples, given]
+            plan["Preparing the examples"] = ["measurements.bench_examples", examples, given]
         plan["Examples"] = [
             *score,
             given / "cases",
@@ -32,7 +32,7 @@ def steps(out: Path, examples: Path | None, flags: list[str]) -> dict[str, list[
             "-o",
             out / "scores",
         ]
-    return plan | {"Speed": ["benchmarks.blobctrl", "--only", "time"]}
+    return plan | {"Speed": ["measurements.blobctrl", "--only", "time"]}
 
 
 def run(name: str, arguments: list[object], out: Path) -> tuple[bool, str]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from blobsmith import Result, Scene
-from testbed.rendered import GROUNDS, StillLife, still_life
+from test_support.rendered import GROUNDS, StillLife, still_life
 
 VISIBLE = 0.02  # The least darkening that counts as shadow.
 
