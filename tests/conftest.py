@@ -1,13 +1,16 @@
 from contextlib import suppress
+from threading import Lock
 
 import hypothesis
 import numpy as np
 import pytest
+from cachetools import LRUCache
 from helpers import RED, disc, ground, needed_model, painted
 from mock_hub import hub  # noqa: F401 (a fixture)
 from PIL import Image
 from stand_ins import stage  # noqa: F401 (a fixture)
 
+from blobsmith.arrays import digest
 from blobsmith.blobctrl.data.curation.run import curate
 from blobsmith.blobctrl.data.curation.settings import Execution, Rules
 from blobsmith.cli import main
@@ -52,6 +55,30 @@ def any_processor():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: False)
         yield
+
+
+_answers = LRUCache(2**29, getsizeof=lambda answer: sum(one.nbytes for one in answer))
+
+
+@pytest.fixture(autouse=True)
+def remembered_answers(request, monkeypatch, tmp_path_factory):
+    """Many tests show a real network the same picture, and it need answer only once."""
+    if request.node.get_closest_marker("fresh_networks"):
+        return
+    run, scratch, lock = networks.Network.__call__, tmp_path_factory.getbasetemp(), Lock()
+
+    def remembered(network, *inputs):
+        if str(scratch) in repr(network.plan):  # A test's own weights may change.
+            return run(network, *inputs)
+        key = digest(network.plan, *inputs)
+        with lock:
+            answer = _answers.get(key)
+        answer = answer or run(network, *inputs)
+        with lock:
+            _answers[key] = answer
+        return [one.copy() for one in answer]
+
+    monkeypatch.setattr(networks.Network, "__call__", remembered)
 
 
 @pytest.fixture

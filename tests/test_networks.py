@@ -41,6 +41,8 @@ class Times(Graph):
 """
 VALUES = np.arange(5, dtype=np.float32)
 
+pytestmark = pytest.mark.fresh_networks
+
 
 @pytest.fixture
 def doubler(tmp_path, monkeypatch):

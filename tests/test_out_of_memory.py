@@ -20,6 +20,8 @@ FILLER = """
     <ir_version: 8, opset_import: ["" : 13]>
     filler (int64[2] shape) => (float[?,?] filled) { filled = ConstantOfShape(shape) }"""
 
+pytestmark = pytest.mark.fresh_networks
+
 
 def raising(error):
     def fail(*_, **__):

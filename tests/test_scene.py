@@ -142,6 +142,7 @@ def test_one_edit_neither_recomputes_nor_reseeds_another(monkeypatch):
     assert (together[left] == alone[left]).all()
 
 
+@pytest.mark.fresh_networks
 def test_the_same_seed_gives_the_same_result_and_an_edit_can_pin_its_own(table, ball):
     def removed(render_seed, edit_seed=None):
         scene = Scene(table)

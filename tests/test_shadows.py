@@ -172,6 +172,7 @@ def test_no_shadow_is_carried_into_the_sky(either_way, plate):
     assert (pixels[68:100, 220:] == plate[68:100, 220:]).all()
 
 
+@pytest.mark.fresh_networks
 def test_the_number_of_threads_changes_nothing(plate, request):
     request.addfinalizer(partial(cv2.setNumThreads, cv2.getNumThreads()))
     photo, mask = (cv2.resize(one, None, fx=4, fy=4) for one in (lit(plate, shade()), BALL * 1.0))

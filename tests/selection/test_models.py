@@ -34,6 +34,8 @@ MASK_FILES = {
 }
 COFFEE_IN_CUP, CUP_WALL, SAUCER, SPOON = (290, 140), (290, 240), (150, 260), (360, 285)
 
+pytestmark = pytest.mark.fresh_networks
+
 
 def holds(element, *points):
     return [bool(element.mask[y, x]) for x, y in points]

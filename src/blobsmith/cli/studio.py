@@ -1,7 +1,6 @@
 """The command that opens the web editor."""
 
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from threading import Thread
 from typing import Annotated
@@ -10,30 +9,17 @@ from urllib.parse import urlencode
 from typer import Argument, Option
 
 from blobsmith.cli.console import say
-from blobsmith.cli.groups import with_groups
-from blobsmith.cli.options import Models, flag, given
+from blobsmith.cli.groups import Flags, Given, with_groups
+from blobsmith.cli.options import Models
+from blobsmith.edits.declaration import options_of
+from blobsmith.edits.options import Weights
 from blobsmith.studio import require_libraries
-
-_PANEL = "The blobctrl engine"
-
-
-@dataclass(frozen=True)
-class Weights:
-    """The settings of `BlobCtrl` that the page can't change."""
-
-    model: Annotated[str | None, flag(_PANEL, "DIR_OR_ID", "The engine needs this.")] = None
-    base_model: Annotated[str | None, flag(_PANEL, "DIR_OR_ID", "Another SD 1.5.")] = None
-    precision: Annotated[str | None, flag(_PANEL, "NAME", "float16, bfloat16 or float32.")] = None
-    offload: Annotated[
-        bool | None,
-        Option("--offload", help="Keep idle models off the GPU.", rich_help_panel=_PANEL),
-    ] = None
 
 
 @with_groups
 def studio(
     models: Models,
-    weights: Weights,
+    weights: Annotated[Given, Flags(options_of(Weights))],
     photo: Annotated[
         Path | None, Argument(metavar="[PHOTO]", help="A photo, or a project's .ora file.")
     ] = None,
@@ -51,7 +37,7 @@ def studio(
     from blobsmith.studio.library import Library
 
     shared = store.Models(**vars(models)).for_long_work()
-    blobctrl = BlobCtrl(**given(weights, Weights), device=models.device)
+    blobctrl = BlobCtrl(**weights, device=models.device)
     with server.listen(port) as listener, ExitStack() as cleanup:
         folder = projects or server.default_folder()
         library = Library(folder, workspace.Runtime(shared, blobctrl))

@@ -1,4 +1,4 @@
-"""The flags of `curate` and `train`. `datasets` and `finetuning` hold their defaults."""
+"""The flags of `curate` and `train`. The settings in `blobctrl` hold their defaults."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any

@@ -93,7 +93,7 @@ class Workspace:
 
     def stack(self, document: Document) -> Stack:
         edits = self.project.resolved(whole_recipe(document)).edits
-        selections = [getattr(edit, "select", None) for edit in edits]
+        selections = [edit.thing for edit in edits if isinstance(edit.thing, Selection)]
         for selection in selections:
             self.prepare_for(selection)
         in_use = {*selections, *document.files}
