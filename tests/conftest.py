@@ -18,7 +18,7 @@ from blobsmith.errors import BlobsmithError
 from blobsmith.files import cache_folder
 from blobsmith.filling import FILLS, FillKind, pipeline
 from blobsmith.models import conversion, networks, store
-from blobsmith.models.hub import DINOV2
+from blobsmith.models.hub import DINOV2, MAE, locate
 from blobsmith.models.store import PREFERENCE
 from blobsmith.selection.models import DETECTOR, SEGMENTER
 from blobsmith.shadows import detection
@@ -40,6 +40,13 @@ def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BLOBSMITH_CACHE", str(cache))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def downloaded_guide(own_cache):
+    """Or whichever test came first would get the note on its terms."""
+    with suppress(BlobsmithError):
+        locate(MAE)
 
 
 @pytest.fixture(scope="session", autouse=True)
