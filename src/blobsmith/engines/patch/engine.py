@@ -9,19 +9,17 @@ import numpy as np
 
 from blobsmith.arrays import Mask, Rgba, digest, overlay, premultiply, unpremultiply
 from blobsmith.edits.engines import Patch
-from blobsmith.engines.contract import Drawing, Placement, Vacancy, Window, Work
+from blobsmith.engines.contract import Drawing, Vacancy, Window, Work
+from blobsmith.engines.patch.compositor import context_of, place_all
 from blobsmith.engines.patch.holes import Hole, joint_seed, touching
-from blobsmith.engines.resampling import footprint, resample
 from blobsmith.errors import BlobsmithError
 from blobsmith.filling import DEFAULT_FILL, PLAIN_FILL, Method, pipeline
 from blobsmith.filling.plates.backing import Backing
 from blobsmith.filling.sample_area import Crop
 from blobsmith.filling.thin_marks import fill_thin
 from blobsmith.geometry import Box, Region, bounding, union
-from blobsmith.harmony.blur_and_grain import harmonized
 from blobsmith.memo import Memo
 from blobsmith.models.store import Models
-from blobsmith.parallel import for_each, strips
 from blobsmith.progress import Progress
 from blobsmith.shadows.shadow import clear_shadows
 
@@ -65,10 +63,7 @@ class PatchEngine:
             _fill_mark(hole, canvas, unknown, window.protected, is_opaque)
 
         progress("Placing", len(groups) / (len(groups) + 1))
-        # An element is adapted to the photo, whatever else has been laid on that.
-        ground = canvas.copy() if any(one.harmony for one in window.placements[1:]) else canvas
-        for placement in window.placements:
-            _place(placement, ground, canvas, drawn)
+        place_all(window.placements, canvas, drawn)
         return Drawing(canvas if is_opaque else unpremultiply(canvas), drawn)
 
     def _fill(
@@ -147,32 +142,4 @@ def _lay_backing(backing: Backing, canvas: Rgba, drawn: Mask) -> None:
 
 
 def _context(work: Work, frame: Box) -> Box:
-    if isinstance(work, Vacancy):
-        return Hole.of(work, frame).context
-    box = footprint(work)
-    return box.grown(max(*box.shape, 48) // 2) if work.harmony else box
-
-
-def _place(placement: Placement, ground: Rgba, canvas: Rgba, drawn: Mask) -> None:
-    shadow, box = placement.shadow, _context(placement, Box.of(canvas)) & Box.of(canvas)
-    if not box:
-        return
-    colours, matte = resample(placement, box)
-    if placement.grade:
-        element = placement.cutout.region.box.mapped(placement.transform) & box
-        placement.grade.apply(colours, (element or box).within(box))
-    if placement.harmony:
-        rng = np.random.default_rng(placement.seed)
-        colours, matte = harmonized(colours, matte, ground[box.slices], placement.harmony, rng)
-    if placement.stays:  # Elsewhere the photo already shows it, edge and all.
-        matte = matte * drawn[box.slices]
-    if shadow:
-        shadow.cast(canvas, drawn)
-    area = canvas[box.slices]
-
-    def lay(rows: slice) -> None:
-        cover = cv2.merge([matte[rows]] * 4)
-        area[rows] = area[rows] * (1 - cover) + colours[rows] * cover
-
-    for_each(lay, strips(box.shape))
-    drawn[box.slices] |= matte > 0
+    return Hole.of(work, frame).context if isinstance(work, Vacancy) else context_of(work)

@@ -1,0 +1,51 @@
+"""Laying elements and their shadows on the filled background."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from blobsmith.arrays import Mask, Rgba
+from blobsmith.engines.contract import Placement
+from blobsmith.engines.resampling import footprint, resample
+from blobsmith.geometry import Box
+from blobsmith.harmony.blur_and_grain import harmonized
+from blobsmith.parallel import for_each, strips
+
+
+def context_of(placement: Placement) -> Box:
+    box = footprint(placement)
+    return box.grown(max(*box.shape, 48) // 2) if placement.harmony else box
+
+
+def place_all(placements: Sequence[Placement], canvas: Rgba, drawn: Mask) -> None:
+    """Back to front, on the premultiplied `canvas`. Notes where in `drawn`."""
+    # An element is adapted to the photo, whatever else has been laid on that.
+    ground = canvas.copy() if any(one.harmony for one in placements[1:]) else canvas
+    for placement in placements:
+        _place(placement, ground, canvas, drawn)
+
+
+def _place(placement: Placement, ground: Rgba, canvas: Rgba, drawn: Mask) -> None:
+    shadow, box = placement.shadow, context_of(placement) & Box.of(canvas)
+    if not box:
+        return
+    colours, matte = resample(placement, box)
+    if placement.grade:
+        element = placement.cutout.region.box.mapped(placement.transform) & box
+        placement.grade.apply(colours, (element or box).within(box))
+    if placement.harmony:
+        rng = np.random.default_rng(placement.seed)
+        colours, matte = harmonized(colours, matte, ground[box.slices], placement.harmony, rng)
+    if placement.stays:  # Elsewhere the photo already shows it, edge and all.
+        matte = matte * drawn[box.slices]
+    if shadow:
+        shadow.cast(canvas, drawn)
+    area = canvas[box.slices]
+
+    def lay(rows: slice) -> None:
+        cover = cv2.merge([matte[rows]] * 4)
+        area[rows] = area[rows] * (1 - cover) + colours[rows] * cover
+
+    for_each(lay, strips(box.shape))
+    drawn[box.slices] |= matte > 0
