@@ -30,7 +30,7 @@ def tally(folder: Path, places: list[Path]) -> dict[Criterion, dict[str, Prefere
     preferences = {}
     for criterion in CRITERIA:
         if (votes := _votes(key, raters, methods, criterion)).any():
-            preferences[criterion] = dict(zip(methods, _preferences(votes), strict=True))
+            preferences[criterion] = dict(zip(methods, preferences_of(votes), strict=True))
     if not preferences:
         raise BlobsmithError("found no answers there")
     figures = {
@@ -83,7 +83,7 @@ def _votes(
     return votes
 
 
-def _preferences(votes: Float[np.ndarray, "raters cases methods"]) -> list[Preference]:
+def preferences_of(votes: Float[np.ndarray, "raters cases methods"]) -> list[Preference]:
     """Raters and cases are both resampled (Owen 2007): neither's answers are independent."""
     rng = np.random.default_rng(0)
     raters, cases = (rng.multinomial(n, np.ones(n) / n, _RESAMPLES) for n in votes.shape[:2])
