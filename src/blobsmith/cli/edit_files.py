@@ -15,7 +15,7 @@ from blobsmith.edits.blobctrl import BlobCtrl
 from blobsmith.edits.engine_kinds import ENGINES, check_engine, configure
 from blobsmith.edits.engines import EngineSettings
 from blobsmith.edits.kinds import Edit
-from blobsmith.edits.options import Fill, NewThing
+from blobsmith.edits.options import Fill, NewThing, ShadowLook
 from blobsmith.edits.recipe import Recipe, check_honoured
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import allowed_by
@@ -42,10 +42,15 @@ def steered(recipe: Recipe, options: Given, doubts: Given) -> Recipe:
 
 def check_casting(options: Given, engine: str) -> None:
     """Only for flags: a recipe's keys may be there for another engine."""
-    is_asked = "light" in options or options.get("shadow") in ("contact", "cast")
-    if is_asked and check_engine(engine).weights:
-        flag = "--light" if "light" in options else "--shadow"
-        raise BlobsmithError(f"{flag} can't act, because the {engine} engine draws its own shadows")
+    drawn = dict.fromkeys(("light", *ShadowLook.__annotations__), "shadows") | {"sharpen": "detail"}
+    if options.get("shadow") in ("contact", "cast"):
+        drawn["shadow"] = "shadows"
+    for name, what in drawn.items():
+        if name in options and check_engine(engine).weights:
+            flag = f"--{name.replace('_', '-')}"
+            raise BlobsmithError(
+                f"{flag} can't act, because the {engine} engine draws its own {what}"
+            )
 
 
 def run_recipe(recipe: Recipe, photo: Path, rendering: Rendering, models: Models) -> None:

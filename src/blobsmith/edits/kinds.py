@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Protocol, Self, TypeAlias,
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from blobsmith.edits.declaration import Kind
-from blobsmith.edits.options import EDIT_OPTIONS, KINDS, Fill, Look, OwnShadow, Pose
+from blobsmith.edits.options import EDIT_OPTIONS, KINDS, Fill, Look, OwnShadow, Pose, ShadowLook
 from blobsmith.edits.selection import Selection
 from blobsmith.edits.values import Options, checked, with_fields
 from blobsmith.validation import ImageSource, with_underscores
@@ -55,6 +55,9 @@ class _Edit(Options):
         }
         if shadow in ("keep", "none", "contact"):
             reasons.setdefault("light", f"the shadow {shadow!r} is not a cast one")
+        if shadow in ("keep", "none"):
+            no_new = f"the shadow {shadow!r} gives the element no new one"
+            reasons = dict.fromkeys(ShadowLook.__annotations__, no_new) | reasons
         if shadow == "keep":
             kept = "the shadow 'keep' leaves the old one where it is"
             reasons = dict.fromkeys(OwnShadow.__annotations__, kept) | reasons

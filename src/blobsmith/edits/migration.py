@@ -12,7 +12,7 @@ from blobsmith.validation import with_underscores
 
 # What the blobctrl engine did before a recipe could hold its settings.
 FIRST_BLOBCTRL = {"write_prompt": False, "reach": 100}
-_OF_EVERY_EDIT = {*Depth.__annotations__, *Look.__annotations__}
+_OF_EVERY_EDIT = {"behind", "exposure", "warmth", "harmonize", "light"}
 
 
 @made_of(Look, OwnShadow, Depth, **FORMS)

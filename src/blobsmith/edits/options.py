@@ -164,10 +164,37 @@ class Tone(TypedDict, total=False):
         float,
         Option("Warmth", "Warm it; below 0, cool it.", default=0, range=(-5, 5), unit="stops"),
     ]
+    tint: Annotated[
+        float,
+        Option("Tint", "Towards magenta; below 0, green.", default=0, range=(-5, 5), unit="stops"),
+    ]
+    contrast: Annotated[
+        float,
+        Option("Contrast", "Raise it; below 0, lower it.", default=0, range=(-2, 2), unit="stops"),
+    ]
+    sharpen: Annotated[
+        float,
+        Option(
+            "Sharpen", "Sharpen it; below 0, blur it by that many pixels.", default=0, range=(-5, 5)
+        ),
+    ]
+
+
+@group("How it looks", why_not="leaves no element to cast a shadow")
+class ShadowLook(TypedDict, total=False):
+    """Changes to whichever shadow an element gets. At their defaults, they change nothing."""
+
+    shadow_opacity: Annotated[
+        float, Option("Shadow opacity", "Below 1, lighten its shadow.", default=1, range=(0, 1))
+    ]
+    shadow_softness: Annotated[
+        float,
+        Option("Shadow softness", "Blur its shadow.", default=0, range=(0, 100), unit="pixels"),
+    ]
 
 
 @group("How it looks", why_not="leaves no element to light")
-class Look(Tone, total=False):
+class Look(Tone, ShadowLook, total=False):
     harmonize: Annotated[
         float,
         Option("Harmonize", "How far it takes on the light of its place.", default=1, range=(0, 1)),

@@ -95,6 +95,7 @@ class Placement(_OfAnElement):
     transform: Affine  # From the cutout's pixels.
     grade: Grade | None = None  # What fits its colours to this place's light.
     harmony: float = 0  # How far it takes on this place's blur and grain, from 0 to 1.
+    sharpen: float = 0  # As the option of that name.
     stays: bool = False  # It hasn't moved, and is drawn again only to cover what went behind it.
 
     @property

@@ -59,6 +59,16 @@ def grain(grey: Plane, where: Mask) -> float:
     return float(np.percentile(means, 15)) if means.size else 0
 
 
+def sharpened(colours: Rgba, matte: Plane, amount: float, zoom: float) -> tuple[Rgba, Plane]:
+    """An unsharp mask on its tones, as wide as its pixels now are. Below 0, a blur."""
+    if amount < 0:
+        return _softened(colours, matte, -amount)
+    detail = _grey(colours) - _grey(_softened(colours, matte, max(zoom, 1))[0])
+    sharp = colours.copy()
+    sharp[..., :3] = (colours[..., :3] + amount * detail[..., None]).clip(0, colours[..., 3:])
+    return sharp, matte
+
+
 def _softened(colours: Rgba, matte: Plane, sigma: float) -> tuple[Rgba, Plane]:
     weighted = cv2.GaussianBlur(colours * matte[..., None], (0, 0), sigma)
     matte = cv2.GaussianBlur(matte, (0, 0), sigma)

@@ -12,6 +12,7 @@ from blobsmith.parallel import for_each, strips
 
 DIALS = ("red", "green", "blue", "contrast", "saturation", "rightwards", "downwards")
 _GAMMA = 2.2  # Near enough for any colour space that photos are stored in.
+_WARMER, _PINKER = np.array([[0.5, 0, -0.5], [0.7, -0.3, 0.7]], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,6 @@ def places_in(box: Box, x: np.ndarray, y: np.ndarray) -> Float32[np.ndarray, "*n
     return 2 * np.stack([across, down], axis=-1, dtype=np.float32) - 1
 
 
-def gain_of(exposure: float, warmth: float) -> Float32[np.ndarray, "3"]:
-    """For stored values. Both are in stops of light, and warmth is red against blue."""
-    stops = exposure + warmth * np.array([0.5, 0, -0.5], np.float32)
-    return 2 ** (stops / _GAMMA)
+def gain_of(exposure: float, warmth: float, tint: float = 0) -> Float32[np.ndarray, "3"]:
+    """For stored values. All are in stops of light: red against blue, and both against green."""
+    return 2 ** ((exposure + warmth * _WARMER + tint * _PINKER) / _GAMMA)

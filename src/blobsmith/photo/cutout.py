@@ -1,11 +1,12 @@
 """A thing lifted out of its picture."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from blobsmith.arrays import Plane, Rgba, premultiply
+from blobsmith.arrays import Plane, Planes, Rgba, premultiply
 from blobsmith.geometry import Region
 
 
@@ -29,8 +30,8 @@ class Cutout:
     def flipped(self, axis: int) -> "Cutout":
         return Cutout(np.flip(self.pixels, axis).copy(), np.flip(self.matte, axis).copy())
 
-    def brightened(self, gain: np.ndarray) -> "Cutout":
-        """`gain` is for red, green and blue."""
-        pixels = np.minimum(self.pixels * np.append(gain, 1).astype(np.float32), 1)
-        as_selected = self.as_selected and self.as_selected.brightened(gain)
+    def recoloured(self, change: Callable[[Planes], Planes]) -> "Cutout":
+        """`change` is for red, green and blue."""
+        pixels = np.dstack([change(self.pixels[..., :3]), self.pixels[..., 3]])
+        as_selected = self.as_selected and self.as_selected.recoloured(change)
         return replace(self, pixels=pixels, as_selected=as_selected)

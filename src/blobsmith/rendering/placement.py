@@ -5,11 +5,11 @@ import numpy as np
 from blobsmith.arrays import distance_to
 from blobsmith.engines.contract import Placement, Vacancy
 from blobsmith.geometry import Affine, Box, Region, translation
-from blobsmith.harmony.grade import Grade, gain_of
+from blobsmith.harmony.grade import Grade
 from blobsmith.harmony.grader import fitting_grade
+from blobsmith.harmony.tone import toned
 from blobsmith.photo.cutout import Cutout
 from blobsmith.rendering.stack import Layer, Stack, Subject
-from blobsmith.shadows.figure import Light
 from blobsmith.shadows.illumination import Caster, Lighting
 from blobsmith.shadows.modes import Journey, new_shadow
 
@@ -28,15 +28,11 @@ def placement(
     look, shadow, grade = layer.look, None, None
     if holes or not layer.is_in_place:
         journey = _journey(layer, holes, cutout, transform)
-        shadow = new_shadow(
-            layer.shadow, look["light"] and Light(*look["light"]), journey, lighting
-        )
+        shadow = new_shadow(layer.shadow, look, journey, lighting)
         grade = _grade(journey, lighting) if look["harmonize"] else None
-    if look["exposure"] or look["warmth"]:
-        cutout = cutout.brightened(gain_of(look["exposure"], look["warmth"]))
     return Placement(
         element=element,
-        cutout=cutout,
+        cutout=toned(cutout, look),
         transform=_snap(transform),
         blob=layer.blob,
         seed=seed,
@@ -44,6 +40,7 @@ def placement(
         shadow=shadow,
         grade=grade and grade.weakened(look["harmonize"]),
         harmony=0 if isinstance(layer.content, Subject) else look["harmonize"],
+        sharpen=look["sharpen"],
         stays=layer.is_untouched,
     )
 

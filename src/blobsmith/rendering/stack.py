@@ -13,7 +13,7 @@ from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.blobs.fit import fit_blob, fit_inside
 from blobsmith.edits.declaration import defaults_of
 from blobsmith.edits.kinds import Edit
-from blobsmith.edits.options import Look, ShadowMode, Tone
+from blobsmith.edits.options import Look, ShadowLook, ShadowMode, Tone
 from blobsmith.engines.contract import Retouch
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import (
@@ -141,12 +141,13 @@ class Layer:
     @property
     def is_reshadowed(self) -> bool:
         """Whether its shadow changes even if it stays where it is."""
-        return self.look["light"] is not None if self.shadow == "auto" else self.shadow != "keep"
+        if self.shadow == "auto":
+            return self.look["light"] is not None or self.adjusts(ShadowLook)
+        return self.shadow != "keep"
 
     @property
     def is_untouched(self) -> bool:
-        is_toned = not defaults_of(Tone).items() <= self.look.items()
-        return self.is_in_place and not (is_toned or self.is_reshadowed)
+        return self.is_in_place and not (self.adjusts(Tone) or self.is_reshadowed)
 
     @property
     def source(self) -> Subject | None:
@@ -178,6 +179,9 @@ class Layer:
         if self.origin is None or self.content or self.pointer:
             return [self]
         return [replace(self, origin=part) for part in self.origin.apart]
+
+    def adjusts(self, group: type[Tone | ShadowLook]) -> bool:
+        return not defaults_of(group).items() <= self.look.items()
 
     def left_behind(self) -> tuple[Region, Shadow | None]:
         """The hole and the shadow at its origin. Both at once, as neither keeps all cores busy."""

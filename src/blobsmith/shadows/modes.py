@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from blobsmith.arrays import Planes
-from blobsmith.edits.options import ShadowMode
+from blobsmith.edits.options import Look, ShadowMode
 from blobsmith.geometry import Affine, Box
 from blobsmith.notes import note
 from blobsmith.photo import Photo
@@ -34,7 +34,18 @@ class Journey:
     transform: Affine  # From the cutout to the photo.
 
 
-def new_shadow(
+def new_shadow(mode: ShadowMode, look: Look, journey: Journey, lighting: Lighting) -> Shadow | None:
+    opacity, softness = look["shadow_opacity"], look["shadow_softness"]
+    if not opacity:
+        return None
+    shadow = _chosen(mode, look["light"] and Light(*look["light"]), journey, lighting)
+    if shadow is None and (opacity < 1 or softness):
+        finding = "the element gets no shadow, so there is none to lighten or blur"
+        note(finding, "light", remedy="give {light}")
+    return shadow and shadow.blurred(softness).lightened(opacity)
+
+
+def _chosen(
     mode: ShadowMode, light: Light | None, journey: Journey, lighting: Lighting
 ) -> Shadow | None:
     """A `light` that is given is the user's wish for a cast shadow."""

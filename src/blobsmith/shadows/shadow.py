@@ -1,5 +1,6 @@
 """A shadow as a value, which can be taken off one ground and put on another."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -7,11 +8,12 @@ from typing import Self
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Planes, Rgba
-from blobsmith.geometry import Affine, Box, Region, translation
+from blobsmith.arrays import Mask, Planes, Rgba, resize
+from blobsmith.geometry import Affine, Box, Region, scaling, shrunk_shape, translation
 from blobsmith.parallel import for_each, strips
 
 _BLUEST = 0.35  # Of its depth: how much less blue than red a shadow takes, under a clear sky.
+_FINEST_BLUR = 4  # In cells. A wider blur is drawn on coarser ones.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,27 @@ class Shadow:
         tone = self.depth.mean(axis=2, keepdims=True)
         blueness = (self.depth[..., :1] - self.depth[..., 2:]).clip(-0.1 * tone, _BLUEST * tone)
         return replace(self, depth=tone + blueness * np.array([0.5, 0, -0.5], np.float32))
+
+    def lightened(self, opacity: float) -> Self:
+        """As a layer of that opacity would be."""
+        if opacity == 1:
+            return self
+        return replace(self, depth=-np.log1p(opacity * np.expm1(-self.depth)))
+
+    def blurred(self, sigma: float) -> Self:
+        """By that many pixels. It takes as much light as before, from more ground."""
+        if not sigma:
+            return self
+        shape = self.depth.shape[:2]
+        cell = np.linalg.norm(self.transform[:2, :2], axis=0)
+        coarse = shrunk_shape(shape, _FINEST_BLUR * cell.min() / sigma)
+        transform = self.transform @ scaling(coarse, shape)
+        across, down = sigma / np.linalg.norm(transform[:2, :2], axis=0)
+        margin = math.ceil(3 * max(across, down))
+        taken = resize(np.expm1(-self.depth), *coarse[::-1])
+        taken = np.pad(taken, ((margin, margin), (margin, margin), (0, 0)))
+        depth = -np.log1p(cv2.GaussianBlur(taken, (0, 0), across, None, down))
+        return type(self)(depth, transform @ translation(-margin, -margin))
 
     def over(self, box: Box, cells: np.ndarray | None = None) -> Planes:
         """Its depth, or other values on its cells, at each pixel of `box`."""

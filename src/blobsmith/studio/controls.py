@@ -9,11 +9,13 @@ from pydantic import BaseModel
 from blobsmith.edits.declaration import Option, options_of
 from blobsmith.edits.engine_kinds import ENGINES, EngineKind
 from blobsmith.edits.kinds import CLASSES
-from blobsmith.edits.options import EDIT_OPTIONS, KINDS, Fill, Sampling
+from blobsmith.edits.options import EDIT_OPTIONS, KINDS, Fill, Sampling, ShadowLook
 from blobsmith.studio.elements import OPTIONS, STATES
 
 _ELSEWHERE = "seed", "fill"  # The candidates choose a seed, and the project has one fill.
-_BY_PATCHES, _BY_DIFFUSION = ("shadow", "harmonize"), ("prompt",)  # Each engine draws by its own.
+# Each engine draws by its own.
+_BY_PATCHES = "shadow", "harmonize", "sharpen", *ShadowLook.__annotations__
+_BY_DIFFUSION = ("prompt",)
 
 # Where the panel says more than a declaration, or has less room. No option needs an entry.
 _WORDING: dict[str, dict[str, Any]] = {
@@ -61,6 +63,7 @@ class Control(BaseModel):
     step: float | None = None
     choices: list[Choice] = []
     acts_on: list[str] | None = None
+    idle_with: list[str] = []  # The choices of shadow under which it can't act.
 
 
 class Engine(Choice):
@@ -87,6 +90,11 @@ def _engine(kind: EngineKind) -> Engine:
     own = _controls(one for one in OPTIONS.values() if one.name not in (*_ELSEWHERE, *unheeded))
     for control in own:
         control.acts_on = _acts_on(control.name)
+        control.idle_with = [
+            mode
+            for mode in OPTIONS["shadow"].choices
+            if control.name in CLASSES["move"].idle({control.name: True, "shadow": mode})
+        ]
         for choice in control.choices:
             choice.acts_on = _acts_on(control.name, choice.value)
     settings = [*kind.own(options_of(Sampling)).values(), *[OPTIONS["fill"]] * kind.fills]

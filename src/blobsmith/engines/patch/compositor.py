@@ -1,5 +1,6 @@
 """Laying elements and their shadows on the filled background."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -9,12 +10,12 @@ from blobsmith.arrays import Mask, Rgba
 from blobsmith.engines.contract import Placement
 from blobsmith.engines.resampling import footprint, resample
 from blobsmith.geometry import Box
-from blobsmith.harmony.blur_and_grain import harmonized
+from blobsmith.harmony.blur_and_grain import harmonized, sharpened
 from blobsmith.parallel import for_each, strips
 
 
 def context_of(placement: Placement) -> Box:
-    box = footprint(placement)
+    box = footprint(placement).grown(math.ceil(3 * max(-placement.sharpen, 0)))
     return box.grown(max(*box.shape, 48) // 2) if placement.harmony else box
 
 
@@ -34,6 +35,9 @@ def _place(placement: Placement, ground: Rgba, canvas: Rgba, drawn: Mask) -> Non
     if placement.grade:
         element = placement.cutout.region.box.mapped(placement.transform) & box
         placement.grade.apply(colours, (element or box).within(box))
+    if placement.sharpen:
+        zoom = math.sqrt(abs(np.linalg.det(placement.transform)))
+        colours, matte = sharpened(colours, matte, placement.sharpen, zoom)
     if placement.harmony:
         rng = np.random.default_rng(placement.seed)
         colours, matte = harmonized(colours, matte, ground[box.slices], placement.harmony, rng)

@@ -22,12 +22,13 @@ function showChosen() {
   const size = round(100 * Math.sqrt(scale[0] * scale[1]), 1);
   const kinds = thing.removed ? [] : thing.steps.map((step) => "op" in step && step.op);
   const subjects = [stateOf(thing), ...kinds];
-  fill(thingForm, {
-    ...valuesOf(engine().options, thing.options, subjects),
-    ...place,
-    size,
-    id: thing.id,
-  });
+  const options = valuesOf(engine().options, thing.options, subjects);
+  fill(thingForm, { ...options, ...place, size, id: thing.id });
+  for (const { name, idle_with } of engine().options.filter((one) => one.idle_with?.length)) {
+    find(`[name=${name}]`, HTMLInputElement).disabled = Boolean(
+      idle_with?.includes(options.shadow),
+    );
+  }
   for (const axis of ["x", "y"]) find(`[name=${axis}]`, HTMLInputElement).disabled = !sprite;
   find("#pose").hidden = thing.removed;
   showThoseFor(find("#options"), subjects);

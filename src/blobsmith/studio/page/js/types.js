@@ -68,7 +68,8 @@
 /**
  * @typedef {Described & {
  *   name: string, kind: "choice" | "slider" | "number" | "interval" | "switch" | "text",
- *   default?: unknown, min?: number, max?: number, step?: number, choices: Choice[]
+ *   default?: unknown, min?: number, max?: number, step?: number, choices: Choice[],
+ *   idle_with?: string[]
  * }} Control
  */
 /** @typedef {Choice & {fills: boolean, options: Control[], settings: Control[]}} Engine */
