@@ -20,6 +20,8 @@ _STANDING = (
     "person, bicycle, car, motorcycle, bus, truck, fire hydrant, bird, cat, dog, horse, sheep, cow,"
     " elephant, bear, zebra, giraffe, suitcase, bottle, cup, bowl, vase, potted plant, teddy bear"
 )
+# Faults were mended on these, though they are not in the tuning hand.
+_STUDIED = frozenset({86, 94, 241, 307, 395, 605, 625, 57345, 269196, 456496, 460229})
 # Photos of 12 megapixels or more: the thing, a click on it, its box, and a point on its outline.
 _LARGE = [
     ("toy_astronaut", "toy", (1580, 2200), (530, 1040, 2050, 3340), (1230, 2500)),
@@ -179,7 +181,10 @@ def main() -> None:
     parser.add_argument("--large", type=Path, help="the folder of our large photos, to add those")
     parser.set_defaults(split="tuning", photos=64)
     arguments = parser.parse_args()
-    photos = [*filter(None, map(_things, coco.load(arguments.coco.resolve(), arguments.split)))]
+    hand = coco.load(arguments.coco.resolve(), arguments.split)
+    if arguments.split != "tuning":
+        hand = [photo for photo in hand if photo.id not in _STUDIED]
+    photos = [*filter(None, map(_things, hand))]
     make = removals if arguments.edits == "removals" else placements
     drafts = [*islice(make(photos), arguments.photos)]
     drafts += large_removals(arguments.large) if arguments.large else []
