@@ -15,12 +15,11 @@ from blobsmith.blobctrl.data.curation.run import curate
 from blobsmith.blobctrl.data.curation.settings import Execution, Rules
 from blobsmith.cli import main
 from blobsmith.errors import BlobsmithError
-from blobsmith.files import cache_folder
 from blobsmith.filling import FILLS, FillKind, pipeline
-from blobsmith.models import conversion, networks, store
-from blobsmith.models.hub import DINOV2, MAE, locate
+from blobsmith.models import networks, store
+from blobsmith.models.hub import locate
+from blobsmith.models.pins import DETECTOR, DINOV2, MAE, SEGMENTER
 from blobsmith.models.store import PREFERENCE
-from blobsmith.selection.models import DETECTOR, SEGMENTER
 from blobsmith.shadows import detection
 from test_support.scenes import write_scenes
 
@@ -32,13 +31,8 @@ hypothesis.settings.load_profile("quick")
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
-    """It shares only the converted networks with the user's, since those take minutes to make."""
-    kept, cache = cache_folder() / conversion.FOLDER, tmp_path_factory.mktemp("cache")
-    kept.mkdir(parents=True, exist_ok=True)
-    with suppress(OSError):  # Windows lets few users make links.
-        (cache / conversion.FOLDER).symlink_to(kept, target_is_directory=True)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("BLOBSMITH_CACHE", str(cache))
+        patch.setenv("BLOBSMITH_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
 
 
@@ -92,14 +86,6 @@ def remembered_answers(request, monkeypatch, tmp_path_factory):
 def bfloat16(monkeypatch):
     """Call it to go on as a CPU that has bfloat16 would. The others emulate it."""
     return lambda: monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: True)
-
-
-@pytest.fixture
-def unconverted(monkeypatch):
-    """Networks run in PyTorch, which spares the conversion of a model that is used once."""
-    monkeypatch.setattr(
-        networks.Network, "_loaded", lambda own: networks._in_torch(own.plan, "cpu")
-    )
 
 
 @pytest.fixture

@@ -8,21 +8,24 @@ import huggingface_hub
 import pytest
 from huggingface_hub.utils._http import default_client_factory
 
-from blobsmith.models.hub import REVISIONS
+from blobsmith.models.pins import PINS, Pin
 
 _INFO = re.compile(r"/api/models/([^/]+/[^/]+)(?:/(revision|tree)/(\w+))?")
 _FILE = re.compile(r"/([^/]+/[^/]+)/resolve/(\w+)/(.+)")
 
 
 class Hub:
-    def __init__(self):
+    def __init__(self, monkeypatch):
+        self._monkeypatch = monkeypatch
         self.commits, self.mains = {}, {}
         self.requests, self.fetched = [], []
         self.is_offline, self.interrupts_at = False, None
 
     def publish(self, model, files):
-        """A model's first commit is the one that we pin, if we pin one."""
-        pinned = model not in self.mains and REVISIONS.get(model)
+        """A model's first commit is the one that we pin, with its hashes, if we pin one."""
+        if pinned := model not in self.mains and model in PINS and PINS[model].revision:
+            hashes = {name: hashlib.sha256(files[name]).hexdigest() for name in files}
+            self._monkeypatch.setitem(PINS, model, Pin(pinned, hashes))
         self.mains[model] = commit = pinned or _hash(repr(files).encode())
         self.commits[model, commit] = files
 
@@ -34,7 +37,7 @@ class Hub:
             commit, files = self._commit(asked[1], asked[3])
             if asked[2] == "tree":
                 return httpx2.Response(200, json=[*map(_entry, files.items())])
-            siblings = [{"rfilename": name} for name in files]
+            siblings = [{"rfilename": name, "size": len(files[name])} for name in files]
             return httpx2.Response(200, json={"id": asked[1], "sha": commit, "siblings": siblings})
         model, revision, name = _FILE.fullmatch(request.url.path).groups()
         commit, files = self._commit(model, revision)
@@ -61,7 +64,7 @@ def _entry(file):
 
 @pytest.fixture
 def hub(tmp_path_factory, monkeypatch):
-    hub, caches = Hub(), tmp_path_factory.mktemp("caches")
+    hub, caches = Hub(monkeypatch), tmp_path_factory.mktemp("caches")
     monkeypatch.setenv("BLOBSMITH_CACHE", str(caches / "ours"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(caches / "hub"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)

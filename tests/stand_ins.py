@@ -33,10 +33,12 @@ class ColourSegmenter:
     side = 1024
 
     def embed(self, picture):
-        return self.glance(picture, self.side)
+        return self.glance(picture, self.side, self.side)
 
-    def glance(self, picture, side):
-        small = cv2.resize(picture, (side // 4,) * 2, interpolation=cv2.INTER_NEAREST_EXACT)
+    def glance(self, picture, width, height):
+        small = cv2.resize(
+            picture, (width // 4, height // 4), interpolation=cv2.INTER_NEAREST_EXACT
+        )
         return np.where(np.ptp(small, axis=2) > 80, small @ (65536, 256, 1), 0)
 
     def read(self, colours, *, at=(), not_at=(), box=None, within=None):
@@ -44,7 +46,7 @@ class ColourSegmenter:
             return Proposal(np.where(colours == colour, 8, -8).astype(np.float32), 0.95)
 
         if box is None:
-            x, y = (np.array(at[0]) * len(colours)).astype(int)
+            x, y = (np.array(at[0]) * colours.shape[::-1]).astype(int)
             return [proposal(colours[y, x])] * 4
         things = [proposal(colour) for colour in np.unique(colours)]
         return [max(things, key=lambda one: box_overlap(one.extent, box))] * 4

@@ -36,7 +36,7 @@ from blobsmith.filling.judge import Verdict, verdicts_on
 from blobsmith.filling.synthesis import Draft
 from blobsmith.geometry import Box
 from blobsmith.memo import Memo
-from blobsmith.models.hub import MAE
+from blobsmith.models.pins import MAE
 from blobsmith.models.store import PREFERENCE, Models
 from blobsmith.notes import taking_notes
 

@@ -5,14 +5,15 @@ import mimetypes
 import shutil
 import sys
 import tempfile
+import tomllib
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import cv2
 import numpy as np
+import onnxruntime
 import pytest
 import torch
-from helpers import TINY
 from numba.core.caching import Cache
 from starlette.testclient import TestClient
 
@@ -20,10 +21,12 @@ from blobsmith import BlobsmithError
 from blobsmith.blobctrl.data.curation import workers
 from blobsmith.cli import doctor, main
 from blobsmith.files import check_writable, write_atomically
+from blobsmith.filling.guides.mae import MENDER
 from blobsmith.filling.jit import kernel
-from blobsmith.models import devices
+from blobsmith.models import devices, providers
+from blobsmith.models.networks import Network
+from blobsmith.models.store import Models
 from blobsmith.photo import Photo, read_photo, write_photo
-from blobsmith.selection.open_detector import OpenDetector
 from blobsmith.studio.app import make_app
 from blobsmith.studio.library import Library
 from blobsmith.studio.workspace import Runtime
@@ -62,35 +65,67 @@ def test_the_doctor_names_each_problem_with_its_remedy(old_gpu, monkeypatch, cap
     monkeypatch.setattr(
         doctor, "version", lambda name: "1.0" if name in ("numpy", "ray") else real(name)
     )
+    monkeypatch.setattr(doctor, "_models", lambda download: [])
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=9))
     assert main(["doctor"]) == 1
     lines = capsys.readouterr().out.splitlines()
     problems = "\n".join(line for line in lines if line.startswith("!"))
     for words in ('1.0 is too old; pip install "numpy>=', "no kernel image", "set BLOBSMITH_CACHE"):
         assert words in problems
-    assert any('lacks ray; in the clone, pip install ".[ray]"' in line for line in lines)
+    assert any("lacks ray; " in line and 'pip install ".[ray]"' in line for line in lines)
 
 
-def test_in_bfloat16_the_open_detector_finds_nearly_the_same(tmp_path, table, bfloat16):
-    from transformers import OwlViTConfig, OwlViTForObjectDetection
+@pytest.fixture
+def gpu_build(monkeypatch):
+    """ONNX Runtime says that it has the GPUs' providers. Returns those that sessions asked for."""
+    asked, real = [], onnxruntime.InferenceSession
 
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1}
-    text = sizes | {"num_attention_heads": 2}
-    vision = text | {"image_size": 64}
-    model = OwlViTForObjectDetection(
-        OwlViTConfig(text_config=text, vision_config=vision, projection_dim=16)
-    )
-    for weights in (*model.box_head.parameters(), *model.class_head.parameters()):
-        torch.nn.init.normal_(weights, std=0.1)  # Its own start would saturate both heads.
-    model.save_pretrained(tmp_path)
-    shutil.copytree(TINY / "stable-diffusion-v1-5/tokenizer", tmp_path, dirs_exist_ok=True)
-    detector = OpenDetector(tmp_path, "cpu")
-    exact = detector._run(table, "ball")
-    bfloat16()
-    for name, rough in detector._run(table, "ball").items():
-        assert rough.dtype == np.float32
-        assert 0 < np.abs(rough - exact[name]).max() < 4 * 2**-8  # It keeps 8 bits.
+    def session(graph, options, wanted, **how):
+        asked.append(wanted)
+        return real(graph, options, [providers.CPU], **how)
+
+    names = ["CUDAExecutionProvider", "CoreMLExecutionProvider"]
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: names)
+    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: None)
+    monkeypatch.setattr(onnxruntime, "InferenceSession", session)
+    monkeypatch.setattr(providers, "fault_of", providers.fault_of.__wrapped__)
+    monkeypatch.setattr(shutil, "which", lambda name: name)
+    return asked
+
+
+@pytest.mark.parametrize(
+    ("device", "provider", "index"),
+    [("cuda", "CUDA", 0), ("cuda:1", "CUDA", 1), ("mps", "CoreML", None)],
+)
+def test_a_device_names_its_provider(gpu_build, monkeypatch, device, provider, index):
+    monkeypatch.setattr(providers, "fault_of", lambda gpu: None)
+    Network(MENDER, Models(device=device).device).load()
+    [[(name, options), last]] = gpu_build
+    assert (name, options.get("device_id")) == (f"{provider}ExecutionProvider", index)
+    assert last == providers.CPU
+    assert Models().for_long_work().device == "cuda"
+
+
+def test_a_provider_that_silently_gives_way_to_the_cpu_is_noticed(gpu_build, monkeypatch, caplog):
+    monkeypatch.setattr(providers, "find_spec", lambda module: None)
+    with pytest.raises(BlobsmithError, match="cuda can't be used, since its provider fails"):
+        Models(device="cuda")
+    assert Models().for_long_work().device is None
+    assert "the CPU does the work" in caplog.text
+
+
+def test_a_gpu_that_only_pytorch_reaches_is_left_to_the_engine(monkeypatch, caplog):
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [providers.CPU[0]])
+    monkeypatch.setattr(providers, "fault_of", providers.fault_of.__wrapped__)
+    monkeypatch.setattr(devices, "pick_device", torch.device)
+    Network(MENDER, Models(device="cuda").device).load()
+    assert "onnxruntime-gpu" in caplog.text
+
+
+def test_the_version_is_the_projects(capsys):
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+    assert main(["--version"]) == 0
+    assert capsys.readouterr().out == f"blobsmith {project['version']}\n"
 
 
 def test_a_full_disk_under_the_kernel_cache_stops_nothing(monkeypatch):

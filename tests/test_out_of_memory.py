@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,11 +12,14 @@ from onnxruntime.capi.onnxruntime_pybind11_state import Fail
 
 from blobsmith.errors import OUT_OF_MEMORY
 from blobsmith.filling.guides.lama import LamaGuide
-from blobsmith.models import conversion, networks
-from blobsmith.models.networks import Network, Plan
+from blobsmith.filling.guides.mae import MENDER
+from blobsmith.models import networks
+from blobsmith.models.networks import Network
+from blobsmith.models.plans import Graph, Plan
+from blobsmith.shadows import finder
 
 TOO_MUCH = 2**30  # On each side of a square, that is more than any machine can address.
-PLAN = Plan("the network", "blobsmith.models.graph:Graph", ())
+PLAN = Plan("the network", "blobsmith.models.layers:Layers", ())
 FILLER = """
     <ir_version: 8, opset_import: ["" : 13]>
     filler (int64[2] shape) => (float[?,?] filled) { filled = ConstantOfShape(shape) }"""
@@ -31,11 +35,10 @@ def raising(error):
 
 
 @pytest.fixture
-def converted(tmp_path, monkeypatch):
+def filler(tmp_path, monkeypatch):
     """A network that gives an array of any shape."""
-    (tmp_path / "converted").mkdir()
-    onnx.save(onnx.parser.parse_model(FILLER), file := tmp_path / "converted/network.onnx")
-    monkeypatch.setattr(networks, "converted", lambda _: file)
+    onnx.save(onnx.parser.parse_model(FILLER), file := tmp_path / "network.onnx")
+    monkeypatch.setattr(networks, "graph_for", lambda *_: Graph(file.read_bytes(), "", {}))
     return file
 
 
@@ -50,7 +53,7 @@ def converted(tmp_path, monkeypatch):
     ],
     ids=["numpy", "opencv", "onnxruntime", "threads", "imports"],
 )
-def test_a_command_ends_in_one_line(run, workspace, converted, monkeypatch, greedy):
+def test_a_command_ends_in_one_line(run, workspace, filler, monkeypatch, greedy):
     monkeypatch.setattr("blobsmith.Scene.render", lambda scene, *_, **__: greedy(scene))
     outcome = run("remove photo.png --mask mask.png -o out.png")
     assert outcome == (1, [f"error: {OUT_OF_MEMORY}"])
@@ -70,18 +73,17 @@ def test_another_failure_is_not_called_a_lack_of_memory(run, workspace, monkeypa
         RuntimeError("pthread_create failed, error code: 11"),
     ],
 )
-def test_a_model_that_does_not_fit_is_neither_blamed_nor_deleted(converted, monkeypatch, error):
+def test_a_model_that_does_not_fit_is_neither_blamed_nor_deleted(filler, monkeypatch, error):
     monkeypatch.setattr("onnxruntime.InferenceSession", raising(error))
-    for load in (Network(PLAN, None).load, lambda: LamaGuide(str(converted), None)):
+    for load in (Network(PLAN, None).load, lambda: LamaGuide(str(filler), None)):
         with pytest.raises(MemoryError):
             load()
-    assert converted.exists()
+    assert filler.exists()
 
 
-def test_a_conversion_that_does_not_fit_is_not_followed_by_pytorch(tmp_path, monkeypatch):
+def test_an_export_that_does_not_fit_blames_no_file(monkeypatch):
     real = subprocess.run
     greedy = [sys.executable, "-c", f"bytearray({TOO_MUCH**2})"]
-    monkeypatch.setenv("BLOBSMITH_CACHE", str(tmp_path))
-    monkeypatch.setattr(conversion.subprocess, "run", lambda _, **how: real(greedy, **how))
+    monkeypatch.setattr(subprocess, "run", lambda _, **how: real(greedy, **how))
     with pytest.raises(MemoryError):
-        Network(PLAN, None).load()
+        Network(replace(MENDER, weights=(finder.WEIGHTS,)), None).load()

@@ -352,9 +352,7 @@ def test_a_transparent_speck_does_not_hide_a_shadow(either_way, plate):
     assert gain_of(removed(photo).pixels[..., :3], plate)[116, 128] > 0.9
 
 
-def test_a_damaged_model_falls_back_to_the_rules(
-    unconverted, plate, monkeypatch, tmp_path, no_loaded_models
-):
+def test_a_damaged_model_falls_back_to_the_rules(plate, monkeypatch, tmp_path, no_loaded_models):
     (tmp_path / "config.json").write_text('{"model_type": "dinov2"}')
     (tmp_path / "model.safetensors").write_bytes(b"cut short")
     monkeypatch.setattr(detection, "locate", lambda name: tmp_path)

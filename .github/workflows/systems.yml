@@ -18,3 +18,15 @@ jobs:
       - run: pytest --numprocesses 2 --dist loadfile
         env:
           OMP_NUM_THREADS: 1
+
+  wheel:
+    strategy:
+      matrix:
+        python: ["3.11", "3.x"]
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: .ci/wheel

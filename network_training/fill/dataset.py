@@ -15,7 +15,8 @@ from blobsmith.filling.pipeline import context_of
 from blobsmith.filling.pyramid import COLOURS, build_pyramid
 from blobsmith.filling.synthesis import Drawer
 from blobsmith.geometry import Box, Region
-from blobsmith.models.hub import MAE, locate
+from blobsmith.models.hub import locate
+from blobsmith.models.pins import MAE
 from blobsmith.photo import read_photo
 from measurements import coco
 

@@ -15,8 +15,9 @@ from safetensors.torch import save_file
 from blobsmith.arrays import Mask, logarithm
 from blobsmith.models.devices import Residence
 from blobsmith.models.dinov2 import Dinov2
-from blobsmith.models.hub import DINOV2, locate
+from blobsmith.models.hub import locate
 from blobsmith.models.inputs import imagenet_batch
+from blobsmith.models.pins import DINOV2
 from blobsmith.shadows.finder import CELLS, SIDE, stretched
 from blobsmith.shadows.network import tokens_of
 from measurements import coco

@@ -12,9 +12,9 @@ from blobsmith.arrays import Mask, Srgb
 from blobsmith.geometry import Box
 from blobsmith.models.hub import locate
 from blobsmith.models.inputs import imagenet_batch
+from blobsmith.models.pins import DETECTOR, SEGMENTER
 from blobsmith.photo import read_photo
 from blobsmith.selection.detector import Detector, chances_of
-from blobsmith.selection.models import DETECTOR, SEGMENTER
 from blobsmith.selection.proposal import Corners, corners_of, padded
 from blobsmith.selection.segmenter import Segmenter
 
@@ -46,7 +46,7 @@ def things_in(picture: Srgb, shadows: Mask, detector: Detector, segmenter: Segme
     in_pixels = [Box.holding(np.multiply(box, shadows.shape[::-1] * 2)) for box in found]
     if not any(shadows[(box.grown(6) & frame).slices].any() for box in in_pixels):
         return labels
-    embedding = segmenter.glance(picture, _SIDE)
+    embedding = segmenter.glance(picture, _SIDE, _SIDE)
     for box in found:
         reading = max(segmenter.propose(embedding, box=box), key=lambda one: one.wholeness)
         mask = reading.tidied(()).at_size(frame)

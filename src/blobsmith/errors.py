@@ -28,7 +28,11 @@ class BlobsmithError(ValueError):
 
 def require_extra(extra: str, module: str, feature: str) -> None:
     if find_spec(module) is None:
-        raise BlobsmithError(f'{feature} needs an extra: in the clone, pip install ".[{extra}]"')
+        raise BlobsmithError(f"{feature} needs an extra: {how_to_install(extra)}")
+
+
+def how_to_install(extra: str) -> str:
+    return f'install Blobsmith with [{extra}], as in pip install ".[{extra}]"'
 
 
 def first_line(error: BaseException) -> str:

@@ -4,11 +4,22 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 # Told what is under way, and what share of the work is done.
 Progress: TypeAlias = Callable[[str, float], None]
 
+
+class Download(NamedTuple):
+    model: str
+    done: int  # Bytes.
+    total: int
+
+    def __str__(self) -> str:
+        return f"Downloading {self.model} ({self.total / 1e6:,.0f} MB)"
+
+
+_watcher: ContextVar[Callable[[Download], None] | None] = ContextVar("downloads", default=None)
 _log = logging.getLogger("blobsmith")
 _listener: ContextVar[Callable[[str], None]] = ContextVar("stages", default=lambda stage: None)
 
@@ -35,3 +46,17 @@ def announcing_to(listener: Callable[[str], None]) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+def download_watcher() -> Callable[[Download], None] | None:
+    """The display of ours that shows downloads, if there is one. Any thread may call it."""
+    return _watcher.get()
+
+
+@contextmanager
+def watching_downloads(watcher: Callable[[Download], None]) -> Iterator[None]:
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)

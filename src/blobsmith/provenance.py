@@ -18,16 +18,16 @@ _DRAWS_NOTHING = (
 )
 _LIBRARIES = (
     *("imagecodecs", "numba", "numpy", "opencv-python-headless", "pillow", "pillow-heif"),
-    *("diffusers", "onnxruntime", "tifffile", "timm", "torch", "transformers"),
+    *("diffusers", "onnxruntime", "onnxruntime-gpu", "tifffile", "timm", "torch", "transformers"),
 )
 
 
 @cache
 def code_digest() -> str:
-    """Of the code and the packaged weights that edits run on, and of the libraries' versions."""
+    """Of the code and the packaged networks that edits run on, and of the libraries' versions."""
     files = sorted(
         file.relative_to(PACKAGE)
-        for pattern in ("*.py", "*.safetensors")
+        for pattern in ("*.py", "*.safetensors", "*.zip")
         for file in PACKAGE.rglob(pattern)
     )
     contents = [

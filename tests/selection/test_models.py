@@ -183,7 +183,7 @@ def test_the_backdrop_is_not_taken_for_the_element(selection_models):
 
 
 def test_a_model_folder_with_any_name_works_without_the_detector(
-    selection_models, tmp_path, caplog, unconverted
+    selection_models, tmp_path, caplog
 ):
     folder = shutil.copytree(selection_models[0], tmp_path / "Renée/商品 1")
     scene = Scene.open(ROCKET, selector_model=str(folder), detector_model=str(tmp_path))
@@ -191,7 +191,7 @@ def test_a_model_folder_with_any_name_works_without_the_detector(
     assert "without the detector" in caplog.text
 
 
-def test_a_model_that_returns_nan_is_an_error(selection_models, tmp_path, table, unconverted):
+def test_a_model_that_returns_nan_is_an_error(selection_models, tmp_path, table):
     shutil.copy(selection_models[0] / "config.json", tmp_path)
     weights = load_file(selection_models[0] / "model.safetensors")
     weights["no_memory_embedding"].fill_(float("nan"))

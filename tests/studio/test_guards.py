@@ -8,7 +8,6 @@ import psutil
 import pytest
 from PIL import Image
 
-from blobsmith import errors
 from blobsmith.studio import limits
 from test_support.studio_driver import client_of
 
@@ -29,14 +28,11 @@ def test_the_command_serves_its_photo_on_loopback_only(workspace):
             process.kill()
 
 
-def test_the_command_fails_in_one_line(studio, workspace, run, monkeypatch):
+def test_the_command_fails_in_one_line(studio, workspace, run):
     status, lines = run(f"studio --projects kept --port {studio.port}")
     assert (status, len(lines), "choose one with --port" in lines[0]) == (1, 1, True)
     status, lines = run("studio absent.png --projects kept --port 0")
     assert (status, lines) == (1, ["error: cannot open absent.png: No such file or directory"])
-    monkeypatch.setattr(errors, "find_spec", lambda module: None)
-    needs = 'error: the studio needs an extra: in the clone, pip install ".[studio]"'
-    assert run("studio") == (1, [needs])
 
 
 def test_only_its_own_host_and_origin_are_answered(studio):

@@ -4,5 +4,5 @@ from blobsmith.errors import require_extra
 
 
 def require_libraries() -> None:
-    for module in ("ijson", "jinja2", "pycocotools", "torch_fidelity", "torchmetrics"):
+    for module in ("ijson", "jinja2", "pycocotools", "timm", "torch_fidelity", "torchmetrics"):
         require_extra("bench", module, "the benchmark")

@@ -3,7 +3,7 @@
 from blobsmith.errors import require_extra
 
 _TABLES = "chardet", "clevercsv", "pandas", "pyarrow", "python_calamine", "scipy"
-for _module in ("accelerate", "diffusers", "matplotlib", "tensorboard", *_TABLES):
+for _module in ("accelerate", "diffusers", "matplotlib", "tensorboard", "transformers", *_TABLES):
     require_extra("beta", _module, "beta diffusion")
 
 from blobsmith.beta.api import fit, load, pretrained

@@ -6,6 +6,7 @@ import gc
 import os
 import sys
 from copy import copy
+from typing import Annotated
 
 import typer
 
@@ -14,8 +15,25 @@ from blobsmith.cli.console import report_error, report_notes
 from blobsmith.cli.guards import GuardedCommand
 from blobsmith.errors import OUT_OF_MEMORY, BlobsmithError, is_out_of_memory
 
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"blobsmith {version('blobsmith')}")
+        raise typer.Exit
+
+
+def _common(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 app = typer.Typer(
-    callback=lambda: None,  # So that it stays a group when it is left with one command.
+    callback=_common,  # It also keeps this a group when it is left with one command.
     help="Move, resize, remove, replace and add things in photos.",
     add_completion=False,
     pretty_exceptions_enable=False,

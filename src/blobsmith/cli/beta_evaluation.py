@@ -58,7 +58,7 @@ def score(
     from blobsmith.beta.images.files import read_images
     from blobsmith.beta.images.pixels import MAX_SIDE
     from blobsmith.models.devices import pick_device
-    from blobsmith.models.hub import DINOV2
+    from blobsmith.models.pins import DINOV2
 
     if fid:
         require_extra("beta", "torch_fidelity", "--fid")

@@ -32,9 +32,10 @@ def demo(
 ) -> None:
     """Show the five edits, before and after, on photos that come with Blobsmith."""
     from blobsmith.demo import run_demo
+    from blobsmith.filling import warm_up
     from blobsmith.scene.scene import Scene
 
-    with report_progress(always=True) as progress:
+    with report_progress(always=True, meanwhile=warm_up) as progress:
         sheet = run_demo(partial(Scene.open, **vars(models)), output, progress)
     say(f"Wrote {sheet}")
 

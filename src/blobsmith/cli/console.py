@@ -3,12 +3,23 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from threading import Thread
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.console import Console, RenderableType
+from rich.progress import (
+    BarColumn,
+    DownloadColumn,
+    Progress,
+    ProgressColumn,
+    SpinnerColumn,
+    Task,
+    TaskID,
+    TextColumn,
+    TimeElapsedColumn,
+)
 
 from blobsmith import notes
-from blobsmith.progress import announcing_to
+from blobsmith.progress import Download, announcing_to, watching_downloads
 
 _console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
@@ -56,25 +67,42 @@ def report_notes(about: object = None) -> Iterator[None]:
         notes.log.removeHandler(silence)
 
 
+class _Amount(ProgressColumn):
+    """A download's bytes, or the work's time."""
+
+    def render(self, task: Task) -> RenderableType:
+        return (DownloadColumn() if task.fields else TimeElapsedColumn()).render(task)
+
+
 @contextmanager
-def report_progress(*, always: bool = False) -> Iterator[Callable[[str, float], None]]:
-    """A bar on a terminal. Elsewhere nothing, or with `always` a line for each stage."""
+def report_progress(
+    *, always: bool = False, meanwhile: Callable[[], object] | None = None
+) -> Iterator[Callable[[str, float], None]]:
+    """On a terminal, a bar for the work and one for each download.
+
+    Elsewhere a line for each download, and with `always` for each stage. The first download
+    starts `meanwhile`, since it leaves the processor idle.
+    """
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn()
     bar = Progress(
-        *columns,
-        TimeElapsedColumn(),
-        console=_console,
-        transient=True,
-        disable=not _console.is_terminal,
+        *columns, _Amount(), console=_console, transient=True, disable=not _console.is_terminal
     )
-    task = bar.add_task("Reading", total=None)
+    task, downloads = bar.add_task("Reading", total=None), dict[str, TaskID]()
 
     def update(stage: str, done: float | None = None) -> None:
         if always and bar.disable and stage != bar.tasks[0].description:
             say(stage)
-        if not bar.disable:  # A download draws bars of its own, and needs the line.
-            (bar.stop if stage.startswith("Downloading") else bar.start)()
         bar.update(task, description=stage, completed=done, total=None if done is None else 1.001)
 
-    with announcing_to(update), nullcontext() if bar.disable else bar:
+    def show(download: Download) -> None:
+        if download.model not in downloads:
+            if meanwhile and not downloads:
+                Thread(target=meanwhile, daemon=True).start()
+            if bar.disable:
+                say(str(download))
+            downloads[download.model] = bar.add_task(download.model, is_download=True)
+            bar.update(task, description="Downloading, which is done only once")
+        bar.update(downloads[download.model], completed=download.done, total=download.total)
+
+    with announcing_to(update), watching_downloads(show), nullcontext() if bar.disable else bar:
         yield update

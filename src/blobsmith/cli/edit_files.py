@@ -19,6 +19,7 @@ from blobsmith.edits.options import Fill, NewThing, ShadowLook
 from blobsmith.edits.recipe import Recipe, check_honoured
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import allowed_by
+from blobsmith.filling import warm_up
 from blobsmith.photo.writer import check_no_frames_lost
 from blobsmith.progress import Progress, part_of
 from blobsmith.rendering.render import Result
@@ -56,7 +57,7 @@ def check_casting(options: Given, engine: str) -> None:
 def run_recipe(recipe: Recipe, photo: Path, rendering: Rendering, models: Models) -> None:
     engine = choose_engine(recipe, rendering)
     recipe = with_metadata(recipe, rendering)
-    with report_progress() as progress:
+    with report_progress(meanwhile=warm_up) as progress:
         scene = Scene.open(photo, **vars(models))
         samples = list_samples(rendering, recipe.seed)
         sources = [photo, *shown_in(recipe)]

@@ -13,7 +13,6 @@ from blobsmith.cli.groups import Flags, Given, with_groups
 from blobsmith.cli.options import Models
 from blobsmith.edits.declaration import options_of
 from blobsmith.edits.options import Weights
-from blobsmith.studio import require_libraries
 
 
 @with_groups
@@ -28,10 +27,10 @@ def studio(
     browser: Annotated[bool, Option(help="Open the page in your browser.")] = True,
 ) -> None:
     """Edit photos in your browser: click a thing, drag it, and see the result."""
-    require_libraries()
     import webbrowser
 
     from blobsmith.edits.blobctrl import BlobCtrl
+    from blobsmith.filling import warm_up
     from blobsmith.models import store
     from blobsmith.studio import access, server, workspace
     from blobsmith.studio.library import Library
@@ -49,5 +48,6 @@ def studio(
         if browser:  # In a thread, because some browsers return only when they are closed.
             page = cleanup.enter_context(access.forwarding_page(folder, address))
             Thread(target=webbrowser.open, args=(page,), daemon=True).start()
+        Thread(target=warm_up, daemon=True).start()  # While the user chooses a photo.
         with suppress(KeyboardInterrupt):
             server.make_server(library, token).run([listener])

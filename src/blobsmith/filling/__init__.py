@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from blobsmith.errors import BlobsmithError
-from blobsmith.models.hub import LAMA, MAE
+from blobsmith.models.pins import LAMA, MAE
 from blobsmith.models.store import Models
 
 

@@ -1,4 +1,4 @@
-"""The layers of the fill's pretrained networks. Only a conversion, or a GPU, needs this file."""
+"""The layers of the fill's pretrained networks. Only an export needs this file."""
 
 from pathlib import Path
 from types import MappingProxyType
@@ -8,11 +8,11 @@ from torch import Tensor
 from transformers import Dinov2Model, ViTMAEForPreTraining
 
 from blobsmith.errors import BlobsmithError
-from blobsmith.models.graph import Graph
 from blobsmith.models.hub import load_pretrained
+from blobsmith.models.layers import Layers
 
 
-class Painter(Graph):
+class Painter(Layers):
     """A masked autoencoder (He et al. 2022): it sees some squares, and paints them all."""
 
     varying = MappingProxyType({1: (0,)})
@@ -35,15 +35,17 @@ class Painter(Graph):
         return (self.mae.unpatchify(self.mae.decoder(seen, turns[None]).logits)[0],)
 
 
-class PatchTokens(Graph):
-    """DINOv2's, after its last norm."""
+class PatchTokens(Layers):
+    """DINOv2's, after its last norm, of a picture whose sides are multiples of 14 pixels."""
 
-    def __init__(self, folder: Path, side: int) -> None:
+    varying, step = MappingProxyType({0: (2, 3)}), 14
+
+    def __init__(self, folder: Path) -> None:
         super().__init__()
-        self.dinov2, self.side = load_pretrained(Dinov2Model, folder), side
+        self.dinov2 = load_pretrained(Dinov2Model, folder)
 
     def examples(self) -> tuple[Tensor, ...]:
-        return (torch.zeros(1, 3, self.side, self.side),)
+        return (torch.zeros(1, 3, 126, 154),)
 
     def forward(self, batch: Tensor) -> tuple[Tensor]:
         return (self.dinov2(batch).last_hidden_state[0, 1:],)

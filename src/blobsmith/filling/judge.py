@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from jaxtyping import Float
@@ -11,10 +12,11 @@ from blobsmith.arrays import Planes, Srgb, from_unit, resize_plane
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.synthesis import Draft
 from blobsmith.geometry import Box
-from blobsmith.models.conversion import Plan
-from blobsmith.models.hub import DINOV2, locate
+from blobsmith.models.hub import locate
 from blobsmith.models.inputs import imagenet_batch
 from blobsmith.models.networks import Network
+from blobsmith.models.pins import DINOV2
+from blobsmith.models.plans import Plan
 from blobsmith.models.store import Models
 
 _TOKENS = 9  # To a side.
@@ -70,7 +72,10 @@ def _normalised(tokens: np.ndarray) -> np.ndarray:
 
 
 def _dinov2(name: str, device: str | None) -> Network:
-    maker = "blobsmith.filling.graphs:PatchTokens"
-    network = Network(Plan("the fill's judge", maker, (locate(name),), (_SIDE,)), device)
+    network = Network(tokens_plan(locate(name)), device)
     network.load()
     return network
+
+
+def tokens_plan(dinov2: Path) -> Plan:
+    return Plan("the fill's judge", "blobsmith.filling.graphs:PatchTokens", (dinov2,))

@@ -1,8 +1,9 @@
 """Finding a model's files, in a folder or on the Hugging Face hub, and loading them."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -15,22 +16,16 @@ from huggingface_hub.errors import HFValidationError
 from blobsmith.arrays import digest
 from blobsmith.errors import BlobsmithError, blaming, first_line, memory_errors
 from blobsmith.files import cache_folder, write_atomically
-from blobsmith.progress import announce
+from blobsmith.models.integrity import damaged_files
+from blobsmith.models.pins import CONFIG, PINS, WEIGHTS
+from blobsmith.progress import Download, announce, download_watcher
 
-# Here, so that naming them loads no torch.
-DINOV2, MAE, LAMA = "facebook/dinov2-small", "facebook/vit-mae-base", "opencv/inpainting_lama"
-TRANSFORMERS_FILES = ("config.json", "model.safetensors")
-# The commits that our own networks were trained on, and our figures measured with.
-REVISIONS = {
-    "facebook/sam2.1-hiera-tiny": "de431c4043854a71d8101e17995dfe596bf101a5",
-    "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
-    "google/owlvit-base-patch32": "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
-    DINOV2: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
-    "facebook/dinov2-large": "47b73eefe95e8d44ec3623f8890bd894b6ea2d6c",
-    MAE: "25b184bea5538bf5c4c852c79d221195fdd2778d",
-    "google/ddpm-cifar10-32": "267b167dc01f0e4e61923ea244e8b988f84deb80",
-    "timm/vit_base_patch32_clip_224.openai": "a6f597a30f7b82c51704746581f9a4e41421e878",
-}
+TRANSFORMERS_FILES = CONFIG, WEIGHTS
+
+
+class DamagedModelError(BlobsmithError):
+    def __init__(self, file: Path) -> None:
+        super().__init__(f"{file} is damaged; when online, run blobsmith doctor --download")
 
 
 def locate(
@@ -38,7 +33,8 @@ def locate(
 ) -> Path:
     """The folder that holds `files`. The network is used only if some are not yet downloaded.
 
-    A download takes those files, any that match the patterns in `also`, and nothing else.
+    A download takes those files, any that match the patterns in `also`, and nothing else. A
+    default model's file that fails its hash is downloaded again.
     """
     folder = Path(model).expanduser()
     if folder.is_dir():
@@ -47,7 +43,7 @@ def locate(
         return folder
     try:
         folder = _snapshot(model, files, also)
-    except MemoryError:
+    except (MemoryError, DamagedModelError):
         raise
     except Exception as error:  # The hub's client passes on whatever its HTTP library raises.
         raise BlobsmithError(
@@ -71,7 +67,7 @@ def locate_any(model: str, layouts: Sequence[Sequence[str]]) -> list[Path]:
 def downloaded(model: str, files: Sequence[str], also: Sequence[str] = ()) -> Path | None:
     """The snapshot that holds `files`: the pinned one, or else the one used before, or `main`."""
     unpinned = _commit_in(_receipt(model, also)) or "main", "main"
-    for revision in [REVISIONS[model]] if model in REVISIONS else unpinned:
+    for revision in [PINS[model].revision] if model in PINS else unpinned:
         with suppress(HFValidationError):  # It is a folder's name.
             find = partial(huggingface_hub.try_to_load_from_cache, model, revision=revision)
             if all(isinstance(find(name), str) for name in files):
@@ -82,29 +78,84 @@ def downloaded(model: str, files: Sequence[str], also: Sequence[str] = ()) -> Pa
 @memory_errors()
 def _snapshot(model: str, files: Sequence[str], also: Sequence[str]) -> Path:
     receipt, folder = _receipt(model, also), downloaded(model, files, also)
+    damaged = damaged_files(model, folder, files) if folder else []
     # Earlier releases left the receipt empty.
-    if not folder or (also and _commit_in(receipt) not in (folder.name, "")):
-        revision = REVISIONS.get(model)
+    if not folder or damaged or (also and _commit_in(receipt) not in (folder.name, "")):
         try:  # Downloads retry for minutes, so ask once whether the hub is there at all.
-            listing = huggingface_hub.model_info(model, revision=revision, timeout=10).siblings
-        except Exception:
+            sizes = _sizes(model, [*files, *also])
+        except Exception as error:
+            if folder and damaged:
+                raise DamagedModelError(folder / damaged[0]) from error
             if folder:
                 return folder
             raise
-        if missing := set(files) - {file.rfilename for file in listing or ()}:
+        if missing := set(files) - sizes.keys():
             raise BlobsmithError(f"it has no {', '.join(sorted(missing))}")
         with suppress(OSError):
             receipt.unlink()
-        announce(f"Downloading {model}")
-        wanted = [*files, *also]
-        folder = Path(
-            huggingface_hub.snapshot_download(model, revision=revision, allow_patterns=wanted)
-        )
+        folder = _download(model, sizes, again=damaged)
+        if damaged := damaged_files(model, folder, files):
+            raise DamagedModelError(folder / damaged[0])
     if _commit_in(receipt) != folder.name:
         with suppress(OSError, BlobsmithError):
             receipt.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(receipt, folder.name.encode())
     return folder
+
+
+def _revision(model: str) -> str | None:
+    return PINS[model].revision if model in PINS else None
+
+
+def _sizes(model: str, patterns: Sequence[str]) -> dict[str, int]:
+    """Of the hub's files that match, in bytes."""
+    about = huggingface_hub.model_info(
+        model, revision=_revision(model), files_metadata=True, timeout=10
+    )
+    return {
+        file.rfilename: file.size or 0
+        for file in about.siblings or ()
+        if any(fnmatchcase(file.rfilename, pattern) for pattern in patterns)
+    }
+
+
+def _download(model: str, sizes: Mapping[str, int], again: Sequence[str]) -> Path:
+    done, total, watcher = dict.fromkeys(sizes, 0), sum(sizes.values()), download_watcher()
+
+    def report(name: str, count: int) -> None:
+        done[name] = max(done[name], min(count, sizes[name]))  # A file may have several bars.
+        if watcher:
+            watcher(Download(model, sum(done.values()), total))
+
+    if watcher:
+        watcher(Download(model, 0, total))
+    else:
+        announce(str(Download(model, 0, total)))
+    for name, size in sizes.items():
+        file = huggingface_hub.hf_hub_download(
+            model,
+            name,
+            revision=_revision(model),
+            force_download=name in again,
+            tqdm_class=_hidden_bar(partial(report, name)) if watcher else None,
+        )
+        report(name, size)
+    return Path(file).parents[name.count("/")]
+
+
+def _hidden_bar(report: Callable[[int], object]) -> Any:
+    """The hub's client tells its progress only to a tqdm."""
+    from tqdm import tqdm
+
+    class Bar(tqdm):  # type: ignore[misc]
+        def __init__(self, *, initial: int = 0, total: int | None = None, **_: Any) -> None:
+            super().__init__(initial=initial, total=total, disable=True)
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            report(int(self.n))
+
+    return Bar
 
 
 def _receipt(model: str, also: Sequence[str]) -> Path:

@@ -34,13 +34,21 @@ class Models:
 
     def __post_init__(self) -> None:
         if self.device not in (None, "cpu"):  # Refused now, whether or not the edit needs it.
-            _working_device(self.device)
+            from blobsmith.models.providers import check_device
+
+            check_device(self.device)
 
     def for_long_work(self) -> Self:
-        """Only over many photos or clicks does a GPU repay the wait for PyTorch."""
+        """Only over many photos or clicks does a GPU repay the wait for it to start."""
         if self.device or not shutil.which("nvidia-smi"):
             return self
-        return replace(self, device=_working_device(None))
+        from blobsmith.models.providers import fault_of, has_provider
+
+        if not has_provider("cuda"):
+            return self
+        if fault := fault_of("cuda"):
+            note(f"the GPU can't be used, since {fault}, so the CPU does the work", "model")
+        return self if fault else replace(self, device="cuda")
 
     @memory_errors()
     def load(self, make: Callable[[str, str | None], Model], name: str) -> Model:
@@ -81,9 +89,3 @@ def forget_models() -> None:
     with _loading:
         _loaded.clear()
         _failures.clear()
-
-
-def _working_device(name: str | None) -> str:
-    from blobsmith.models.devices import pick_device
-
-    return str(pick_device(name))

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from blobsmith.arrays import Srgb, digest
-from blobsmith.models.conversion import Plan
 from blobsmith.models.hub import fingerprint
 from blobsmith.models.inputs import imagenet_batch
 from blobsmith.models.networks import Network
+from blobsmith.models.plans import Plan
 from blobsmith.progress import announce
 from blobsmith.selection.cache import cached
 from blobsmith.selection.proposal import Detection, corners_of
@@ -18,10 +18,13 @@ _SHORT_SIDE, _LONG_SIDE = 800, 1333  # The sizes it was trained at.
 _LEAST_CONFIDENCE = 0.02
 
 
+def plan(folder: Path) -> Plan:
+    return Plan("the detector model", "blobsmith.selection.graphs:Detr", (folder,))
+
+
 class Detector:
     def __init__(self, folder: Path, device: str | None) -> None:
-        plan = Plan("the detector model", "blobsmith.selection.graphs:Detr", (folder,))
-        self.folder, self.network = folder, Network(plan, device, "each photo")
+        self.folder, self.network = folder, Network(plan(folder), device, "each photo")
 
     def detect(self, picture: Srgb) -> list[Detection]:
         """Smallest first. The weights load only for a picture that isn't cached."""

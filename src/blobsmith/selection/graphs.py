@@ -1,38 +1,75 @@
-"""The selection models' layers. Only a conversion, or a GPU, needs this file."""
+"""The selection models' layers. Only an export needs this file."""
 
 from pathlib import Path
 from types import MappingProxyType
+from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import DetrForObjectDetection, Sam2Model
+from torch.nn.functional import max_pool2d, pad, scaled_dot_product_attention
+from transformers import DetrForObjectDetection, OwlViTForObjectDetection, Sam2Model
 
-from blobsmith.models.graph import Graph
 from blobsmith.models.hub import load_pretrained
+from blobsmith.models.layers import Layers
+from blobsmith.selection.clip_tokens import LENGTH
 
-_STRIDES = 4, 8, 16  # Of SAM's three levels, in pixels.
 
+class SamEncoder(Layers):
+    """From a picture whose sides are multiples of 32 pixels, to the embedding's three levels."""
 
-class SamEncoder(Graph):
-    """From a picture whose side is any multiple of 32 pixels, to the embedding's three levels."""
+    varying, step = MappingProxyType({0: (2, 3)}), 32
 
-    def __init__(self, folder: Path, side: int) -> None:
+    def __init__(self, folder: Path) -> None:
         super().__init__()
-        self.sam, self.side = load_pretrained(Sam2Model, folder), side
+        self.sam = load_pretrained(Sam2Model, folder)
 
     def examples(self) -> tuple[Tensor, ...]:
-        return (torch.zeros(1, 3, self.side, self.side),)
+        return (torch.zeros(1, 3, 480, 544),)  # Several windows each way, at every stage.
 
     def forward(self, batch: Tensor) -> tuple[Tensor, ...]:
-        *finer, coarse = self.sam.get_image_features(batch).fpn_hidden_states
-        levels = [*finer, coarse + self.sam.no_memory_embedding]
-        return tuple(
-            level.permute(1, 2, 0).unflatten(2, (self.side // stride, -1))
-            for level, stride in zip(levels, _STRIDES, strict=True)
-        )
+        hiera, decoder = self.sam.vision_encoder.backbone, self.sam.mask_decoder
+        cells, stages = hiera.patch_embed(batch), []
+        cells = cells + hiera._get_pos_embed(cells.shape[1:3])
+        for index, block in enumerate(hiera.blocks):
+            cells = _hiera_block(block, cells)
+            if index in hiera.stage_ends:
+                stages.append(cells)
+        *_, coarse, middle, fine = self.sam.vision_encoder.neck(stages)[0]
+        no_memory = self.sam.no_memory_embedding.view(1, -1, 1, 1)
+        return decoder.conv_s0(fine), decoder.conv_s1(middle), coarse + no_memory
 
 
-class SamDecoder(Graph):
+def _hiera_block(block: Any, cells: Tensor) -> Tensor:
+    """The library's block, whose own arithmetic on sizes takes the exporter many minutes."""
+    normed, attention, side = block.layer_norm1(cells), block.attn, block.window_size
+    if block.query_stride:
+        cells = _pooled(block.proj(normed))
+    if side:
+        rows, columns = ((size + side - 1) // side for size in normed.shape[1:3])
+        more = 0, 0, 0, columns * side - normed.shape[2], 0, rows * side - normed.shape[1]
+        normed = pad(normed, more).view(rows, side, columns, side, block.dim).transpose(1, 2)
+        normed = normed.reshape(rows * columns, side, side, block.dim)
+    queries, keys, values = attention.qkv(normed).chunk(3, dim=-1)
+    if block.query_stride:
+        queries, side = _pooled(queries), side // 2
+    heads = (
+        one.flatten(1, 2).unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
+        for one in (queries, keys, values)
+    )
+    seen = scaled_dot_product_attention(*heads).transpose(1, 2)
+    if side:
+        seen = seen.reshape(rows, columns, side, side, block.dim_out).transpose(1, 2)
+        seen = seen.reshape(1, rows * side, columns * side, block.dim_out)
+        seen = pad(seen, (0, 0, 0, cells.shape[2] - seen.shape[2], 0, cells.shape[1] - rows * side))
+    cells = cells + attention.proj(seen.reshape(cells.shape))
+    return cells + block.mlp(block.layer_norm2(cells))
+
+
+def _pooled(cells: Tensor) -> Tensor:
+    return max_pool2d(cells.permute(0, 3, 1, 2), 2).permute(0, 2, 3, 1)
+
+
+class SamDecoder(Layers):
     """From any window of an embedding and a prompt, to all four masks and their scores.
 
     The library's forward pass gives one mask or the other three, and only at the full size.
@@ -80,7 +117,7 @@ class SamDecoder(Graph):
         return (weights @ pixels[0].flatten(1)).reshape(-1, *fine.shape[2:]), scores
 
 
-class Detr(Graph):
+class Detr(Layers):
     """From a picture of any size, to each query's logits and its box's centre and size."""
 
     varying = MappingProxyType({0: (2, 3)})
@@ -95,3 +132,19 @@ class Detr(Graph):
     def forward(self, batch: Tensor) -> tuple[Tensor, Tensor]:
         found = self.detr(batch)
         return found.logits[0], found.pred_boxes[0]
+
+
+class OwlVit(Layers):
+    """From a square picture and a phrase's tokens, to each square's logit and box."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.owl = load_pretrained(OwlViTForObjectDetection, folder)
+
+    def examples(self) -> tuple[Tensor, ...]:
+        side = self.owl.config.vision_config.image_size
+        return torch.zeros(1, 3, side, side), torch.arange(1, LENGTH + 1)
+
+    def forward(self, batch: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        found = self.owl(input_ids=tokens[None], pixel_values=batch)
+        return found.logits[0, :, 0], found.pred_boxes[0]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from blobsmith.errors import BlobsmithError
 from blobsmith.models.hub import TRANSFORMERS_FILES, locate
+from blobsmith.models.pins import DETECTOR, MERGES, OPEN_DETECTOR, SEGMENTER, VOCABULARY
 from blobsmith.models.store import Models, doing_without
 from blobsmith.progress import announce
 from blobsmith.selection.proposal import Detection
@@ -17,10 +18,6 @@ if TYPE_CHECKING:
     from blobsmith.selection.detector import Detector
     from blobsmith.selection.open_detector import OpenDetector
     from blobsmith.selection.segmenter import Segmenter
-
-SEGMENTER, DETECTOR = "facebook/sam2.1-hiera-tiny", "facebook/detr-resnet-50"
-OPEN_DETECTOR = "google/owlvit-base-patch32"
-_TOKENIZER_FILES = ("vocab.json", "merges.txt", "tokenizer_config.json", "special_tokens_map.json")
 
 
 @dataclass
@@ -72,7 +69,7 @@ class SelectionModels:
 
     @cached_property
     def _vocabulary(self) -> set[str]:
-        file = locate(OPEN_DETECTOR, _TOKENIZER_FILES[:1]) / _TOKENIZER_FILES[0]
+        file = locate(OPEN_DETECTOR, [VOCABULARY]) / VOCABULARY
         try:
             return set(json.loads(file.read_bytes()))
         except ValueError as error:
@@ -94,7 +91,7 @@ def _detector(name: str, device: str | None) -> "Detector":
 
 
 def _open_detector(name: str, device: str | None) -> "OpenDetector":
-    folder = locate(name, (*TRANSFORMERS_FILES, *_TOKENIZER_FILES))
+    folder = locate(name, (*TRANSFORMERS_FILES, VOCABULARY, MERGES))
     from blobsmith.selection.open_detector import OpenDetector
 
     return OpenDetector(folder, device)

@@ -11,10 +11,10 @@ from blobsmith.arrays import Srgb, digest
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import read_json
 from blobsmith.geometry import Box, Point
-from blobsmith.models.conversion import Plan
 from blobsmith.models.hub import fingerprint
 from blobsmith.models.inputs import imagenet_batch
 from blobsmith.models.networks import Network
+from blobsmith.models.plans import Plan
 from blobsmith.progress import announce
 from blobsmith.selection.cache import cached
 from blobsmith.selection.proposal import Corners, Proposal
@@ -25,19 +25,24 @@ _OUTSIDE = -12.0  # A logit.
 _NOT_HERE, _HERE, _TOP_LEFT, _BOTTOM_RIGHT = range(4)  # SAM's labels of a prompt's points.
 
 
+def plans(folder: Path) -> list[Plan]:
+    makers = "blobsmith.selection.graphs:SamEncoder", "blobsmith.selection.graphs:SamDecoder"
+    return [Plan("the selector model", maker, (folder,)) for maker in makers]
+
+
 class Segmenter:
     def __init__(self, folder: Path, device: str | None) -> None:
         config = read_json(folder / "config.json")
         if not str(config.get("model_type")).startswith("sam2"):
             raise BlobsmithError(f"{folder} is not a Sam2Model")
-        self.folder, self._device = folder, device
+        self.folder = folder
         self.side: int = config["prompt_encoder_config"]["image_size"]
-        self._encoders: dict[int, Network] = {}
-        plan = Plan("the selector model", "blobsmith.selection.graphs:SamDecoder", (folder,))
-        self._decoder = Network(plan, device, "each click")
+        encoder, decoder = plans(folder)
+        self._encoder = Network(encoder, device)
+        self._decoder = Network(decoder, device, "each click")
 
     def load(self) -> None:
-        self._encoder(self.side).load()
+        self._encoder.load()
         self._decoder.load()
 
     def embed(self, picture: Srgb) -> Embedding:
@@ -45,9 +50,9 @@ class Segmenter:
         stored = cached(digest(picture, fingerprint(self.folder)), lambda: self._encode(picture))
         return [stored[name].astype(np.float32) for name in sorted(stored)]
 
-    def glance(self, picture: Srgb, side: int) -> Embedding:
-        """An embedding at any multiple of 32 pixels. Its cost follows its area."""
-        return self._encoder(side)(imagenet_batch(picture, side, side))
+    def glance(self, picture: Srgb, width: int, height: int) -> Embedding:
+        """An embedding at any multiples of 32 pixels. Its cost follows its area."""
+        return self._encoder(imagenet_batch(picture, width, height))
 
     def propose(
         self,
@@ -70,38 +75,32 @@ class Segmenter:
         within: Corners = (0, 0, 1, 1),
     ) -> list[Proposal]:
         """SAM's reading of a prompt that leaves no doubt, and then those that `propose` gives."""
-        cells = embedding[-1].shape[-1]
-        window = Box.holding([side * cells for side in within])
-        steps = (np.arange(cells, dtype=np.float32) + 0.5) / cells
-        centres = np.dstack(np.meshgrid(steps, steps))[window.slices]
+        rows, columns = embedding[-1].shape[-2:]
+        window = Box.holding(np.multiply(within, (columns, rows) * 2).tolist())
+        steps = ((np.arange(count, dtype=np.float32) + 0.5) / count for count in (columns, rows))
+        centres = np.dstack(np.meshgrid(*steps))[window.slices]
         points, labels = [*at, *not_at], [_HERE] * len(at) + [_NOT_HERE] * len(not_at)
         if box:
             points, labels = [*points, box[:2], box[2:]], [*labels, _TOP_LEFT, _BOTTOM_RIGHT]
         masks, scores = self._decoder(
-            *(_part(level, window, cells) for level in embedding),
+            *(_part(level, window, columns) for level in embedding),
             centres,
             np.array(points, np.float32) * self.side - 0.5,
             np.array(labels, np.int64),
         )
         logits = np.full((len(masks), *embedding[0].shape[-2:]), _OUTSIDE, np.float32)
-        _part(logits, window, cells)[:] = masks
+        _part(logits, window, columns)[:] = masks
         return list(map(Proposal, logits, scores.tolist()))
 
     def _encode(self, picture: Srgb) -> dict[str, np.ndarray]:
-        self._encoder(self.side).load()
+        self._encoder.load()
         announce("Encoding the photo")
         # Rounded before first use, so that a cached embedding gives the very same mask.
-        levels = [level.astype(np.float16) for level in self.glance(picture, self.side)]
+        levels = [one.astype(np.float16) for one in self.glance(picture, self.side, self.side)]
         return {f"level{index}": level for index, level in enumerate(levels)}
 
-    def _encoder(self, side: int) -> Network:
-        maker = "blobsmith.selection.graphs:SamEncoder"
-        plan = Plan("the selector model", maker, (self.folder,), (side,))
-        network = Network(plan, self._device, "each photo" if side == self.side else "each edit")
-        return self._encoders.setdefault(side, network)
 
-
-def _part(level: np.ndarray, window: Box, cells: int) -> np.ndarray:
-    """The `window` of a level whose side spans so many `cells`."""
-    x0, y0, x1, y1 = (side * level.shape[-1] // cells for side in astuple(window))
+def _part(level: np.ndarray, window: Box, columns: int) -> np.ndarray:
+    """The `window` of a level whose width spans so many `columns` of cells."""
+    x0, y0, x1, y1 = (side * level.shape[-1] // columns for side in astuple(window))
     return level[..., y0:y1, x0:x1]

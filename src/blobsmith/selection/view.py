@@ -42,7 +42,7 @@ class View:
         """A small box needs only its close-up's."""
         if self._side == self.segmenter.side:
             return self.segmenter.embed(self.picture)
-        return self.segmenter.glance(self.picture, self._side)
+        return self.segmenter.glance(self.picture, self._side, self._side)
 
     def detections(self, detector: "Detector") -> list[Detection]:
         if self._detections is None:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region, bounding
-from blobsmith.models.hub import DINOV2, locate
+from blobsmith.models.hub import locate
+from blobsmith.models.pins import DINOV2
 from blobsmith.models.store import Models
 from blobsmith.notes import detail
 from blobsmith.photo import Photo

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from blobsmith.arrays import Plane, Srgb
-from blobsmith.models.conversion import Plan
 from blobsmith.models.inputs import imagenet_batch
 from blobsmith.models.networks import Network
+from blobsmith.models.plans import Plan
 
 WEIGHTS = Path(__file__).with_name("finder.safetensors")
 TOKENS = 22  # To a side.
@@ -25,12 +25,15 @@ class Marks(NamedTuple):
     halo: Plane
 
 
+def plan(dinov2: Path) -> Plan:
+    return Plan("the shadow finder", "blobsmith.shadows.network:Marker", (dinov2, WEIGHTS))
+
+
 class Finder:
     side, cells = SIDE, CELLS  # Of the picture, and of the element and the marks.
 
     def __init__(self, dinov2: Path, device: str | None) -> None:
-        plan = Plan("the shadow finder", "blobsmith.shadows.network:Marker", (dinov2, WEIGHTS))
-        self._marker = Network(plan, device)
+        self._marker = Network(plan(dinov2), device)
         self._marker.load()
 
     def mark(self, picture: Srgb, element: Plane) -> Marks:

@@ -24,8 +24,8 @@ from torch.nn.functional import (
 from transformers import Dinov2Model
 
 from blobsmith.arrays import BLACK_OFFSET
-from blobsmith.models.graph import Graph
 from blobsmith.models.hub import load_pretrained
+from blobsmith.models.layers import Layers
 from blobsmith.shadows.finder import CELLS, SIDE, TOKENS
 
 DINO_LAYERS, DINO_WIDTH = (4, 8, 12), 384
@@ -41,7 +41,7 @@ class Logits(NamedTuple):
     halo: Cells  # The same, out to its faintest tail.
 
 
-class Marker(Graph):
+class Marker(Layers):
     """All that `Finder` runs: DINOv2, and then our network."""
 
     def __init__(self, dinov2: Path, weights: Path) -> None:

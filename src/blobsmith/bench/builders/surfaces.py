@@ -11,7 +11,8 @@ from blobsmith.arrays import Srgb, resize
 from blobsmith.bench.tokens import Tokeniser, Tokens, normalised, remembering
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.geometry import Box, Region
-from blobsmith.models.hub import DINOV2, locate
+from blobsmith.models.hub import locate
+from blobsmith.models.pins import DINOV2
 from blobsmith.notes import note
 
 Surface: TypeAlias = Float[np.ndarray, "width"]  # Of unit length.

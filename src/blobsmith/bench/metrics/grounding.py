@@ -9,7 +9,7 @@ from blobsmith.bench.metrics.card import Card, Scores
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.blobs.fit import fit_blob
 from blobsmith.geometry import Region
-from blobsmith.selection.models import SEGMENTER
+from blobsmith.models.pins import SEGMENTER
 from blobsmith.selection.segmenter import Segmenter
 
 GROUNDING = Card(

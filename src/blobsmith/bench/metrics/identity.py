@@ -16,7 +16,7 @@ from blobsmith.bench.cases import VACATING, Task
 from blobsmith.bench.metrics.card import Card, Scores
 from blobsmith.errors import blaming
 from blobsmith.geometry import Box
-from blobsmith.models.hub import DINOV2
+from blobsmith.models.pins import DINOV2
 
 Describer: TypeAlias = Callable[[Srgb], Float[Tensor, "width"]]
 

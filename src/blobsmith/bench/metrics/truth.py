@@ -10,7 +10,7 @@ from blobsmith.bench.cases import Task
 from blobsmith.bench.metrics.card import Card, Scores
 from blobsmith.bench.tokens import Tokeniser, normalised
 from blobsmith.geometry import Box
-from blobsmith.models.hub import DINOV2
+from blobsmith.models.pins import DINOV2
 
 _DIFFERENT = 10  # Levels of 255.
 _DENOISING = 2  # Pixels, as σ. Grain would otherwise lead the area across the photo.

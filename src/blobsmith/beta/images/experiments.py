@@ -24,7 +24,7 @@ from blobsmith.beta.images.pixels import Images, to_images
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import make_folder, write_atomically
 from blobsmith.models.devices import pick_device
-from blobsmith.models.hub import DINOV2
+from blobsmith.models.pins import DINOV2
 from blobsmith.progress import Progress, part_of
 
 FORMAT = 1

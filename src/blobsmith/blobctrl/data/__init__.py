@@ -4,5 +4,5 @@ from blobsmith.errors import require_extra
 
 
 def require_libraries() -> None:
-    for module in ("ijson", "pycocotools"):
+    for module in ("ijson", "pycocotools", "torch", "transformers"):
         require_extra("train", module, "curating a dataset")

@@ -22,6 +22,7 @@ from blobsmith.engines import make_engine
 from blobsmith.engines.contract import Engine
 from blobsmith.errors import OUT_OF_MEMORY, BlobsmithError, is_out_of_memory
 from blobsmith.files import allowed_by, make_folder
+from blobsmith.filling import warm_up
 from blobsmith.models import store
 from blobsmith.notes import note
 from blobsmith.parallel import for_each
@@ -48,7 +49,7 @@ def run_batch(
     outputs = [one for one in (rendering.output, rendering.changes) if one]
     photos = list_photos(sources, outputs, report_folder)
     # Reading silences warnings, and threads that do so in turn would leave them silenced.
-    with report_progress() as progress, warnings.catch_warnings():
+    with report_progress(meanwhile=warm_up) as progress, warnings.catch_warnings():
         batch, counting = _Batch(recipe, written, photos, rendering, models), threading.Lock()
         if batch.has_weights and (workers or 1) > 1:
             raise BlobsmithError("--workers can't act, because this engine draws a photo at a time")

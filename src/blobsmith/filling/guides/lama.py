@@ -11,20 +11,19 @@ from blobsmith.filling.guess import Guess
 from blobsmith.filling.pyramid import Level
 from blobsmith.models.hub import locate_any
 from blobsmith.models.networks import open_session
+from blobsmith.models.pins import LAMA_FILE
 
-_FILES = "inpainting_lama_2025jan.onnx", "lama_fp32.onnx"  # OpenCV's and Carve's.
+_FILES = LAMA_FILE, "lama_fp32.onnx"  # OpenCV's and Carve's.
 _SIDE = 512
 _ERROR = 0.02  # LaMa doesn't say how sure it is, so it is trusted alike everywhere.
 _TEST_COLOUR = np.array([0.8, 0.45, 0.2], np.float32)
 
 
 class LamaGuide:
-    """It runs on the CPU, whatever the device."""
-
     def __init__(self, model: str, device: str | None) -> None:
         self._file = _file_of(model)
         with blaming(f"cannot load {self._file}"):
-            self._session = open_session(self._file)
+            self._session = open_session(self._file, device)
         self._channels, self._white = self._conventions()
 
     def guess(self, level: Level, drafts: Sequence[Planes], rng: np.random.Generator) -> Guess:

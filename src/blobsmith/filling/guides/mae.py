@@ -11,18 +11,23 @@ from blobsmith.errors import BlobsmithError
 from blobsmith.files import read_json
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.pyramid import COLOURS, Level
-from blobsmith.models.conversion import Plan
 from blobsmith.models.hub import locate
 from blobsmith.models.inputs import IMAGENET_MEAN, IMAGENET_STD, standardised
 from blobsmith.models.networks import Network
+from blobsmith.models.plans import Plan
 from blobsmith.progress import announce
 
 WEIGHTS = Path(__file__).with_name("mender.safetensors")
+MENDER = Plan("the fill's guide", "blobsmith.filling.guides.mender:BothWays", (WEIGHTS,))
 SIDE = 112  # The mender's.
 
 _MOST_SHOWN = 72  # Squares. It was trained on 49, and more only take longer.
 _GRAZED = 0.03  # A square with less of the hole than this is still shown.
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+
+
+def painter_plan(folder: Path) -> Plan:
+    return Plan("the MAE", "blobsmith.filling.graphs:Painter", (folder,))
 
 
 class Mae:
@@ -32,8 +37,7 @@ class Mae:
             raise BlobsmithError(f"{folder} is not a ViTMAEForPreTraining")
         self.side: int = config["image_size"]
         self.square: int = config["patch_size"]
-        plan = Plan("the MAE", "blobsmith.filling.graphs:Painter", (folder,))
-        self._painter = Network(plan, device)
+        self._painter = Network(painter_plan(folder), device)
         self._painter.load()
 
     def paint(self, picture: Planes, shown: Mask) -> Planes:
@@ -49,8 +53,7 @@ class MaeGuide:
     def __init__(self, model: str, device: str | None) -> None:
         folder = locate(model)
         announce("Loading the fill's guide")
-        plan = Plan("the fill's guide", "blobsmith.filling.guides.mender:BothWays", (WEIGHTS,))
-        self._mae, self._mender = Mae(folder, device), Network(plan, device)
+        self._mae, self._mender = Mae(folder, device), Network(MENDER, device)
 
     def guess(self, level: Level, drafts: Sequence[Planes], rng: np.random.Generator) -> Guess:
         seen, pair = level.resized(SIDE, SIDE), [resize(draft, SIDE, SIDE) for draft in drafts]

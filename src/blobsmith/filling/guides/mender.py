@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, interpolate, pixel_shuffle, pixel_unshuffle
 
 from blobsmith.filling.guides.mae import SIDE
-from blobsmith.models.graph import Graph
+from blobsmith.models.layers import Layers
 
 Maps: TypeAlias = Float[Tensor, "batch channels side side"]
 
@@ -68,7 +68,7 @@ class Mender(nn.Module):
         return self.leave(maps)
 
 
-class BothWays(Graph):
+class BothWays(Layers):
     """The mean of what the mender makes of a crop and of its mirror image. Channels come last."""
 
     def __init__(self, weights: Path) -> None:
