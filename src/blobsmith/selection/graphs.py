@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import max_pool2d, pad, scaled_dot_product_attention
+from torch.nn.functional import interpolate, max_pool2d, pad, scaled_dot_product_attention
 from transformers import DetrForObjectDetection, OwlViTForObjectDetection, Sam2Model
 
 from blobsmith.models.hub import load_pretrained
@@ -29,7 +29,7 @@ class SamEncoder(Layers):
     def forward(self, batch: Tensor) -> tuple[Tensor, ...]:
         hiera, decoder = self.sam.vision_encoder.backbone, self.sam.mask_decoder
         cells, stages = hiera.patch_embed(batch), []
-        cells = cells + hiera._get_pos_embed(cells.shape[1:3])
+        cells = cells + _places(hiera, *cells.shape[1:3])
         for index, block in enumerate(hiera.blocks):
             cells = _hiera_block(block, cells)
             if index in hiera.stage_ends:
@@ -52,17 +52,40 @@ def _hiera_block(block: Any, cells: Tensor) -> Tensor:
     queries, keys, values = attention.qkv(normed).chunk(3, dim=-1)
     if block.query_stride:
         queries, side = _pooled(queries), side // 2
-    heads = (
-        one.flatten(1, 2).unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
-        for one in (queries, keys, values)
-    )
-    seen = scaled_dot_product_attention(*heads).transpose(1, 2)
+    seen = _attended(queries, keys, values, attention.num_attention_heads)
     if side:
         seen = seen.reshape(rows, columns, side, side, block.dim_out).transpose(1, 2)
         seen = seen.reshape(1, rows * side, columns * side, block.dim_out)
         seen = pad(seen, (0, 0, 0, cells.shape[2] - seen.shape[2], 0, cells.shape[1] - rows * side))
     cells = cells + attention.proj(seen.reshape(cells.shape))
     return cells + block.mlp(block.layer_norm2(cells))
+
+
+def _places(hiera: Any, rows: int, columns: int) -> Tensor:
+    """The library's position embedding. Its bicubic stretch is far quicker as two matrices."""
+    coarse, window = hiera.pos_embed[0], hiera.pos_embed_window[0]
+    down, across = (
+        interpolate(torch.eye(few)[None, None], (many, few), mode="bicubic")[0, 0]
+        for few, many in zip(coarse.shape[1:], (rows, columns), strict=True)
+    )
+    windows = window.tile(rows // window.shape[1], columns // window.shape[2])
+    return (down @ coarse @ across.T + windows).permute(1, 2, 0)
+
+
+def _attended(queries: Tensor, keys: Tensor, values: Tensor, heads: int) -> Tensor:
+    """ONNX Runtime's own operator never holds all the scores, which would take half a gigabyte."""
+    tokens = [one.flatten(1, 2) for one in (queries, keys, values)]
+    if torch.onnx.is_in_onnx_export():
+        return torch.onnx.ops.symbolic(
+            "com.microsoft::MultiHeadAttention",
+            tokens,
+            {"num_heads": heads},
+            dtype=queries.dtype,
+            shape=tokens[0].shape,
+            version=1,
+        )
+    split = (one.unflatten(2, (heads, -1)).transpose(1, 2) for one in tokens)
+    return scaled_dot_product_attention(*split).transpose(1, 2)
 
 
 def _pooled(cells: Tensor) -> Tensor:
