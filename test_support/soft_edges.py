@@ -31,7 +31,7 @@ class Composite:
         own = colorsys.hsv_to_rgb(hue + rng.uniform(0.2, 0.8), *rng.uniform([0, 0.2], [0.6, 0.9]))
         backdrop = surface(colorsys.hsv_to_rgb(hue, 0.9, 0.85), rng.uniform(0, 0.05))
         plate = np.hstack([backdrop, surface((0.5,) * 3, 0.02)])
-        return cls(surface(own, rng.uniform(0.03, 0.15)), _outline(edge, rng), plate)
+        return cls(surface(own, rng.uniform(0.03, 0.15)), outline(edge, rng), plate)
 
     def picture(self, side: int) -> np.ndarray:
         halves, alpha = np.hsplit(self.plate.copy(), 2), self.alpha[..., None]
@@ -59,7 +59,7 @@ class Composite:
         return {name: total / (2 * np.pi * RADIUS) for name, total in sums.items()}
 
 
-def _outline(edge: str, rng: np.random.Generator) -> np.ndarray:
+def outline(edge: str, rng: np.random.Generator) -> np.ndarray:
     angles = np.linspace(0, 2 * np.pi, 900)
     bumps = sum(rng.uniform(0, 0.08) * np.sin(k * angles + rng.uniform(0, 7)) for k in (2, 3, 5))
     rim = RADIUS * (1 + bumps) * np.exp(1j * angles)

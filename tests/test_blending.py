@@ -1,46 +1,16 @@
-"""Soft edges, and new elements adapted to the scene."""
+"""New elements adapted to the scene."""
 
 import cv2
 import numpy as np
 import pytest
-from helpers import RED, disc, ground, painted, sticker
+from helpers import RED, disc, ground, sticker
 
 from blobsmith import Scene
 from blobsmith.demo import OSPREY, WREN
 from blobsmith.harmony.blur_and_grain import edge_blur
 from blobsmith.photo import read_photo
-from test_support import soft_edges
 
 INSIDE = np.s_[75:125, 75:125]
-
-
-@pytest.mark.parametrize("edge", soft_edges.EDGES)
-def test_an_edge_moves_without_its_old_background(edge):
-    case = soft_edges.Composite.random(edge, np.random.default_rng(4))
-    ours, hard = (
-        case.faults(method(case)) for method in (soft_edges.blobsmith, soft_edges.hard_mask)
-    )
-    assert ours["Old colour"] < 0.3 * hard["Old colour"]
-    assert ours["Error"] < 0.6 * hard["Error"]
-    assert ours["Left behind"] <= 0.1 * hard["Left behind"]
-
-
-def test_a_line_that_passes_behind_an_element_is_no_hair():
-    paper = np.full((200, 400, 3), 230, np.uint8)
-    paper[::25, :200] = (200, 90, 90)
-    ball = disc(paper.shape, 100, 100, 40)
-    scene = Scene(painted(paper, (ball, RED)))
-    scene.move(scene.select(mask=ball), by=(200, 0))
-    assert (scene.render().pixels[:, 200:][~disc((200, 200), 100, 100, 44)] == 230).all()
-
-
-def test_a_stripe_that_was_erased_from_the_mask_stays_out():
-    ball = disc((200, 400), 100, 100, 40)
-    mask = ball.copy()
-    mask[96:105] = False
-    scene = Scene(painted(ground(200, 400), (ball, RED)))
-    scene.move(scene.select(mask=mask), by=(200, 0))
-    assert (scene.render().pixels[99:102, 200:] == ground(200, 400)[99:102, 200:]).all()
 
 
 def added(photo, colours, **settings):

@@ -192,6 +192,13 @@ def test_memory_is_bounded_after_50_photos(studio):
     assert late - early < 5 * photo.nbytes  # Keeping them all would take 90 times it.
 
 
+def test_an_uploaded_soft_mask_is_stored_soft(studio, project, ball):
+    soft = Image.fromarray(ball * np.uint8(255)).reduce(4).resize(ball.shape[::-1], Image.BILINEAR)
+    soft.save(file := io.BytesIO(), "PNG")
+    picked = studio.http.post(f"{project.path}/masks", content=file.getvalue()).json()
+    assert np.array_equal(project.mask(picked["file"]), soft)
+
+
 def test_notes_reach_the_page_from_uploads_and_from_renders(studio, project, ball):
     half = Image.fromarray(ball * np.uint8(255)).reduce(2)
     half.save(file := io.BytesIO(), "PNG")

@@ -2,58 +2,50 @@
 
 import numpy as np
 
-from blobsmith.arrays import dilated, premultiply, unpremultiply
-from blobsmith.matting.outline import NOISE, Outline, nearby
+from blobsmith.arrays import Mask, Plane, Planes, unpremultiply
+from blobsmith.matting.cells import grown
+from blobsmith.matting.compression import damage_around
+from blobsmith.matting.mixture import Sides
+from blobsmith.matting.opacity import sides_of, solved
+from blobsmith.matting.outline import Outline
+from blobsmith.matting.palette import mixing, places_of
 from blobsmith.photo import Photo
-from blobsmith.photo.cutout import Cutout
+from blobsmith.photo.cutout import Cutout, Matte
 
-_MASK_ERROR = 0.6  # How far the mask's coverage may be off at its outline: a standard deviation.
-_SNAP = 0.08  # Coverage this close to 0 or 1 is taken for noise.
+_EMPTY = 0.08  # The alpha of a canvas.
 
 
 def extract(picture: Photo, outline: Outline) -> Cutout:
-    """Near the outline a pixel is a mix, I = αF + (1 − α)B, of the colours nearby on each side.
-
-    Where F and B differ clearly, the pixel's colour gives α. Where they don't, the mask does.
-    Pixels further inside keep their exact values.
-    """
-    rgba, depth, width = picture.rgba(outline.box), outline.depth, outline.width
-    mask = depth > 0
+    """Pixels that the element covers whole keep their exact values."""
+    box, edge = outline.box, outline.edge
+    rgba, mask = picture.rgba(box), outline.region.over(box)
     as_selected = Cutout(rgba.copy(), mask.astype(np.float32))
-    if mask.all():
+    if edge is None or mask.all():
         return Cutout(rgba, as_selected.matte, as_selected)
 
-    inside, outside = outline.inside, outline.outside
-    edge = ~inside & ~outside
+    planes = mixing(as_selected.pixels) if picture.has_alpha else as_selected.pixels[..., :3]
+    if isinstance(edge, Matte):
+        matte = edge.over(box)
+        band, sides = _given(matte, planes, mask, damage_around(picture, box))
+    else:
+        matte, band, sides = solved(edge, planes, mask, outline.vacated.over(box))
 
-    mixed = premultiply(rgba)
-    front, front_variance = nearby(mixed, inside if inside.any() else mask, edge, width)
-    back, back_variance = nearby(mixed, outside if outside.any() else ~mask, edge, width)
-    seen, contrast = mixed[edge], front - back
-
-    reach = np.broadcast_to(outline.inner, edge.shape)[edge]
-    by_mask = (0.5 + depth[edge] / np.maximum(1.5, reach / 2)).clip(0, 1)
-    doubt = np.where(depth[edge] < -width, 1, 1 - (depth[edge] / (reach + 1)) ** 2)
-    mask_variance = (_MASK_ERROR * doubt) ** 2
-    colour_variance = NOISE**2 + front_variance + back_variance
-    alpha = (((seen - back) * contrast).sum(axis=1) / colour_variance + by_mask / mask_variance) / (
-        np.square(contrast).sum(axis=1) / colour_variance + 1 / mask_variance
-    )
-    # On a plain background, an outermost pixel that is paler than its neighbour is partly
-    # background, even where a dark outline's blend with it looks like the inside.
-    apart = np.zeros_like(depth)
-    apart[edge] = np.linalg.norm(seen - back, axis=1)
-    share = apart[edge] / (dilated(apart)[edge] + 1e-6)
-    alpha = np.where((depth[edge] < 1) & (back_variance < NOISE**2), alpha.clip(max=share), alpha)
-    alpha = ((alpha - _SNAP) / (1 - 2 * _SNAP)).clip(0, 1)[:, None]
-
-    # What the mix leaves unexplained belongs to the element as far as it covers (Forte 2021).
-    clean = front + alpha * (seen - back - alpha * contrast)
-    rgba[edge] = np.where(alpha == 1, rgba[edge], unpremultiply(clean).clip(0, 1))
-    matte = inside.astype(np.float32)
-    matte[edge] = alpha[:, 0]
-    if np.median(back[:, 3]) < _SNAP:
+    at = places_of(band & (matte < 1))
+    clean = sides.unmixed(at, matte[at]).T
+    if planes.shape[2] == 3:
+        rgba[..., :3][at] = clean.clip(0, 1)
+        return Cutout(rgba, matte, as_selected)
+    rgba[at] = unpremultiply(clean).clip(0, 1)
+    if np.median(sides.back.at(places_of(mask & grown(~mask, 1))).mean[3]) < _EMPTY:
         # On an empty canvas, alpha is an outline. It must not punch holes where the element lands.
-        matte *= np.where(mixed[..., 3] > 0, rgba[..., 3], 0)
+        matte *= np.where(planes[..., 3] > 0, rgba[..., 3], 0)
         rgba[..., 3] = 1
     return Cutout(rgba, matte, as_selected)
+
+
+def _given(matte: Plane, planes: Planes, mask: Mask, damage: float) -> tuple[Mask, Sides]:
+    spread = max(2, max(matte.shape) // 300)
+    band = grown(matte > 0, 1) & (matte < 1)
+    ring = grown(band, 2 * spread) & ~band
+    own = ring & mask if matte.max() == 1 else matte > 0.95 * matte.max()
+    return band, sides_of(planes, mask, own, ring & ~mask, spread, damage)

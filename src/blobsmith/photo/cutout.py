@@ -5,9 +5,28 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from jaxtyping import UInt8
 
 from blobsmith.arrays import Plane, Planes, Rgba, premultiply
-from blobsmith.geometry import Region
+from blobsmith.geometry import Box, Region
+
+
+@dataclass(frozen=True, eq=False)
+class Matte:
+    """How much a thing covers each pixel of `box`, from 0 to 255, as its user's soft mask says."""
+
+    box: Box
+    opacity: UInt8[np.ndarray, "height width"]
+
+    @property
+    def extent(self) -> Region:
+        return Region(self.box, self.opacity > 0)
+
+    def over(self, frame: Box) -> Plane:
+        """`frame` must hold it."""
+        plane = np.zeros(frame.shape, np.float32)
+        plane[self.box.within(frame).slices] = self.opacity / np.float32(255)
+        return plane
 
 
 @dataclass(frozen=True, eq=False)

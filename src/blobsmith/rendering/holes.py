@@ -90,15 +90,17 @@ def _pieces_of(subject: Subject) -> _Pieces | None:
     """None if it is all one body. They are kept with the subject, as its own outline is."""
     if subject not in _pieces:
         photo = subject.picture
-        marks, body = split_marks(subject.region, photo.box)
+        marks, body = split_marks(
+            subject.matte.extent if subject.matte else subject.region, photo.box
+        )
         spots, body = split_spots(body, photo.box) if body else ([], None)
         bodies = halves(body, photo) if body else []
         if marks is None and not spots and len(bodies) == 1:
             _pieces[subject] = None
         else:
             _pieces[subject] = _Pieces(
-                [replace(subject, region=one) for one in bodies],
-                [replace(subject, region=one) for one in spots],
+                [replace(subject, region=one, matte=None) for one in bodies],
+                [replace(subject, region=one, matte=None) for one in spots],
                 _patches(with_fringe(photo, marks), photo) if marks else [],
             )
     return _pieces[subject]

@@ -36,7 +36,7 @@ from blobsmith.memo import Memo
 from blobsmith.models.store import Models
 from blobsmith.parallel import for_each, lazy
 from blobsmith.photo import Photo
-from blobsmith.photo.cutout import Cutout
+from blobsmith.photo.cutout import Cutout, Matte
 from blobsmith.shadows.detection import find_shadow
 from blobsmith.shadows.pointer import Pointer
 from blobsmith.shadows.shadow import Shadow
@@ -56,12 +56,14 @@ class Subject:
     core: Region | None = None  # The region without its attached things, if it has any.
     matches: tuple[Region, ...] = ()  # Those of a word, if it has several.
     is_literal: bool = False  # A drawn shape has neither a fringe nor a shadow.
+    matte: Matte | None = None  # If its user gave a soft mask.
     _shadows: Memo[Shadow | None] = field(default_factory=lambda: Memo(2), init=False)
 
     @lazy
     def id(self) -> str:
         parts = [self.region, *filter(None, [self.core]), *self.matches]
         pixels = [one for part in parts for one in (part.box, part.mask)]
+        pixels += [self.matte.box, self.matte.opacity] if self.matte else []
         return f"{'shape' if self.is_literal else 'element'}-{digest(*pixels)[:12]}"
 
     @property
@@ -85,7 +87,9 @@ class Subject:
 
     @lazy
     def outline(self) -> Outline:
-        return (Outline.exact if self.is_literal else Outline.of)(self.picture, self.region)
+        if self.is_literal:
+            return Outline.exact(self.picture, self.region)
+        return Outline.of(self.picture, self.region, self.matte)
 
     @lazy
     def vacated(self) -> Region:

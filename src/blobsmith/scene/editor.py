@@ -25,6 +25,7 @@ from blobsmith.scene.surroundings import Setting
 from blobsmith.selection.masks import read_masks
 from blobsmith.selection.selector import Selector
 from blobsmith.selection.shapes import left_out
+from blobsmith.selection.soft_masks import matte_of
 from blobsmith.shadows.pointer import Pointer
 from blobsmith.validation import ImageSource, identity_of, map_images
 
@@ -60,6 +61,7 @@ class Editor:
                 core=found.region if found.attached.box else None,
                 matches=found.matches if len(found.matches) > 1 else (),
                 is_literal=selection.is_literal,
+                matte=matte_of(framed, self.photo.box),
             )
             return self._subjects.setdefault(subject.id, subject)
 

@@ -8,12 +8,12 @@ from fastapi.responses import FileResponse
 
 from blobsmith.demo import ROCKET
 from blobsmith.errors import BlobsmithError, blaming
-from blobsmith.geometry import Box, Region
+from blobsmith.geometry import Box
 from blobsmith.notes import taking_notes
 from blobsmith.photo import Photo
 from blobsmith.photo.reader import decode_photo
 from blobsmith.progress import Progress
-from blobsmith.selection.masks import read_mask
+from blobsmith.selection.masks import read_cover
 from blobsmith.studio import limits, picks, screen
 from blobsmith.studio.document import Document, as_elements, as_recipe
 from blobsmith.studio.exports import export, find_export
@@ -190,8 +190,7 @@ def upload_mask(workspace: TheWorkspace, data: Upload) -> Picked:
     """Bring a mask of your own: white or opaque on what it selects."""
 
     def work() -> Picked:
-        mask = read_mask(_decoded(data).pixels, workspace.photo.box)
-        return picks.keep_mask(workspace, Region.of(mask))
+        return picks.keep_cover(workspace, read_cover(_decoded(data).pixels, workspace.photo.box))
 
     return _with_notes(work)
 

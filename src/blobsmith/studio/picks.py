@@ -12,8 +12,9 @@ from blobsmith.blobs.fit import fit_blob
 from blobsmith.edits.selection import Selection
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import NOTHING, Point, Region, heart_of, holds, piece_at, union, without
+from blobsmith.photo.array_files import encode_array
 from blobsmith.rendering.stack import Subject
-from blobsmith.selection.masks import read_mask
+from blobsmith.selection.masks import Cover, read_mask
 from blobsmith.shadows.pointer import Pointer
 from blobsmith.studio.messages import (
     Area,
@@ -84,7 +85,18 @@ def keep_mask(workspace: Workspace, region: Region) -> Picked:
         raise BlobsmithError("nothing would be left of the selection")
     if region.area == workspace.photo.box.width * workspace.photo.box.height:
         raise BlobsmithError("that selects the whole photo; leave something to fill it from")
-    file = _mask_file(workspace, region)
+    return _picked(_mask_file(workspace, region), region)
+
+
+def keep_cover(workspace: Workspace, cover: Cover) -> Picked:
+    """A soft mask stays soft."""
+    region = Region.of(read_mask(cover, workspace.photo.box))
+    if cover.dtype == bool:
+        return keep_mask(workspace, region)
+    return _picked(workspace.project.keep("masks", encode_array(cover)[1]), region)
+
+
+def _picked(file: str, region: Region) -> Picked:
     return Picked(file=file, blob=astuple(fit_blob(region)), outline=outline(region))
 
 
