@@ -47,10 +47,7 @@ METHODS: dict[str, Method] = {
 
 def without(stage: str, stand_in: object, fill: str = "patch") -> Method:
     def method(pixels: np.ndarray, hole: np.ndarray) -> np.ndarray:
-        with (
-            patch(f"blobsmith.filling.{stage}", stand_in),
-            patch("blobsmith.filling.candidates._pools", Memo()),
-        ):
+        with patch(f"blobsmith.filling.{stage}", stand_in):
             return METHODS[fill](pixels, hole)
 
     return method
@@ -64,7 +61,7 @@ def _painting_alone(_: object, *given: np.ndarray) -> np.ndarray:
 
 
 ABLATIONS: dict[str, Method] = {
-    "Without bridging lines": without("pipeline.bridge_lines", lambda planes, hole, _: hole),
+    "Without bridging lines": without("canvas.bridge_lines", lambda planes, hole, _: hole),
     "Without barring other objects": without("pyramid.foreign_parts", lambda _, of: of < 0),
     "Without evening out": without("patch_copy.evening_out", lambda *_: 0),
     "Without levelling seams": without(
@@ -78,9 +75,6 @@ ABLATIONS: dict[str, Method] = {
 GUIDE_ABLATIONS: dict[str, Method] = {
     "Without the mender": without("guides.mae.MaeGuide._mend", _painting_alone, "auto"),
     "With ghosts": without("guides.mae.without_ghosts", lambda colours, _: colours, "auto"),
-    "Without the judge": without("candidates.verdicts_on", lambda *_: None, "auto"),
-    "Without the pulls": without("guess.Guess.pull", lambda *_: None, "auto"),
-    "Without the last pull": without("guess.Guess.last_change", lambda *_: 0, "auto"),
 }
 
 

@@ -73,10 +73,12 @@ def shaded(*shape):
 class Guide:
     """It expects a plain colour, which its model's name decides."""
 
+    is_sharp = True
+
     def __init__(self, model, device):
         self.colour = (1, 0, 0) if model == FILLS["lama"].model else (0, 0, 0)
 
-    def guess(self, level, drafts, rng):
+    def guess(self, level, rng):
         return Guess(np.full((32, 32, 3), self.colour, np.float32), np.full((32, 32), 0.02, "f4"))
 
 

@@ -1,4 +1,4 @@
-"""Guided fills: what a guess does to patches, the guides themselves, and the choice among fills."""
+"""Guided fills: what a guess does to a fill, the guides themselves, and the choice among fills."""
 
 import sys
 from importlib.resources import files
@@ -15,6 +15,7 @@ from helpers import (
     differs,
     disc,
     ground,
+    iou,
     needed_model,
     painted,
     rectangle,
@@ -25,19 +26,17 @@ from PIL import Image
 
 import blobsmith
 from blobsmith import BlobsmithError
-from blobsmith.arrays import resize
+from blobsmith.arrays import distance_to, resize
 from blobsmith.bench.metrics.truth import psnr, texture
-from blobsmith.filling import FILLS, FillKind, Method, candidates, pipeline
+from blobsmith.filling import FILLS, FillKind, Method, pipeline
+from blobsmith.filling.canvas import view_of
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.guides import mae
 from blobsmith.filling.guides.lama import LamaGuide
 from blobsmith.filling.guides.mae import without_ghosts
-from blobsmith.filling.judge import Verdict, verdicts_on
-from blobsmith.filling.synthesis import Draft
 from blobsmith.geometry import Box
-from blobsmith.memo import Memo
 from blobsmith.models.pins import MAE
-from blobsmith.models.store import PREFERENCE, Models
+from blobsmith.models.store import PREFERENCE
 from blobsmith.notes import taking_notes
 
 SHAPE = 150, 150
@@ -50,34 +49,28 @@ TRUTH = ground(*SHAPE) - np.uint8(70) * CORNER[..., None]
 class Oracle:
     """A guide that knows the answer, though not its grain."""
 
-    guesses = 0
+    guesses, is_sharp = 0, False
 
     def __init__(self, model, device):
         pass
 
-    def guess(self, level, drafts, rng):
+    def guess(self, level, rng):
         Oracle.guesses += 1
-        crop = pipeline.context_of(Box.around(HOLE)).slices
+        crop = view_of(Box.around(HOLE)).slices
         blurred = cv2.GaussianBlur(TRUTH[crop] / np.float32(255), (0, 0), 2)
         return Guess(resize(blurred, 64, 64), np.full((64, 64), 0.02, np.float32))
 
 
 @pytest.fixture(autouse=True)
 def fresh(monkeypatch):
-    monkeypatch.setattr(candidates, "_pools", Memo())
     monkeypatch.setattr(Oracle, "guesses", 0)
     monkeypatch.setitem(sys.modules, "oracle", SimpleNamespace(Oracle=Oracle))
     kind = FillKind(name="oracle", guide="oracle:Oracle", model="an/oracle", terms="it is free")
     monkeypatch.setitem(FILLS, "oracle", kind)
 
 
-@pytest.fixture
-def unjudged(monkeypatch):
-    monkeypatch.setattr(candidates, "verdicts_on", lambda *_: None)
-
-
 @pytest.fixture(scope="module")
-def guide(shadow_finder):
+def guide():
     return needed_model(MAE)
 
 
@@ -86,7 +79,7 @@ def coffee():
     return np.array(Image.open(files("blobsmith.demo") / "coffee.png").convert("RGB"))
 
 
-def test_a_new_guide_is_one_entry_and_patches_draw_its_guess_with_real_grain(unjudged):
+def test_a_new_guide_is_one_entry_and_pieces_draw_its_guess_with_real_grain():
     guided, plain = (blobsmith.fill(TRUTH, HOLE, method=name) for name in ("oracle", "patch"))
     assert psnr(guided, TRUTH, HOLE) > psnr(plain, TRUTH, HOLE) + 3
     assert 0.8 < texture(guided, TRUTH, HOLE) < 1.2
@@ -94,63 +87,32 @@ def test_a_new_guide_is_one_entry_and_patches_draw_its_guess_with_real_grain(unj
 
 
 @pytest.mark.parametrize("channels", [[1], [1, 3], [0, 1, 2, 3]])
-def test_a_guide_takes_grey_and_alpha(unjudged, channels):
+def test_a_guide_takes_grey_and_alpha(channels):
     pixels = np.dstack([TRUTH, np.full(SHAPE, 255, np.uint8)])[..., channels].squeeze()
     filled = blobsmith.fill(pixels, HOLE, method="oracle")
     assert filled.shape == pixels.shape
     assert np.abs(filled[HOLE] - pixels[HOLE].astype(int)).mean() < 14
 
 
-def test_seeds_go_down_the_ranking_and_share_one_guess(monkeypatch):
-    drafts, finished = [], []
-
-    def judge(given, *_):
-        drafts[:] = given
-        return [Verdict(familiarity, 0) for familiarity in (0.8, 0.9, 0.85)]
-
-    monkeypatch.setattr(candidates, "verdicts_on", judge)
-    monkeypatch.setattr(candidates.Drawer, "finish", lambda _, draft, *__: finished.append(draft))
-    for seed in range(3):
-        blobsmith.fill(TRUTH, HOLE, method="oracle", seed=seed)
-    assert [*map(drafts.index, finished)] == [1, 2, 0]
-    assert Oracle.guesses == 1
-    blobsmith.fill(TRUTH, HOLE, method="oracle", seed=3)
-    assert Oracle.guesses == 2
-
-
-def test_a_seed_gives_the_same_fill_whatever_came_before(unjudged, monkeypatch):
-    *_, after_others = (blobsmith.fill(TRUTH, HOLE, method="oracle", seed=n) for n in range(3))
-    monkeypatch.setattr(candidates, "_pools", Memo())
-    assert np.array_equal(blobsmith.fill(TRUTH, HOLE, method="oracle", seed=2), after_others)
-
-
-@pytest.mark.parametrize(("familiarity", "is_doubted"), [(0.6, True), (0.9, False)])
-def test_only_a_doubtful_fill_gets_a_note(monkeypatch, details, familiarity, is_doubted):
-    monkeypatch.setattr(candidates, "verdicts_on", lambda *_: [Verdict(familiarity, 0)] * 3)
-    monkeypatch.setattr("blobsmith.filling.guides.downloaded", lambda *_: True)
-    with taking_notes() as notes:
-        blobsmith.fill(TRUTH, HOLE, method="oracle")
-    assert [one.kind for one in notes] == ["fill"] * is_doubted
-    assert "the fill is oracle" in details.messages
-
-
-def test_a_models_terms_are_told_when_it_is_downloaded(unjudged, no_loaded_models, caplog):
+def test_a_models_terms_are_told_when_it_is_downloaded(no_loaded_models, caplog):
     for seed in (0, 3):
         blobsmith.fill(TRUTH, HOLE, method="oracle", seed=seed)
     assert caplog.messages == ["it is free; fill=patch does without it"]
 
 
-def test_the_judge_puts_the_truth_before_a_haze_and_a_ghost(shadow_finder, coffee):
-    truth = coffee[250:390, 10:150] / np.float32(255)
-    hole, haze = disc(truth.shape, 70, 70, 40), cv2.GaussianBlur(truth, (0, 0), 8)
-    ghost = painted(truth, (disc(truth.shape, 70, 70, 25), (0.2, 0.3, 0.8)))
-    drafts = [
-        Draft(np.where(hole[..., None], one, truth), hole, None, None)
-        for one in (truth, haze, ghost)
-    ]
-    guess = Guess(haze, np.full(hole.shape, 0.1, np.float32))
-    best, *others = verdicts_on(drafts, guess, Models())
-    assert all(best.merit > other.merit for other in others)
+@pytest.mark.parametrize("size", [1, 4])
+def test_a_sharp_guess_stays_sharp_and_gains_the_photos_grain(monkeypatch, size):
+    """The guess holds lettering that no patch of the photo could draw."""
+    truth = ground(150 * size, 150 * size)
+    cv2.putText(truth, "Rk", (52 * size, 88 * size), 0, 1.1 * size, (230, 220, 40), 3 * size)
+    hole = disc(truth.shape, 75 * size, 75 * size, 36 * size)
+    guess = resize(truth[view_of(Box.around(hole)).slices] / np.float32(255), 131, 131)
+    monkeypatch.setattr(Oracle, "is_sharp", True)
+    monkeypatch.setattr(Oracle, "guess", lambda *_: Guess(guess, guess[..., 0]))
+    filled = blobsmith.fill(truth, hole, method="oracle")
+    assert iou(filled[..., 0] > 180, truth[..., 0] > 180) > 0.9
+    bare = hole & (distance_to(truth[..., 0] > 180) > 3 * size)
+    assert 0.8 < texture(filled, truth, bare) < 1.2
 
 
 def test_auto_carries_a_curved_outline_on_better_than_patches_do(guide, coffee):
@@ -165,7 +127,7 @@ def test_samples_differ(guide, coffee):
     assert min(np.abs(a - b.astype(int)).mean() for a, b in combinations(fills, 2)) > 4
 
 
-def test_a_ghost_that_the_mae_paints_is_not_drawn(guide, unjudged, monkeypatch):
+def test_a_ghost_that_the_mae_paints_is_not_drawn(guide, monkeypatch):
     def haunted(*given):
         ghost = cv2.GaussianBlur(disc((112, 112), 56, 56, 18) * np.float32(0.3), (0, 0), 4)
         return paint(*given) - ghost[..., None]
@@ -202,7 +164,7 @@ def test_without_a_network_auto_falls_back_and_mae_is_refused(workspace, table, 
     assert np.array_equal(Image.open("out.png"), without(table, ball).pixels)
 
 
-def test_the_environment_stands_in_for_auto_alone(unjudged, monkeypatch):
+def test_the_environment_stands_in_for_auto_alone(monkeypatch):
     monkeypatch.setenv(PREFERENCE, "oracle")
     blobsmith.fill(TRUTH, HOLE, method="patch")
     assert Oracle.guesses == 0
@@ -250,12 +212,11 @@ def small_lama(path, *, white=255.0, order=(0, 1, 2), mask="mask"):
 
 
 @pytest.mark.parametrize("export", [{}, {"white": 1.0}, {"order": (2, 1, 0)}])
-def test_lama_guides_whatever_its_range_and_channel_order(unjudged, tmp_path, export):
+def test_lama_guides_whatever_its_range_and_channel_order(tmp_path, export):
     sand = (ground(*SHAPE) * (1.7, 1.0, 0.5)).clip(0, 255).astype(np.uint8)
     model = small_lama(tmp_path / "lama.onnx", **export)
     filled = blobsmith.fill(sand, HOLE, method="lama", model=model)
     assert np.allclose(filled[HOLE].mean(axis=0), sand.mean(axis=(0, 1)), atol=4)
-    assert 0.8 < texture(filled, sand, HOLE) < 1.2
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,11 @@ import numpy as np
 from rich.progress import track
 from safetensors.numpy import save_file
 
-from blobsmith.arrays import Mask, Srgb, distance_to, resize, to_unit
-from blobsmith.filling.guides.mae import SIDE, Mae, paint
+from blobsmith.arrays import Mask, Srgb, distance_to, from_unit, resize, to_unit
+from blobsmith.filling.canvas import view_of
+from blobsmith.filling.guides.mae import SIDE, Mae, drafts_of, paint
 from blobsmith.filling.line_bridges import bridge_lines
-from blobsmith.filling.pipeline import context_of
-from blobsmith.filling.pyramid import COLOURS, build_pyramid
-from blobsmith.filling.synthesis import Drawer
+from blobsmith.filling.pyramid import COLOURS, finest_level
 from blobsmith.geometry import Box, Region
 from blobsmith.models.hub import locate
 from blobsmith.models.pins import MAE
@@ -24,6 +23,7 @@ PARTS = {"colours": 3, "texture": 2, "missing": 1, "painting": 3, "true_texture"
 
 _SIZES = 0.1, 0.36  # A hole's side, as a share of the photo's.
 _MOST_HIDDEN = 0.5  # Of a labelled thing. Trained to draw hidden things, it would draw ghosts.
+_SHADED, _SCRAPPY = 0.3, 0.25  # Shares of the examples.
 _COCO_SHARE = 0.55  # Its photos are the fewer, but the larger and more varied.
 
 
@@ -43,29 +43,48 @@ def draw_hole(frame: Box, shapes: list[Mask], rng: np.random.Generator) -> Mask:
     return distance_to(hole > 0) <= rng.uniform(1, 6)
 
 
+def stained(photo: Srgb, hole: Mask, rng: np.random.Generator) -> Srgb:
+    """With what a real removal leaves on the rim, which must fade just inside the hole.
+
+    That is a contact shadow under the foot, and scraps of the thing that its mask missed.
+    """
+    size, planes = np.sqrt(hole.sum()), to_unit(photo)
+    away, depth = distance_to(hole), distance_to(~hole)
+    if rng.random() < _SHADED:
+        box = Box.around(hole)
+        rows = (np.arange(len(hole))[:, None] - box.y1) / (box.height * rng.uniform(0.1, 0.35))
+        reach = np.exp(-away / (size * rng.uniform(0.02, 0.08)) - depth / (size * 0.03))
+        planes *= 1 - (rng.uniform(0.4, 0.9) * (2 + 2 * rows).clip(0, 1) * reach)[..., None]
+    if rng.random() < _SCRAPPY:
+        rim, colour = np.argwhere(away == 1), rng.random() * 0.7 + 0.3 * rng.random(3)
+        scraps = np.zeros(hole.shape, np.uint8)
+        for y, x in rng.choice(rim, rng.integers(1, 5)).tolist():
+            cv2.circle(scraps, (x, y), round(size * rng.uniform(0.03, 0.15)), 1, -1)
+        planes[(scraps > 0) & ~hole & (away < size * rng.uniform(0.015, 0.05))] = colour
+    return from_unit(planes, np.uint8)
+
+
 def example_of(photo: Srgb, hole: Mask, mae: Mae, rng: np.random.Generator) -> np.ndarray:
     """The `PARTS`, stacked. The colours are the truth."""
-    crop = (context_of(Box.around(hole)) & Box.of(hole)).slices
+    crop = (view_of(Box.around(hole)) & Box.of(hole)).slices
     planes, hole = to_unit(photo[crop]), hole[crop]
-    level = build_pyramid(holed := planes * ~hole[..., None], hole)[-1]
-    drawer = Drawer(build_pyramid(holed, bridge_lines(holed, hole)), channels=3)
-    speck = np.zeros_like(hole)
-    speck[0, 0] = True
-    seen, whole = (one.resized(SIDE, SIDE) for one in (level, build_pyramid(planes, speck)[-1]))
+    level = finest_level(holed := planes * ~hole[..., None], hole)
+    bridged = finest_level(holed, bridge_lines(holed, hole))
+    seen, whole = (one.resized(SIDE, SIDE) for one in (level, finest_level(planes, hole & False)))
     parts = (
         resize(planes, SIDE, SIDE),
         seen.features[..., COLOURS:],
         seen.missing,
         paint(mae, level, rng),
         whole.features[..., COLOURS:],
-        *(resize(drawer.draft(own).colours, SIDE, SIDE) for own in rng.spawn(2)),
+        drafts_of(bridged, rng),
     )
     return np.dstack(parts).transpose(2, 0, 1).astype(np.float16, order="C")
 
 
 def main(coco_folder: Path, sbu: Path, output: Path, count: int, seed: int) -> None:
     rng, mae = np.random.default_rng(seed), Mae(locate(MAE), "cpu")
-    labelled = [one for place, one in enumerate(coco.load(coco_folder, "learning")) if place % 4]
+    labelled = coco.load(coco_folder, "learning")
     shapes = [Region.of(mask).mask for photo in labelled for mask in photo.objects()]
     unlabelled, examples = sorted((sbu / "images").iterdir()), []
     for _ in track(range(count)):
@@ -78,7 +97,7 @@ def main(coco_folder: Path, sbu: Path, output: Path, count: int, seed: int) -> N
             hole = draw_hole(Box.of(photo), shapes, rng)
             if all(hole[thing].mean() < _MOST_HIDDEN for thing in things):
                 break
-        examples.append(example_of(photo, hole, mae, rng))
+        examples.append(example_of(stained(photo, hole, rng), hole, mae, rng))
     output.mkdir(exist_ok=True)
     save_file({"examples": np.stack(examples)}, output / f"{seed}.safetensors")
 

@@ -6,7 +6,6 @@ Run it after changing a network's layers. New weights of the same layers need no
 import sys
 
 from blobsmith.filling.guides import mae
-from blobsmith.filling.judge import tokens_plan
 from blobsmith.models.hub import locate
 from blobsmith.models.pins import DETECTOR, DINOV2, MAE, OPEN_DETECTOR, SEGMENTER
 from blobsmith.models.plans import Plan, shipped_file
@@ -20,7 +19,7 @@ def shipped_plans() -> dict[str, Plan]:
         detector.plan(locate(DETECTOR)),
         open_detector.plan(locate(OPEN_DETECTOR)),
         finder.plan(locate(DINOV2)),
-        tokens_plan(locate(DINOV2)),
+        Plan("DINOv2", "blobsmith.filling.graphs:PatchTokens", (locate(DINOV2),)),
         mae.painter_plan(locate(MAE)),
         mae.MENDER,
     )

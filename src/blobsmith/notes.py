@@ -20,7 +20,6 @@ Kind: TypeAlias = Literal[
     "missing part",  # What hid the thing, or the frame, now shows as a bite.
     "size",  # Perspective is unknown.
     "light",  # No shadow can be cast.
-    "fill",  # It is doubtful.
     "plate",
     "protected",
     "other",

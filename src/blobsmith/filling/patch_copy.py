@@ -10,7 +10,6 @@ from numba.extending import register_jitable
 from blobsmith.arrays import Mask, Planes
 from blobsmith.filling import poisson
 from blobsmith.filling.backdrop import evening_out
-from blobsmith.filling.guess import Guess
 from blobsmith.filling.jit import kernel
 from blobsmith.filling.patchmatch import Offsets
 from blobsmith.filling.pyramid import Level
@@ -19,32 +18,38 @@ from blobsmith.parallel import for_each, strips
 _EDGE = 0.2  # A step between pieces above this height is taken for an object's outline.
 
 
-def copy_through(
-    planes: Planes, hole: Mask, level: Level, offsets: Offsets, guess: Guess | None = None
-) -> None:
+def copy_through(planes: Planes, hole: Mask, level: Level, offsets: np.ndarray) -> None:
     """Copy into the hole, in place, through the finest level's per-pixel `offsets`."""
-    copied, correction = levelled_copy(level, planes.shape[2], offsets, guess)
-    full_offsets = np.rint(offsets * np.divide(hole.shape, level.hole.shape)).astype(np.int32)
-    copy = partial(_copy_full_size, planes, hole, full_offsets, correction, copied + correction)
+    copied, correction = levelled_copy(level, planes.shape[2], np.rint(offsets).astype(np.int32))
+    copy_pixels(planes, hole, offsets, correction, copied + correction)
+
+
+def copy_pixels(
+    planes: Planes, hole: Mask, offsets: np.ndarray, correction: Planes, fallback: Planes
+) -> None:
+    """The last three are of a level's size. The `fallback` stands where an offset leads nowhere."""
+    full_offsets = np.rint(offsets * np.divide(hole.shape, offsets.shape[:2])).astype(np.int32)
+    whole = np.ascontiguousarray(planes)  # Or the kernel would be compiled again.
+    copy = partial(_copy_full_size, whole, hole, full_offsets, correction, fallback)
     for_each(lambda rows: copy(rows.start, rows.stop), strips(hole.shape))
+    if whole is not planes:
+        planes[:] = whole
 
 
-def levelled_copy(
-    level: Level, channels: int, offsets: Offsets, guess: Guess | None
-) -> tuple[Planes, Planes]:
+def levelled_copy(level: Level, channels: int, offsets: Offsets) -> tuple[Planes, Planes]:
     """The pieces at the level's own size, and the correction to add to them.
 
     A smooth correction keeps each piece's own gradients and meets the true pixels at the rim
     (Pérez et al. 2003). It would smear an outline into a haze, so those are only softened.
     """
-    picture, unknown = np.ascontiguousarray(level.features[..., :channels]), level.missing > 0
+    picture, unknown = level.features[..., :channels].copy(), level.missing > 0
+    # A source may run on into the hole, which then needs a colour.
+    picture[level.hole] = picture[*(np.argwhere(level.hole) + offsets[level.hole]).T]
     copied, steps, low_steps = _copy_level(picture, offsets)
     rim = np.where(unknown[..., None], 0, picture - copied)
     low_rim = rim * _lowness(np.square(rim).mean(axis=2, keepdims=True)).astype(np.float32)
     correction = poisson.solve(low_rim, unknown, low_steps) + (rim - low_rim)
     poisson.relax(correction, unknown, steps, 2)
-    if guess:
-        correction[..., :3] += guess.last_change((copied + correction)[..., :3], unknown)
     return copied, correction + evening_out(copied + correction, unknown)
 
 

@@ -1,4 +1,4 @@
-"""A fill from start to end: bridge the hole's lines, and draw the rest with or without a guide."""
+"""A fill from start to end: crop the photo, and choose how to draw the hole."""
 
 import math
 from dataclasses import replace
@@ -12,27 +12,20 @@ from blobsmith.arrays import (
     from_unit,
     overlay,
     premultiply,
-    resize,
     to_unit,
     unpremultiply,
 )
 from blobsmith.errors import BlobsmithError
 from blobsmith.filling import DEFAULT_FILL, FILLS, PLAIN_FILL, Method
-from blobsmith.filling.guides import guide_maker
-from blobsmith.filling.line_bridges import bridge_lines
-from blobsmith.filling.pyramid import build_pyramid
+from blobsmith.filling.guides import Guide, guide_maker
 from blobsmith.geometry import Box, Region
 from blobsmith.models.store import PREFERENCE, Models
-from blobsmith.notes import detail, note
+from blobsmith.notes import detail
 from blobsmith.photo import Photo
 from blobsmith.validation import check_seed
 
-_CONTEXT, _LEAST_CONTEXT = 0.4, 24  # As a share of the hole's size, and in pixels.
+_CONTEXT, _LEAST_CONTEXT = 0.8, 24  # As a share of the hole's size, and in pixels.
 _METERED, _MOST_STOPS = 40_000, 8  # Pixels; and the most that a dark crop is brightened by.
-_OTHER_FILLS = (
-    "another {seed} gives another, {sample} says where to copy from, and {plate} takes the"
-    " background from another shot"
-)
 _BEST_GUIDE = "mae"  # Of those that have been measured.
 _SMALLEST = 600  # Pixels. Less than this hides no structure.
 
@@ -86,16 +79,30 @@ def context_of(hole: Box) -> Box:
 
 
 def fill_planes(
-    planes: Planes, hole: Mask, method: Method, seed: int, barred: Mask | None = None
+    planes: Planes,
+    hole: Mask,
+    method: Method,
+    seed: int,
+    barred: Mask | None = None,
+    wanted: Box | None = None,
 ) -> None:
     """Fill a crop of up to four channels in [0, 1], in place. The hole must hold zeros.
 
-    Nothing is copied from pixels that are `barred`.
+    Nothing is copied from pixels that are `barred`. If only a box is `wanted`, the parts of the
+    hole that lie far from it may stay as they are.
     """
-    colours = planes[..., : 3 if planes.shape[2] > 2 else 1]
-    if (gain := _exposure(colours, hole)) > 1:
+    from blobsmith.filling.canvas import Canvas  # Only a fill waits for Numba.
+
+    method, colours = _preferred(method), planes[..., : 3 if planes.shape[2] > 2 else 1]
+    canvas = Canvas.of(planes, hole, barred, wanted or Box.around(hole), seed)
+    if (gain := _exposure(colours[canvas.view.slices], hole[canvas.view.slices])) > 1:
         colours *= gain
-    _draw(planes, hole, _preferred(method), seed, barred)
+    if not FILLS[method.name].guide and canvas.continue_pattern():
+        detail("the fill repeats a pattern")
+    elif guide := _guide_for(planes, hole, method):
+        canvas.follow(guide)
+    else:
+        canvas.draw_unguided()
     if gain > 1:
         colours /= gain
 
@@ -106,34 +113,6 @@ def _exposure(colours: Planes, hole: Mask) -> float:
     known = colours[::step, ::step][~hole[::step, ::step]]
     brightest = np.quantile(known, 0.999) if known.size else 0
     return 2.0 ** min(max(-math.ceil(math.log2(brightest)), 0), _MOST_STOPS) if brightest > 0 else 1
-
-
-def _draw(planes: Planes, hole: Mask, method: Method, seed: int, barred: Mask | None) -> None:
-    # Only a fill waits for Numba.
-    from blobsmith.filling.candidates import candidate
-    from blobsmith.filling.synthesis import Drawer
-
-    if is_auto := method.name == DEFAULT_FILL:
-        method = _chosen_for(planes, hole, method.models)
-    hole = bridge_lines(planes, hole, barred)
-    if not hole.any():
-        return
-    levels, channels = build_pyramid(planes, hole, barred), planes.shape[2]
-    finest = levels[-1]
-    if not finest.sources.any():  # Not one whole patch is known.
-        smooth = resize(finest.smooth_guess()[..., :channels], *hole.shape[::-1])
-        overlay(planes, smooth, hole)
-        return
-
-    drawer, rng = Drawer(levels, channels), np.random.default_rng(seed)
-    if method.name == PLAIN_FILL:
-        drawer.draw(planes, hole, rng)
-        return
-    best, is_doubtful = candidate(drawer, finest, method, seed, may_be_plain=is_auto)
-    detail(f"the fill is {PLAIN_FILL if best.guess is None else method.name}")
-    if is_doubtful:
-        note("the fill is doubtful, so look at it closely", "fill", remedy=_OTHER_FILLS)
-    drawer.finish(best, planes, hole, rng)
 
 
 def _neighbourhoods(hole: Mask) -> list[Box]:
@@ -155,13 +134,19 @@ def _preferred(method: Method) -> Method:
         raise BlobsmithError(f"{PREFERENCE}: {error}") from None
 
 
-def _chosen_for(planes: Planes, hole: Mask, models: Models) -> Method:
-    """The guide for `auto` to try, or else the plain fill."""
-    kind, plain = FILLS[_BEST_GUIDE], f"the fill is {PLAIN_FILL}"
+def _guide_for(planes: Planes, hole: Mask, method: Method) -> Guide | None:
+    kind, plain = FILLS[method.name], f"the fill is {PLAIN_FILL}"
+    if kind.guide:
+        guide = method.models.load(guide_maker(kind), method.model or kind.model)
+        detail(f"the fill is {kind.name}")
+        return guide
+    if kind.name == PLAIN_FILL:
+        return None
+    kind = FILLS[_BEST_GUIDE]
     if np.count_nonzero(hole) < _SMALLEST:
         detail(f"{plain}: the hole is too small to need a guide")
     elif planes.shape[2] == 4 and planes[~hole, 3].min() < 1:
         detail(f"{plain}: no guide knows transparency")
-    elif models.optional(guide_maker(kind), kind.model, plain):
-        return Method(kind.name, models=models)
-    return Method(PLAIN_FILL, models=models)
+    elif method.models.optional(guide_maker(kind), kind.model, plain):
+        return _guide_for(planes, hole, replace(method, name=kind.name))
+    return None

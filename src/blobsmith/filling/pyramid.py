@@ -16,7 +16,6 @@ SIDE = 2 * RADIUS + 1
 COLOURS = 4  # Fewer are padded with zeros, so that the kernels compile once.
 FEATURES = COLOURS + 2  # Then the local mean |gradient| across and down.
 
-_COARSEST_SIDE = 42  # Of a square with the same area. Every pair of patches is compared there.
 _FINEST_HOLE = 150_000  # Pixels. A larger hole is matched at this size and copied at its own.
 _FEWEST_SOURCES = 100
 _TEXTURE_WEIGHT, _TEXTURE_WINDOW = 5.0, (7, 7)
@@ -70,9 +69,20 @@ class Level:
 
     def resized(self, width: int, height: int) -> "Level":
         """Sums over known pixels are what is resampled, so that the hole can't leak."""
+        if (height, width) == self.hole.shape:
+            return self
         missing = self.missing[..., None]
         sums = resize(self.features * (1 - missing), width, height)
-        return _level(sums, resize(missing, width, height))
+        return _level(sums, resize(missing, width, height), self.barred)
+
+    def pyramid(self, scale: float) -> list["Level"]:
+        """From about that share of its size up to itself."""
+        height, width = self.hole.shape
+        scale = min(max(scale, 2 * SIDE / min(height, width)), 1)
+        levels = [self]
+        for share in np.geomspace(1, scale, math.ceil(-math.log2(scale)) + 1)[1:]:
+            levels.append(levels[-1].resized(round(width * share), round(height * share)))
+        return levels[::-1]
 
     def smooth_guess(self) -> Planes:
         """The features, with the hole interpolated from its rim."""
@@ -81,38 +91,32 @@ class Level:
         return poisson.solve(np.where(self.hole[..., None], mean, self.features), self.hole)
 
 
-def build_pyramid(planes: Planes, hole: Mask, barred: Mask | None = None) -> list[Level]:
-    """Coarsest first. The hole must hold zeros."""
-    height, width = hole.shape
-    coarsest = min(1.0, max(_COARSEST_SIDE / math.sqrt(hole.size), 2 * SIDE / min(height, width)))
-    finest = min(1.0, max(math.sqrt(_FINEST_HOLE / np.count_nonzero(hole)), coarsest))
-    count = math.ceil(math.log2(finest / coarsest)) + 1
-    sizes = [(round(width * s), round(height * s)) for s in np.geomspace(finest, coarsest, count)]
-
+def finest_level(planes: Planes, hole: Mask, barred: Mask | None = None) -> Level:
+    """The hole must hold zeros."""
+    scale = max(math.sqrt(_FINEST_HOLE / (np.count_nonzero(hole) or 1)), 2 * SIDE / min(hole.shape))
+    size = [round(side * min(scale, 1)) for side in hole.shape[::-1]]
     # Sums over known pixels, and the share that is missing: shrinking these can't leak the hole.
-    missing = resize_plane(hole, *sizes[0])[..., None]
+    missing = resize_plane(hole, *size)[..., None]
     sums = np.zeros((*missing.shape[:2], FEATURES), np.float32)
-    sums[..., : planes.shape[2]] = resize(planes, *sizes[0])
-    sums[..., COLOURS:] = _texture(_level(sums, missing), planes.shape[2]) * (1 - missing)
+    sums[..., : planes.shape[2]] = resize(planes, *size)
+    level = _level(sums, missing, barred)
+    level.features[..., COLOURS:] = _texture(level, planes.shape[2]) * (missing < 1)
+    return level
 
-    levels = []
-    for size in sizes:
-        sums, missing = resize(sums, *size), resize(missing, *size)
-        levels.append(_level(sums, missing))
-    judged = levels[max(len(levels) - 2, 0)]
+
+def sparing_other_objects(levels: list[Level]) -> list[Level]:
+    """A pyramid's levels, which now know what is `foreign`."""
+    judged = levels[min(1, len(levels) - 1)]
     foreign = foreign_parts(judged.features[..., :COLOURS], judged.missing)
     return [
-        replace(
-            level,
-            foreign=resize_plane(foreign, *size) > 0.25,
-            barred=None if barred is None else resize_plane(barred, *size) > 0,
-        )
-        for level, size in zip(levels[::-1], sizes[::-1], strict=True)
+        replace(level, foreign=resize_plane(foreign, *level.hole.shape[::-1]) > 0.25)
+        for level in levels
     ]
 
 
-def _level(sums: Planes, missing: Planes) -> Level:
-    return Level(sums / np.maximum(1 - missing, 1e-6), np.ascontiguousarray(missing[..., 0]))
+def _level(sums: Planes, missing: Planes, barred: Mask | None) -> Level:
+    barred = None if barred is None else resize_plane(barred, *missing.shape[1::-1]) > 0
+    return Level(sums / np.maximum(1 - missing, 1e-6), missing[..., 0].copy(), barred=barred)
 
 
 def _texture(level: Level, channels: int) -> Planes:

@@ -12,14 +12,13 @@ import numpy as np
 from jaxtyping import Float
 
 from blobsmith.arrays import Mask
-from blobsmith.filling.guess import Guess
 from blobsmith.filling.patchmatch import Offsets
 from blobsmith.filling.pyramid import RADIUS, SIDE, Level
 
 ETA, SHIFT, SCALE = 1e4, 0.6, 0.39  # The paper's, for images.
 ALPHA = 20 / ETA
 _MISMATCH = 0.1  # The standard deviation of a known pixel about its match.
-_GUESS_WEIGHT, _GUIDE_WEIGHT = 0.02, 0.3  # Of the smooth guess or a guide's, beside a known pixel.
+_GUESS_WEIGHT = 0.02  # Of the smooth guess, beside a known pixel.
 _COST_PER_PIXEL = 0.75  # In log-probability, of the distance to a source.
 _MOST_MISSING = 0.3  # Of a source patch.
 _MOST_PAIRS = 10_000_000
@@ -27,10 +26,10 @@ _MOST_PAIRS = 10_000_000
 _log_gamma = np.vectorize(math.lgamma)
 
 
-def sketch(level: Level, channels: int, seed: int, guess: Guess | None = None) -> Offsets:
+def sketch(level: Level, channels: int, seed: int) -> Offsets:
     """Draw the level's hole, in place. Returns each target patch's likeliest source."""
-    level.features[:] = guess.sketched(level) if guess else level.smooth_guess()
-    posterior = _PatchPosterior(level, channels, _GUIDE_WEIGHT if guess else _GUESS_WEIGHT)
+    level.features[:] = level.smooth_guess()
+    posterior = _PatchPosterior(level, channels)
     estimate = posterior.mean(corrupt(posterior.colours, np.random.default_rng(seed)))
     level.features[level.hole, :channels] = estimate[level.hole.ravel()]
     return posterior.offsets()
@@ -55,7 +54,7 @@ def _share(colours: np.ndarray) -> np.ndarray:
 class _PatchPosterior:
     """A denoiser for flattened pixels, given the known ones and a guess at the others."""
 
-    def __init__(self, level: Level, channels: int, guess_weight: float) -> None:
+    def __init__(self, level: Level, channels: int) -> None:
         self.shape, self.hole = level.hole.shape, level.hole.reshape(-1, 1)
         features = level.features.reshape(level.hole.size, -1)
         self.colours = features[:, :channels].astype(float).clip(0, 1)
@@ -64,7 +63,7 @@ class _PatchPosterior:
         self.source_centres, self.source_pixels = _patches(_candidates(level))
 
         # −Σ w·(y − x)², less its term in y alone. The guess keeps the hole from drifting to grey.
-        weight = np.where(self.hole, guess_weight, 1) / (2 * _MISMATCH**2)
+        weight = np.where(self.hole, _GUESS_WEIGHT, 1) / (2 * _MISMATCH**2)
         self.log_prior = self._all_pairs(
             np.hstack([2 * weight * features, -weight]),
             np.hstack([features, np.square(features).sum(axis=1, keepdims=True)]),

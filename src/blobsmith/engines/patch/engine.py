@@ -96,7 +96,7 @@ class PatchEngine:
         def compute() -> Rgba:
             pixels = crop.pixels
             planes = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB) if is_opaque else pixels.copy()
-            pipeline.fill_planes(planes, crop.hole, method, seed, crop.barred)
+            pipeline.fill_planes(planes, crop.hole, method, seed, crop.barred, crop.wanted)
             filled = planes[crop.wanted.slices]
             return (
                 np.asarray(cv2.cvtColor(filled, cv2.COLOR_RGB2RGBA)) if is_opaque else filled.copy()

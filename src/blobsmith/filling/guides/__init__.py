@@ -1,25 +1,28 @@
-"""Guides: networks that say what goes where in a hole. The photo's own patches then draw it."""
+"""Guides: networks that say what goes where in a hole."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from pkgutil import resolve_name
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from blobsmith.arrays import Planes
 from blobsmith.filling import PLAIN_FILL, FillKind
 from blobsmith.filling.guess import Guess
-from blobsmith.filling.pyramid import Level
 from blobsmith.models.hub import TRANSFORMERS_FILES, downloaded
 from blobsmith.notes import note
+
+if TYPE_CHECKING:  # It would import Numba.
+    from blobsmith.filling.pyramid import Level
 
 
 class Guide(Protocol):
     """It is made from a model's name or path, and a device's name."""
 
-    def guess(self, level: Level, drafts: Sequence[Planes], rng: np.random.Generator) -> Guess:
-        """From the crop at its finest level, and two small fills of it by patches alone."""
+    is_sharp: bool  # Whether its guess is a picture fit to keep.
+
+    def guess(self, level: "Level", rng: np.random.Generator) -> Guess:
+        """From a crop's finest level, which has sources."""
 
 
 @cache

@@ -1,6 +1,5 @@
 """The `lama` guide: LaMa (Suvorov et al. 2022) from an ONNX file, as OpenCV's model zoo has it."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -20,13 +19,15 @@ _TEST_COLOUR = np.array([0.8, 0.45, 0.2], np.float32)
 
 
 class LamaGuide:
+    is_sharp = True
+
     def __init__(self, model: str, device: str | None) -> None:
         self._file = _file_of(model)
         with blaming(f"cannot load {self._file}"):
             self._session = open_session(self._file, device)
         self._channels, self._white = self._conventions()
 
-    def guess(self, level: Level, drafts: Sequence[Planes], rng: np.random.Generator) -> Guess:
+    def guess(self, level: Level, rng: np.random.Generator) -> Guess:
         seen = level.resized(_SIDE, _SIDE)
         painted = self._run(seen.features[..., :3], seen.missing > 0)
         colours = (painted[..., self._channels] / self._white).clip(0, 1)

@@ -1,6 +1,5 @@
 """The `mae` guide: a masked autoencoder paints the hole, and our mender finishes the painting."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -11,6 +10,7 @@ from blobsmith.errors import BlobsmithError
 from blobsmith.files import read_json
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.pyramid import COLOURS, Level
+from blobsmith.filling.synthesis import Drawer
 from blobsmith.models.hub import locate
 from blobsmith.models.inputs import IMAGENET_MEAN, IMAGENET_STD, standardised
 from blobsmith.models.networks import Network
@@ -50,21 +50,29 @@ class Mae:
 
 
 class MaeGuide:
+    is_sharp = False
+
     def __init__(self, model: str, device: str | None) -> None:
         folder = locate(model)
         announce("Loading the fill's guide")
         self._mae, self._mender = Mae(folder, device), Network(MENDER, device)
 
-    def guess(self, level: Level, drafts: Sequence[Planes], rng: np.random.Generator) -> Guess:
-        seen, pair = level.resized(SIDE, SIDE), [resize(draft, SIDE, SIDE) for draft in drafts]
+    def guess(self, level: Level, rng: np.random.Generator) -> Guess:
+        seen, pair = level.resized(SIDE, SIDE), drafts_of(level, rng)
         missing, painting = seen.missing[..., None], paint(self._mae, level, rng)
-        mended = self._mend(np.dstack(pair), seen.features[..., COLOURS:], missing, painting)
+        mended = self._mend(pair, seen.features[..., COLOURS:], missing, painting)
         colours = np.where(missing > 0, mended[..., :3].clip(0, 1), seen.features[..., :3])
         colours = without_ghosts(colours, seen.missing > 0)
         return Guess(colours, mended[..., 5].copy(), mended[..., 3:5].clip(min=0))
 
     def _mend(self, *given: Planes) -> Planes:
         return self._mender(*given)[0]
+
+
+def drafts_of(level: Level, rng: np.random.Generator) -> Planes:
+    """The colours of two fills by patches alone, stacked, at the mender's size."""
+    drawer = Drawer(level, channels=3)
+    return np.dstack([resize(drawer.draft(rng), SIDE, SIDE) for _ in range(2)])
 
 
 def paint(mae: Mae, level: Level, rng: np.random.Generator) -> Planes:

@@ -1,0 +1,116 @@
+"""A crop with a hole, and the ways to draw in it."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from blobsmith.arrays import Mask, Planes, overlay, resize
+from blobsmith.filling.grain import draw_with_grain
+from blobsmith.filling.guess import Guess
+from blobsmith.filling.guides import Guide
+from blobsmith.filling.line_bridges import bridge_lines
+from blobsmith.filling.patch_copy import copy_through
+from blobsmith.filling.pieces.patterns import repeating
+from blobsmith.filling.pieces.search import pieced
+from blobsmith.filling.pyramid import Level, finest_level
+from blobsmith.filling.synthesis import Drawer
+from blobsmith.geometry import Box
+from blobsmith.parallel import lazy
+
+_VIEW, _LEAST_VIEW = 0.4, 24  # Its margin: as a share of the hole's size, and in pixels.
+_LEAST_OFFERED = 0.2  # Of a view's known pixels. With fewer, the sources must lie farther off.
+_SMALLEST_PIECED = 3000  # Pixels. In a smaller hole, a patch has no room to repeat.
+
+
+def view_of(hole: Box, seed: int = 0) -> Box:
+    """The part of a crop that says what goes in the hole. Each seed frames it a little anew."""
+    share = _VIEW * (1 + seed * 38 % 101 / 400)
+    return hole.grown(max(round(share * math.sqrt(hole.area)), _LEAST_VIEW))
+
+
+@dataclass(frozen=True, eq=False)
+class Canvas:
+    """All of it may lend pieces, unless `barred`. The hole holds zeros, and lies in the `view`."""
+
+    planes: Planes
+    hole: Mask
+    barred: Mask | None
+    view: Box
+    rng: np.random.Generator
+
+    @classmethod
+    def of(cls, planes: Planes, hole: Mask, barred: Mask | None, wanted: Box, seed: int) -> Self:
+        view = view_of(wanted, seed) & Box.of(hole)
+        known = ~hole[view.slices]
+        offered = known if barred is None else known & ~barred[view.slices]
+        if np.count_nonzero(offered) <= _LEAST_OFFERED * np.count_nonzero(known):
+            view = Box.of(hole)
+        own = np.zeros_like(hole)
+        own[view.slices] = hole[view.slices]
+        if (others := hole & ~own).any():
+            barred = others if barred is None else barred | others
+        return cls(planes, own, barred, view, np.random.default_rng(seed))
+
+    def continue_pattern(self) -> bool:
+        """Whether there was one."""
+        if (offsets := repeating(self.planes, self._level, self.rng)) is not None:
+            self._copy(offsets)
+        return offsets is not None
+
+    def follow(self, guide: Guide) -> None:
+        whole = self if guide.is_sharp else self._bridged()
+        if (near := whole._near)._is_settled():
+            return
+        guess = guide.guess(near._level, self.rng)
+        if guide.is_sharp:
+            draw_with_grain(near.planes, near.hole, near._level, guess.colours, self.rng)
+        else:
+            whole._piece(guess)
+
+    def draw_unguided(self) -> None:
+        """Small patches draw a small hole, and draft a large one for pieces to follow."""
+        whole = self._bridged()
+        if (near := whole._near)._is_settled():
+            return
+        drawer = Drawer(near._level, self.planes.shape[2])
+        if np.count_nonzero(near.hole) < _SMALLEST_PIECED:
+            near._copy(drawer.offsets(self.rng))
+            return
+        whole._piece(Guess.of_draft(drawer.draft(self.rng)))
+
+    @lazy
+    def _level(self) -> Level:
+        return finest_level(self.planes, self.hole, self.barred)
+
+    @lazy
+    def _near(self) -> Self:
+        """The view alone. It shares the pixels."""
+        part = self.view.slices
+        barred = None if self.barred is None else self.barred[part]
+        hole = self.hole[part].copy()
+        return type(self)(self.planes[part], hole, barred, Box.of(hole), self.rng)
+
+    def _bridged(self) -> Self:
+        near, hole = self._near, self.hole.copy()
+        hole[self.view.slices] = left = bridge_lines(near.planes, near.hole, near.barred)
+        return self if np.array_equal(left, near.hole) else replace(self, hole=hole)
+
+    def _is_settled(self) -> bool:
+        """Whether no hole is left. It is interpolated, if not one whole patch is known."""
+        if not self.hole.any():
+            return True
+        if self._level.sources.any():
+            return False
+        smooth = self._level.smooth_guess()[..., : self.planes.shape[2]]
+        overlay(self.planes, resize(smooth, *self.hole.shape[::-1]), self.hole)
+        return True
+
+    def _copy(self, offsets: np.ndarray) -> None:
+        copy_through(self.planes, self.hole, self._level, offsets)
+
+    def _piece(self, guess: Guess) -> None:
+        if not self._is_settled():
+            offsets = pieced(self._level, guess, Box.of(self.hole), self.view, self.rng)
+            self._copy(offsets)
