@@ -22,7 +22,7 @@ jobs:
   wheel:
     strategy:
       matrix:
-        python: ["3.11", "3.x"]
+        python: ["3.11", "3.14"]
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4

@@ -92,7 +92,8 @@ def _extras() -> Iterator[Finding]:
     for extra in _EXTRAS:
         if lacking := [one.name for one in _requirements(extra) if one.marker and _fault_of(one)]:
             remedy = how_to_install(extra)
-            yield Finding(f"Extra {extra}", f"lacks {', '.join(lacking)}", remedy)
+            state = "not installed" if len(lacking) > 2 else f"lacks {' and '.join(lacking)}"
+            yield Finding(f"Extra {extra}", state, remedy)
         else:
             yield Finding(f"Extra {extra}", "installed")
 

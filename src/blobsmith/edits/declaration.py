@@ -6,7 +6,7 @@ its keys is annotated with an `Option`, which everything else reads.
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, Literal, TypeVar, get_args, get_origin, is_typeddict
 
 Group = TypeVar("Group")
 
@@ -66,9 +66,9 @@ def group(title: str, why_not: str = "") -> Callable[[type[Group]], type[Group]]
     """`why_not` says what holds for any edit that lacks these options."""
 
     def declare(keys: type[Group]) -> type[Group]:
-        for name, annotation in keys.__annotations__.items():
-            kind, *forms, option = get_args(annotation)
+        for name, option in options_of(keys).items():
             if not option.name:  # Or else it is inherited.
+                kind, *forms, _ = get_args(keys.__annotations__[name])
                 option.name, option.type, option.form = name, kind, next(iter(forms), None)
                 option.title, option.why_not = title, why_not
         return keys
@@ -77,9 +77,12 @@ def group(title: str, why_not: str = "") -> Callable[[type[Group]], type[Group]]
 
 
 def options_of(*groups: type) -> dict[str, Option]:
-    return {
-        name: get_args(one)[-1] for keys in groups for name, one in keys.__annotations__.items()
-    }
+    options = {}
+    for keys in groups:
+        options |= {name: get_args(one)[-1] for name, one in keys.__annotations__.items()}
+        # From Python 3.14, a group evaluates inherited annotations anew, to blank options.
+        options |= options_of(*filter(is_typeddict, getattr(keys, "__orig_bases__", ())))
+    return options
 
 
 def defaults_of(keys: type[Group]) -> Group:
