@@ -20,11 +20,12 @@ ROUNDS, GENERATIONS = 3, 10
 
 
 class Sandbox:
-    """Runs commands in a folder, with a cache of its own."""
+    """Runs commands in a folder, with caches of its own, so that the first is a new user's."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.environment = os.environ | {"BLOBSMITH_CACHE": str(folder / "cache")}
+        caches = {"BLOBSMITH_CACHE": folder / "cache", "NUMBA_CACHE_DIR": folder / "kernels"}
+        self.environment = os.environ | {name: str(place) for name, place in caches.items()}
 
     def forget_photos(self) -> None:
         shutil.rmtree(self.folder / "cache/selection-1", ignore_errors=True)

@@ -103,7 +103,7 @@ def _models(download: bool) -> list[Finding]:
     from blobsmith.models.pins import PINS
 
     with report_progress(meanwhile=warm_up) as progress:
-        findings = []
+        findings = list[Finding]()
         for model, pin in PINS.items():
             if pin.hashes:
                 progress(f"Checking {model}", len(findings) / len(PINS))

@@ -77,7 +77,7 @@ def group(title: str, why_not: str = "") -> Callable[[type[Group]], type[Group]]
 
 
 def options_of(*groups: type) -> dict[str, Option]:
-    options = {}
+    options = dict[str, Option]()
     for keys in groups:
         options |= {name: get_args(one)[-1] for name, one in keys.__annotations__.items()}
         # From Python 3.14, a group evaluates inherited annotations anew, to blank options.

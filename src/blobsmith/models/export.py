@@ -95,8 +95,9 @@ def _take_out_weights(model: ir.Model, tensors: Mapping[str, np.ndarray]) -> dic
             )
             graph.register_initializer(value)
     for node in graph.all_nodes():  # These hold stack traces, with this machine's paths.
-        for part in (node, *filter(None, node.inputs), *node.outputs):
-            part.metadata_props.clear()
+        node.metadata_props.clear()
+        for value in (*filter(None, node.inputs), *node.outputs):
+            value.metadata_props.clear()
     graph.metadata_props.clear()
     return {name: list(tensors[name].shape) for value, name in weights.items() if value.uses()}
 
