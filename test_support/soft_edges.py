@@ -79,7 +79,7 @@ def outline(edge: str, rng: np.random.Generator) -> np.ndarray:
 
 def blobsmith(case: Composite) -> np.ndarray:
     scene = Scene(case.picture(0))
-    scene.move(scene.select(mask=case.mask), by=(SIDE, 0))
+    scene.move(scene.select(mask=case.mask), by=(SIDE, 0), fill="patch")
     return scene.render().pixels
 
 

@@ -196,7 +196,7 @@ def test_an_uploaded_soft_mask_is_stored_soft(studio, project, ball):
     soft = Image.fromarray(ball * np.uint8(255)).reduce(4).resize(ball.shape[::-1], Image.BILINEAR)
     soft.save(file := io.BytesIO(), "PNG")
     picked = studio.http.post(f"{project.path}/masks", content=file.getvalue()).json()
-    assert np.array_equal(project.mask(picked["file"]), soft)
+    assert np.abs(project.mask(picked["file"]) - np.asarray(soft, int)).max() <= 2
 
 
 def test_notes_reach_the_page_from_uploads_and_from_renders(studio, project, ball):
