@@ -16,6 +16,7 @@ from blobsmith.blobctrl.data.curation.settings import Execution, Rules
 from blobsmith.cli import main
 from blobsmith.errors import BlobsmithError
 from blobsmith.filling import FILLS, FillKind, pipeline
+from blobsmith.filling.guides import choice
 from blobsmith.models import networks, store
 from blobsmith.models.hub import locate
 from blobsmith.models.pins import DETECTOR, DINOV2, MAE, SEGMENTER
@@ -38,7 +39,8 @@ def own_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session", autouse=True)
 def downloaded_guide(own_cache):
-    """Or whichever test came first would get the note on its terms."""
+    """Or whichever test came first would get the note on its terms. None waits for LaMa."""
+    choice.record(choice.FAILED)
     with suppress(BlobsmithError):
         locate(MAE)
 

@@ -1,10 +1,13 @@
 """Guided fills: what a guess does to a fill, the guides themselves, and the choice among fills."""
 
+import json
+import os
 import sys
 from importlib.resources import files
 from itertools import combinations
 from pathlib import Path
 from types import SimpleNamespace
+from zipfile import ZipFile
 
 import cv2
 import numpy as np
@@ -25,19 +28,27 @@ from helpers import (
 from PIL import Image
 
 import blobsmith
-from blobsmith import BlobsmithError
+from blobsmith import BlobsmithError, Scene
 from blobsmith.arrays import distance_to, resize
 from blobsmith.bench.metrics.truth import psnr, texture
+from blobsmith.edits.recipe_files import bare_png
 from blobsmith.filling import FILLS, FillKind, Method, pipeline
 from blobsmith.filling.canvas import view_of
 from blobsmith.filling.guess import Guess
-from blobsmith.filling.guides import mae
+from blobsmith.filling.guides import choice, mae, trial
 from blobsmith.filling.guides.lama import LamaGuide
 from blobsmith.filling.guides.mae import without_ghosts
 from blobsmith.geometry import Box
-from blobsmith.models.pins import MAE
-from blobsmith.models.store import PREFERENCE
+from blobsmith.models.hub import locate
+from blobsmith.models.pins import LAMA, LAMA_FILE, MAE
+from blobsmith.models.store import PREFERENCE, forget_models
 from blobsmith.notes import taking_notes
+from blobsmith.photo import Photo
+from blobsmith.progress import no_progress
+from blobsmith.studio.document import RecipeDocument
+from blobsmith.studio.library import Library
+from blobsmith.studio.project_files import members_of
+from blobsmith.studio.workspace import Runtime
 
 SHAPE = 150, 150
 HOLE = disc(SHAPE, 75, 75, 36)
@@ -222,7 +233,7 @@ def test_lama_guides_whatever_its_range_and_channel_order(tmp_path, export):
 @pytest.mark.parametrize(
     ("export", "cause"),
     [
-        ({"white": 40.0}, "plain card"),
+        ({"white": 40.0}, "changes what lies around"),
         ({"mask": "holes"}, "takes an image and a mask"),
         (None, "cannot load"),
     ],
@@ -251,3 +262,106 @@ def test_lama_loads_by_opencvs_or_carves_name_for_it(hub, tmp_path, file):
     for model in ("Carve/LaMa-ONNX", str(tmp_path)):
         LamaGuide(model, None)
     assert not hub.requests
+
+
+@pytest.fixture
+def guides(hub, no_loaded_models, monkeypatch, tmp_path):
+    """Both lie on the hub. Call it to remove a thing as a new command would, and get the scene."""
+    hub.publish(LAMA, {LAMA_FILE: Path(small_lama(tmp_path / "lama.onnx")).read_bytes()})
+    hub.publish(MAE, {"config.json": b"{}", "model.safetensors": b""})
+    monkeypatch.setattr(Oracle, "__init__", lambda _, model, device: locate(model) and None)
+    monkeypatch.setattr(mae, "MaeGuide", Oracle)
+
+    def command(recipe=None):
+        forget_models()
+        hub.requests.clear()
+        scene = Scene(TRUTH)
+        if recipe:
+            scene.apply(recipe)
+        else:
+            scene.remove(scene.select(mask=HOLE), shadow="keep")
+        return scene.render(), scene.recipe()
+
+    return command
+
+
+@pytest.fixture
+def trials(monkeypatch):
+    """Every guide passes."""
+    monkeypatch.setattr(trial, "check_beats_patches", (held := []).append)
+    return held
+
+
+def test_auto_prefers_lama_and_tries_it_once(guides, trials, hub):
+    assert [guides()[1].guide for _ in range(2)] == ["lama", "lama"]
+    assert (len(trials), hub.fetched, hub.requests) == (1, [LAMA_FILE], [])
+
+
+def test_a_lama_that_draws_badly_gives_way_to_the_mae_for_good(guides, monkeypatch):
+    assert guides()[1].guide == "mae"
+    monkeypatch.setattr(LamaGuide, "__init__", lambda *_: pytest.fail("it was loaded again"))
+    assert guides()[1].guide == "mae"
+
+
+def test_a_lama_that_is_not_the_pinned_file_is_never_run(guides, trials, hub):
+    hub.commits[LAMA, hub.mains[LAMA]][LAMA_FILE] += b" "
+    assert (guides()[1].guide, trials) == ("mae", [])
+
+
+def test_a_failed_download_costs_later_commands_no_wait_for_a_week(guides, trials, hub):
+    hub.interrupts_at = LAMA_FILE
+    guides()
+    hub.interrupts_at = None
+    result, recipe = guides()
+    assert (recipe.guide, result.notes, hub.requests) == ("mae", (), [])
+    os.utime(choice._record(), (0, 0))
+    assert guides()[1].guide == "lama"
+
+
+def test_the_mae_is_not_downloaded_because_the_first_command_was_offline(guides, trials, hub):
+    hub.is_offline = True
+    assert guides()[1].guide is None
+    hub.is_offline = False
+    assert (guides()[1].guide, hub.fetched) == ("lama", [LAMA_FILE])
+
+
+def test_a_saved_recipe_keeps_its_guide_or_says_that_it_cannot(guides, trials, tmp_path):
+    guides()[1].save(by_lama := tmp_path / "lama.json")
+    choice.record(choice.FAILED)
+    assert any("drawn with LaMa" in one for one in guides(by_lama)[0].notes)
+    before, recipe = guides()
+    recipe.save(by_mae := tmp_path / "mae.json")
+    assert json.loads(by_mae.read_text())["guide"] == "mae"
+    choice.record(choice.PASSED)
+    assert np.array_equal(guides(by_mae)[0].pixels, before.pixels)
+
+
+def test_a_project_keeps_its_guide_also_as_a_file(guides, trials, tmp_path):
+    library = Library(tmp_path / "projects", Runtime())
+    project = library.add("photo.png", bare_png(Photo(TRUTH)))
+    mask = project.keep("masks", bare_png(Photo(HOLE * np.uint8(255))))
+    edit = {"op": "remove", "select": {"mask": mask}, "shadow": "keep"}
+    document = RecipeDocument.model_validate({"recipe": {"format": 3, "edits": [edit]}})
+    choice.record(choice.FAILED)
+    before = library.workspace(project).render(document, no_progress)
+
+    choice.record(choice.PASSED)
+    with ZipFile(file := tmp_path / "project.ora", "w") as archive:
+        for name, data in members_of(project, document).items():
+            archive.writestr(name, data)
+    opened = library.add_file(file)
+    assert project.guide == opened.guide == "mae"
+    assert np.array_equal(
+        library.workspace(opened).render(document, no_progress).pixels, before.pixels
+    )
+
+
+def test_the_trial_passes_a_guess_that_knows_the_outlines_and_fails_one_that_only_blurs():
+    views = (truth[view_of(Box.around(hole)).slices] for truth, hole in trial.known_holes())
+
+    def guide(colours_of):
+        return SimpleNamespace(is_sharp=True, guess=lambda level, _: Guess(colours_of(level), None))
+
+    trial.check_beats_patches(guide(lambda _: cv2.GaussianBlur(next(views), (0, 0), 3)))
+    with pytest.raises(BlobsmithError, match="no better than patches"):
+        trial.check_beats_patches(guide(lambda level: level.smooth_guess()[..., :3]))

@@ -116,6 +116,7 @@ def _models(download: bool) -> list[Finding]:
 
 def _model(model: str, files: list[str], download: bool) -> Finding:
     from blobsmith.filling import FILLS
+    from blobsmith.filling.guides import choice
     from blobsmith.models.hub import downloaded, locate
     from blobsmith.models.integrity import damaged_files
     from blobsmith.models.pins import LAMA
@@ -125,13 +126,20 @@ def _model(model: str, files: list[str], download: bool) -> Finding:
     if download:
         try:
             locate(model, files)
+            if model == LAMA:
+                choice.tried_lama(device=None)
         except BlobsmithError as error:
             if model == LAMA:
+                if not downloaded(model, files):
+                    choice.record(choice.UNREACHABLE)
                 return Finding(model, str(error), "the MAE guides the fill instead")
             return Finding(model, str(error), is_problem=True)
     elif damaged:
         remedy = "blobsmith doctor --download fetches it again"
         return Finding(model, f"{damaged[0]} is damaged", remedy, is_problem=True)
+    elif model == LAMA and (choice.recorded(choice.FAILED) or choice.recorded(choice.UNREACHABLE)):
+        remedy = "the MAE guides the fill instead, and blobsmith doctor --download tries again"
+        return Finding(model, "failed its trial" if folder else "could not be downloaded", remedy)
     elif not folder:
         return Finding(model, "will be downloaded when first needed")
     terms = "".join(kind.terms for kind in FILLS.values() if kind.model == model)

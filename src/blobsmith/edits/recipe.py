@@ -25,6 +25,7 @@ from blobsmith.edits.recipe_files import (
 from blobsmith.edits.values import folder_or_id
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_format, check_writable, make_folder, write_atomically
+from blobsmith.models.store import GuideName
 from blobsmith.photo import MetadataChoice
 from blobsmith.validation import ImageSource, Request, Seed, map_images, one_line_errors
 
@@ -40,6 +41,7 @@ class Recipe(Request):
     engine: str = DEFAULT_ENGINE
     seed: Seed = 0
     metadata: MetadataChoice = "keep"  # How much of the photo's goes into the result.
+    guide: GuideName | None = None  # The one that the fill `auto` drew it with.
     settings: dict[str, Any] | None = None  # The engine's.
     edits: tuple[Edit, ...] = Field(max_length=MAX_EDITS)
     _trim: Callable[[ImageSource], bytes] | None = PrivateAttr(None)

@@ -18,6 +18,7 @@ from blobsmith.arrays import (
 from blobsmith.errors import BlobsmithError
 from blobsmith.filling import DEFAULT_FILL, FILLS, PLAIN_FILL, Method
 from blobsmith.filling.guides import Guide, guide_maker
+from blobsmith.filling.guides.choice import best_guide
 from blobsmith.geometry import Box, Region
 from blobsmith.models.store import PREFERENCE, Models
 from blobsmith.notes import detail
@@ -26,7 +27,6 @@ from blobsmith.validation import check_seed
 
 _CONTEXT, _LEAST_CONTEXT = 0.8, 24  # As a share of the hole's size, and in pixels.
 _METERED, _MOST_STOPS = 40_000, 8  # Pixels; and the most that a dark crop is brightened by.
-_BEST_GUIDE = "mae"  # Of those that have been measured.
 _SMALLEST = 600  # Pixels. Less than this hides no structure.
 
 
@@ -142,11 +142,11 @@ def _guide_for(planes: Planes, hole: Mask, method: Method) -> Guide | None:
         return guide
     if kind.name == PLAIN_FILL:
         return None
-    kind = FILLS[_BEST_GUIDE]
     if np.count_nonzero(hole) < _SMALLEST:
         detail(f"{plain}: the hole is too small to need a guide")
     elif planes.shape[2] == 4 and planes[~hole, 3].min() < 1:
         detail(f"{plain}: no guide knows transparency")
-    elif method.models.optional(guide_maker(kind), kind.model, plain):
-        return _guide_for(planes, hole, replace(method, name=kind.name))
+    elif best := best_guide(method.models):
+        method.models.guides_used.add(best)
+        return _guide_for(planes, hole, replace(method, name=best))
     return None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from threading import RLock
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeAlias, TypeVar
 
 from cachetools import LRUCache, TTLCache
 
@@ -14,6 +14,7 @@ from blobsmith.errors import BlobsmithError, memory_errors
 from blobsmith.notes import note
 
 Model = TypeVar("Model")
+GuideName: TypeAlias = Literal["lama", "mae"]
 PREFERENCE = "BLOBSMITH_FILL"  # This variable may name a fill to use instead of the default.
 _RETRY_SECONDS = 300  # After a failed download, so that a batch doesn't wait at every photo.
 
@@ -31,6 +32,9 @@ class Models:
     detector_model: str | None = None
     device: str | None = None
     fill: str | None = field(default_factory=lambda: os.environ.get(PREFERENCE) or None)
+    guide: GuideName | None = None  # The one that `auto` drew this work with before.
+    # Those that `auto` has drawn with. A copy of the models adds to the same set.
+    guides_used: set[GuideName] = field(default_factory=set, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.device not in (None, "cpu"):  # Refused now, whether or not the edit needs it.

@@ -35,7 +35,7 @@ from blobsmith.engines.contract import Engine
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region
 from blobsmith.memo import Memo
-from blobsmith.models.store import Models
+from blobsmith.models.store import GuideName, Models
 from blobsmith.notes import Notes, joined, note, taking_notes
 from blobsmith.photo import Photo, read_photo
 from blobsmith.photo.metadata.privacy import as_chosen
@@ -92,7 +92,7 @@ class Scene:
         selector = Selector(models or Models(selector_model, detector_model, device))
         self._editor = Editor(self.photo, selector, is_wary=True)
         self._applied = Recipe(edits=())  # The last one, for its engine, seed and metadata.
-        self._engines = Memo[Engine]()
+        self._engines, self._guides_used = Memo[Engine](), set[GuideName]()
 
     @classmethod
     def open(
@@ -201,8 +201,10 @@ class Scene:
         engine = self._applied.engine_settings() if engine is None else engine
         settings = check_engine(engine).settings() if isinstance(engine, str) else engine
         seed, metadata = self._applied.seed if seed is None else seed, self._applied.metadata
+        guide = self._applied.guide or min(self._guides_used, default=None)
         with one_line_errors():
-            recipe = Recipe(seed=seed, metadata=metadata, edits=self.edits).for_engine(settings)
+            recipe = Recipe(seed=seed, metadata=metadata, guide=guide, edits=self.edits)
+            recipe = recipe.for_engine(settings)
         return recipe.trimming(partial(trimmed_plate, self.photo, self._stack))
 
     def render(
@@ -215,11 +217,12 @@ class Scene:
         """The same scene and seed give the same pixels."""
         engine = self._applied.engine_settings() if engine is None else engine
         seed = check_seed(self._applied.seed if seed is None else seed)
-        models = self._editor.selector.models
+        guide = self._applied.guide
+        models = replace(self._editor.selector.models, guide=guide, guides_used=self._guides_used)
         with taking_notes() as notes:
             if isinstance(engine, str | EngineSettings):  # Kept, with the work that it has done.
                 check_honoured(self.edits, engine)
-                engine = self._engines.get(engine, partial(make_engine, engine, models))
+                engine = self._engines.get((engine, guide), partial(make_engine, engine, models))
             result = render(
                 self.photo,
                 self._stack,

@@ -72,7 +72,8 @@ def _write_recipe(workspace: Workspace, request: Export, path: Path, progress: P
         files[name] = bare_png(without_hidden_colours(picture) if is_element else picture)
         return name
 
-    recipe = whole_recipe(document).model_copy(update={"metadata": request.chosen_metadata})
+    own = {"metadata": request.chosen_metadata, "guide": project.guide}
+    recipe = whole_recipe(document).model_copy(update=own)
     recipe = recipe.for_engine(workspace.settings(document))
     recipe = recipe.with_files(trimmed, bare).with_models_from(None)
     with private_file(path) as file, ZipFile(file, "w") as archive:
@@ -88,8 +89,8 @@ def _write_layers(workspace: Workspace, request: Export, path: Path, progress: P
         return workspace.draw(stack, document, lambda _, done: progress("Making layers", done))
 
     document, is_project = request.document, request.kind == "project"
-    members = members_of(workspace.project, document) if is_project else {}
     merged = workspace.render(document, part_of(progress, 0, 2)).photo
+    members = members_of(workspace.project, document) if is_project else {}
     stack = workspace.stack(document)
     sheets = peel(workspace.photo, stack, draw, part_of(progress, 1, 2), workspace.models)
     with private_file(path) as file:

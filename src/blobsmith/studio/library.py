@@ -88,6 +88,7 @@ class Library:
                 project.put(file, data)
             write_privately(project.original, original)
             keep_thumbnail(project, photo)
+            project.keep_guide(manifest.guide)
             project.write(record)
         self._keep_open(project, photo)
         return project

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from blobsmith.errors import BlobsmithError, first_line
+from blobsmith.models.store import GuideName
 from blobsmith.studio import limits
 from blobsmith.studio.document import Document, as_json
 from blobsmith.studio.migration import FORMAT, migrated
@@ -22,6 +23,7 @@ class Manifest(Request):
     name: str
     document: Document
     turns_by_xmp: bool = False
+    guide: GuideName | None = None
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ class Contents:
 def members_of(project: Project, document: Document) -> dict[str, bytes]:
     """The contents, by their names in the archive."""
     record = project.read()
-    manifest = Manifest(name=record.name, document=document, turns_by_xmp=record.turns_by_xmp)
+    manifest = Manifest(
+        name=record.name, document=document, turns_by_xmp=record.turns_by_xmp, guide=project.guide
+    )
     ours = {_MANIFEST: as_json(manifest), _ORIGINAL: project.original.read_bytes()}
     ours |= {name: project.file(name).read_bytes() for name in document.files}
     return {_OURS + name: data for name, data in ours.items()}

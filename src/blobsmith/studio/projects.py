@@ -14,11 +14,12 @@ from threading import Lock
 from typing import Literal, TypeVar
 
 from filelock import FileLock
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 from blobsmith.edits.recipe_files import name_by_content
 from blobsmith.errors import BlobsmithError, blaming
 from blobsmith.files import clear_partials, read_json
+from blobsmith.models.store import GuideName
 from blobsmith.studio import limits
 from blobsmith.studio.document import Document, as_json
 from blobsmith.studio.migration import FORMAT, migrated
@@ -29,10 +30,10 @@ Asked = TypeVar("Asked")
 
 FILE_NAME = re.compile(r"(masks|elements|plates)/[0-9a-f]{16}\.png")
 _ID = re.compile(r"[0-9a-f]{16}")
-_RECORD, _DELETED = "project.json", "deleted"
+_RECORD, _GUIDE, _DELETED = "project.json", "guide", "deleted"
 # All that a project's folder can hold before it has its record.
 _UNFINISHED = re.compile(
-    rf"original|thumbnail\.jpg|masks|elements|plates|exports(/[^/]+)?|{FILE_NAME.pattern}"
+    rf"original|guide|thumbnail\.jpg|masks|elements|plates|exports(/[^/]+)?|{FILE_NAME.pattern}"
     r"|(\w+/)?\.[0-9a-f]{16}\.(partial|lock)"
 )
 _COPY = re.compile(r" \(copy( \d+)?\)$")
@@ -80,6 +81,17 @@ class Project:
     @property
     def exports(self) -> Path:
         return self.folder / "exports"
+
+    @property
+    def guide(self) -> GuideName | None:
+        """The one that the fill `auto` first drew it with. It is no part of what is edited."""
+        with suppress(OSError, ValueError):
+            return TypeAdapter(GuideName).validate_python((self.folder / _GUIDE).read_text())
+        return None
+
+    def keep_guide(self, name: GuideName | None) -> None:
+        if name and not self.guide:
+            write_privately(self.folder / _GUIDE, name.encode())
 
     @property
     def changed(self) -> datetime:

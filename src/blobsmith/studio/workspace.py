@@ -1,7 +1,7 @@
 """An open project: its photo in memory, and the work that later requests can reuse."""
 
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from threading import Lock
 
 from blobsmith import filling
@@ -48,7 +48,8 @@ class Workspace:
 
     def __init__(self, project: Project, photo: Photo, runtime: Runtime) -> None:
         self.project, self.photo, self._runtime = project, photo, runtime
-        self.models, self.selector = runtime.models, Selector(runtime.models)
+        self.models = replace(runtime.models, guide=project.guide, guides_used=set())
+        self.selector = Selector(runtime.models)
         self._is_embedded = False
         self._editor, self._remembered = Editor(photo, self.selector), set[object]()
         self._engines = {name: Memo[Engine](1) for name in ENGINES}
@@ -125,7 +126,9 @@ class Workspace:
 
         with self._runtime.diffusing if kind.weights else self._drawing:
             engine = self._engines[kind.name].get(settings, load)
-            return render(self.photo, stack, engine, recipe.seed, progress, self.models, sightings)
+            drawn = render(self.photo, stack, engine, recipe.seed, progress, self.models, sightings)
+            self.project.keep_guide(min(self.models.guides_used, default=None))
+            return drawn
 
     def settings(self, document: Document) -> EngineSettings:
         kind = ENGINES[document.recipe.engine]

@@ -13,9 +13,8 @@ from blobsmith.models.networks import open_session
 from blobsmith.models.pins import LAMA_FILE
 
 _FILES = LAMA_FILE, "lama_fp32.onnx"  # OpenCV's and Carve's.
-_SIDE = 512
+_SIDE, _MISFIT = 512, 0.1
 _ERROR = 0.02  # LaMa doesn't say how sure it is, so it is trusted alike everywhere.
-_TEST_COLOUR = np.array([0.8, 0.45, 0.2], np.float32)
 
 
 class LamaGuide:
@@ -25,24 +24,24 @@ class LamaGuide:
         self._file = _file_of(model)
         with blaming(f"cannot load {self._file}"):
             self._session = open_session(self._file, device)
-        self._channels, self._white = self._conventions()
 
     def guess(self, level: Level, rng: np.random.Generator) -> Guess:
         seen = level.resized(_SIDE, _SIDE)
-        painted = self._run(seen.features[..., :3], seen.missing > 0)
-        colours = (painted[..., self._channels] / self._white).clip(0, 1)
-        return Guess(colours, np.full((_SIDE, _SIDE), _ERROR, np.float32))
+        colours, hole = seen.features[..., :3], seen.missing > 0
+        painted = self._as_colours(self._run(colours, hole), colours, hole)
+        return Guess(painted.clip(0, 1), np.full((_SIDE, _SIDE), _ERROR, np.float32))
 
-    def _conventions(self) -> tuple[slice, int]:
-        """Exports differ in their output's channel order and range. An orange card shows both."""
-        hole = np.pad(np.ones((32, 32), bool), (_SIDE - 32) // 2)
-        painted = self._run(np.tile(_TEST_COLOUR, (_SIDE, _SIDE, 1)), hole)
-        means = np.array([painted[part].mean(axis=0) for part in (hole, ~hole)])
-        for channels in (np.s_[:], np.s_[::-1]):
-            for white in (255, 1):
-                if np.allclose(means[:, channels] / white, _TEST_COLOUR, atol=0.1):
-                    return channels, white
-        raise BlobsmithError(f"{self._file} is no LaMa: it fails to fill a hole in a plain card")
+    def _as_colours(self, painted: Planes, given: Planes, hole: Mask) -> Planes:
+        """Exports differ in their output's channel order and range. What was known shows both."""
+
+        def misfit(reading: Planes) -> float:
+            return float(np.abs(reading - given)[~hole].mean())
+
+        orders = painted, painted[..., ::-1]
+        best = min((order / white for order in orders for white in (255, 1)), key=misfit)
+        if misfit(best) > _MISFIT:
+            raise BlobsmithError(f"{self._file} is no LaMa: it changes what lies around the hole")
+        return best
 
     def _run(self, colours: Planes, hole: Mask) -> Planes:
         image = (colours * ~hole[..., None]).transpose(2, 0, 1)[None]
