@@ -13,7 +13,7 @@ from blobsmith.models.store import Models
 
 @dataclass(frozen=True, kw_only=True)
 class FillKind:
-    """Every fill draws with the photo's own patches. They differ in what guides those."""
+    """Fills differ in what says what goes where: their guide."""
 
     name: str
     guide: str = ""  # "module:Class", imported when first used.
@@ -59,6 +59,6 @@ def warm_up() -> None:
     """The fill's loops are compiled, or loaded, when they first run."""
     from blobsmith.filling.pipeline import fill_planes
 
-    hole = np.pad(np.ones((32, 32), bool), 32)
+    hole = np.pad(np.ones((56, 56), bool), 20)  # Large enough for pieces.
     noise = np.random.default_rng(0).random((*hole.shape, 3), np.float32) * ~hole[..., None]
     fill_planes(noise, hole, Method(PLAIN_FILL), seed=0)
