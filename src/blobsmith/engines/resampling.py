@@ -11,7 +11,7 @@ from blobsmith.geometry import Affine, Box, affine, translation
 from blobsmith.parallel import for_each, strips
 
 _SUPPORT = 2  # Of the bicubic kernel, in pixels.
-_PIXEL_SIGMA = 0.5  # The blur that a sharp picture has, in its own pixels.
+_CRISPNESS = 0.75  # Keys's −a, as in OpenCV's bicubic kernel.
 _WIDEST_BLUR = 64  # Only an element squashed on the slant into a hairline would need more.
 _FAINTEST = 1 / 255  # Less coverage than this is the kernel's ringing, not the element.
 
@@ -56,12 +56,19 @@ def _low_pass(planes: Planes, transform: Affine) -> tuple[Planes, Affine]:
         transform = transform @ affine(np.diag(size / smaller), (-0.5, -0.5), (-0.5, -0.5))
 
     _, stretches, directions = np.linalg.svd(transform[:2, :2])
-    sigmas = _PIXEL_SIGMA * np.sqrt((stretches**-2 - 1).clip(0)).clip(0.01, _WIDEST_BLUR)
-    if sigmas.max() > 1:  # A slanted kernel much thinner than a pixel would have gaps.
-        sigmas = sigmas.clip(0.35)
-    radius = math.ceil(3 * sigmas.max())
+    widths = (1 / stretches).clip(1, _WIDEST_BLUR)
+    if np.isclose(*widths):  # Then any two directions would do, and these are the sharpest.
+        directions = np.eye(2)
+    radius = math.floor(_SUPPORT * (widths @ np.abs(directions)).max())
     offsets = np.moveaxis(np.mgrid[-radius : radius + 1, -radius : radius + 1][::-1], 0, -1)
-    kernel = np.exp(-0.5 * np.square(offsets @ directions.T / sigmas).sum(axis=-1))
+    kernel = _bicubic(offsets @ directions.T / widths).prod(axis=-1)
     padded = np.pad(planes, ((radius, radius), (radius, radius), (0, 0)))
     blurred = cv2.filter2D(padded, -1, kernel / kernel.sum(), borderType=cv2.BORDER_CONSTANT)
     return np.atleast_3d(blurred), transform @ translation(-radius, -radius)
+
+
+def _bicubic(offsets: np.ndarray) -> np.ndarray:
+    """Keys (1981). Unlike a Gaussian, it keeps nearly all the detail that the target can hold."""
+    x = np.abs(offsets).clip(max=_SUPPORT)
+    near = ((2 - _CRISPNESS) * x + _CRISPNESS - 3) * x**2 + 1
+    return np.where(x < 1, near, -_CRISPNESS * (x - 1) * (x - 2) ** 2)
