@@ -14,6 +14,7 @@ from blobsmith.geometry import Box
 from blobsmith.perspective.ground import Ground
 from blobsmith.perspective.sizes import Sighting
 from blobsmith.photo import Photo
+from blobsmith.scene.surroundings import Setting
 from blobsmith.selection.selector import Selector
 
 SHAPE, HORIZON = (300, 400), 70
@@ -32,14 +33,12 @@ CROWD = [person(60, 130), person(120, 280), person(330, 170), person(370, 220)]
 
 @pytest.fixture(autouse=True)
 def seen(monkeypatch):
-    """What the detector sees in the photo. Elsewhere, red is a person if it has room around it."""
+    """What the detector sees in the photo. What is red and in the very middle is a person."""
     things = []
 
     def sightings(self, photo):
-        if photo.box.shape == SHAPE:
-            return things
         red = Box.around(looks(photo.srgb(max(photo.box.shape)), RED))
-        return [("bus" if red.is_like(photo.box) else "person", red)]
+        return [*things, ("person", red)] if red.middle == photo.box.middle else things
 
     monkeypatch.setattr(Selector, "sightings", sightings)
     return things
@@ -150,6 +149,23 @@ def test_a_replacement_stands_upright_where_the_old_thing_stood():
     box = box_of(scene, BLUE)
     assert (box.y1, (box.x0 + box.x1) / 2) == pytest.approx((250, 200), abs=1)
     assert box.width / box.height == pytest.approx(4 / 3, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("shape", "size"), [((60, 70), (60, 70)), ((120, 140), (60, 70)), ((10, 100), (9, 94))]
+)
+def test_a_replacement_has_the_old_things_bulk_but_does_not_stick_far_out(shape, size):
+    scene, old = scene_of(rectangle(SHAPE, 180, 190, 250, 250))
+    scene.replace(old, sticker(BLUE, *shape), fill="patch", **AS_IT_IS)
+    assert box_of(scene, BLUE).shape == pytest.approx(size, abs=2)
+
+
+def test_a_thing_of_no_usual_height_is_as_tall_as_one_of_its_kind_beside_it(seen, monkeypatch):
+    monkeypatch.setattr(Setting, "name_of", lambda *_: "cup")
+    seen += [Sighting("cup", Box(40, 170, 80, 220)), Sighting("cup", Box(250, 20, 270, 45))]
+    scene = Scene(PLATE)
+    scene.add(sticker(RED, 200, 160), foot=(240, 225), behind_nearer=False, **AS_IT_IS)
+    assert (box_of(scene).height, scene.notes) == (pytest.approx(50, abs=1), ())
 
 
 def test_a_scaled_replacement_keeps_its_foot():

@@ -36,3 +36,5 @@ HEIGHTS = {
     "elephant": Height(2.7, 0.27),
     "giraffe": Height(4.5, 0.22),
 }
+# In metres, as they look from a seat. They stand on tables, and so tell nothing of the ground.
+TABLEWARE = {"bottle": 0.24, "wine glass": 0.19, "vase": 0.22, "cup": 0.12, "bowl": 0.1}

@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.blobs.fit import fit_blob, fit_inside
+from blobsmith.blobs.fit import fit_blob
 from blobsmith.edits.kinds import NameOrSelection
 from blobsmith.edits.options import Pose
 from blobsmith.edits.selection import Selection
@@ -14,7 +12,7 @@ from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import affine, rotation
 from blobsmith.photo.cutout import Cutout
 from blobsmith.rendering.stack import Layer, Stack, Subject
-from blobsmith.scene.sizes import life_size, scale_between
+from blobsmith.scene.sizes import life_size, scale_between, size_in_place_of
 from blobsmith.scene.surroundings import Setting
 from blobsmith.shadows.contact import is_over_sky
 from blobsmith.validation import ImageSource
@@ -71,14 +69,14 @@ class LayerHand:
             self.layer = layer.moved(to, pose.get("scale"), pose.get("rotate"))
 
     def swap(self, picture: ImageSource, pose: Pose) -> None:
-        """Without an ellipse, it is as large as fits in the old blob, upright on the old foot."""
+        """Without an ellipse, it takes the old thing's size, upright on the old foot."""
         old, cutout = replace(self.layer, is_replacement=True), self._flipped(picture, pose)
         scale, angle = pose.get("scale"), pose.get("rotate")
         if inside := _ellipse(pose):
             self.layer = old.showing(cutout, inside, angle).moved(scale=scale)
             return
-        size = np.sqrt(np.linalg.det(fit_inside(cutout.region, old.blob, angle=angle)))
         blob = fit_blob(cutout.region)
+        size = size_in_place_of(old.blob, blob.mapped(affine(rotation(angle or 0), (0, 0), (0, 0))))
         transform = affine(size * rotation(angle or 0), blob.centre, old.blob.centre)
         new = replace(old, content=cutout, transform=transform, blob=blob.mapped(transform))
         self.layer = new.moved(scale=scale)

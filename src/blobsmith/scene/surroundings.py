@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from blobsmith.arrays import premultiply, resize, to_unit
+from blobsmith.geometry import Box
 from blobsmith.memo import Memo
 from blobsmith.perspective.ground import Ground
 from blobsmith.perspective.sizes import Sighting
@@ -10,8 +12,7 @@ from blobsmith.photo.cutout import Cutout
 from blobsmith.scene.element_pictures import export_element
 from blobsmith.selection.selector import Selector
 
-_BACKDROP = 0.6  # The grey that an element is shown to the detector on.
-_MARGIN = 0.25  # Of its longer side. The detector takes a car that fills the frame for a bus.
+_STAGE, _SHARE = 640, 0.4  # Pixels to a side, and how much of that an element takes.
 
 
 class Setting:
@@ -31,15 +32,24 @@ class Setting:
         """What the detector takes an element from another picture for."""
 
         def name() -> str | None:
-            margin = round(_MARGIN * max(element.region.box.shape))
-            rgba = np.pad(export_element(element, self.photo), [(margin, margin)] * 2 + [(0, 0)])
-            own = element.region.box.shifted(margin, margin)
-            shown = Photo(_BACKDROP + rgba[..., 3:] * (rgba[..., :3] - _BACKDROP))
-            return next(
-                (one.name for one in self._sightings_in(shown) if one.box.is_like(own)), None
-            )
+            shown, own = self._staged(element)
+            seen = self._sightings_in(shown)
+            names = (one.name for one in seen if one.box.is_like(own))
+            is_upright = own.height > own.width  # Or else it is no standing person, at any rate.
+            return next((one for one in names if is_upright or one != "person"), None)
 
         return self._names.get(element, name)
+
+    def _staged(self, element: Cutout) -> tuple[Photo, Box]:
+        """In the middle of this photo. On a blank backdrop, the detector misses small things."""
+        stage = to_unit(self.photo.srgb(_STAGE))
+        rgba = premultiply(export_element(element, self.photo)[element.region.box.slices])
+        scale = _SHARE * np.divide(stage.shape[:2], rgba.shape[:2]).min()
+        height, width = (max(round(scale * side), 1) for side in rgba.shape[:2])
+        rgba = resize(rgba, width, height)
+        box = Box.of(rgba).shifted((stage.shape[1] - width) // 2, (len(stage) - height) // 2)
+        stage[box.slices] = stage[box.slices] * (1 - rgba[..., 3:]) + rgba[..., :3]
+        return Photo(stage), box
 
     def _sightings_in(self, picture: Photo) -> list[Sighting]:
         return [Sighting(*one) for one in self._selector.sightings(picture)]
