@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 import pytest
-from helpers import RED, disc, ground, sticker
+from helpers import RED, disc, ground, painted, sticker
+from PIL import Image
 
 from blobsmith import Scene
 from blobsmith.demo import OSPREY, WREN
@@ -97,3 +98,74 @@ def test_an_element_is_softened_in_a_soft_scene_only():
     sharp = checks(40, 200)
     assert steepest(sharp) > 140
     assert steepest(cv2.GaussianBlur(sharp, (0, 0), 2)) < 90
+
+
+def test_a_soft_background_does_not_blur_what_stands_on_sharp_ground():
+    photo = cv2.GaussianBlur(checks(10, 250), (0, 0), 2)
+    photo[130:] = checks(100, 140)[130:]
+    assert np.abs(np.diff(added(photo, checks(40, 200, 80)), axis=1)).max() > 140
+
+
+def test_a_soft_element_is_sharpened_in_a_sharp_scene():
+    soft = cv2.GaussianBlur(checks(40, 200, 80), (0, 0), 1.2)
+    plain, fitted = (
+        np.abs(np.diff(added(checks(40, 200), soft, harmonize=share), axis=1)).max()
+        for share in (0, 1)
+    )
+    assert fitted > 1.15 * plain
+
+
+@pytest.mark.parametrize("side", [60, 160])
+def test_shrinking_keeps_as_much_detail_as_lanczos_does(side):
+    picture = read_photo(WREN).srgb()[120:360, 400:640]
+    element = sticker(RED, 240, 240)
+    element[4:-4, 4:-4, :3] = picture
+    scene = Scene(checks(90, 90))
+    scene.add(element, to=(99.5, 99.5), scale=side / 240, shadow="none", harmonize=0)
+    own = slice(100 - side // 2, 100 + side // 2)
+    theirs = np.asarray(Image.fromarray(picture).resize((side, side), Image.Resampling.LANCZOS))
+    ours, theirs = (
+        cv2.Laplacian(one, cv2.CV_32F)[3:-3, 3:-3].std()
+        for one in (scene.render().pixels[own, own], theirs)
+    )
+    assert ours == pytest.approx(theirs, rel=0.1)
+
+
+def daylight():
+    """Greys, and enough colour not to pass for black and white."""
+    return painted(checks(30, 220), (disc((200, 200), 20, 20, 20), RED))
+
+
+def test_the_green_that_a_lawn_threw_on_a_thing_is_taken_out():
+    fur = checks(110, 200, 80).astype(float)
+    fur[..., 1] *= np.linspace(1, 1.2, 80)[:, None]
+    red, green, _ = added(daylight(), fur.round())[35:].mean(axis=(0, 1))
+    assert green / red == pytest.approx(1, abs=0.04)
+
+
+@pytest.mark.parametrize(("tints", "rows"), [((1, 1.2, 1), 80), ((0.4, 1.2, 0.4), 40)])
+def test_a_green_thing_stays_green(tints, rows):
+    cloth = checks(110, 200, 80).astype(float)
+    cloth[-rows:] *= tints
+    red, green, _ = added(daylight(), cloth.round())[35:].mean(axis=(0, 1))
+    assert green / red > 0.95 * tints[1] / tints[0]
+
+
+@pytest.mark.parametrize("top", [0, 100, 200, 300])
+def test_among_leaves_by_day_a_thing_gets_neither_duller_nor_greener(top):
+    photo = read_photo(WREN).srgb()[top : top + 200, :200].copy()
+    photo[:20] = 250  # A strip of sky.
+    colours = checks((150, 60, 50), (235, 230, 225), 80)
+    before, after = (added(photo, colours, harmonize=share) for share in (0, 1))
+
+    def greenness(pixels):
+        return (pixels[..., 1] / np.maximum(pixels[..., 0], pixels[..., 2])).max()
+
+    assert after.max() > 0.97 * before.max()
+    assert after.std() > 0.93 * before.std()
+    assert greenness(after) < greenness(before) + 0.01
+
+
+def test_a_thing_takes_on_lamplight():
+    red, _, blue = added(checks((60, 45, 30), (230, 190, 150)), checks(60, 200, 80)).mean((0, 1))
+    assert 1.15 < red / blue < 230 / 150

@@ -4,12 +4,14 @@ import cv2
 import numpy as np
 import pytest
 from helpers import (
+    BLUE,
     RED,
     SHARED,
     centroid,
     disc,
     ground,
     iou,
+    looks,
     needs_public_data,
     painted,
     rectangle,
@@ -17,9 +19,10 @@ from helpers import (
 )
 
 from blobsmith import BlobsmithError, Scene
-from blobsmith.arrays import logarithm, to_unit
+from blobsmith.arrays import distance_to, logarithm, to_unit
 from blobsmith.models.store import Models
 from blobsmith.photo import read_photo
+from blobsmith.rendering.placement import aim_of
 from blobsmith.shadows import illumination
 from blobsmith.shadows.cast import USUAL_DEPTH
 from blobsmith.shadows.sunlight import Sundial, read_light
@@ -180,6 +183,119 @@ def test_a_thing_that_leaves_the_sun_for_the_shade_darkens():
 
     assert red_at(330) < 0.7 * RED[0]
     assert red_at(170) == red_at(330, harmonize=0) == RED[0]
+
+
+def red_thing(mask):
+    return np.dstack([painted(PLATE, (~NOWHERE, RED)), mask * np.uint8(255)])
+
+
+def with_thing(mask, photo=PLATE, **settings):
+    """It is added where its mask is."""
+    scene = Scene(photo)
+    scene.add(red_thing(mask), to=scene.select(mask=mask).blob.centre, harmonize=0, **settings)
+    return scene
+
+
+def test_it_stays_off_a_thing_in_its_way():
+    shoe = rectangle(SHAPE, 240, 175, 255, 196)
+    scene = with_pole(painted(PLATE, (shoe, RED)), light=(0, 35))
+    assert looks(scene.render().pixels, RED, 12)[176:195, 241:254].all()
+    assert darkening(scene)[:, 265].mean(axis=1).max() > 0.5
+
+
+@pytest.mark.parametrize(
+    ("size", "foot", "is_shaded"), [((30, 14), (247, 196), False), ((70, 160), (220, 225), True)]
+)
+def test_it_falls_on_another_element_only_if_it_stands_on_that(size, foot, is_shaded):
+    scene, alike = Scene(PLATE), {"scale": 1, "behind_nearer": False, "harmonize": 0}
+    scene.add(sticker(BLUE, *size), foot=foot, shadow="none", **alike)
+    scene.add(POLE, foot=FOOT, light=(0, 35), **alike)
+    assert (scene.render().pixels[189, 247, 2] < 0.9 * BLUE[2]) == is_shaded
+
+
+def test_its_edge_is_ragged_on_rough_ground_only():
+    def raggedness(photo):
+        block = rectangle(SHAPE, 100, 60, 190, 200)
+        depth = darkening(with_thing(block, photo, light=(0, 40)))[195:230, 215:245]
+        return np.abs(np.diff(depth.mean(axis=2).sum(axis=0))).mean()
+
+    blades = np.random.default_rng(0).choice([160, 240], (1, 400, 1)).repeat(300, 0).repeat(3, 2)
+    assert raggedness(blades.astype(np.uint8)) > 0.3 > 3 * raggedness(np.full_like(PLATE, 200))
+
+
+def test_in_the_shade_it_keeps_its_contact_shadow():
+    scene = with_pole(shaded(rectangle(SHAPE, 150, 0, 400, 300)), light=(0, 30))
+    assert darkening(scene)[192, 200].mean() > 0.3
+
+
+@pytest.mark.parametrize("direction", [0, 25])
+def test_a_carried_shadow_that_the_frame_cut_is_completed(direction):
+    pole, shadow = pole_at(350, 200), streak(350, 200, direction, 110)
+    scene = Scene(painted(shaded(shadow), (pole, RED)))
+    scene.move(scene.select(mask=pole), by=(-250, 0), shadow_mask=brushed(shadow), fill="patch")
+    carried, whole = darkening(scene).mean(axis=2) > 0.4, streak(100, 200, direction, 110)
+    assert carried[:, 140:165].any(axis=0).all()  # The cut is at 150. Nothing tells its length.
+    assert distance_to(whole)[:, 150:][carried[:, 150:]].max() < 7
+
+
+def test_a_replacement_of_the_same_shape_stands_in_the_old_shadow():
+    block = rectangle(SHAPE, 100, 130, 160, 200)
+    shadow = rectangle(SHAPE, 160, 180, 250, 200) | rectangle(SHAPE, 230, 180, 250, 230)
+    scene = Scene(painted(shaded(shadow), (block, RED)))
+    old = scene.select(mask=block)
+    scene.replace(
+        old, sticker(BLUE, 140, 120), shadow_mask=brushed(shadow), harmonize=0, fill="patch"
+    )
+    is_dark = scene.render().pixels.mean(axis=2) < 0.7 * PLATE.mean(axis=2)
+    assert iou(is_dark[:, 175:], shadow[:, 175:]) > 0.85
+
+
+def starfish():
+    arms = [streak(200, 150, 72 * arm - 80, 60) for arm in range(5)]
+    return brushed(np.any(arms, axis=0)) | disc(SHAPE, 200, 148, 16)
+
+
+@pytest.mark.parametrize("light", [None, (30, 40)])
+@pytest.mark.parametrize("flat", [brushed(streak(130, 200, -40, 170)), starfish()])
+def test_a_thing_that_lies_flat_has_a_thin_shadow_all_round(flat, light):
+    scene = with_thing(flat, **{"light": light} if light else {"shadow": "contact"})
+    depth, away = darkening(scene).mean(axis=2), distance_to(flat)
+    assert np.percentile(depth[(away > 1.5) & (away <= 2)], 10) > 0.03
+    assert depth[away > 14].max() < 0.03
+
+
+def test_a_car_is_dark_beneath_and_a_walker_is_not():
+    wheels = disc(SHAPE, 150, 186, 14) | disc(SHAPE, 250, 186, 14)
+    car = rectangle(SHAPE, 120, 150, 280, 188) | rectangle(SHAPE, 150, 122, 245, 150) | wheels
+    legs = streak(200, 135, 68, 66) | streak(200, 135, 112, 66)
+    walker = legs | rectangle(SHAPE, 188, 60, 212, 140)
+    under_car, between_feet = (
+        darkening(with_thing(one, shadow="contact"))[195:200, 195:205].mean()
+        for one in (car, walker)
+    )
+    assert under_car > 1.4
+    assert 0.1 < between_feet < 0.6
+
+
+def test_a_moved_thing_whose_contact_shadow_was_not_found_gets_one(monkeypatch):
+    monkeypatch.setattr("blobsmith.rendering.stack.find_shadow", lambda *_: None)
+    pole = pole_at(100, 200)
+    for depth, is_shaded in ((0.2, True), (0, False)):
+        scene = Scene(painted(shaded(rectangle(SHAPE, 93, 200, 107, 203), depth), (pole, RED)))
+        scene.move(scene.select(mask=pole), by=(150, 0), fill="patch")
+        assert (darkening(scene)[202, 250].mean() > 0.2) == is_shaded
+
+
+@pytest.mark.parametrize("light", [(20, 30), (160, 40)])
+def test_the_studios_handle_is_where_a_leaning_things_shadow_ends(light):
+    lamp = rectangle(SHAPE, 185, 180, 215, 190) | streak(200, 186, -70, 90)
+    scene = with_thing(lamp, light=light)
+    lighting = illumination.Lighting(scene.photo, Models())
+    (base, height), _ = aim_of(scene._stack.layers[0], lighting)
+    fall = np.array([np.cos(np.radians(light[0])), np.sin(np.radians(light[0]))])
+    shadow = np.argwhere(darkening(scene).mean(axis=2) > 0.25)[:, ::-1]
+    tip = base + height / np.tan(np.radians(light[1])) * fall
+    assert shadow[(shadow @ fall).argmax()] == pytest.approx(tip, abs=5)
 
 
 @pytest.mark.parametrize("direction", [20, 100, 170, 320])

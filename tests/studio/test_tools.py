@@ -49,9 +49,11 @@ def test_the_found_shadow_can_be_added_to_and_taken_away(new_tab, studio):
 def test_the_light_handle_puts_the_shadows_tip_where_it_is_dropped(tab, moved):
     tab.page.get_by_text("Cast", exact=True).click()
     tab.settle()
-    tab.pull(tab.handle("light"), tab.on_screen((110 - 20, 85 + 20)))
-    assert moved.edits()[0]["light"] == pytest.approx([135, 45], abs=4)
-    assert exported(moved)[92, 100].mean() < 0.8 * ground()[92, 100].mean()
+    tab.page.wait_for_function("Konva.stages[0].findOne('.light').isVisible()")
+    tab.pull(tab.handle("light"), tab.on_screen((50, 105)))
+    shade = np.argwhere(exported(moved)[80:].mean(axis=2) < 0.8 * ground()[80:].mean(axis=2))
+    farthest = shade[np.hypot(*(shade - (5, 110)).T).argmax()]
+    assert farthest == pytest.approx((105 - 80, 50), abs=5)
 
 
 def test_the_healing_brush(new_tab, studio):

@@ -1,31 +1,53 @@
 """Giving a new element the sharpness and grain of what lies around it."""
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from blobsmith.arrays import Mask, Plane, Rgba, dilated, resize
+from blobsmith.geometry import Box
 
 _PROBE, _LEAST_EDGE = 1.5, 0.015  # A further blur, and a gradient for each pixel.
 _MOST_BLUR, _MOST_GRAIN = 0.012, 0.015  # Of the element's size, and of the range of values.
+_UNSEEN_BLUR = 0.8  # A σ in pixels, by which edges in the same focus may differ.
+_MOST_SHARPENING = 0.7
+_LEVEL = 0.3  # Of its height, above and below its foot.
 _TILE = 12
 _CURVATURE = np.array([1, -2, 1], np.float32) / math.sqrt(6)
 
 
+class Surroundings(NamedTuple):
+    pixels: Rgba
+    is_photo: Mask
+
+
 def harmonized(
-    colours: Rgba, matte: Plane, ground: Rgba, strength: float, rng: np.random.Generator
+    colours: Rgba, matte: Plane, ground: Surroundings, strength: float, rng: np.random.Generator
 ) -> tuple[Rgba, Plane]:
-    """An opaque element as it is about to be laid on `ground`, which shows its surroundings."""
-    own, around = matte > 0.9 * matte.max(), (matte == 0) & (ground[..., 3] == 1)
+    """An opaque element as it is about to be laid on the `ground`."""
+    own, visible = matte > 0.9 * matte.max(), ground.is_photo & (ground.pixels[..., 3] == 1)
+    around = visible & (matte == 0)
     if min(own.sum(), around.sum()) < _TILE**2:
         return colours, matte
-    colours = colours.copy()
-    scene = _grey(ground)
+    colours, scene = colours.copy(), _grey(ground.pixels)
     laid = scene + matte * (_grey(colours) - scene)
-    lacking = _difference(edge_blur(scene, around) or 0, edge_blur(laid, matte > 0) or math.inf)
-    if (sigma := strength * min(lacking, _MOST_BLUR * math.sqrt(own.sum()))) > 0.3:
-        colours, matte = _softened(colours, matte, sigma)
+    if (blur := edge_blur(laid, matte > 0)) is not None:
+        # Only what is level with its foot is as far away as it is, and so in the same focus.
+        box = Box.around(own)
+        is_level = np.abs(np.arange(len(own)) - box.y1)[:, None] < max(_LEVEL * box.height, _TILE)
+        at_foot = edge_blur(scene, visible & is_level)
+        lacking = _difference(at_foot or 0, math.hypot(blur, _UNSEEN_BLUR))
+        sigma = strength * min(lacking, _MOST_BLUR * math.sqrt(own.sum()))
+        wanted = at_foot or edge_blur(scene, visible) or blur
+        if sigma > 0.3:
+            colours, matte = _softened(colours, matte, sigma)
+        elif excess := _difference(edge_blur(laid, ~dilated(~own, 9)) or 0, wanted):
+            # An unsharp mask of σ 1 takes about its amount from the square of a blur.
+            colours, matte = sharpened(
+                colours, matte, strength * min(excess**2, _MOST_SHARPENING), 1
+            )
 
     if lacking := _difference(grain(scene, around), grain(_grey(colours), own)):
         noise = cv2.GaussianBlur(rng.standard_normal(matte.shape, np.float32), (0, 0), 0.45)

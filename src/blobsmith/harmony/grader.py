@@ -1,5 +1,6 @@
 """The grade that fits an element to a scene, by a small network. CARD.md says how it learnt."""
 
+import math
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -10,6 +11,7 @@ from safetensors.numpy import load_file
 
 from blobsmith.arrays import logarithm
 from blobsmith.geometry import Affine
+from blobsmith.harmony import levels
 from blobsmith.harmony.features import Palette, features_of
 from blobsmith.harmony.grade import DIALS, Grade
 from blobsmith.harmony.swatches import Swatch, swatches_of
@@ -19,27 +21,40 @@ from blobsmith.photo.cutout import Cutout
 WEIGHTS = Path(__file__).with_name("grader.safetensors")
 _FLAT, _EVEN = 0.1, 0.7  # Ranges of tones, as logarithms. Real things and scenes have far more.
 _GREY = 0.02  # In a black-and-white photo, a pixel's channels differ by less than this.
-# The examples have few night scenes. In one, a rule keeps an element from outshining all else.
-_HEADROOM, _PULL = 1.15, 0.7
+_SIDELIGHT = 0.1  # How much lighter the side that faces the sun is, as a logarithm.
+_LAMPLIGHT, _GREEN = np.array([[0.9, 0.1, -1.1], [-1 / 3, 2 / 3, -1 / 3]])
+_CONTRAST, _SATURATION, _RIGHTWARDS = map(DIALS.index, ("contrast", "saturation", "rightwards"))
 
 
-def fitting_grade(cutout: Cutout, transform: Affine, photo: Photo) -> Grade:
-    """`transform` leads from the `cutout` to its place in the photo."""
+def fitting_grade(
+    cutout: Cutout, transform: Affine, photo: Photo, sun: float | None = None
+) -> Grade:
+    """`transform` leads from the `cutout` to its place, where shadows point at `sun` degrees."""
     if (swatches := swatches_of(cutout, transform, photo)) is None:
         return Grade(np.zeros(len(DIALS), np.float32))
     own, near, whole = swatches
     features = features_of(own, Palette.of(near), Palette.of(whole))
     dials = np.median(dials_of(features[None], _weights())[:, 0], axis=0)
+    dials[[_CONTRAST, _SATURATION]] = dials[[_CONTRAST, _SATURATION]].clip(0)  # Never duller.
+    exposure, warmth = dials[:3].mean(), (dials[0] - dials[2]) / 2
+    green = min(dials[1] - (dials[0] + dials[2]) / 2, 0)
+
+    exposure = max(exposure, min(levels.headroom(*swatches), 0))
+    if dimming := levels.dimming_for(*swatches):
+        exposure = min(exposure, -dimming)
+    is_sunlit = sun is not None and math.sin(math.radians(sun)) < 0.5  # Or else it is backlit.
+    lift = max(levels.lift_for(*swatches, is_sunlit=is_sunlit) - abs(exposure), 0)
+    warmth = max(warmth, levels.warming_for(*swatches), key=abs)
+    dials[:3] = exposure + warmth * _LAMPLIGHT + green * _GREEN
+    if sun is not None:
+        dials[_RIGHTWARDS] -= _SIDELIGHT * math.cos(math.radians(sun))
+
     pivot = float(logarithm(own.colours).mean())
-    brightest, top = (
-        np.percentile(one.colours.max(axis=1), at) for one, at in ((whole, 99.8), (own, 98))
-    )
-    room = np.log((_HEADROOM * brightest + 1e-3) / (top + 1e-3))
-    dials[:3] += _PULL * min(room - dials[:3].mean(), 0)
-    dials *= _telling(own, _FLAT)
+    grade = Grade(dials, pivot, lift, levels.veil_for(*swatches), levels.spill_on(own))
+    grade = grade.weakened(_telling(own, _FLAT))
     if np.percentile(np.ptp(whole.colours, axis=1), 99) < _GREY:
-        dials[:3], dials[DIALS.index("saturation")] = dials[:3].mean(), -1
-    return Grade(dials * _telling(whole, _EVEN), pivot)
+        grade.dials[:3], grade.dials[_SATURATION] = grade.dials[:3].mean(), -1
+    return grade.weakened(_telling(whole, _EVEN))
 
 
 def dials_of(features: Any, weights: Mapping[str, Any]) -> Any:

@@ -1,5 +1,7 @@
 """A layer as an engine is to place it: its pixels, its shadow, and the light that it takes on."""
 
+import math
+
 import numpy as np
 
 from blobsmith.arrays import distance_to
@@ -10,10 +12,14 @@ from blobsmith.harmony.grader import fitting_grade
 from blobsmith.harmony.tone import toned
 from blobsmith.photo.cutout import Cutout
 from blobsmith.rendering.stack import Layer, Stack, Subject
+from blobsmith.shadows.cast import Gnomon, gnomon_of
+from blobsmith.shadows.figure import Light
 from blobsmith.shadows.illumination import Caster, Lighting
-from blobsmith.shadows.modes import Journey, new_shadow
+from blobsmith.shadows.modes import Journey, light_on, new_shadow
+from blobsmith.shadows.stance import Stance
 
 _INSIDE, _SURROUNDED = 0.5, 0.9
+_RESTORED = 0.6  # The sharpening of a thing at twice its size.
 
 
 def placement(
@@ -27,9 +33,10 @@ def placement(
         return None
     look, shadow, grade = layer.look, None, None
     if holes or not layer.is_in_place:
-        journey = _journey(layer, holes, cutout, transform)
+        journey = _journey(layer, holes, Stance(cutout, transform), lighting.photo.box)
         shadow = new_shadow(layer.shadow, look, journey, lighting)
-        grade = _grade(journey, lighting) if look["harmonize"] else None
+        grade = _grade(layer, journey, lighting) if look["harmonize"] else None
+        lighting.placed.append(journey.end)
     return Placement(
         element=element,
         cutout=toned(cutout, look),
@@ -40,32 +47,48 @@ def placement(
         shadow=shadow,
         grade=grade and grade.weakened(look["harmonize"]),
         harmony=0 if isinstance(layer.content, Subject) else look["harmonize"],
-        sharpen=look["sharpen"],
+        sharpen=look["sharpen"] + look["harmonize"] * _lost_sharpness(layer),
         stays=layer.is_untouched,
     )
 
 
-def _journey(layer: Layer, holes: list[Vacancy], cutout: Cutout, transform: Affine) -> Journey:
+def aim_of(layer: Layer, lighting: Lighting) -> tuple[Gnomon, Light | None]:
+    """What places the tip of its cast shadow, and the light that it has unless one is given."""
+    assert layer.content is not None
+    stance = Stance(*_cutout(layer.content, layer.transform, [], 0))
+    return gnomon_of(stance), light_on(_journey(layer, [], stance, lighting.photo.box), lighting)
+
+
+def _lost_sharpness(layer: Layer) -> float:
+    """Enlarging softens a thing from the photo. The engine measures that for a new one."""
+    zoom = math.sqrt(abs(np.linalg.det(layer.transform)))
+    return (
+        _RESTORED * min(max(round(zoom, 6) - 1, 0), 1) if isinstance(layer.content, Subject) else 0
+    )
+
+
+def _journey(layer: Layer, holes: list[Vacancy], end: Stance, frame: Box) -> Journey:
     source, old_shadow = layer.source, holes[0].shadow if holes else layer.old_shadow
     if old_shadow and not old_shadow.depth.any():  # A reflection, which tells nothing of the light.
         old_shadow = None
     return Journey(
-        start=source.region.box if source else None,
-        end=layer.box,
+        start=source.region if source else None,
+        end=end,
         motion=layer.transform if layer.content is source else None,
-        caster=Caster(source.region, old_shadow.in_plain_light())
+        caster=Caster(source.region, old_shadow.in_plain_light(), frame)
         if source and old_shadow
         else None,
-        cutout=cutout,
-        transform=transform,
     )
 
 
-def _grade(journey: Journey, lighting: Lighting) -> Grade | None:
+def _grade(layer: Layer, journey: Journey, lighting: Lighting) -> Grade | None:
     """A thing from this photo has its colours already, and can only lose the sun."""
+    end = journey.end
     if journey.motion is None:
-        return fitting_grade(journey.cutout, journey.transform, lighting.photo)
-    depth = lighting.dimming(journey.caster, journey.end) if journey.caster else None
+        is_sunlit = layer.shadow in ("auto", "cast") and lighting.is_sunlit(end.box)
+        sun = light_on(journey, lighting) if is_sunlit else None
+        return fitting_grade(end.cutout, end.transform, lighting.photo, sun and sun.direction)
+    depth = lighting.dimming(journey.caster, end.box) if journey.caster else None
     return None if depth is None else Grade.dimming(depth)
 
 

@@ -13,7 +13,8 @@ from blobsmith.arrays import Mask, Plane, distance_to
 from blobsmith.geometry import Box
 
 _FORESHORTENING = 0.45  # How far up the screen the ground rises, for each step away.
-_STEEPEST_BASE, _TALLEST_BASE = 1, 0.3  # Beyond this slope or share of its height is its flank.
+_STEEPEST_BASE, _TALLEST_BASE = 1, 0.3  # Beyond this slope or share of its size is its flank.
+_THICKEST_FLAT = 0.05  # Of the length of a thing that lies flat.
 _SUBPIXEL_BITS = 3
 
 
@@ -47,9 +48,27 @@ class Figure:
             slices.append([_stood_on(ground, outline[:, 0]) - (1, 1, 0) for outline in outlines])
         return cls(slices)
 
+    @classmethod
+    def lying(cls, mask: Mask) -> Self:
+        """Level slices, each with all of its outline."""
+        outlines, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+        top = min(0.7 * distance_to(~np.pad(mask, 1)).max(), _THICKEST_FLAT * max(mask.shape))
+        heights = np.linspace(0, top, 4 * round(top) + 2)
+        flat = [np.pad(outline[:, 0], ((0, 0), (0, 1))) for outline in outlines]
+        return cls([[np.add(one, (0, 0, height)) for one in flat] for height in heights])
+
+    @property
+    def top(self) -> Float[np.ndarray, "3"]:
+        """The middle of its highest part."""
+        points = self._points
+        return points[points[:, 2] >= 0.98 * points[:, 2].max()].mean(axis=0)
+
+    @property
+    def _points(self) -> Float[np.ndarray, "points 3"]:
+        return np.concatenate([one for part in self.slices for one in part])
+
     def reach(self, light: Light) -> Box:
-        points = _fallen(np.concatenate([one for part in self.slices for one in part]), light)
-        return Box.spanning(points)
+        return Box.spanning(_fallen(self._points, light))
 
     def shadow(self, light: Light, frame: Box) -> Mask:
         """Over `frame`, which is in the coordinates of the figure's mask."""
@@ -83,7 +102,8 @@ def base_line(mask: Mask) -> Float[np.ndarray, "width"]:
     """The ground's y at each x. From above, a base rises on both sides of its nearest point."""
     rows, columns = np.nonzero(mask)
     hull = cv2.convexHull(np.stack([columns, rows], axis=1))[:, 0]
-    lowest, highest = int(hull[:, 1].argmax()), rows.max() - _TALLEST_BASE * np.ptp(rows)
+    rise = _TALLEST_BASE * np.clip(np.ptp(columns), np.ptp(rows), 1.5 * np.ptp(rows))
+    lowest, highest = int(hull[:, 1].argmax()), rows.max() - rise
     base = {hull[lowest, 0]: hull[lowest, 1]}
     for way in (1, -1):
         for (x0, y0), (x1, y1) in pairwise(hull[(lowest + way * np.arange(len(hull))) % len(hull)]):

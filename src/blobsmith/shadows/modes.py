@@ -1,67 +1,87 @@
 """Which shadow an element casts in its new place."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from blobsmith.arrays import Planes
 from blobsmith.edits.options import Look, ShadowMode
-from blobsmith.geometry import Affine, Box
+from blobsmith.geometry import Affine, Box, Region, affine, overlap
 from blobsmith.notes import note
 from blobsmith.photo import Photo
-from blobsmith.photo.cutout import Cutout
 from blobsmith.shadows.cast import cast_shadow
-from blobsmith.shadows.contact import contact_shadow, is_over_sky, stands_on_ground
+from blobsmith.shadows.completion import whole_shadow
+from blobsmith.shadows.contact import is_over_sky, stands_on_ground
 from blobsmith.shadows.figure import Light
 from blobsmith.shadows.illumination import Caster, Lighting
+from blobsmith.shadows.occlusion import contact_shadow, darkens_the_ground
 from blobsmith.shadows.shadow import Shadow
+from blobsmith.shadows.stance import Stance
 
 _LARGEST_TURN = 30  # Degrees. The light doesn't turn with an element, and beyond this it shows.
 _SMALLEST = 12  # Pixels. A smaller element's shadow isn't worth a look for the light.
 _DEEPEST = 1.5  # Times the photo's usual shadow.
+_RELIEF = 0.015  # The height of grass, as a share of an element's size.
+_GLANCE = 64  # Cells to a side.
+_ALIKE, _ALIKE_IN_A_POOL = 0.75, 0.55  # The IoU of outlines that have much the same shadow.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Journey:
     """How an element got to its place."""
 
-    start: Box | None  # Of itself, or of what it replaces. An added element has none.
-    end: Box
+    start: Region | None  # Itself, or what it replaces. An added element has none.
+    end: Stance
     motion: Affine | None  # None for an element from another picture.
     caster: Caster | None  # What stood at the start, if that had a shadow.
-    cutout: Cutout
-    transform: Affine  # From the cutout to the photo.
+
+
+class _Parts(NamedTuple):
+    """Of an element's shadow. One that is carried has its contact in it already."""
+
+    thrown: Shadow | None = None
+    has_contact: bool = True
 
 
 def new_shadow(mode: ShadowMode, look: Look, journey: Journey, lighting: Lighting) -> Shadow | None:
-    opacity, softness = look["shadow_opacity"], look["shadow_softness"]
-    if not opacity:
+    opacity, softness, stance = look["shadow_opacity"], look["shadow_softness"], journey.end
+    if not opacity or mode in ("keep", "none"):
         return None
-    shadow = _chosen(mode, look["light"] and Light(*look["light"]), journey, lighting)
+    shadow, has_contact = _chosen(mode, look["light"] and Light(*look["light"]), journey, lighting)
+    if shadow:
+        shadow = lighting.laid(shadow.blurred(softness), stance.box)
+    if has_contact:  # In the sun and in the shade alike.
+        contact = contact_shadow(stance).blurred(softness)
+        shadow = replace(
+            shadow.joined(contact) if shadow else contact, relief=_RELIEF * stance.size
+        )
     if shadow is None and (opacity < 1 or softness):
         finding = "the element gets no shadow, so there is none to lighten or blur"
         note(finding, "light", remedy="give {light}")
-    return shadow and shadow.blurred(softness).lightened(opacity)
+    return shadow and shadow.lightened(opacity)
 
 
-def _chosen(
-    mode: ShadowMode, light: Light | None, journey: Journey, lighting: Lighting
-) -> Shadow | None:
+def light_on(journey: Journey, lighting: Lighting) -> Light | None:
+    """The one that the photo shows: by the shadow that it had, or else by those of other things."""
+    return (journey.caster and journey.caster.light) or lighting.light
+
+
+def _chosen(mode: ShadowMode, light: Light | None, journey: Journey, lighting: Lighting) -> _Parts:
     """A `light` that is given is the user's wish for a cast shadow."""
-    caster, motion = journey.caster, journey.motion
+    caster, motion, stance = journey.caster, journey.motion, journey.end
     if mode == "auto" and light is None:
         if not _is_grounded(journey, lighting.photo):
-            return None
+            return _Parts(has_contact=False)
         if caster and motion is not None and _keeps_its_light(motion):
-            return lighting.laid(caster.shadow.mapped(motion))
-        if max(journey.end.shape) < _SMALLEST:
+            return _Parts(whole_shadow(caster).mapped(motion), has_contact=False)
+        if caster and motion is None and _suits(caster, stance):
+            return _Parts(whole_shadow(caster).mapped(_onto(caster.thing.box, stance.box)))
+        if max(stance.box.shape) < _SMALLEST:
             mode = "contact"
-    if mode in ("keep", "none"):
-        return None
-    if mode != "contact" and (light := light or (caster and caster.light) or lighting.light):
-        depth = _depth_in_the_open(caster, lighting)
-        return lighting.laid(cast_shadow(journey.cutout, journey.transform, light, depth))
+    if mode != "contact" and (light := light or light_on(journey, lighting)):
+        return _Parts(cast_shadow(stance, light, _depth_in_the_open(caster, lighting)))
     if mode == "cast":
         note(
             "no shadow in the photo shows a direction, so it gets a contact shadow",
@@ -73,7 +93,20 @@ def _chosen(
             "the element's own shadow can't turn or flip with it, so it gets a contact shadow",
             "light",
         )
-    return contact_shadow(journey.cutout, journey.transform)
+    return _Parts()
+
+
+def _suits(caster: Caster, stance: Stance) -> bool:
+    """Whether a replacement can stand in the old shadow, which is truer than a drawn one."""
+    old, (new, _) = caster.thing, stance.silhouette(_GLANCE)
+    likeness = overlap(Region.of(old.cover(old.box, new.shape) > 0.5), Region.of(new))
+    return likeness > (_ALIKE if caster.light else _ALIKE_IN_A_POOL)
+
+
+def _onto(old: Box, new: Box) -> Affine:
+    """From the ground under one to that under the other."""
+    feet = (((box.x0 + box.x1 - 1) / 2, box.y1 - 0.5) for box in (old, new))
+    return affine(np.eye(2) * new.width / old.width, *feet)
 
 
 def _depth_in_the_open(caster: Caster | None, lighting: Lighting) -> Planes:
@@ -85,13 +118,14 @@ def _depth_in_the_open(caster: Caster | None, lighting: Lighting) -> Planes:
 
 def _is_grounded(journey: Journey, photo: Photo) -> bool:
     """A thing that stood on this ground without a shadow needs none elsewhere on it."""
-    start = journey.start
-    if is_over_sky(photo, journey.end) and not (start and is_over_sky(photo, start)):
+    start, end = journey.start, journey.end.box
+    if is_over_sky(photo, end) and not (start and is_over_sky(photo, start.box)):
         return False
     if journey.caster:
         return True
-    stood = journey.motion is not None and start and stands_on_ground(photo, start)
-    return not stood and stands_on_ground(photo, journey.end)
+    if journey.motion is not None and start and stands_on_ground(photo, start.box):
+        return darkens_the_ground(photo, start)
+    return stands_on_ground(photo, end)
 
 
 def _keeps_its_light(motion: Affine) -> bool:

@@ -23,6 +23,7 @@ class Shadow:
     depth: Planes  # Red, green and blue are each multiplied by exp(−depth).
     transform: Affine  # From the cells.
     harsh: Mask | None = None  # Cells too dark or sharp-edged for dividing to restore the ground.
+    relief: float = 0  # How many pixels rough ground shifts its edge. A real one is ragged already.
 
     @classmethod
     def faded(cls, depth: Planes, harsh: Mask, transform: Affine, cells: int) -> Self | None:
@@ -37,6 +38,25 @@ class Shadow:
     @property
     def box(self) -> Box:
         return Box.of(self.depth).grown(1).mapped(self.transform)
+
+    @property
+    def cell(self) -> float:
+        """In pixels."""
+        return math.sqrt(abs(np.linalg.det(self.transform)))
+
+    def covering(self, box: Box) -> Self:
+        """With as many more cells as it takes to reach all of `box`."""
+        own = Box.of(self.depth)
+        cells = own | box.mapped(np.linalg.inv(self.transform))
+        depth = np.zeros((*cells.shape, 3), np.float32)
+        depth[own.within(cells).slices] = self.depth
+        transform = self.transform @ translation(cells.x0, cells.y0)
+        return replace(self, depth=depth, transform=transform, harsh=None)
+
+    def joined(self, other: "Shadow") -> Self:
+        """Where they overlap it is a little darker than the deeper, for each hides other light."""
+        wide = self.covering(other.box)
+        return replace(wide, depth=np.hypot(wide.depth, other.on_cells_of(wide)))
 
     def mapped(self, transform: Affine) -> Self:
         return replace(self, transform=transform @ self.transform)

@@ -6,8 +6,8 @@ from weakref import WeakKeyDictionary
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, Planes, distance_to, parts_of
-from blobsmith.geometry import Box, Region
+from blobsmith.arrays import Mask, Plane, Planes, dilated, distance_to, parts_of
+from blobsmith.geometry import Affine, Box, Region
 from blobsmith.models.store import Models
 from blobsmith.parallel import lazy
 from blobsmith.photo import Photo
@@ -15,6 +15,7 @@ from blobsmith.shadows.detection import load_finder
 from blobsmith.shadows.figure import Light
 from blobsmith.shadows.shadow import Shadow
 from blobsmith.shadows.sunlight import Sundial, read_light
+from blobsmith.shadows.surfaces import ramp
 from blobsmith.shadows.trace import Grid
 from blobsmith.shadows.tracer import look
 
@@ -23,6 +24,7 @@ _CELLS = 90_000
 _TOUCHING, _EDGE = 5, 3
 _SMALLEST_THING, _MOST_THINGS, _SHORTEST_EDGE = 60, 6, 30
 _FAINTEST, _DEEPEST = 0.15, 1.6
+_MAYBE = 0.15  # The finder's odds on the fringe of a thing.
 _WITHOUT = "the photo's light is unknown, so it counts as diffuse"
 
 _surveys = WeakKeyDictionary[Photo, "Survey"]()
@@ -63,12 +65,12 @@ class Survey:
         if shadow:
             cells = shadow.mapped(np.linalg.inv(self.grid.to_photo))
             gone |= cells.over(Box.of(gone)).mean(axis=2) > _FAINTEST
-        return replace(self, shade=self.shade * (distance_to(gone) > 2))
+        is_left = distance_to(gone) > 2
+        return replace(self, shade=self.shade * is_left, things=self.things * is_left)
 
     def shade_under(self, element: Box) -> float:
         """The share of the ground around its foot that lies in shade."""
-        foot = Box(element.x0, element.y1, element.x1, element.y1).grown(max(element.shape) // 6)
-        cells = foot.mapped(np.linalg.inv(self.grid.to_photo)).grown(1) & Box.of(self.shade)
+        cells = _around_foot(element, self.grid.to_photo) & Box.of(self.shade)
         ground = 1 - self.things[cells.slices]
         return float((self.shade[cells.slices] * ground).sum() / (ground.sum() + 1))
 
@@ -88,6 +90,28 @@ class Survey:
         lost = Shadow(share, area.to_photo).on_cells_of(shadow)[..., None]
         return replace(shadow, depth=shadow.depth - lost * np.minimum(shadow.depth, self.depth))
 
+    def things_in(self, box: Box, element: Box, photo: Photo) -> Shadow | None:
+        """How much of each cell in `box` shows a thing, other than one that `element` is put on."""
+        things = self.things.copy()
+        for part in parts_of(things > _MAYBE):
+            if carries(things * part, self.grid.to_photo, element):
+                things[part] = 0
+        if not (box := box & photo.box):
+            return None
+        area = Grid.over(box, 4 * _CELLS)
+        likely = area.take(things, self.grid)
+        is_ground = area.take(dilated(self.things), self.grid) < _MAYBE
+        if likely.max() < 0.5 or is_ground.sum() < _SMALLEST_THING:
+            return None
+        # The finder's cells are coarse, so near a thing, whatever is unlike the ground is of it.
+        colours = area.logs(photo)
+        offsets = colours - colours[is_ground].mean(axis=0)
+        spread = np.linalg.inv(np.cov(colours[is_ground].T) + 3e-4 * np.eye(3))
+        unlike = np.sqrt(((offsets @ spread) * offsets).sum(axis=2, dtype=np.float32))
+        is_near = ramp(area.take(dilated(things, 5), self.grid), _MAYBE, 0.5)
+        share = np.maximum(is_near * ramp(unlike, 2, 3.5), ramp(likely, 0.7, 0.9))
+        return Shadow(share, area.to_photo)
+
     def _sundial(self, thing: Mask, shadows: list[Mask]) -> Sundial:
         low = np.arange(len(thing))[:, None] > np.nonzero(thing)[0].mean()
         near = distance_to(thing & low) <= _TOUCHING
@@ -98,6 +122,17 @@ class Survey:
         """At each cell, the mean of the nearby cells among those."""
         weight = cv2.GaussianBlur(where.astype(np.float32), (0, 0), _EDGE)[..., None]
         return cv2.GaussianBlur(self.logs * where[..., None], (0, 0), _EDGE) / (weight + 1e-9)
+
+
+def carries(thing: Plane, to_photo: Affine, element: Box) -> bool:
+    """Whether a thing lies all around an element's foot, as a table or a plate does."""
+    cells = _around_foot(element, to_photo)
+    return bool(thing[(cells & Box.of(thing)).slices].sum() > 0.4 * cells.area)
+
+
+def _around_foot(element: Box, to_photo: Affine) -> Box:
+    foot = Box(element.x0, element.y1, element.x1, element.y1).grown(max(element.shape) // 6)
+    return foot.mapped(np.linalg.inv(to_photo)).grown(1)
 
 
 def survey_of(photo: Photo, models: Models) -> Survey | None:

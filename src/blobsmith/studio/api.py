@@ -13,13 +13,17 @@ from blobsmith.notes import taking_notes
 from blobsmith.photo import Photo
 from blobsmith.photo.reader import decode_photo
 from blobsmith.progress import Progress
+from blobsmith.rendering.placement import aim_of
+from blobsmith.rendering.stack import Layer
 from blobsmith.selection.masks import read_cover
+from blobsmith.shadows.illumination import Lighting
 from blobsmith.studio import limits, picks, screen
 from blobsmith.studio.document import Document, as_elements, as_recipe
 from blobsmith.studio.exports import export, find_export
 from blobsmith.studio.jobs import events_of
 from blobsmith.studio.library import Library, keep_thumbnail
 from blobsmith.studio.messages import (
+    Aim,
     Event,
     Export,
     Exported,
@@ -210,10 +214,15 @@ def upload_plate(workspace: TheWorkspace, data: Upload) -> Imported:
 @router.post("/{id}/sprites")
 def draw_sprite(workspace: TheWorkspace, document: Document) -> Sprite:
     """The document's frontmost element, alone."""
-    shown = [layer for layer in workspace.stack(document).layers if layer.content]
-    if not shown:
-        raise BlobsmithError("the recipe leaves no element to draw")
-    return screen.sprite(shown[-1], workspace.photo.metadata.profile)
+    return screen.sprite(_frontmost(workspace, document), workspace.photo.metadata.profile)
+
+
+@router.post("/{id}/aims")
+def find_aim(workspace: TheWorkspace, document: Document) -> Aim:
+    """Where the cast shadow of the document's frontmost element starts, and where it ends."""
+    layer = _frontmost(workspace, document)
+    (base, height), light = aim_of(layer, Lighting(workspace.photo, workspace.models))
+    return Aim(foot=layer.foot, base=base, height=height, light=light)
 
 
 @router.post("/{id}/previews", **_BRIEF)
@@ -242,6 +251,12 @@ async def start_export(workspace: TheWorkspace, wanted: Export) -> AsyncIterable
 def download_export(project: TheProject, name: str) -> FileResponse:
     """A project keeps its last three exports, and all of the last hour."""
     return FileResponse(find_export(project, name), media_type="application/octet-stream")
+
+
+def _frontmost(workspace: Workspace, document: Document) -> Layer:
+    if not (shown := [layer for layer in workspace.stack(document).layers if layer.content]):
+        raise BlobsmithError("the recipe leaves no element to draw")
+    return shown[-1]
 
 
 def _with_notes(work: Callable[[], Answer]) -> Answer:

@@ -166,6 +166,18 @@ class Horizon(BaseModel):
     y: float | None
 
 
+class Aim(BaseModel):
+    """A cast shadow's tip lies `height` ÷ tan(ELEVATION) from `base`, which is under the top.
+
+    `light` is the one that the photo shows, if it shows any.
+    """
+
+    foot: tuple[float, float]
+    base: tuple[float, float]
+    height: float
+    light: tuple[float, float] | None
+
+
 class Shape(BaseModel):
     """Where an element is. Its blob is CX, CY, A, B, DEG."""
 

@@ -10,8 +10,9 @@ from blobsmith.arrays import Mask, Rgba
 from blobsmith.engines.contract import Placement
 from blobsmith.engines.resampling import footprint, resample
 from blobsmith.geometry import Box
-from blobsmith.harmony.blur_and_grain import harmonized, sharpened
+from blobsmith.harmony.blur_and_grain import Surroundings, harmonized, sharpened
 from blobsmith.parallel import for_each, strips
+from blobsmith.shadows.relief import draped
 
 
 def context_of(placement: Placement) -> Box:
@@ -23,11 +24,12 @@ def place_all(placements: Sequence[Placement], canvas: Rgba, drawn: Mask) -> Non
     """Back to front, on the premultiplied `canvas`. Notes where in `drawn`."""
     # An element is adapted to the photo, whatever else has been laid on that.
     ground = canvas.copy() if any(one.harmony for one in placements[1:]) else canvas
+    is_photo = ~drawn  # A fill may be softer than the photo.
     for placement in placements:
-        _place(placement, ground, canvas, drawn)
+        _place(placement, ground, is_photo, canvas, drawn)
 
 
-def _place(placement: Placement, ground: Rgba, canvas: Rgba, drawn: Mask) -> None:
+def _place(placement: Placement, ground: Rgba, is_photo: Mask, canvas: Rgba, drawn: Mask) -> None:
     shadow, box = placement.shadow, context_of(placement) & Box.of(canvas)
     if not box:
         return
@@ -35,16 +37,17 @@ def _place(placement: Placement, ground: Rgba, canvas: Rgba, drawn: Mask) -> Non
     if placement.grade:
         element = placement.cutout.region.box.mapped(placement.transform) & box
         placement.grade.apply(colours, (element or box).within(box))
+    if placement.harmony:
+        rng = np.random.default_rng(placement.seed)
+        around = Surroundings(ground[box.slices], is_photo[box.slices])
+        colours, matte = harmonized(colours, matte, around, placement.harmony, rng)
     if placement.sharpen:
         zoom = math.sqrt(abs(np.linalg.det(placement.transform)))
         colours, matte = sharpened(colours, matte, placement.sharpen, zoom)
-    if placement.harmony:
-        rng = np.random.default_rng(placement.seed)
-        colours, matte = harmonized(colours, matte, ground[box.slices], placement.harmony, rng)
     if placement.stays:  # Elsewhere the photo already shows it, edge and all.
         matte = matte * drawn[box.slices]
     if shadow:
-        shadow.cast(canvas, drawn)
+        draped(shadow, canvas).cast(canvas, drawn)
     area = canvas[box.slices]
 
     def lay(rows: slice) -> None:
