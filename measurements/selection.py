@@ -1,6 +1,7 @@
 """How well one click, or a box, recovers COCO's masks, and whether a gross miss gets a note."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import astuple
 from itertools import islice
 from tempfile import TemporaryDirectory
@@ -23,6 +24,10 @@ _LARGE, _GROSS = 0.01, 10  # Of the photo; and times the labelled object.
 
 def iou(first: np.ndarray, second: np.ndarray) -> float:
     return (first & second).sum() / (first | second).sum()
+
+
+def with_error(values: Sequence[float]) -> str:
+    return f"{np.mean(values):.3f} ± {np.std(values) / np.sqrt(len(values)):.3f}"
 
 
 def answer(selector: Selector, photo: Photo, selection: Selection) -> tuple[np.ndarray, bool]:
@@ -54,17 +59,21 @@ def measure(photos: list[coco.LabelledPhoto], selector: Selector, blind: Selecto
 
     print("| Prompt | Objects | Mean IoU |\n|---|---|---|")
     for name, values in scores.items():
-        error = np.std(values) / np.sqrt(len(values))
-        print(f"| {name} | {len(values)} | {np.mean(values):.3f} ± {error:.3f} |")
+        print(f"| {name} | {len(values)} | {with_error(values)} |")
     print("\n| Clicks | Count | Share |\n|---|---|---|")
     for name, values in events.items():
         print(f"| {name} | {sum(values)} of {len(values)} | {np.mean(values):.1%} |")
 
 
-def main() -> None:
-    arguments = coco.argument_parser(__doc__).parse_args()
+def photos_asked_for(description: str | None) -> list[coco.LabelledPhoto]:
+    """By the command line. Each has a large object."""
+    arguments = coco.argument_parser(description).parse_args()
     photos = coco.load(arguments.coco, arguments.split)
-    photos = list(islice((photo for photo in photos if photo.objects()), arguments.photos))
+    return list(islice((photo for photo in photos if photo.objects()), arguments.photos))
+
+
+def main() -> None:
+    photos = photos_asked_for(__doc__)
     log.disabled = True
     with TemporaryDirectory() as no_model:
         measure(photos, Selector(), Selector(Models(detector_model=no_model)))

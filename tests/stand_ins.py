@@ -1,6 +1,7 @@
 """Stand-ins for the models, which see flat colours on the grey-green `ground`."""
 
 import json
+from dataclasses import astuple
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from helpers import ground
 from blobsmith import Scene
 from blobsmith.geometry import Box
 from blobsmith.selection.models import SelectionModels
-from blobsmith.selection.proposal import Detection, Proposal, box_overlap
+from blobsmith.selection.proposal import Detection, Proposal, box_overlap, corners_in
 
 CLASSES = [
     "person",
@@ -52,27 +53,36 @@ class ColourSegmenter:
         return [max(things, key=lambda one: box_overlap(one.extent, box))] * 4
 
 
+def detected(name, mask, confidence=0.99):
+    return Detection(name, corners_in(Box.of(mask), astuple(Box.around(mask))), confidence)
+
+
 @pytest.fixture
 def stage(monkeypatch, tmp_path):
     """Paints (name, mask) pairs, each in its own colour. The detector finds those with names."""
     (tmp_path / "config.json").write_text(json.dumps({"id2label": dict(enumerate(CLASSES))}))
     monkeypatch.setattr("blobsmith.selection.models.locate", lambda *_: tmp_path)
     monkeypatch.setattr(SelectionModels, "segmenter", ColourSegmenter())
-    seen = {}
+    seen, named = {}, []
 
     class Detector:
         def detect(self, picture):
-            return seen[picture.tobytes()]
+            return seen.get(picture.tobytes(), [])
+
+        def glance(self, picture, width, height):
+            """In a part of a photo, it knows the things of the last stage by their colours."""
+            masks = ((name, (picture == colour).all(axis=2)) for name, colour in named)
+            return [detected(name, mask) for name, mask in masks if name and mask.any()]
 
     monkeypatch.setattr("blobsmith.selection.models._detector", lambda *_: Detector())
 
     def stage(*things, shape=(256, 256)):
         pixels, found = ground(*shape), []
+        named.clear()
         for index, (name, mask) in enumerate(things):
-            pixels[mask] = 250, 20, 20 + 25 * index
-            box = Box.around(mask)
-            corners = np.divide((box.x0, box.y0, box.x1, box.y1), shape[::-1] * 2)
-            found += [Detection(name, tuple(corners), 0.99)] * bool(name)
+            pixels[mask] = colour = 250, 20, 20 + 25 * index
+            named.append((name, colour))
+            found += [detected(name, mask)] * bool(name)
         seen[pixels.tobytes()] = found
         return Scene(pixels)
 

@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 
 from blobsmith.selection.cache import cached
@@ -15,3 +17,14 @@ def test_damage_that_keeps_a_files_length_is_noticed_and_mended(tmp_path, monkey
         np.testing.assert_equal(cached("key", lambda: TENSORS), TENSORS)
         assert file.read_bytes() == sound
     np.testing.assert_equal(cached("key", dict), TENSORS)
+
+
+def test_the_least_lately_used_files_make_room(tmp_path, monkeypatch):
+    monkeypatch.setenv("BLOBSMITH_CACHE", str(tmp_path))
+    monkeypatch.setattr("blobsmith.selection.cache._BYTES_KEPT", 2_000_000)
+    for age, key in enumerate("ab"):
+        cached(key, lambda: TENSORS)
+        os.utime(next(tmp_path.rglob(f"{key}.*")), (age, age))
+    cached("a", dict)
+    cached("c", lambda: TENSORS)
+    assert sorted(file.stem for file in tmp_path.rglob("*.safetensors")) == ["a", "c"]

@@ -8,6 +8,7 @@ from helpers import disc, ground, painted
 from blobsmith import Scene
 from blobsmith.geometry import Box
 from test_support.specks import paint_specks
+from test_support.wires import hang_wire
 
 
 def iou(first, second):
@@ -29,7 +30,7 @@ def test_a_click_gets_each_speck_of_a_large_photo(selection_models):
         assert iou(scene.select(at=[(x, y)]).mask, truth) > 0.6
 
 
-def test_a_click_follows_its_wire_through_a_crossing_to_both_ends(selection_models):
+def test_a_click_follows_its_wire_through_a_crossing_to_both_ends(stage):
     pixels, xs = sky(400, 600), np.arange(0, 600)
     course = np.column_stack([xs, np.rint(200 - ((xs - 300) / 40) ** 2)]).astype(np.int32)
     wire = cv2.polylines(np.zeros((400, 600), np.uint8), [course], False, 1, 2) > 0
@@ -39,6 +40,18 @@ def test_a_click_follows_its_wire_through_a_crossing_to_both_ends(selection_mode
     is_dark = scene.render().pixels[..., 2] < 130
     assert is_dark[wire & ~other].mean() < 0.02
     assert is_dark[other].mean() > 0.95
+
+
+@pytest.mark.parametrize("x", [60, 300], ids=["on the sky", "on the roof"])
+def test_a_click_follows_its_wire_across_a_roof(x, selection_models):
+    rng, pixels = np.random.default_rng(1), sky(400, 600)
+    tiles = np.kron(rng.uniform(0.5, 1.3, (50, 24)), np.ones((8, 12)))
+    tiles[::8] = tiles[:, ::12] = 0.45
+    pixels[:, 150:438] = tiles[..., None] * (175, 70, 50)
+    pixels, wire, course = hang_wire(pixels, rng)
+    mask = Scene(pixels).select(at=tuple(course[x])).mask
+    assert mask[wire].mean() > 0.95
+    assert mask.sum() < 3 * wire.sum()
 
 
 @pytest.mark.parametrize(("x", "y"), [(8, 9), (410, 300), (500, 503)])

@@ -1,15 +1,18 @@
 """A picture of what was selected: its outline, blob, shadow, attached things and matches."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
 from blobsmith.arrays import Mask, Srgb
-from blobsmith.geometry import Box, Region, affine, heart_of, map_points, rotation, without
+from blobsmith.geometry import Box, Region, affine, heart_of, map_points, rotation, union, without
 from blobsmith.rendering.stack import Subject
 
 _LONGEST_SIDE = 2048
 _THING, _ATTACHED, _SHADOW, _BLOB = (255, 40, 160), (255, 170, 0), (0, 170, 255), (255, 255, 255)
-_TINT = 0.3
+_TINT, _FONT = 0.3, cv2.FONT_HERSHEY_SIMPLEX
+_LARGE = 25  # A match of this many squared radii loses an eighth of itself under its badge.
 _BITS = 4  # Of a pixel, in the points that OpenCV draws.
 
 
@@ -20,8 +23,7 @@ def draw_preview(subject: Subject) -> Srgb:
         canvas.mark(without(part.shade(), subject.region), _SHADOW)
     canvas.mark(without(subject.region, subject.own), _ATTACHED)
     canvas.mark(subject.own, _THING)
-    for number, match in enumerate(subject.matches, 1):
-        canvas.label(str(number), heart_of(match))
+    canvas.number(subject.matches)
     if not subject.matches:
         blob = subject.blob
         turns = np.linspace(0, 2 * np.pi, 120)
@@ -57,18 +59,45 @@ class _Canvas:
         ]
         cv2.polylines(self.pixels, points, True, colour, self._line, cv2.LINE_AA, _BITS)
 
-    def label(self, text: str, point: tuple[int, int]) -> None:
-        font, size = cv2.FONT_HERSHEY_SIMPLEX, 0.2 + 0.2 * self._line
-        (width, height), _ = cv2.getTextSize(text, font, size, self._line)
-        radius = max(width, height) // 2 + 2 + 2 * self._line
-        centre = map_points(self._shrink, np.array(point))
-        x, y = (
-            centre.clip(radius, np.subtract(self.pixels.shape[1::-1], radius)).astype(int).tolist()
-        )
-        cv2.circle(self.pixels, (x, y), radius, (0, 0, 0), cv2.FILLED, cv2.LINE_AA)
-        corner = x - width // 2, y + height // 2
-        cv2.putText(self.pixels, text, corner, font, size, _BLOB, self._line, cv2.LINE_AA)
+    def number(self, matches: Sequence[Region]) -> None:
+        """A badge lies on its match if that is large, and else beside it, where it hides least."""
+        if not matches:
+            return
+        taken, size = self._shrunk(union(matches)).copy(), 0.2 + 0.2 * self._line
+        for number, match in enumerate(matches, 1):
+            (width, height), _ = cv2.getTextSize(str(number), _FONT, size, self._line)
+            radius = max(width, height) // 2 + 2 + 2 * self._line
+            x, y = heart = map_points(self._shrink, np.array(heart_of(match))).astype(int).tolist()
+            if match.area * self._shrink[0, 0] ** 2 < _LARGE * radius**2:
+                x, y = _place_beside(match.box.mapped(self._shrink), radius, taken)
+                cv2.line(self.pixels, (x, y), heart, _BLOB, 1, cv2.LINE_AA)
+            x, y = _kept_inside((x, y), radius, taken)
+            taken[_badge((x, y), radius, taken).slices] = True
+            cv2.circle(self.pixels, (x, y), radius, (0, 0, 0), cv2.FILLED, cv2.LINE_AA)
+            corner = x - width // 2, y + height // 2
+            cv2.putText(
+                self.pixels, str(number), corner, _FONT, size, _BLOB, self._line, cv2.LINE_AA
+            )
 
     def _shrunk(self, region: Region) -> Mask:
         mask, size = region.over(self._photo).view(np.uint8), self.pixels.shape[1::-1]
         return cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT).view(bool)
+
+
+def _place_beside(match: Box, radius: int, taken: Mask) -> tuple[int, int]:
+    """The nearest of those that hide least."""
+    (x, y), places = match.middle, []
+    for gap in range(radius + 3, 8 * radius, 2 * radius):
+        ring = match.grown(gap)
+        places += [(x, ring.y0), (x, ring.y1), (ring.x0, y), (ring.x1, y)]
+    places = [_kept_inside(place, radius, taken) for place in places]
+    return min(places, key=lambda place: taken[_badge(place, radius, taken).slices].sum())
+
+
+def _kept_inside(centre: tuple[int, int], radius: int, canvas: Mask) -> tuple[int, int]:
+    x, y = np.clip(centre, radius, np.subtract(canvas.shape[::-1], radius)).tolist()
+    return x, y
+
+
+def _badge(centre: tuple[int, int], radius: int, canvas: Mask) -> Box:
+    return Box.spanning([centre]).grown(radius + 1) & Box.of(canvas)

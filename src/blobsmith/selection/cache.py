@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -12,7 +13,8 @@ from blobsmith.arrays import digest
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import cache_folder, write_atomically
 
-_FILES_KEPT = 64  # An embedding takes 8 MB.
+_BYTES_KEPT = 540_000_000  # An embedding takes 8 MB.
+_LEAST_BYTES = 1_000_000  # A file counts as this much, so that there are never thousands.
 
 
 def cached(key: str, compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
@@ -30,10 +32,15 @@ def cached(key: str, compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, 
         path.parent.mkdir(parents=True, exist_ok=True)
         data = save(tensors, _checksum(tensors))
         write_atomically(path, data, allowed=0o600)  # It shows the photo.
-        files = sorted(path.parent.glob("*.safetensors"), key=lambda file: file.stat().st_mtime)
-        for old in files[:-_FILES_KEPT]:
-            old.unlink(missing_ok=True)
+        _drop_the_oldest(path.parent)
     return tensors
+
+
+def _drop_the_oldest(folder: Path) -> None:
+    total, files = 0, {file: file.stat() for file in folder.glob("*.safetensors")}
+    for file in sorted(files, key=lambda one: -files[one].st_mtime):
+        if (total := total + max(files[file].st_size, _LEAST_BYTES)) > _BYTES_KEPT:
+            file.unlink(missing_ok=True)
 
 
 def _checksum(tensors: dict[str, np.ndarray]) -> dict[str, str]:

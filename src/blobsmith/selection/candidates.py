@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from blobsmith.geometry import Point
-from blobsmith.selection.proposal import Detection, Proposal, box_overlap, padded
+from blobsmith.selection.proposal import Corners, Detection, Proposal, box_overlap, padded
 from blobsmith.selection.view import ROOM, View
 
 # The click itself, a box of the detector's, or the box around one of the click's own readings.
@@ -22,17 +22,22 @@ class Candidate:
     detection: Detection | None = None
 
 
-def candidates_at(view: View, click: Point, detections: Sequence[Detection]) -> list[Candidate]:
-    """The click stays out of a box's prompt, where it would pull SAM towards a part."""
+def candidates_at(
+    view: View, click: Point, detections: Sequence[Detection], earlier: Sequence[Corners] = ()
+) -> list[Candidate]:
+    """The click stays out of a box's prompt, where it would pull SAM towards a part.
+
+    The boxes of `earlier` answers are tried as the click's own are.
+    """
     readings = view.read(at=[click])
     found = [Candidate(reading, "click", rank) for rank, reading in enumerate(readings)]
-    outlines = [reading.extent for reading in readings if reading.mask.any()]
+    outlines = [*earlier, *(reading.extent for reading in readings if reading.mask.any())]
     for detection in _likely(click, readings, detections):
         boxed = view.read(box=padded(detection.box, ROOM))
         found += [Candidate(one, "detected", rank, detection) for rank, one in enumerate(boxed)]
     # A whole that SAM only suspects comes out ragged, and its own box makes it commit.
     for index, outline in enumerate(outlines):
-        if all(box_overlap(outline, earlier) < _SAME_BOX for earlier in outlines[:index]):
+        if all(box_overlap(outline, other) < _SAME_BOX for other in outlines[:index]):
             boxed = view.read(box=padded(outline, ROOM))
             found += [Candidate(one, "framed", rank) for rank, one in enumerate(boxed)]
     return [one for one in found if one.proposal.mask.any()]

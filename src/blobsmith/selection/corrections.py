@@ -18,7 +18,7 @@ from blobsmith.geometry import (
     within,
     without,
 )
-from blobsmith.selection.one_click import thing_at
+from blobsmith.selection.one_click import Detect, thing_at
 from blobsmith.selection.proposal import Detection, box_overlap
 from blobsmith.selection.view import View
 
@@ -32,31 +32,29 @@ def corrected(
     things: Sequence[Region],
     at: Sequence[Point],
     not_at: Sequence[Point],
-    detections: Sequence[Detection],
+    detect: Detect,
     kept: Sequence[Point],
+    *,
+    is_hurried: bool = False,
 ) -> list[Region]:
     """A click that the things already agree with changes nothing. The points `kept` stay in."""
     things = list(things)
     for click in at:
         if not any(holds(thing, click) for thing in things):
-            things = _including(view, things, click, kept, detections)
+            new = thing_at(view, click, detect, is_hurried=is_hurried)
+            things = _including(view, things, new, click, kept)
     for click in not_at:
         things = [
-            _excluding(view, thing, click, kept, detections) if holds(thing, click) else thing
+            _excluding(view, thing, click, kept, detect(view)) if holds(thing, click) else thing
             for thing in things
         ]
     return [thing for thing in things if thing.box]
 
 
 def _including(
-    view: View,
-    things: list[Region],
-    click: Point,
-    at: Sequence[Point],
-    detections: Sequence[Detection],
+    view: View, things: list[Region], new: Region, click: Point, at: Sequence[Point]
 ) -> list[Region]:
     """A missed part joins its thing. Anything else is a thing of its own."""
-    new = thing_at(view, click, detections)
     for index, thing in enumerate(things):
         whole = new
         if shared(new, thing) < _SAME_THING * thing.area and new.area > thing.area:

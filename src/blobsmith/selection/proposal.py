@@ -1,8 +1,8 @@
-"""What the models propose, in fractions of the photo's width and height."""
+"""What the models propose, in fractions of the width and height of the frame that they see."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
 
@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from blobsmith.arrays import Mask, Plane, dilated, opened, reaching_border
-from blobsmith.geometry import Box, Point, scaling
+from blobsmith.geometry import Box, Point, scaling, translation
 
 Corners: TypeAlias = tuple[float, float, float, float]  # x0, y0, x1, y1, as fractions.
 
@@ -22,7 +22,7 @@ _SURE = 0.7
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
-    """A mask as SAM gives it: logits on a small square grid that covers the whole photo."""
+    """A mask as SAM gives it: logits on a small grid that covers the whole frame."""
 
     logits: Plane
     score: float  # SAM's own estimate of its IoU.
@@ -30,6 +30,10 @@ class Proposal:
     @cached_property
     def mask(self) -> Mask:
         return self.logits > 0
+
+    @cached_property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.mask))
 
     @cached_property
     def extent(self) -> Corners:
@@ -97,6 +101,13 @@ class Proposal:
             mask[box.slices] = logits > 0
         return mask
 
+    def moved(self, frame: Box, other: Box, grid: tuple[int, int]) -> "Proposal":
+        """From its own frame to a `grid` over another, which lies within that."""
+        shift = translation(frame.x0 - other.x0, frame.y0 - other.y0)
+        onto = scaling(other.shape, grid) @ shift @ scaling(self.logits.shape, frame.shape)
+        logits = cv2.warpAffine(self.logits, onto[:2], grid[::-1], borderMode=cv2.BORDER_REPLICATE)
+        return Proposal(logits, self.score)
+
     def cell(self, point: Point) -> tuple[int, int]:
         rows, columns = self.logits.shape
         return min(int(point[1] * rows), rows - 1), min(int(point[0] * columns), columns - 1)
@@ -116,6 +127,24 @@ class Detection:
     def holds(self, point: Point) -> bool:
         x0, y0, x1, y1 = self.box
         return x0 <= point[0] <= x1 and y0 <= point[1] <= y1
+
+    def moved(self, frame: Box, other: Box) -> "Detection":
+        """From fractions of its own frame to those of another."""
+        return replace(self, box=corners_in(other, _pixels_of(frame, self.box)))
+
+
+def box_in(frame: Box, corners: Corners) -> Box:
+    return Box.holding(_pixels_of(frame, corners))
+
+
+def corners_in(frame: Box, pixels: Sequence[float]) -> Corners:
+    """A box's edges as fractions of the frame, and cut to it."""
+    inside = np.subtract(pixels, astuple(frame)[:2] * 2)
+    return tuple((inside / (frame.shape[::-1] * 2)).clip(0, 1).tolist())
+
+
+def _pixels_of(frame: Box, corners: Corners) -> list[float]:
+    return (np.multiply(corners, frame.shape[::-1] * 2) + astuple(frame)[:2] * 2).tolist()
 
 
 def padded(box: Corners, share: float, margin: float = 0) -> Corners:

@@ -21,6 +21,7 @@ from blobsmith.selection.proposal import Corners, Proposal
 
 Embedding: TypeAlias = list[np.ndarray]  # Three levels, finest first.
 
+_STRIDE = 16  # Pixels to a cell of the coarsest level.
 _OUTSIDE = -12.0  # A logit.
 _NOT_HERE, _HERE, _TOP_LEFT, _BOTTOM_RIGHT = range(4)  # SAM's labels of a prompt's points.
 
@@ -77,15 +78,18 @@ class Segmenter:
         """SAM's reading of a prompt that leaves no doubt, and then those that `propose` gives."""
         rows, columns = embedding[-1].shape[-2:]
         window = Box.holding(np.multiply(within, (columns, rows) * 2).tolist())
-        steps = ((np.arange(count, dtype=np.float32) + 0.5) / count for count in (columns, rows))
-        centres = np.dstack(np.meshgrid(*steps))[window.slices]
+        # SAM knows one size of cell, so a glance is put to it as the middle of a full picture.
+        cells = np.array([columns, rows], np.float32)
+        centres = np.dstack(
+            np.meshgrid(*(np.arange(0.5, count, dtype=np.float32) for count in cells))
+        )
         points, labels = [*at, *not_at], [_HERE] * len(at) + [_NOT_HERE] * len(not_at)
         if box:
             points, labels = [*points, box[:2], box[2:]], [*labels, _TOP_LEFT, _BOTTOM_RIGHT]
         masks, scores = self._decoder(
             *(_part(level, window, columns) for level in embedding),
-            centres,
-            np.array(points, np.float32) * self.side - 0.5,
+            (centres[window.slices] - cells / 2) * (_STRIDE / self.side) + 0.5,
+            (np.array(points, np.float32) - 0.5) * cells * _STRIDE + (self.side - 1) / 2,
             np.array(labels, np.int64),
         )
         logits = np.full((len(masks), *embedding[0].shape[-2:]), _OUTSIDE, np.float32)

@@ -14,15 +14,16 @@ from blobsmith.models.store import Models
 from blobsmith.photo import Photo
 from blobsmith.selection.attached import attached_to
 from blobsmith.selection.corrections import corrected
-from blobsmith.selection.doubts import doubt_bare_box, doubt_narrow_word
+from blobsmith.selection.doubts import doubt_bare_box
 from blobsmith.selection.masks import read_mask
 from blobsmith.selection.models import SelectionModels
 from blobsmith.selection.one_click import thing_at
 from blobsmith.selection.proposal import Detection, padded
+from blobsmith.selection.search import in_stretches
 from blobsmith.selection.selected import Selected, assemble
 from blobsmith.selection.shapes import shapes_of
 from blobsmith.selection.view import LONGEST_SIDE, ROOM, View
-from blobsmith.selection.word_matches import chosen_matches
+from blobsmith.selection.word_search import things_named
 
 _SAME_OBJECT, _SAME_MASK = 0.7, 0.95  # IoU.
 
@@ -93,8 +94,8 @@ class Selector:
         """Any region, with the piece under a click added or taken away. Points `kept` stay in."""
         Selection(at=(click,)).check_inside(photo.box)
         view, (at, not_at) = self._view_of(photo), ([], [click]) if erase else ([click], [])
-        things, detections = [region] if region.box else [], self._detections_if_possible(view)
-        return union(corrected(view, things, at, not_at, detections, kept))
+        things, detect = [region] if region.box else [], self._detections_if_possible
+        return union(corrected(view, things, at, not_at, detect, kept, is_hurried=True))
 
     def around(self, photo: Photo, box: Box) -> Mask:
         """The thing that a box of our own points at, which may reach beyond it."""
@@ -113,7 +114,9 @@ class Selector:
         """The names and boxes of what the detector is sure of. It needs no segmenter."""
         view = self._view if self._view and self._view.photo is photo else None
         detections = self._models.detections(
-            view.detections if view else lambda one: one.detect(photo.srgb(LONGEST_SIDE)),
+            view.detections
+            if view
+            else lambda one: in_stretches(photo, one, one.detect(photo.srgb(LONGEST_SIDE))),
             "without the detector, the photo's things and their sizes are unknown",
         )
         size = photo.box.shape[::-1] * 2
@@ -158,33 +161,18 @@ class Selector:
             return []
         view, at = self._view_of(photo), selection.at
         if selection.find is not None:
-            named = those_there(
-                lambda one: (one, self._named(view, one)), selection.words, selection
-            )
-            things, at = chosen_matches(view, dict(named), selection)
+            things, at = things_named(view, self._models, selection)
         elif selection.box:
             things = those_there(partial(_boxed, view, selection), selection.boxes, selection)
         else:
-            things = [thing_at(view, at[0], self._detections_if_possible(view))]
+            things = [thing_at(view, at[0], self._detections_if_possible)]
         if at or selection.not_at:
             spent = not selection.box and selection.find is None
-            detections = self._detections_if_possible(view)
-            things = corrected(view, things, at[spent:], selection.not_at, detections, kept=at)
+            detect = self._detections_if_possible
+            things = corrected(view, things, at[spent:], selection.not_at, detect, kept=at)
         if not any(0 < thing.area < photo.box.area for thing in things):
             raise NotThereError("found no distinct object there; try other clicks, or a shape")
         return things
-
-    def _named(self, view: View, text: str) -> list[Detection]:
-        if not (word := self._models.word(text)).classes:
-            if found := self._models.open_detector.detect(view.picture, word.text):
-                return found
-            raise NotThereError(f"found no {word.text} in the photo; click it instead")
-        sure = [found for found in view.detections(self._models.detector) if found.is_sure]
-        if matches := [found for found in sure if found.name in word.classes]:
-            doubt_narrow_word(word)
-            return matches
-        seen = ", ".join(sorted({found.name for found in sure})) or "nothing"
-        raise NotThereError(f"found no {word.text} in the photo (found {seen}); click it instead")
 
     def _view_of(self, photo: Photo) -> View:
         if self._view is None or self._view.photo is not photo:

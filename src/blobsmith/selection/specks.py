@@ -8,7 +8,7 @@ import numpy as np
 from blobsmith.arrays import Plane, Planes, Srgb, distance_to, labels_of
 from blobsmith.geometry import Box, Point, Region, filled, size_of
 from blobsmith.photo import Photo
-from blobsmith.selection.view import crop
+from blobsmith.selection.frames import crop
 
 _FAINTEST, _ABOVE_GRAIN = 3.0, 5.0  # On a plain ground: in CIELAB units, and times its grain.
 _OWN_COLOUR = 15.0  # How far a speck's colour must lie from a busy ground's, in CIELAB units.

@@ -8,20 +8,43 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from blobsmith.geometry import Box, Point, Region, within
+from blobsmith.arrays import Srgb
+from blobsmith.geometry import Box, Point, Region, overlap, within
 from blobsmith.memo import Memo
 from blobsmith.parallel import lazy
 from blobsmith.photo import Photo
-from blobsmith.selection.proposal import Corners, Detection, Proposal, box_overlap, padded
+from blobsmith.selection.frames import (
+    TILE_SIDE,
+    close_up,
+    crop,
+    is_small,
+    size_for,
+    stretches_of,
+    tile_at,
+)
+from blobsmith.selection.proposal import (
+    Corners,
+    Detection,
+    Proposal,
+    area_of,
+    box_in,
+    box_overlap,
+    corners_in,
+    padded,
+)
+from blobsmith.selection.search import in_stretches, seen_in
 
 if TYPE_CHECKING:
     from blobsmith.selection.detector import Detector
     from blobsmith.selection.segmenter import Embedding, Segmenter
 
 LONGEST_SIDE = 2048  # More than either model takes in.
-_GLANCE = 320  # The side at which a close-up is encoded, for a tenth of the usual cost.
-_CLOSE_UP, _LEAST_CLOSE_UP = 3, 64  # Its side: times the thing's, and in pixels.
-_SMALL = 1 / 16  # Of the photo's side, which is four cells of SAM's embedding.
+# A close-up's least margin, and the least that it is seen at, as a square's side. A box says which
+# thing is meant, whereas a click's meaning must be read from the surroundings.
+_FOR_A_BOX, _FOR_A_CLICK = (20, 288), (72, 448)
+_STRETCH = 832  # A part of a panorama is seen instead of the whole, so at a larger size.
+_AIM, _SHARPER = 2.2, 1.5  # Times the view's zoom: what a close-up aims at, and what is worth one.
+_SAME_THING = 0.6  # IoU.
 ROOM = 0.02  # Detected boxes tend to clip paws and feet, and SAM would follow suit.
 _LEAST_SCORE, _LEAST_FIT = 0.7, 0.2  # Of a thing that stands out. The second is an IoU of boxes.
 
@@ -29,46 +52,98 @@ _LEAST_SCORE, _LEAST_FIT = 0.7, 0.2  # Of a thing that stands out. The second is
 class View:
     """SAM's places are fractions of the `frame`. Boxes, regions and clicks are in pixels."""
 
-    def __init__(self, photo: Photo, segmenter: "Segmenter", frame: Box | None = None) -> None:
+    def __init__(
+        self, photo: Photo, segmenter: "Segmenter", frame: Box | None = None, side: float = 0
+    ) -> None:
+        """A `frame` is seen at its own proportions, and at the area of a square of this `side`."""
         self.photo, self.segmenter, self.frame = photo, segmenter, frame or photo.box
-        self.picture = crop(photo, self.frame).srgb(LONGEST_SIDE)
-        self._side = segmenter.side if frame is None else _GLANCE
+        self._is_whole = frame is None
+        self._size = size_for(frame, side) if frame else (segmenter.side, segmenter.side)
         self._detections: list[Detection] | None = None
         self._readings = Memo[list[Proposal]](32)  # A correction repeats the clicks before it.
-        self._close_ups = Memo[View](4)
+        self._parts, self._outlines = Memo[View](4), Memo[Region](256)
+
+    @lazy
+    def picture(self) -> Srgb:
+        return crop(self.photo, self.frame).srgb(LONGEST_SIDE)
 
     @lazy
     def embedding(self) -> "Embedding":
         """A small box needs only its close-up's."""
-        if self._side == self.segmenter.side:
+        if self._is_whole:
             return self.segmenter.embed(self.picture)
-        return self.segmenter.glance(self.picture, self._side, self._side)
+        return self.segmenter.glance(self.picture, *self._size)
 
     def detections(self, detector: "Detector") -> list[Detection]:
         if self._detections is None:
-            self._detections = detector.detect(self.picture)
+            self._detections = (
+                in_stretches(self.photo, detector, detector.detect(self.picture))
+                if self._is_whole
+                else seen_in(self.photo, self.frame, detector)
+            )
         return self._detections
+
+    def adopted(self, other: "View", detections: Sequence[Detection]) -> list[Detection]:
+        """Those of another view's that lie mostly in this one."""
+        if other is self:
+            return list(detections)
+        moved = ((one, one.moved(other.frame, self.frame)) for one in detections)
+        shrink = other.frame.area / self.frame.area
+        return [new for old, new in moved if area_of(new.box) > 0.7 * shrink * area_of(old.box)]
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        """The rows and columns of SAM's masks."""
+        return self._size[1] // 4, self._size[0] // 4
 
     @property
     def cell(self) -> int:
         """The side of a cell of SAM's masks, in pixels."""
-        return math.ceil(max(self.frame.shape) / (self._side / 4))
+        return math.ceil(max(np.divide(self.frame.shape, self.grid)))
+
+    @property
+    def zoom(self) -> float:
+        """SAM's pixels to one of the photo's. A view that squeezes shapes counts for less."""
+        across, down = np.divide(self._size, self.frame.shape[::-1]).tolist()
+        return 2 / (1 / across + 1 / down)
+
+    @property
+    def is_shrunk(self) -> bool:
+        """Whether the photo has detail that SAM isn't shown."""
+        return self.zoom < 1
 
     def is_small(self, box: Box) -> bool:
-        """Whether SAM may overlook it for what it lies on."""
-        return max(box.shape) < _SMALL * max(self.frame.shape)
+        return is_small(box, self.frame)
 
     def is_coarse_for(self, box: Box) -> bool:
-        """Whether it is small, and has detail that was lost in shrinking the photo for SAM."""
-        return self.is_small(box) and max(self.frame.shape) > self._side
+        return self.is_small(box) and self.is_shrunk
 
-    def closer(self, box: Box) -> "View":
-        side = max(_CLOSE_UP * max(box.shape), _LEAST_CLOSE_UP)
-        width, height = min(side, self.photo.box.width), min(side, self.photo.box.height)
-        x = min(max((box.x0 + box.x1 - width) // 2, 0), self.photo.box.width - width)
-        y = min(max((box.y0 + box.y1 - height) // 2, 0), self.photo.box.height - height)
-        frame = Box(x, y, x + width, y + height)
-        return self._close_ups.get(frame, partial(View, self.photo, self.segmenter, frame))
+    def stretch_at(self, click: Point) -> "View":
+        """The part of a panorama around the click, or all of any other photo."""
+        stretches = stretches_of(self.frame)
+        nearest = min(stretches, key=lambda one: math.dist(one.middle, click), default=None)
+        return self._part(nearest, _STRETCH) if nearest else self
+
+    def tile_at(self, click: Point) -> "View | None":
+        tile = tile_at((round(click[0]), round(click[1])), self.frame)
+        return self._part(tile, TILE_SIDE) if tile else None
+
+    def closer(self, box: Box, *, is_clicked: bool = False) -> "View":
+        """A crop of the thing's own."""
+        margin, least = _FOR_A_CLICK if is_clicked else _FOR_A_BOX
+        frame = close_up(box, self.photo.box, margin)
+        side = math.sqrt(frame.area) * min(_AIM * self.zoom, 1)
+        return self._part(frame, min(max(side, least), TILE_SIDE))
+
+    def closer_if_sharper(self, box: Box, *, is_clicked: bool = False) -> "View | None":
+        """SAM does worse in a small picture, so a close-up must show more to be of use."""
+        close = self.closer(box, is_clicked=is_clicked) if box and self.zoom < _SHARPER else None
+        return close if close and close.zoom > _SHARPER * self.zoom else None
+
+    def _part(self, frame: Box, side: float) -> "View":
+        return self._parts.get(
+            (frame, side), partial(View, self.photo, self.segmenter, frame, side)
+        )
 
     def read(
         self,
@@ -80,7 +155,7 @@ class View:
     ) -> list[Proposal]:
         """SAM's four readings. It looks only around the `box`, or `near`, which is far quicker."""
         around = near or box
-        within = padded(around, 0.25, 0.06) if around else (0, 0, 1, 1)
+        within = padded(around, 0.25, 60 / min(self._size)) if around else (0, 0, 1, 1)
         read = partial(
             self.segmenter.read, self.embedding, at=at, not_at=not_at, box=box, within=within
         )
@@ -93,17 +168,29 @@ class View:
 
     def thing_in(self, box: Box) -> tuple[Region, bool]:
         """It never leaves the box. Also whether it stands out: SAM rates bare ground low."""
-        close = self.closer(box) if self.is_small(box) else self
+        close = self.closer(box) if self.is_small(box) else self.closer_if_sharper(box) or self
         reading = close.best_in(corners := close.corners(box))
         fills_the_box = reading.mask.any() and box_overlap(reading.extent, corners) > _LEAST_FIT
         stands_out = bool(fills_the_box and reading.score > _LEAST_SCORE)
         return within(close.region(reading), box), stands_out
 
     def outline_of(self, found: Detection) -> Region:
+        """Quickly: only what is too small to be seen otherwise gets a close-up."""
         box = self.box(corners := padded(found.box, ROOM))
-        if self.is_coarse_for(box):
-            return self.thing_in(box)[0]
-        return self.region(self.best_in(corners))
+
+        def outline() -> Region:
+            if self.is_coarse_for(box):
+                return self.thing_in(box)[0]
+            return self.region(self.best_in(corners))
+
+        return self._outlines.get(found.box, outline)
+
+    def close_outline_of(self, found: Detection) -> Region:
+        box, rough = self.box(padded(found.box, ROOM)), self.outline_of(found)
+        if self.is_small(box) or not (close := self.closer_if_sharper(box)):
+            return rough
+        sharp = self._outlines.get(box, lambda: close.region(close.best_in(close.corners(box))))
+        return sharp if overlap(sharp, rough) > _SAME_THING else rough
 
     def region(
         self, proposal: Proposal, at: Sequence[Point] = (), not_at: Sequence[Point] = ()
@@ -120,14 +207,7 @@ class View:
         ]
 
     def corners(self, box: Box) -> Corners:
-        size = (self.frame.width, self.frame.height) * 2
-        return tuple(np.divide(astuple(box.within(self.frame)), size).clip(0, 1).tolist())
+        return corners_in(self.frame, astuple(box))
 
     def box(self, corners: Corners) -> Box:
-        size = (self.frame.width, self.frame.height) * 2
-        box = Box.holding(np.multiply(corners, size).tolist())
-        return box.shifted(self.frame.x0, self.frame.y0)
-
-
-def crop(photo: Photo, box: Box) -> Photo:
-    return Photo(photo.pixels[box.slices], photo.metadata)
+        return box_in(self.frame, corners)

@@ -127,18 +127,19 @@ def _clicked(
 def _distinct(view: View, found: Sequence[Detection]) -> list[Region]:
     """The detector sometimes finds one thing twice, or a part of it besides."""
     boxes: list[Detection] = []
-    matches: list[Region] = []
+    matches: dict[Detection, Region] = {}
     for one in sorted(found, key=lambda one: -one.confidence):
         if all(box_overlap(one.box, other.box) < _SAME_BOX for other in boxes):
             boxes.append(one)
             match = view.outline_of(one)
-            if not match.box or any(_is_in(match, other) for other in matches):
+            if not match.box or any(_is_in(match, other) for other in matches.values()):
                 continue
             # A whole takes the place of its part, but a crowd not that of its members.
-            parts = [other for other in matches if _is_in(other, match)]
+            parts = [other for other, region in matches.items() if _is_in(region, match)]
             if len(parts) < 2:
-                matches = [other for other in matches if other not in parts] + [match]
-    return sorted(matches, key=_leftmost)
+                matches = {other: matches[other] for other in matches if other not in parts}
+                matches[one] = match
+    return sorted(map(view.close_outline_of, matches), key=_leftmost)
 
 
 def _leftmost(match: Region) -> tuple[int, int]:
