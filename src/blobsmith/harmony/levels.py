@@ -12,8 +12,8 @@ from blobsmith.harmony.swatches import Swatch
 
 # Tones are logarithms. A difference counts only beyond its slack, and then only by its pull.
 _SUNLIT = 0.0  # The lighter quarter of a thing in the sun.
-_TONE_SLACK, _LIFT, _MOST_LIFT, _DIMMING = 0.12, 0.5, 0.5, 0.55
-_WARMTH_SLACK, _WARMTHS = 0.02, (-0.07, 0.2)
+_TONE_SLACK, _LIFT, _MOST_LIFT, _DIMMING = 0.12, 0.35, 0.3, 0.55
+_WARMTH_SLACK, _WARMTHS = 0.03, (-0.07, 0.2)
 _OWN_LIGHT = 0.6  # The rest of the warmth of a thing's greys is their own, as in fur or skin.
 _BLACK_SLACK, _PALEST_BLACK = 0.015, 0.2  # As stored.
 _SPILL_SLACK, _MOST_SPILL, _TRULY_GREEN = 0.015, 0.2, 0.4

@@ -93,5 +93,5 @@ def _pool(mask: Mask, height: Plane) -> Plane:
 def _boxiness(mask: Mask) -> float:
     """1 for a wide, solid body like a car's, which roofs over more ground than any ball."""
     height, width = np.subtract(mask.shape, 2 * _MARGIN)
-    is_wide = np.interp(width / height, (1, 1.25), (0, 1))
+    is_wide = np.interp(width / height, (1.1, 1.3), (0, 1))
     return float(is_wide * np.interp(solidity(mask), (0.76, 0.84), (0, 1)))
