@@ -21,6 +21,8 @@ from blobsmith.models import networks, store
 from blobsmith.models.hub import locate
 from blobsmith.models.pins import DETECTOR, DINOV2, MAE, SEGMENTER
 from blobsmith.models.store import PREFERENCE
+from blobsmith.occlusion.vicinity import Vicinity
+from blobsmith.scene.vicinities import Surveyor
 from blobsmith.shadows import detection
 from test_support.scenes import write_scenes
 
@@ -128,6 +130,13 @@ def selection_models():
 @pytest.fixture(scope="session")
 def shadow_finder():
     return needed_model(DINOV2)
+
+
+@pytest.fixture(autouse=True)
+def lone_things(request, monkeypatch):
+    """Most tests paint a thing on bare ground, and need not wait for two networks to say so."""
+    if not request.node.get_closest_marker("looks_around"):
+        monkeypatch.setattr(Surveyor, "_around", lambda *_: Vicinity())
 
 
 @pytest.fixture

@@ -83,7 +83,10 @@ IDLE = [
     ([REMOVE | {"shadow": "cast"}], [REMOVE | {"shadow": "auto"}]),
     ([REMOVE | {"behind": {"rect": [0, 0, 9, 9]}}], [REMOVE]),
     ([MOVE | AT | {"shadow": "keep", "light": [0, 30]}], [MOVE | {"shadow": "keep"}]),
-    ([REMOVE | {"select": {"mask": "mask.png", "attached": "none"}}], [REMOVE]),
+    (
+        [REMOVE | {"select": {"spot": [40, 60, 14], "attached": "none"}}],
+        [REMOVE | {"select": {"spot": [40, 60, 14]}}],
+    ),
     (
         [ADD | {"id": "a"}, {"op": "duplicate", "target": "a", "by": [9, 9], "from_photo": True}],
         [ADD | {"id": "a"}, {"op": "duplicate", "target": "a", "by": [9, 9]}],

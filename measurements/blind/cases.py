@@ -45,7 +45,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class _Draft:
+class Draft:
     case: Case
     edit: dict[str, Any]
     files: dict[str, np.ndarray] = field(default_factory=dict)
@@ -58,8 +58,8 @@ class _Draft:
             Image.fromarray(pixels).save(folder / name)
 
 
-@dataclass(frozen=True)
-class _Thing:
+@dataclass(frozen=True, eq=False)
+class Thing:
     photo: coco.LabelledPhoto
     name: str
     region: Region
@@ -70,11 +70,15 @@ class _Thing:
         return Box(0, 0, self.photo.width, self.photo.height)
 
     @property
+    def stands(self) -> bool:
+        return self.name in _STANDING.split(", ")
+
+    @property
     def is_whole(self) -> bool:
         """It stands, and neither the frame nor another thing cuts it."""
         rim = self.region.grown(3, self.frame.grown(3))
         is_clear = shared(rim, self.others) < 0.02 * rim.area
-        return self.name in _STANDING.split(", ") and rim.box & self.frame == rim.box and is_clear
+        return self.stands and rim.box & self.frame == rim.box and is_clear
 
     def case(self, brief: str, target: Box | None = None, *, stays: bool = False) -> Case:
         box = None if stays else astuple(self.region.box)
@@ -96,7 +100,7 @@ class _Thing:
         return self.photo.pixels()[(box.grown(max(box.shape) // 5) & self.frame).slices]
 
 
-def _things(photo: coco.LabelledPhoto) -> list[_Thing]:
+def things_in(photo: coco.LabelledPhoto) -> list[Thing]:
     """In an order of chance. Tables, beds and seats have other things on them."""
     labels = [
         (name, is_crowd, Region.of(mask))
@@ -104,67 +108,67 @@ def _things(photo: coco.LabelledPhoto) -> list[_Thing]:
         if name not in SURFACES
     ]
     things = [
-        _Thing(photo, name, region, union(other for *_, other in labels if other is not region))
+        Thing(photo, name, region, union(other for *_, other in labels if other is not region))
         for name, is_crowd, region in labels
         if not is_crowd and _SHARES[0] < region.area / (photo.width * photo.height) < _SHARES[1]
     ]
     return [things[place] for place in np.random.default_rng(photo.id).permutation(len(things))]
 
 
-def _removal(thing: _Thing, by_click: bool) -> _Draft:
+def _removal(thing: Thing, by_click: bool) -> Draft:
     case = thing.case(f"Remove the {thing.name}")
     if by_click:
-        return _Draft(case, {"op": "remove", "select": {"at": [heart_of(thing.region)]}})
+        return Draft(case, {"op": "remove", "select": {"at": [heart_of(thing.region)]}})
     mask = {"mask.png": thing.region.over(thing.frame)}
-    return _Draft(case, {"op": "remove", "select": {"mask": "mask.png"}}, mask)
+    return Draft(case, {"op": "remove", "select": {"mask": "mask.png"}}, mask)
 
 
-def _move(thing: _Thing, _: _Thing | None) -> _Draft | None:
+def _move(thing: Thing, _: Thing | None) -> Draft | None:
     if not (thing.is_whole and (step := thing.free_step())):
         return None
     case = thing.case(f"Move the {thing.name}", thing.region.box.shifted(*step))
-    return _Draft(case, {"op": "move", "select": {"at": [heart_of(thing.region)]}, "by": step})
+    return Draft(case, {"op": "move", "select": {"at": [heart_of(thing.region)]}, "by": step})
 
 
-def _addition(thing: _Thing, new: _Thing | None) -> _Draft | None:
+def _addition(thing: Thing, new: Thing | None) -> Draft | None:
     """Another of its kind, beside it."""
     if not (new and (step := thing.free_step())):
         return None
     there = thing.region.box.shifted(*step)
     edit = {"op": "add", "element": "new.png", "foot": (there.middle[0], there.y1 - 1)}
     case = thing.case(f"Add a {new.name}", there, stays=True)
-    return _Draft(case, edit, {"new.png": new.picture()})
+    return Draft(case, edit, {"new.png": new.picture()})
 
 
-def _replacement(thing: _Thing, new: _Thing | None) -> _Draft | None:
+def _replacement(thing: Thing, new: Thing | None) -> Draft | None:
     if not (new and thing.is_whole):
         return None
     edit = {"op": "replace", "select": {"at": [heart_of(thing.region)]}, "element": "new.png"}
     case = thing.case(f"Replace the {thing.name} with another")
-    return _Draft(case, edit, {"new.png": new.picture()})
+    return Draft(case, edit, {"new.png": new.picture()})
 
 
-def removals(photos: list[list[_Thing]]) -> Iterator[tuple[str, _Draft]]:
+def removals(photos: list[list[Thing]]) -> Iterator[tuple[str, Draft]]:
     """One from each photo, by mask and by click in turn."""
     for (thing, *_), way in zip(photos, cycle(("mask", "click"))):
         yield f"{way}-{thing.photo.id}", _removal(thing, way == "click")
 
 
-def large_removals(folder: Path) -> Iterator[tuple[str, _Draft]]:
+def large_removals(folder: Path) -> Iterator[tuple[str, Draft]]:
     for number, (photo, name, click, box, detail) in enumerate(_LARGE):
         case = Case(str(folder.resolve() / f"{photo}.jpg"), f"Remove the {name}", box, None, detail)
-        yield f"large-{number}", _Draft(case, {"op": "remove", "select": {"at": [click]}})
+        yield f"large-{number}", Draft(case, {"op": "remove", "select": {"at": [click]}})
 
 
-def placements(photos: list[list[_Thing]]) -> Iterator[tuple[str, _Draft]]:
+def placements(photos: list[list[Thing]]) -> Iterator[tuple[str, Draft]]:
     """Moves, additions and replacements in turn, each at most once in a photo."""
     whole = [thing for things in photos for thing in things if thing.is_whole]
 
-    def another(thing: _Thing) -> _Thing | None:
+    def another(thing: Thing) -> Thing | None:
         alike = [one for one in whole if one.name == thing.name and one.photo is not thing.photo]
         return alike[thing.photo.id % len(alike)] if alike else None
 
-    def all_of(make: Callable[..., _Draft | None]) -> Iterator[tuple[str, _Draft]]:
+    def all_of(make: Callable[..., Draft | None]) -> Iterator[tuple[str, Draft]]:
         for things in photos:
             if draft := next(filter(None, (make(one, another(one)) for one in things)), None):
                 yield f"{draft.edit['op']}-{things[0].photo.id}", draft
@@ -184,7 +188,7 @@ def main() -> None:
     hand = coco.load(arguments.coco.resolve(), arguments.split)
     if arguments.split != "tuning":
         hand = [photo for photo in hand if photo.id not in _STUDIED]
-    photos = [*filter(None, map(_things, hand))]
+    photos = [*filter(None, map(things_in, hand))]
     make = removals if arguments.edits == "removals" else placements
     drafts = [*islice(make(photos), arguments.photos)]
     drafts += large_removals(arguments.large) if arguments.large else []

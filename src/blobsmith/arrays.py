@@ -95,6 +95,12 @@ def opened(mask: Mask, side: int = 3) -> Mask:
     return dilated(~dilated(~mask, side), side)
 
 
+def closed(mask: Mask, radius: int) -> Mask:
+    """With the gaps that no disc of this radius fits in."""
+    pad = radius + 1
+    return (distance_to(distance_to(np.pad(mask, pad)) > radius) > radius)[pad:-pad, pad:-pad]
+
+
 def labels_of(mask: Mask, connectivity: int = 8) -> np.ndarray:
     """A number for each connected piece, and 0 off the mask."""
     return cv2.connectedComponents(mask.view(np.uint8), connectivity=connectivity)[1]

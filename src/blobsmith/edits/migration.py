@@ -50,6 +50,7 @@ def without_idle_attached(edit: dict[str, Any]) -> dict[str, Any]:
         key: what | {"attached": "auto"}
         for key in ("select", "behind")
         if isinstance(what := edit.get(key), dict) and what.get("attached") == "none"
+        if what.get("mask") is None
         if not any(each(what.get(way)) for way in ("at", "box", "find"))
     }
 

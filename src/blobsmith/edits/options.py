@@ -75,7 +75,9 @@ class What(Thing, Shapes, total=False):
     all: Annotated[bool, Option("All", "Take every match of the name.", default=False)]
     attached: Annotated[
         Literal["auto", "none"],
-        Option("Attached", "Whether what it carries, wears or rides goes along.", default="auto"),
+        Option(
+            "Attached", "Whether what it carries, rides or would strand goes along.", default="auto"
+        ),
     ]
     invert: Annotated[bool, Option("Invert", "Take all the rest.", default=False)]
     grow: Annotated[

@@ -131,8 +131,8 @@ class Selection(Options):
             raise ValueError(
                 "not_at corrects at, box or find; cut a shape with not_rect or not_mask"
             )
-        if self.attached == "none" and not self.needs_models:
-            raise ValueError("attached can't act, because nothing goes along with a mask or shape")
+        if self.attached == "none" and self.is_literal:
+            raise ValueError("attached can't act, because nothing goes along with a shape")
         if self.all and self.find is None:
             raise ValueError("all takes every match of find, so give find a word")
         if not all(word.replace("_", "").strip() for word in self.words):

@@ -52,6 +52,19 @@ class _OfAnElement:
         return replace(self, blob=self.blob.shifted(-frame.x0, -frame.y0), shadow=shadow)
 
 
+@dataclass(frozen=True, eq=False)
+class Cover:
+    """A neighbour that stays. The fill passes behind it, and then it is laid back."""
+
+    box: Box  # Of the cutout, which holds only the part beside the hole.
+    cutout: Cutout
+    lifted: Region  # All that the fill must not see, with its fringe.
+
+    def within(self, frame: Box) -> Self:
+        lifted = self.lifted.shifted(-frame.x0, -frame.y0)
+        return replace(self, box=self.box.within(frame), lifted=lifted)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Vacancy(_OfAnElement):
     """The pixels that an element leaves behind, with a margin for its fringe."""
@@ -59,6 +72,8 @@ class Vacancy(_OfAnElement):
     region: Region
     retouch: Retouch = field(default_factory=Retouch)
     backing: Backing | None = None  # What a plate shows of its place, and of its shadow's.
+    covers: tuple[Cover, ...] = ()
+    barred: tuple[Region, ...] = ()  # Things nearby, which are not to be copied.
     # A spot is one of many small, scattered things. A mark is a wire, a letter or a speck.
     kind: Literal["body", "spot", "mark"] = "body"
     width: int = 0  # Of a mark, from side to side.
@@ -84,6 +99,8 @@ class Vacancy(_OfAnElement):
             region=Region(self.box.within(frame), self.region.mask),
             retouch=replace(self.retouch, sample=sample),
             backing=self.backing and self.backing.within(frame),
+            covers=tuple(one.within(frame) for one in self.covers),
+            barred=tuple(one.shifted(-frame.x0, -frame.y0) for one in self.barred),
         )
 
 

@@ -40,6 +40,11 @@ def vacancies(layer: Layer, element: int, seed: int) -> list[Vacancy]:
     return [one for part in layer.apart for one in _vacancies(part, element, seed)]
 
 
+def is_one_body(subject: Subject) -> bool:
+    """A solid thing, and no drawn shape, wire or scatter of spots."""
+    return not subject.is_literal and _pieces_of(subject) is None
+
+
 def _vacancies(layer: Layer, element: int, seed: int) -> list[Vacancy]:
     assert layer.origin is not None
     pieces = _pieces_of(layer.origin)

@@ -18,6 +18,7 @@ from blobsmith.perspective.sizes import Sighting
 from blobsmith.photo import MetadataChoice, Photo, formats, write_photo
 from blobsmith.photo.writer import encode_photo
 from blobsmith.progress import Progress, part_of
+from blobsmith.rendering.covers import with_covers
 from blobsmith.rendering.panorama import stretches, unrolled
 from blobsmith.rendering.people import metadata_after
 from blobsmith.rendering.plan import cut_window, group_work, list_work
@@ -67,9 +68,8 @@ def render(
     in_pieces = getattr(engine, "takes_pieces", False)
     with taking_notes() as notes:
         protected = protected_in(stack)
-        work = with_sources(
-            list_work(photo, stack, seed, models, in_pieces=in_pieces), photo, protected
-        )
+        work = list_work(photo, stack, seed, models, in_pieces=in_pieces)
+        work = with_sources(with_covers(work, stack, photo, protected), photo, protected)
         bounds, work = unrolled(work, engine, photo) if in_pieces else (photo.box, work)
         groups = group_work(work, engine, bounds)
         result = cache(lambda: unchanged(photo))  # Not yet, when the engine needs most memory.

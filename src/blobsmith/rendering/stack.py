@@ -14,6 +14,7 @@ from blobsmith.blobs.fit import fit_blob, fit_inside
 from blobsmith.edits.declaration import defaults_of
 from blobsmith.edits.kinds import Edit
 from blobsmith.edits.options import Look, ShadowLook, ShadowMode, Tone
+from blobsmith.edits.selection import Selection
 from blobsmith.engines.contract import Retouch
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import (
@@ -34,12 +35,14 @@ from blobsmith.matting.extraction import extract
 from blobsmith.matting.outline import Outline
 from blobsmith.memo import Memo
 from blobsmith.models.store import Models
+from blobsmith.occlusion.vicinity import Vicinity
 from blobsmith.parallel import for_each, lazy
 from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout, Matte
-from blobsmith.shadows.detection import find_shadow
+from blobsmith.shadows.detection import find_shadow, glimpse_at
 from blobsmith.shadows.pointer import Pointer
 from blobsmith.shadows.shadow import Shadow
+from blobsmith.shadows.trace import Trace
 
 _BASE = 0.2  # The share of its height in which a thing's feet lie.
 _MOSTLY = 0.5  # A selection that holds this share of a thing means that thing.
@@ -57,6 +60,8 @@ class Subject:
     matches: tuple[Region, ...] = ()  # Those of a word, if it has several.
     is_literal: bool = False  # A drawn shape has neither a fringe nor a shadow.
     matte: Matte | None = None  # If its user gave a soft mask.
+    selected: "Subject | None" = None  # What it was before its leftovers joined it.
+    _glimpses: Memo[Trace | None] = field(default_factory=Memo, init=False)
     _shadows: Memo[Shadow | None] = field(default_factory=lambda: Memo(2), init=False)
 
     @lazy
@@ -79,7 +84,16 @@ class Subject:
     @lazy
     def _groups(self) -> list["Subject"]:
         groups = separate(self.region, self.matches) if self.matches else []
-        return [Subject(self.picture, one, self.models) for one in groups if len(groups) > 1]
+        if len(groups) < 2:
+            return []
+        earlier = self.selected.apart if self.selected else []
+        selected = [
+            max(earlier, key=lambda one: shared(one.region, own), default=None) for own in groups
+        ]
+        return [
+            Subject(self.picture, one, self.models, selected=before)
+            for one, before in zip(groups, selected, strict=True)
+        ]
 
     @lazy
     def blob(self) -> Ellipse:
@@ -102,10 +116,16 @@ class Subject:
             return Cutout(self.picture.rgba(box), self.region.over(box).astype(np.float32))
         return extract(self.picture, self.outline)
 
+    def glimpse(self) -> Trace | None:
+        """The things and shadows around it. A few leftovers are not worth another look."""
+        if self.selected and self.selected.region.box.is_like(self.region.box):
+            return self.selected.glimpse()
+        return self._glimpses.get(None, partial(glimpse_at, self.picture, self.region, self.models))
+
     def shadow(self, pointer: Pointer | None = None) -> Shadow | None:
         if self.is_literal and pointer is None:
             return None
-        find = partial(find_shadow, self.picture, self.region, pointer, self.models)
+        find = partial(find_shadow, self.picture, self.region, pointer, self.models, self.glimpse)
         return self._shadows.get(pointer, find)
 
     def shade(self, pointer: Pointer | None = None) -> Region:
@@ -129,6 +149,8 @@ class Layer:
     look: Look = field(default_factory=lambda: defaults_of(Look))
     is_replacement: bool = False  # Its names are then those of what is gone.
     retouch: Retouch = field(default_factory=Retouch)
+    selection: Selection | None = None  # The last that meant its source.
+    vicinity: Vicinity = field(default_factory=Vicinity)  # Its source's, once that has left.
 
     @classmethod
     def lifted(cls, subject: Subject) -> Self:
@@ -240,7 +262,10 @@ class Stack:
         return next(layer for layer in self.layers if name in layer.names)
 
     def lifted_from(self, subject: Subject) -> Layer | None:
-        return next((layer for layer in self.layers if layer.origin is subject), None)
+        for layer in self.layers:
+            if layer.origin and subject in (layer.origin, layer.origin.selected):
+                return layer
+        return None
 
     def reselected(self, subject: Subject) -> "Stack":
         """A thing that was lifted only to hide another gives way to a new selection of it."""

@@ -22,6 +22,7 @@ from blobsmith.scene.fill_inputs import Retoucher
 from blobsmith.scene.hand import LayerHand
 from blobsmith.scene.neighbours import Neighbours, note_cut_edges
 from blobsmith.scene.surroundings import Setting
+from blobsmith.scene.vicinities import Surveyor
 from blobsmith.selection.masks import read_masks
 from blobsmith.selection.selector import Selector
 from blobsmith.selection.shapes import left_out
@@ -41,7 +42,7 @@ class Editor:
         self._selected, self._subjects = Memo[Subject](math.inf), dict[str, Subject]()
         self._pictures, self._cutouts = Memo[Photo](math.inf), Memo[Cutout](math.inf)
         self._pointers, self._retoucher = Memo[Pointer](math.inf), Retoucher(photo)
-        self.setting = Setting(photo, selector)
+        self.setting, self.surveyor = Setting(photo, selector), Surveyor(selector.models)
 
     @property
     def _neighbours(self) -> Neighbours:
@@ -145,6 +146,9 @@ class Editor:
             look=layer.look | look,
             retouch=self._retoucher.updated(layer.retouch, edit),
         )
+        if isinstance(edit.thing, Selection):
+            layer = replace(layer, selection=edit.thing.for_frame(self.photo.box))
+        layer = self.surveyor.surveyed(layer)
         return _pointing(layer, pointer) if (pointer := self._pointer(edit)) else layer
 
     def _note_what_is_missing(self, layer: Layer, edit: Edit) -> None:

@@ -158,7 +158,8 @@ class Scene:
     def preview(self, element: Element) -> Srgb:
         """The photo, with a selected element's outline, blob, shadow and numbered matches."""
         with self._keeping_notes():
-            return draw_preview(self._subject(element, "previewed"))
+            selected = self._subject(element, "previewed")
+            return draw_preview(self._editor.surveyor.whole(selected, element.selection))
 
     def move(self, element: Element, **options: Unpack[MoveOptions]) -> Element:
         """Shift it `by` an offset, centre it on `to`, stand it on `foot`, or fill `ellipse`."""

@@ -32,6 +32,9 @@ class SelectionModels:
     def segmenter(self) -> "Segmenter":
         return self.models.load(_segmenter, self.models.selector_model or SEGMENTER)
 
+    def segmenter_if_possible(self, without: str) -> "Segmenter | None":
+        return self.models.optional(_segmenter, self.models.selector_model or SEGMENTER, without)
+
     @property
     def detector(self) -> "Detector":
         return self.models.load(_detector, self.detector_name)

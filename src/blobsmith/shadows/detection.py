@@ -1,6 +1,7 @@
 """An element's own shadow: by the user's word, or else by the finder, or else by simple rules."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -18,18 +19,23 @@ from blobsmith.shadows.pointer import Pointer, trace_of_clicks, trace_of_mask
 from blobsmith.shadows.rules.search import find_by_rules
 from blobsmith.shadows.shadow import Shadow
 from blobsmith.shadows.trace import Grid, Trace
-from blobsmith.shadows.tracer import look, surroundings, trace_shadow
+from blobsmith.shadows.tracer import first_look, look, surroundings, trace_shadow
 
 if TYPE_CHECKING:
     from blobsmith.shadows.finder import Finder
 
 _SMALLEST = 12  # Pixels. Beside a smaller element, a shadow can't be told from its fringe.
-_BY_RULES = "shadows are found by simple rules, which miss most real ones"
+_BY_RULES = "shadows are found by simple rules, which miss most real ones, and neighbours may bleed"
 
 
 def find_shadow(
-    picture: Photo, element: Region, pointer: Pointer | None, models: Models
+    picture: Photo,
+    element: Region,
+    pointer: Pointer | None,
+    models: Models,
+    glimpse: Callable[[], Trace | None] | None = None,
 ) -> Shadow | None:
+    """Whoever keeps what `glimpse_at` gives can pass that on."""
     if pointer:
         trace = _pointed_at(pointer, picture, element, models)
         if (shadow := measure_shadow(picture, element, trace)) is None:
@@ -37,14 +43,22 @@ def find_shadow(
         return shadow
     if math.sqrt(element.area) < _SMALLEST or _lies_on_nothing(picture, element):
         return None
-    if finder := load_finder(models):
-        found = trace_shadow(finder, picture, element)
+    seen = glimpse() if glimpse else glimpse_at(picture, element, models)
+    if seen and (finder := load_finder(models)):
+        found = trace_shadow(finder, picture, element, seen)
         shadow = measure_shadow(picture, element, found) if found else None
     else:
         shadow = find_by_rules(picture, element)
     if shadow is None and stands_on_ground(picture, box := element.box):
         detail("found no shadow for the element at {},{}".format(*box.middle))
     return shadow
+
+
+def glimpse_at(picture: Photo, element: Region, models: Models) -> Trace | None:
+    """The finder's first look, at the shadows and the things around an element."""
+    if _lies_on_nothing(picture, element) or not (finder := load_finder(models)):
+        return None
+    return first_look(finder, picture, element)
 
 
 def load_finder(models: Models, without: str = _BY_RULES) -> "Finder | None":
@@ -67,7 +81,7 @@ def _pointed_at(pointer: Pointer, picture: Photo, element: Region, models: Model
     box = bounding([surroundings(picture, element), *clicks]) & picture.box
     seen = Trace.blank(Grid.over(box, 90_000))
     if finder := load_finder(models):
-        found = trace_shadow(finder, picture, element)
+        found = trace_shadow(finder, picture, element, first_look(finder, picture, element))
         if found and all(
             at in found.grid.box and found.core[found.grid.cell_at(*at)] > 0.5 for at in pointer.at
         ):

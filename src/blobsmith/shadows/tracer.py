@@ -35,8 +35,12 @@ def look(finder: "Finder", picture: Photo, element: Region, box: Box) -> Trace:
     return Trace(grid, marks.own * is_free, marks.halo * is_free, marks.thing, marks.shadow)
 
 
-def trace_shadow(finder: "Finder", picture: Photo, element: Region) -> Trace | None:
-    trace = look(finder, picture, element, surroundings(picture, element))
+def first_look(finder: "Finder", picture: Photo, element: Region) -> Trace:
+    return look(finder, picture, element, surroundings(picture, element))
+
+
+def trace_shadow(finder: "Finder", picture: Photo, element: Region, trace: Trace) -> Trace | None:
+    """From the `trace` of a first look."""
     if trace.core.max() < _WORTH_A_LOOK:
         return None
     seen, closer = trace.grid.box, _closer(trace, element) & picture.box

@@ -9,7 +9,7 @@ import numpy as np
 
 from blobsmith.arrays import Mask, Rgba, digest, overlay, premultiply, unpremultiply
 from blobsmith.edits.engines import Patch
-from blobsmith.engines.contract import Drawing, Vacancy, Window, Work
+from blobsmith.engines.contract import Cover, Drawing, Vacancy, Window, Work
 from blobsmith.engines.patch.compositor import context_of, place_all
 from blobsmith.engines.patch.holes import Hole, joint_seed, touching
 from blobsmith.errors import BlobsmithError
@@ -24,6 +24,7 @@ from blobsmith.progress import Progress
 from blobsmith.shadows.shadow import clear_shadows
 
 _NOTHING_LEFT = "the selection covers the whole photo, so nothing can fill it"
+_CROWDED = 0.85  # Of a crop. With more than this ruled out, a fill would run short of sources.
 
 
 class PatchEngine:
@@ -51,6 +52,7 @@ class PatchEngine:
         for hole in holes:
             overlay(canvas[hole.region.box.slices], 0, hole.region.mask)
         drawn |= unknown
+        vacated = unknown.copy() if any(one.vacancy.covers for one in holes) else unknown
 
         groups, fills = touching([hole for hole in holes if not hole.vacancy.is_thin]), []
         for index, group in enumerate(groups):
@@ -61,6 +63,9 @@ class PatchEngine:
             unknown[region.box.slices] &= ~region.mask
         for hole in (hole for hole in holes if hole.vacancy.is_thin):
             _fill_mark(hole, canvas, unknown, window.protected, is_opaque)
+
+        for cover in (one for hole in holes for one in hole.vacancy.covers):
+            _lay_back(cover, canvas, vacated)
 
         progress("Placing", len(groups) / (len(groups) + 1))
         place_all(window.placements, canvas, drawn)
@@ -77,8 +82,7 @@ class PatchEngine:
         """Every vacancy nearby counts as unknown, so no fill copies an element that has left."""
         box = bounding(hole.context for hole in holes) & Box.of(canvas)
         own, seed = union(hole.region for hole in holes), joint_seed(holes)
-        barred = None if protected is None else protected[box.slices]
-        crop = Crop(canvas[box.slices], vacated[box.slices], barred, own.box.within(box))
+        crop = _crop_for(holes, canvas, vacated, protected, box, own.box)
         if crop.hole.all():
             raise BlobsmithError(_NOTHING_LEFT)
         # Where holes that touch disagree, the largest one that has a say decides.
@@ -105,6 +109,29 @@ class PatchEngine:
         checksums = [zlib.crc32(row) for row in crop.pixels]  # A true hash would outlast a redraw.
         key = digest(checksums, crop.hole, crop.barred, crop.wanted, seed, method)
         return own, self._fills.get(key, compute)
+
+
+def _crop_for(
+    holes: list[Hole], canvas: Rgba, vacated: Mask, protected: Mask | None, box: Box, own: Box
+) -> Crop:
+    """Without the neighbours, and with the other things barred, as far as ground is left."""
+    pixels, hole = canvas[box.slices], vacated[box.slices]
+    barred = None if protected is None else protected[box.slices]
+    lifted = union(cover.lifted for one in holes for cover in one.vacancy.covers)
+    if lifted.box and (wider := hole | lifted.over(box)).mean() < _CROWDED:
+        pixels, hole = pixels * ~wider[..., None], wider
+    if (things := union(thing for one in holes for thing in one.vacancy.barred)).box:
+        wider = things.over(box) | (False if barred is None else barred)
+        barred = wider if (wider | hole).mean() < _CROWDED else barred
+    return Crop(pixels, hole, barred, own.within(box))
+
+
+def _lay_back(cover: Cover, canvas: Rgba, vacated: Mask) -> None:
+    """Elsewhere the photo still shows it."""
+    box = cover.box & Box.of(canvas)
+    own, area = box.within(cover.box).slices, canvas[box.slices]
+    matte = (cover.cutout.matte[own] * vacated[box.slices])[..., None]
+    area[:] = area * (1 - matte) + premultiply(cover.cutout.pixels[own]) * matte
 
 
 def _open_holes(window: Window) -> list[Hole]:

@@ -1,0 +1,88 @@
+"""Neighbours as an engine is to lay them back over a fill."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import cv2
+import numpy as np
+
+from blobsmith.arrays import dilated, distance_to
+from blobsmith.engines.contract import Cover, Vacancy, Work
+from blobsmith.filling.pipeline import context_of, fill
+from blobsmith.geometry import NOTHING, Box, Region, shared, union, within
+from blobsmith.matting.extraction import extract
+from blobsmith.matting.outline import Outline
+from blobsmith.occlusion.vicinity import Neighbour
+from blobsmith.photo import Photo
+from blobsmith.photo.cutout import Cutout
+from blobsmith.rendering.stack import Stack
+
+_GONE = 0.3  # A neighbour of which this much leaves in another edit is no layer any more.
+_FRINGE = 3, 0.015  # At least, in pixels; and as a share of the hole's side.
+_HEMMED_IN = 0.75  # Of a hole's rim. What is protected all around is its background.
+
+_covers = WeakKeyDictionary[Neighbour, dict[Box, list[Cover]]]()
+
+
+def with_covers(
+    work: list[Work], stack: Stack, photo: Photo, protected: Region | None
+) -> list[Work]:
+    """What is protected is a neighbour like any other."""
+
+    def covered(item: Work) -> Work:
+        if not isinstance(item, Vacancy) or item.kind != "body":
+            return item
+        layer = stack.layers[item.element]
+        others = union(one.region for one in stack.departed if one is not layer.origin)
+        staying = [
+            one
+            for one in layer.vicinity.neighbours
+            if shared(one.region, others) < _GONE * one.region.area
+        ]
+        if protected and 0 < _share_of_rim(item.region, protected, photo.box) < _HEMMED_IN:
+            staying.append(Neighbour(protected))
+        covers = tuple(cover for one in staying for cover in _kept(one, item.region, photo))
+        return replace(item, covers=covers, barred=layer.vicinity.bystanders)
+
+    return [*map(covered, work)]
+
+
+def _share_of_rim(hole: Region, other: Region, photo: Box) -> float:
+    frame = hole.box.grown(1) & photo
+    rim = dilated(own := hole.over(frame)) & ~own
+    return float(other.over(frame)[rim].mean()) if rim.any() else 1
+
+
+def _kept(neighbour: Neighbour, hole: Region, photo: Photo) -> list[Cover]:
+    covers = _covers.setdefault(neighbour, {})
+    if hole.box not in covers:
+        covers[hole.box] = [*_covers_of(neighbour, hole, photo)]
+    return covers[hole.box]
+
+
+def _covers_of(neighbour: Neighbour, hole: Region, photo: Photo) -> Iterator[Cover]:
+    """Its soft edge is worked out only beside the hole, where it will show."""
+    side = max(hole.box.shape)
+    fringe = max(_FRINGE[0], _FRINGE[1] * side)
+    lifted = within(neighbour.region, context_of(hole.box)).grown(fringe, photo.box)
+    if not (met := within(lifted, hole).box):
+        return
+    outline = Outline.of(photo, within(neighbour.region, met.grown(side // 8 + 8)))
+    yield Cover(outline.box, extract(photo, outline), lifted)
+    if neighbour.hidden.box:
+        yield _completed(neighbour, hole, fringe, photo)
+
+
+def _completed(neighbour: Neighbour, hole: Region, fringe: float, photo: Photo) -> Cover:
+    """What the thing hid of it, drawn from its own pixels alone."""
+    hidden = neighbour.hidden
+    box = hidden.box.grown(max(hidden.box.shape) // 2 + round(4 * fringe)) & photo.box
+    shown, pixels = neighbour.region.over(box), photo.rgba(box)
+    is_known = (distance_to(~shown) > fringe / 2) & ~hole.over(box)
+    if is_known.any():
+        pixels = fill(pixels, ~is_known)
+    whole = (shown | hidden.over(box)).astype(np.float32)
+    matte = (2 * cv2.GaussianBlur(whole, (0, 0), fringe / 2) - 0.5).clip(0, 1)
+    matte *= (3 - distance_to(hidden.over(box)) / fringe).clip(0, 1)
+    return Cover(box, Cutout(pixels, matte), NOTHING)
