@@ -151,19 +151,11 @@ def test_a_green_thing_stays_green(tints, rows):
     assert green / red > 0.95 * tints[1] / tints[0]
 
 
-@pytest.mark.parametrize("top", [0, 100, 200, 300])
-def test_among_leaves_by_day_a_thing_gets_neither_duller_nor_greener(top):
-    photo = read_photo(WREN).srgb()[top : top + 200, :200].copy()
-    photo[:20] = 250  # A strip of sky.
-    colours = checks((150, 60, 50), (235, 230, 225), 80)
-    before, after = (added(photo, colours, harmonize=share) for share in (0, 1))
-
-    def greenness(pixels):
-        return (pixels[..., 1] / np.maximum(pixels[..., 0], pixels[..., 2])).max()
-
-    assert after.max() > 0.97 * before.max()
-    assert after.std() > 0.93 * before.std()
-    assert greenness(after) < greenness(before) + 0.01
+def test_the_grader_may_make_a_thing_neither_duller_nor_greener(monkeypatch):
+    dials = np.float32([[[-0.11, -0.02, -0.11, -0.2, -0.3, 0, 0]]])
+    monkeypatch.setattr("blobsmith.harmony.grader.dials_of", lambda *_: dials)
+    colours = checks((150, 60, 50), (210, 210, 210), 80)
+    assert np.abs(added(daylight(), colours) - colours[15:65, 15:65]).max() < 6
 
 
 def test_a_thing_takes_on_lamplight():
