@@ -71,8 +71,8 @@ def test_a_neighbour_behind_is_completed_in_its_own_colour(paint):
     scene.remove(scene.select(mask=lamp), **PLAIN)
     pixels = scene.render().pixels
     assert looks(pixels, BLUE)[distance_to(~plate) > 4].all()
-    assert is_ground(pixels)[distance_to(plate) > 2].all()
-    assert (~looks(pixels, BLUE) & ~is_ground(pixels)).sum() < 60  # One row of mixed pixels.
+    assert is_ground(pixels)[distance_to(plate) > 4].all()
+    assert (~looks(pixels, BLUE) & ~is_ground(pixels)).sum() < 130  # Two rows of mixed pixels.
 
 
 def test_a_neighbour_that_is_removed_too_is_not_laid_back(paint):

@@ -16,7 +16,7 @@ from blobsmith.geometry import rotation
 from blobsmith.occlusion.contact import SLACK, Contact
 
 _ARM, _RUN_UP = 7, 12  # The lengths of outline that show a corner, and a direction.
-_CORNER = 35  # Degrees.
+_BLUNT, _SHARP = 35, 50  # Degrees.
 # Degrees by which the curve may start to the inside of its chord, and to the outside.
 _INWARDS, _STRAIGHT, _ROUND = 20, 15, 60
 
@@ -46,11 +46,9 @@ def _cuts(contact: Contact, is_behind: bool) -> Iterator[tuple[Points, np.ndarra
     own, element = contact.sides
     is_beside = distance_to(element) <= SLACK
     loops, _ = cv2.findContours(own.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    for loop in (
-        one[::-1, 0].astype(int) for one in loops if len(one) > 6 * _ARM
-    ):  # Clockwise.
+    for loop in (one[::-1, 0].astype(int) for one in loops if len(one) > 6 * _ARM):  # Clockwise.
         touches = is_beside[loop[:, 1], loop[:, 0]]
-        ends = {at for at in _corners(loop) if touches[at]}
+        ends = {at for at in _corners(loop, _BLUNT if is_behind else _SHARP) if touches[at]}
         if is_behind:  # Then its outline is cut wherever it meets the thing, corner or not.
             ends |= {*np.flatnonzero(touches != np.roll(touches, 1)).tolist()}
         for start, end in permutations(sorted(ends), 2):
@@ -75,12 +73,12 @@ def _continuation(loop: Points, arc: np.ndarray, widest: float) -> tuple[Points 
     return start + curve, float(np.abs(turns).mean())
 
 
-def _corners(loop: Points) -> list[int]:
+def _corners(loop: Points, least: float) -> list[int]:
     """Where it turns sharply, and to the inside."""
     turns = _turn(loop - np.roll(loop, _ARM, axis=0), np.roll(loop, -_ARM, axis=0) - loop)
     turns = turns + 1e-6 * np.arange(len(loop))  # No ties.
     around = np.max([np.roll(turns, step) for step in range(-_ARM, _ARM + 1)], axis=0)
-    return np.flatnonzero((turns == around) & (turns > _CORNER)).tolist()
+    return np.flatnonzero((turns == around) & (turns > least)).tolist()
 
 
 def _turn(first: np.ndarray, second: np.ndarray) -> np.ndarray:

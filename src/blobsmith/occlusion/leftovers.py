@@ -16,7 +16,22 @@ _UNLIKE, _SAMPLES = 0.08, 100  # A distance between colours, and how many are co
 _AFLOAT = 0.15  # How far above the thing's foot, as a share of its height.
 
 
-def belongings(contacts: Sequence[Contact]) -> Iterator[Mask]:
+def leftovers_among(contacts: Sequence[Contact], glance: Glance) -> Mask:
+    """None of them touches another thing, whose arm or wheel it might be."""
+    gone = np.zeros_like(glance.element)
+    others = [
+        one.mask & ~glance.element
+        for one in contacts
+        if one.size >= _CARRIED and one.thingness > 0.5 and not one.is_its_own
+    ]
+    is_beside_others = distance_to(np.any([gone, *others], axis=0)) <= SLACK
+    for part in (*_belongings(contacts), *_shortfalls(glance, contacts)):
+        if not is_beside_others[part].any():
+            gone |= part
+    return gone
+
+
+def _belongings(contacts: Sequence[Contact]) -> Iterator[Mask]:
     """Small things that nothing else holds up: a cap, a bag, a funnel."""
     stuff = [one.mask for one in contacts if one.thingness < 0.3 and one.size > 0.3]
     backdrop = np.any(stuff, axis=0) if stuff else None
@@ -56,13 +71,13 @@ def _stands_out(contact: Contact, backdrop: Mask | None) -> bool:
     return bool(backdrop[contact.ring].mean() > 0.6 and backdrop[contact.mask].mean() < 0.35)
 
 
-def shortfalls(glance: Glance, contacts: Sequence[Contact], spared: Mask) -> Iterator[Mask]:
+def _shortfalls(glance: Glance, contacts: Sequence[Contact]) -> Iterator[Mask]:
     """Parts of the thing itself that its mask misses."""
     element, own = glance.element, glance.own.mask
     if overlap_of(own, element) < _AGREED:
         return
     away, reach = distance_to(element), _SHORTFALL * np.sqrt(element.sum())
-    missed = own & ~element & ~spared
+    missed = own & ~element
     for other in contacts:
         if other.size > _TINY and not other.is_its_own:
             missed &= glance.own.logits > other.segment.logits

@@ -9,7 +9,7 @@ from blobsmith.arrays import dilated, distance_to, parts_of
 from blobsmith.geometry import Region
 from blobsmith.occlusion.contact import SLACK, Contact
 from blobsmith.occlusion.glance import Glance
-from blobsmith.occlusion.leftovers import belongings, joined_to, shortfalls
+from blobsmith.occlusion.leftovers import joined_to, leftovers_among
 from blobsmith.occlusion.neighbours import HOST, layers_among
 from blobsmith.occlusion.vicinity import Neighbour, Vicinity
 from blobsmith.shadows.trace import Trace
@@ -33,11 +33,10 @@ def survey(photo: "Photo", element: Region, seen: Trace, segmenter: "Segmenter")
 def _sorted(glance: Glance) -> tuple[tuple[Neighbour, ...], tuple[Region, ...]]:
     found = (Contact(glance, one) for one in (*glance.segments, *glance.groups))
     contacts, nothing = [one for one in found if one.touches], np.zeros_like(glance.element)
-    gone = np.any([nothing, *belongings(contacts)], axis=0)
+    gone = leftovers_among(contacts, glance)
     staying = [one for one in contacts if gone[one.mask].mean() < 0.5]
     shown, hidden = np.any([(nothing, nothing), *layers_among(staying, glance.element)], axis=0)
     shown &= ~dilated(gone)
-    gone |= np.any([nothing, *shortfalls(glance, contacts, dilated(shown))], axis=0)
     neighbours = tuple(
         Neighbour(glance.region(one & shown), glance.region(dilated(one & ~shown) & one))
         for one in parts_of(shown | hidden)

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import cv2
 import numpy as np
 
-from blobsmith.arrays import dilated, distance_to
+from blobsmith.arrays import dilated, distance_to, nearest_values
 from blobsmith.engines.contract import Cover, Vacancy, Work
 from blobsmith.filling.pipeline import context_of, fill
 from blobsmith.geometry import NOTHING, Box, Region, shared, union, within
@@ -16,7 +16,7 @@ from blobsmith.matting.outline import Outline
 from blobsmith.occlusion.vicinity import Neighbour
 from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
-from blobsmith.rendering.stack import Stack
+from blobsmith.rendering.stack import Stack, Subject
 
 _GONE = 0.3  # A neighbour of which this much leaves in another edit is no layer any more.
 _FRINGE = 3, 0.015  # At least, in pixels; and as a share of the hole's side.
@@ -34,6 +34,7 @@ def with_covers(
         if not isinstance(item, Vacancy) or item.kind != "body":
             return item
         layer = stack.layers[item.element]
+        assert layer.origin is not None
         others = union(one.region for one in stack.departed if one is not layer.origin)
         staying = [
             one
@@ -42,7 +43,7 @@ def with_covers(
         ]
         if protected and 0 < _share_of_rim(item.region, protected, photo.box) < _HEMMED_IN:
             staying.append(Neighbour(protected))
-        covers = tuple(cover for one in staying for cover in _kept(one, item.region, photo))
+        covers = tuple(cover for one in staying for cover in _kept(one, item.region, layer.origin))
         return replace(item, covers=covers, barred=layer.vicinity.bystanders)
 
     return [*map(covered, work)]
@@ -54,14 +55,14 @@ def _share_of_rim(hole: Region, other: Region, photo: Box) -> float:
     return float(other.over(frame)[rim].mean()) if rim.any() else 1
 
 
-def _kept(neighbour: Neighbour, hole: Region, photo: Photo) -> list[Cover]:
+def _kept(neighbour: Neighbour, hole: Region, thing: Subject) -> list[Cover]:
     covers = _covers.setdefault(neighbour, {})
     if hole.box not in covers:
-        covers[hole.box] = [*_covers_of(neighbour, hole, photo)]
+        covers[hole.box] = [*_covers_of(neighbour, hole, thing.region, thing.picture)]
     return covers[hole.box]
 
 
-def _covers_of(neighbour: Neighbour, hole: Region, photo: Photo) -> Iterator[Cover]:
+def _covers_of(neighbour: Neighbour, hole: Region, thing: Region, photo: Photo) -> Iterator[Cover]:
     """Its soft edge is worked out only beside the hole, where it will show."""
     side = max(hole.box.shape)
     fringe = max(_FRINGE[0], _FRINGE[1] * side)
@@ -69,9 +70,21 @@ def _covers_of(neighbour: Neighbour, hole: Region, photo: Photo) -> Iterator[Cov
     if not (met := within(lifted, hole).box):
         return
     outline = Outline.of(photo, within(neighbour.region, met.grown(side // 8 + 8)))
-    yield Cover(outline.box, extract(photo, outline), lifted)
+    cutout = _unstained(extract(photo, outline), outline, thing, fringe / 2)
+    yield Cover(outline.box, cutout, lifted)
     if neighbour.hidden.box:
         yield _completed(neighbour, hole, fringe, photo)
+
+
+def _unstained(cutout: Cutout, outline: Outline, thing: Region, depth: float) -> Cutout:
+    """Right beside the thing, a trace of that thing's colour would show as a line."""
+    own, other = outline.region.over(outline.box), thing.over(outline.box)
+    away = distance_to(other & ~own)
+    matte = cutout.matte * (2 - distance_to(own) * other / (depth / 2)).clip(0, 1)
+    if not (is_clean := own & (away > depth)).any():
+        return Cutout(cutout.pixels, matte)
+    inner = nearest_values(cutout.pixels, is_clean)
+    return Cutout(np.where((away <= depth)[..., None], inner, cutout.pixels), matte)
 
 
 def _completed(neighbour: Neighbour, hole: Region, fringe: float, photo: Photo) -> Cover:
