@@ -15,7 +15,7 @@ def main() -> None:
     arguments = parser.parse_args()
     for make in (facade, screentone):
         scores = []
-        for seed in range(1000, 1000 + arguments.draws):
+        for seed in range(2000, 2000 + arguments.draws):
             truth, hole = make(np.random.default_rng(seed))
             filled = blobsmith.fill(truth, hole, method=arguments.fill)
             scores.append(np.corrcoef(filled[hole].mean(axis=1), truth[hole].mean(axis=1))[0, 1])

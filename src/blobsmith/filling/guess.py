@@ -24,7 +24,7 @@ class Guess:
         colours, side = np.pad(draft, [(0, 0), (0, 0), (0, 2)])[..., :3], draft[..., 0].size ** 0.5
         layout, broad = (cv2.GaussianBlur(colours, (0, 0), side / share) for share in (100, 20))
         unrest = cv2.GaussianBlur(np.abs(colours - broad).mean(axis=2), (0, 0), side / 8)
-        return cls(layout, 0.02 + 2 * unrest)
+        return cls(layout, 0.02 + 1.6 * unrest)
 
     def laid_on(self, frame: Box, view: Box, shape: tuple[int, ...]) -> Self:
         """As arrays of `shape` that hold `frame`, of which the guide saw the part `view`."""

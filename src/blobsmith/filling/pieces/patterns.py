@@ -4,7 +4,6 @@ Such a picture matches itself at certain offsets (He and Sun 2012), and needs no
 """
 
 import math
-from itertools import combinations
 
 import cv2
 import numpy as np
@@ -18,8 +17,8 @@ from blobsmith.geometry import Box, shrunk_shape
 _AREA = 512 * 512  # Of the picture that is searched.
 _RIM = 0.25  # Its width, as a share of the hole's side.
 _FAINTEST = 0.015  # The standard deviation of a pattern.
-_MISFIT, _LOCAL_MISFIT = 0.12, 0.4  # As shares of its variance: over all the rim, and anywhere.
-_MOST_OFFSETS, _WITNESSES, _RIM_SAMPLES = 60, 3, 2000
+_MISFIT, _LOCAL_MISFIT = 0.18, 0.6  # As shares of its variance: over all the rim, and anywhere.
+_MOST_OFFSETS, _TRIES, _RIM_SAMPLES = 60, 4, 2000
 
 
 def repeating(
@@ -51,19 +50,23 @@ def repeating(
     offsets = matcher.best(costs, fits, box, _MOST_OFFSETS)
 
     # The rim can't show what else lies in a source. But two sources would then disagree.
-    teams = (offsets[first::_WITNESSES] for first in rng.permutation(_WITNESSES))
-    fields = [field for team in teams if (field := _covering(hole | rim, level.sources, team))]
-    for (one, ours), (_, theirs) in combinations(fields, 2):
-        wrong = np.zeros_like(detail)
-        wrong[hole | rim] = detail[*ours.T] - np.where(
-            hole[hole | rim], detail[*theirs.T], detail[hole | rim]
-        )
-        if (
-            cv2.blur(np.square(wrong), (max(round(side / 5), 5),) * 2).max()
-            < _LOCAL_MISFIT * variance
-        ):
-            return _sharpened(one, planes, finest, rim)
+    wanted, window = hole | rim, (max(round(side / 5), 5),) * 2
+    for _ in range(_TRIES if len(offsets) > 1 else 0):
+        is_ours = rng.permuted(np.tile([True, False], (len(offsets), 1)), axis=1).ravel()
+        teams = offsets[is_ours[: len(offsets)]], offsets[~is_ours[: len(offsets)]]
+        ours, theirs = (_covering(wanted, level.sources, team) for team in teams)
+        if ours is None or theirs is None:
+            continue
+        wrong = _copied(detail, ours) - np.where(hole, _copied(detail, theirs), detail)
+        # Blurred, since an edge may be off by a pixel.
+        squares = np.square(cv2.GaussianBlur(wrong, (0, 0), 1.2))
+        if cv2.blur(squares, window).max() < _LOCAL_MISFIT * variance:
+            return _sharpened(ours, planes, finest, rim)
     return None
+
+
+def _copied(plane: Plane, field: np.ndarray) -> Plane:
+    return plane[*np.indices(plane.shape) + field.transpose(2, 0, 1)]
 
 
 def _detail(grey: Plane, hole: Mask, side: float) -> Plane:
@@ -72,9 +75,7 @@ def _detail(grey: Plane, hole: Mask, side: float) -> Plane:
     return known * (grey - cv2.blur(grey * known, size) / (cv2.blur(known, size) + 1e-3))
 
 
-def _covering(
-    wanted: Mask, sources: Mask, offsets: Int64[np.ndarray, "n 2"]
-) -> tuple[np.ndarray, np.ndarray] | None:
+def _covering(wanted: Mask, sources: Mask, offsets: Int64[np.ndarray, "n 2"]) -> np.ndarray | None:
     """Each wanted pixel takes the first offset that leads to a source, in one step or several."""
     field, is_done = np.zeros((*wanted.shape, 2), int), sources & ~wanted
     left = np.argwhere(wanted)
@@ -84,7 +85,7 @@ def _covering(
         can = is_direct | (is_done[*landings.T] & (landings == left + offset).all(axis=1))
         field[*left[can].T] = offset + field[*landings[can].T] * ~is_direct[can, None]
         is_done[*left[can].T], left = True, left[~can]
-    return None if len(left) else (field, np.argwhere(wanted) + field[wanted])
+    return None if len(left) else field
 
 
 def _sharpened(field: np.ndarray, planes: Planes, finest: Level, rim: Mask) -> np.ndarray:
