@@ -12,6 +12,7 @@ from jaxtyping import Float32, Int64
 
 from blobsmith.arrays import Plane, Planes, distance_to, nearest_values
 from blobsmith.filling.patchmatch import Offsets
+from blobsmith.filling.pieces.belonging import Rim
 from blobsmith.filling.pieces.min_cut import worth_switching
 from blobsmith.filling.pyramid import Level
 
@@ -19,10 +20,9 @@ _WAYS = np.array([(0, 1), (0, -1), (1, 0), (-1, 0)])
 _KNOWN, _BEYOND = -1, -2  # In place of a neighbour's number.
 
 # What a pixel costs, in units of a seam that is about as visible as the texture around it.
-_COLOUR, _TEXTURE, _FAR, _REUSED, _RARE, _EMPTY = 0.45, 0.6, 0.3, 0.3, 0.7, 50
+_COLOUR, _TEXTURE, _FAR, _REUSED, _STRANGE, _EMPTY = 0.45, 0.6, 0.3, 0.3, 0.7, 50
 _LEEWAY = 0.7  # In units of the guess's error. Without it, flat pieces would win.
 _RIM = 1.5  # How much more a seam with the true pixels counts.
-_RIM_SAMPLES = 160
 
 
 class Quilt:
@@ -44,7 +44,7 @@ class Quilt:
         # Texture hides a seam. An edge doesn't, and a median leaves those out.
         busy = cv2.medianBlur(np.hypot(*cv2.split(slopes)), 5)
         self._hiding = 0.02 + nearest_values(busy, away > min(1.5, away.max() / 2)).ravel()
-        self._rarity = _rarity(colours, away)
+        self._rim = Rim(colours, hole)
 
         # Each edge joins a pixel of the hole to a later one, or to a known one.
         numbers = np.full(np.add(hole.shape, 2), _BEYOND)
@@ -118,7 +118,7 @@ class Quilt:
             + _TEXTURE * _apart(self._roughness, at, sources)
             + _FAR * math.hypot(2 * offset[0], offset[1]) / self.side  # Scale changes with height.
             + _REUSED * is_used[sources]
-            + _RARE * self._rarity[sources]
+            + _STRANGE * self._rim.strangeness(pixels, sources)
         )
 
     def _seam_costs(
@@ -140,19 +140,6 @@ def _apart(values: np.ndarray, ones: np.ndarray, others: np.ndarray) -> np.ndarr
     """The root mean square difference between pairs of rows."""
     difference = values.take(ones, 0, mode="clip") - values.take(others, 0, mode="clip")
     return np.sqrt(np.einsum("ij,ij->i", difference, difference) / values.shape[1])
-
-
-def _rarity(colours: Planes, away: Plane) -> Float32[np.ndarray, "pixels"]:
-    """How unlike anything on the rim each place is. A copy of a knob or a lamp would be noticed."""
-    tone = _blurred(colours, 0.7)
-    contrast = np.sqrt(_blurred(np.square(tone - _blurred(colours, 2.5)), 1.5))
-    looks = np.dstack([tone, 3 * contrast]).reshape(away.size, -1)
-    rim = looks[((away > 0) & (away <= 3)).ravel()]
-    rim = rim[:: len(rim) // _RIM_SAMPLES + 1]
-    nearest = (np.square(rim).sum(axis=1)[:, None] - 2 * rim @ looks.T).min(axis=0)
-    distances = np.sqrt((nearest + np.square(looks).sum(axis=1)).clip(min=0))
-    usual = np.median(distances[((away > 0) & (away <= 8)).ravel()]) + 0.015
-    return _blurred((distances / usual - 1.5).clip(0, 6).reshape(away.shape), 1).ravel()
 
 
 def _blurred(planes: Planes, sigma: float) -> Planes:
