@@ -8,7 +8,7 @@ import numpy as np
 from rich.progress import track
 from safetensors.numpy import save_file
 
-from blobsmith.arrays import Mask, Srgb, distance_to, from_unit, resize, to_unit
+from blobsmith.arrays import Mask, Srgb, distance_to, resize, to_unit
 from blobsmith.filling.canvas import view_of
 from blobsmith.filling.guides.mae import SIDE, Mae, drafts_of, paint
 from blobsmith.filling.line_bridges import bridge_lines
@@ -23,7 +23,6 @@ PARTS = {"colours": 3, "texture": 2, "missing": 1, "painting": 3, "true_texture"
 
 _SIZES = 0.1, 0.36  # A hole's side, as a share of the photo's.
 _MOST_HIDDEN = 0.5  # Of a labelled thing. Trained to draw hidden things, it would draw ghosts.
-_SHADED, _SCRAPPY = 0.3, 0.25  # Shares of the examples.
 _COCO_SHARE = 0.55  # Its photos are the fewer, but the larger and more varied.
 
 
@@ -41,27 +40,6 @@ def draw_hole(frame: Box, shapes: list[Mask], rng: np.random.Generator) -> Mask:
         foot = x + width * rng.random(), y + height
         cv2.ellipse(hole, (foot, (1.2 * width, 0.3 * width), rng.normal(0, 15)), 1, -1)
     return distance_to(hole > 0) <= rng.uniform(1, 6)
-
-
-def stained(photo: Srgb, hole: Mask, rng: np.random.Generator) -> Srgb:
-    """With what a real removal leaves on the rim, which must fade just inside the hole.
-
-    That is a contact shadow under the foot, and scraps of the thing that its mask missed.
-    """
-    size, planes = np.sqrt(hole.sum()), to_unit(photo)
-    away, depth = distance_to(hole), distance_to(~hole)
-    if rng.random() < _SHADED:
-        box = Box.around(hole)
-        rows = (np.arange(len(hole))[:, None] - box.y1) / (box.height * rng.uniform(0.1, 0.35))
-        reach = np.exp(-away / (size * rng.uniform(0.02, 0.08)) - depth / (size * 0.03))
-        planes *= 1 - (rng.uniform(0.4, 0.9) * (2 + 2 * rows).clip(0, 1) * reach)[..., None]
-    if rng.random() < _SCRAPPY:
-        rim, colour = np.argwhere(away == 1), rng.random() * 0.7 + 0.3 * rng.random(3)
-        scraps = np.zeros(hole.shape, np.uint8)
-        for y, x in rng.choice(rim, rng.integers(1, 5)).tolist():
-            cv2.circle(scraps, (x, y), round(size * rng.uniform(0.03, 0.15)), 1, -1)
-        planes[(scraps > 0) & ~hole & (away < size * rng.uniform(0.015, 0.05))] = colour
-    return from_unit(planes, np.uint8)
 
 
 def example_of(photo: Srgb, hole: Mask, mae: Mae, rng: np.random.Generator) -> np.ndarray:
@@ -84,7 +62,7 @@ def example_of(photo: Srgb, hole: Mask, mae: Mae, rng: np.random.Generator) -> n
 
 def main(coco_folder: Path, sbu: Path, output: Path, count: int, seed: int) -> None:
     rng, mae = np.random.default_rng(seed), Mae(locate(MAE), "cpu")
-    labelled = coco.load(coco_folder, "learning")
+    labelled = [one for place, one in enumerate(coco.load(coco_folder, "learning")) if place % 4]
     shapes = [Region.of(mask).mask for photo in labelled for mask in photo.objects()]
     unlabelled, examples = sorted((sbu / "images").iterdir()), []
     for _ in track(range(count)):
@@ -97,7 +75,7 @@ def main(coco_folder: Path, sbu: Path, output: Path, count: int, seed: int) -> N
             hole = draw_hole(Box.of(photo), shapes, rng)
             if all(hole[thing].mean() < _MOST_HIDDEN for thing in things):
                 break
-        examples.append(example_of(stained(photo, hole, rng), hole, mae, rng))
+        examples.append(example_of(photo, hole, mae, rng))
     output.mkdir(exist_ok=True)
     save_file({"examples": np.stack(examples)}, output / f"{seed}.safetensors")
 

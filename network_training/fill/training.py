@@ -4,12 +4,10 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-import cv2
-import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
-from torch.nn.functional import affine_grid, avg_pool2d, grid_sample, interpolate, pad, unfold
+from torch.nn.functional import affine_grid, avg_pool2d, grid_sample, interpolate
 
 from blobsmith.cli.console import report_progress
 from blobsmith.filling.guides.mae import SIDE
@@ -19,8 +17,7 @@ from blobsmith.training.loop import Objective, Step, seeded, train
 from blobsmith.training.settings import Optimisation
 from network_training.fill.dataset import PARTS
 
-BATCH = 12
-_HAZE = 1.5  # Its weight in the loss.
+ITERATIONS, BATCH = 2400, 12
 _HAUNTED = 0.45
 _UNPAINTED = 0.08  # The share of examples without the MAE, so that its part can be measured.
 
@@ -29,73 +26,32 @@ def mending(examples: Tensor) -> Objective:
     def objective(mender: Callable[..., Tensor], step: Step) -> Tensor:
         rows = torch.randint(len(examples), (BATCH,), generator=step.rng)
         with torch.autocast("cpu", enabled=False):
-            parts = _warped(examples[rows].float(), step.rng).split([*PARTS.values(), 3], dim=1)
-            colours, texture, missing, painting, true_texture, drafts, layout = parts
+            parts = _warped(examples[rows].float(), step.rng).split(list(PARTS.values()), dim=1)
+            colours, texture, missing, painting, true_texture, drafts = parts
             painting = _haunted(painting, missing, step.rng)
-            colours, layout, painting, *pair = _recoloured(
-                colours, layout, painting, *drafts.chunk(2, 1), rng=step.rng
+            colours, painting, *pair = _recoloured(
+                colours, painting, *drafts.chunk(2, 1), rng=step.rng
             )
         is_unpainted = torch.rand(BATCH, 1, 1, 1, generator=step.rng) < _UNPAINTED
         painting = torch.where(is_unpainted, (pair[0] + pair[1]) / 2, painting)
         mended = mender(torch.cat(pair[:: (-1) ** step.index], dim=1), texture, missing, painting)
-        return loss(mended, colours, layout, true_texture, missing)
+        return loss(mended, colours, true_texture, missing)
 
     return objective
 
 
-def loss(
-    mended: Tensor, colours: Tensor, layout: Tensor, texture: Tensor, missing: Tensor
-) -> Tensor:
-    """The `layout` is the true colours without their texture, but with their edges."""
+def loss(mended: Tensor, colours: Tensor, texture: Tensor, missing: Tensor) -> Tensor:
+    """Absolute errors, because a median keeps an edge that a mean would blur."""
     contrast = contrast_of(colours, 1 - missing)
     its_colours, its_texture, its_error = (mended / contrast).split([3, 2, 1], dim=1)
-    layout = layout / contrast
+    off = its_colours - colours / contrast
+    slopes = sum(off.diff(dim=axis, append=off.narrow(axis, -1, 1)).abs() for axis in (2, 3))
     roughness = [(one + 0.11).log() for one in (its_texture, texture / contrast)]
     scale = its_error + 0.01
-    off = (its_colours.detach() - colours / contrast).abs()
-    surprise = off / scale + scale.log()  # Laplace's negative log-likelihood.
-    terms = (its_colours - layout).abs(), 0.3 * (roughness[0] - roughness[1]).abs(), 0.05 * surprise
-    errors = sum(term.mean(dim=1, keepdim=True) for term in terms)
-    drawn = torch.lerp(layout, its_colours, missing)
-    haze = _off_palette(drawn, layout, missing) + _softness(drawn, layout, missing)
-    return _mean(errors, missing) + _HAZE * haze
-
-
-def _off_palette(drawn: Tensor, layout: Tensor, missing: Tensor) -> Tensor:
-    """How far each colour is from the likest true one nearby. A blend of two things is far."""
-    drawn, layout, missing = (one[..., 2::4, 2::4] for one in (drawn, layout, missing))
-    nearby = unfold(pad(layout, (3,) * 4, "replicate"), 7).unflatten(1, (3, -1))
-    apart = (nearby - drawn.flatten(2)[:, :, None]).abs().mean(dim=1).amin(dim=1)
-    return _mean(apart.view_as(missing), missing)
-
-
-def _softness(drawn: Tensor, layout: Tensor, missing: Tensor) -> Tensor:
-    """Whether each area has edges as steep as the truth's, wherever in it they lie.
-
-    A ramp has an edge's mean slope, but less of its square. Noise has too much of the former.
-    """
-
-    def pooled(maps: Tensor) -> Tensor:
-        return avg_pool2d(avg_pool2d(maps * missing, 14), 2, 1)
-
-    def slopes(picture: Tensor) -> tuple[Tensor, Tensor]:
-        steps = (picture.diff(dim=axis, append=picture.narrow(axis, -1, 1)) for axis in (2, 3))
-        sizes = torch.stack([step.abs().mean(dim=1) for step in steps], dim=1)
-        return pooled(sizes) / shares, (pooled(sizes.square()) / shares + 1e-4).sqrt()
-
-    shares = pooled(missing) + 1e-3
-    (mean, root), (true_mean, true_root) = slopes(drawn), slopes(layout)
-    return 1.5 * _mean((root - true_root).abs() + (mean - true_mean).relu(), shares)
-
-
-def _mean(errors: Tensor, shares: Tensor) -> Tensor:
-    return ((errors * shares).sum((2, 3)) / (shares.sum((2, 3)) + 1e-3)).mean()
-
-
-def _with_layouts(examples: Tensor) -> Tensor:
-    colours = examples[:, :3].flatten(0, 1).float().numpy()
-    layouts = torch.from_numpy(np.stack([cv2.medianBlur(plane, 5) for plane in colours]))
-    return torch.cat([examples, layouts.unflatten(0, (-1, 3)).half()], dim=1)
+    surprise = off.detach().abs() / scale + scale.log()  # Laplace's negative log-likelihood.
+    terms = off.abs() + slopes, 0.3 * (roughness[0] - roughness[1]).abs(), 0.05 * surprise
+    errors = torch.cat([term.mean(dim=1, keepdim=True) for term in terms], dim=1).sum(1, True)
+    return ((errors * missing).sum((2, 3)) / (missing.sum((2, 3)) + 1)).mean()
 
 
 def _warped(maps: Tensor, rng: torch.Generator) -> Tensor:
@@ -126,24 +82,22 @@ def _recoloured(*pictures: Tensor, rng: torch.Generator) -> list[Tensor]:
     return [torch.einsum("bij,bjyx->biyx", mixing, one) for one in pictures]
 
 
-def main(dataset: Path, run: Path, start: Path | None, iterations: int) -> None:
+def main(dataset: Path, run: Path) -> None:
     files = sorted(dataset.glob("*.safetensors"))
-    objective = mending(torch.cat([_with_layouts(load_file(file)["examples"]) for file in files]))
+    objective = mending(torch.cat([load_file(file)["examples"] for file in files]))
     with seeded(0):
         mender = Mender().to(memory_format=torch.channels_last)
-    if start:
-        mender.load_state_dict(load_file(start))
     settings = Optimisation(
-        iterations=iterations,
+        iterations=ITERATIONS,
         optimiser="muon",
-        learning_rate=1e-3 if start else 2e-3,
+        learning_rate=2e-3,
         warm_up=60,
         cosine_decay=True,
         weight_decay=0.05,
         precision="bfloat16" if is_quick_in_bfloat16(torch.device("cpu")) else "float32",
     )
     with report_progress() as progress:
-        train(mender, objective, settings, run, config={}, log_every=50, progress=progress)
+        train(mender, objective, settings, run, config={}, log_every=100, progress=progress)
     weights = {name: one.half().contiguous() for name, one in mender.state_dict().items()}
     save_file(weights, run / "mender.safetensors")
 
@@ -152,6 +106,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path, help="the folder that `dataset` wrote")
     parser.add_argument("run", type=Path, help="a folder for the checkpoints and the losses")
-    parser.add_argument("--start", type=Path, help="weights to go on from")
-    parser.add_argument("--iterations", type=int, default=2400)
     main(**vars(parser.parse_args()))

@@ -1,4 +1,4 @@
-"""Whether a source belongs at a place in the hole. What lay there most likely reaches the rim nearby.
+"""Whether a source belongs at a place in the hole. What lay there likely reaches the rim nearby.
 
 This keeps out a knob or a lamp, and a material that only happens to have a hazy guess's colour.
 """
@@ -14,7 +14,7 @@ from blobsmith.arrays import Mask, Plane, Planes, distance_to
 _WITNESSES = 96  # Pixels of the rim.
 _DETOUR = 3.0  # What a witness loses by lying one side of the hole farther off than the nearest.
 _USUAL, _MOST = 2.0, 6.0
-_NOTABLE, _FAINT = 1.6, 0.01
+_NOTABLE, _FAINT, _DEEP = 0.9, 0.01, 6
 
 
 class Rim:
@@ -28,13 +28,16 @@ class Rim:
         # In units of how far the surroundings themselves are from their likest witness.
         self._unlike = unlike / (np.median(unlike[(~hole & (away <= 8)).ravel()].min(1)) + 0.015)
         self._notable = _notability(colours, ~hole & (away <= 8)).ravel()
+        # What the rim cuts through must be finished, however notable it is.
+        self._depths = ((distance_to(~hole)[hole] - 2) / _DEEP).clip(0, 1)
         apart = _distances(np.argwhere(hole).astype(np.float32), rim.astype(np.float32))
         self._detours = _DETOUR / math.sqrt(len(apart)) * (apart - apart.min(1, keepdims=True))
 
     def strangeness(self, pixels: np.ndarray, sources: np.ndarray) -> Float32[np.ndarray, "n"]:
         """The `pixels` are numbered within the hole, and their `sources` within the picture."""
         unlike = (self._unlike[sources] + self._detours[pixels]).min(axis=1)
-        return (unlike - _USUAL).clip(0, _MOST) + _NOTABLE * self._notable[sources]
+        notable = _NOTABLE * self._notable[sources] * self._depths[pixels]
+        return (unlike - _USUAL).clip(0, _MOST) + notable
 
 
 def _notability(colours: Planes, around: Mask) -> Plane:

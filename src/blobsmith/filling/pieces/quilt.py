@@ -20,7 +20,7 @@ _WAYS = np.array([(0, 1), (0, -1), (1, 0), (-1, 0)])
 _KNOWN, _BEYOND = -1, -2  # In place of a neighbour's number.
 
 # What a pixel costs, in units of a seam that is about as visible as the texture around it.
-_COLOUR, _TEXTURE, _FAR, _REUSED, _STRANGE, _EMPTY = 0.45, 0.6, 0.3, 0.3, 0.7, 50
+_COLOUR, _TEXTURE, _FAR, _REUSED, _STRANGE, _EMPTY = 0.45, 0.9, 0.3, 0.3, 0.5, 50
 _LEEWAY = 0.7  # In units of the guess's error. Without it, flat pieces would win.
 _RIM = 1.5  # How much more a seam with the true pixels counts.
 

@@ -14,11 +14,11 @@ from blobsmith.filling.pyramid import COLOURS, Level
 from blobsmith.filling.synthesis import refined
 from blobsmith.geometry import Box
 
-_CELLS = 2500  # The hole's pixels, at the size where pieces are chosen.
+_CELLS = 3500  # The hole's pixels, at the size where pieces are chosen.
 _LARGEST_LEVEL = 300 * 300  # Pixels. A long, thin hole would otherwise be searched for too long.
 _REACH = 0.42  # Of the largest window that is matched, as a share of the hole's side.
-_MOST_WINDOWS, _REPAIRS, _HEALING_ROUNDS = 24, 14, 2
-_TEXTURE_GAIN = 1.15  # Matching settles for smoother pieces than it is asked for.
+_MOST_WINDOWS, _REPAIRS, _HEALING_ROUNDS = 24, 20, 2
+_TEXTURE_GAIN = 1.25  # Matching settles for smoother pieces than it is asked for.
 
 
 def pieced(finest: Level, guess: Guess, frame: Box, view: Box, rng: np.random.Generator) -> Offsets:
