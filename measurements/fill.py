@@ -61,15 +61,10 @@ def _painting_alone(_: object, *given: np.ndarray) -> np.ndarray:
 
 
 ABLATIONS: dict[str, Method] = {
+    "Without large pieces": without("canvas._SMALLEST_PIECED", np.inf),
     "Without bridging lines": without("canvas.bridge_lines", lambda planes, hole, _: hole),
-    "Without barring other objects": without("pyramid.foreign_parts", lambda _, of: of < 0),
-    "Without evening out": without("patch_copy.evening_out", lambda *_: 0),
     "Without levelling seams": without(
         "patch_copy.poisson", SimpleNamespace(solve=lambda rim, *_: rim, relax=lambda *_: None)
-    ),
-    "Without texture channels": without("pyramid._TEXTURE_WEIGHT", 0),
-    "Without the sketch": without(
-        "sketch._PatchPosterior.offsets", lambda self: np.zeros((*self.shape, 2))
     ),
 }
 GUIDE_ABLATIONS: dict[str, Method] = {

@@ -7,9 +7,14 @@ import numpy as np
 
 from blobsmith.arrays import distance_to
 from measurements import coco
-from measurements.fill import ABLATIONS, METHODS, Case, Method, cases
+from measurements.fill import METHODS, Case, Method, cases, without
 
 COLOURS = [(0, 0, 0), (255, 255, 255), (250, 30, 30), (30, 60, 250)]
+VARIANTS = {
+    "patch": METHODS["patch"],
+    "With strange pieces allowed": without("pieces.quilt._STRANGE", 0),
+    "Without evening out": without("patch_copy.evening_out", lambda *_: 0),
+}
 
 
 def clones(method: Method, case: Case, seed: int) -> bool:
@@ -37,8 +42,7 @@ def backdrop_error(method: Method, seed: int) -> int:
 def main() -> None:
     arguments = coco.argument_parser(__doc__).parse_args()
     chosen = list(islice(cases(coco.load(arguments.coco, arguments.split)), arguments.photos))
-    for name in ("patch", "Without barring other objects", "Without evening out"):
-        method = (METHODS | ABLATIONS)[name]
+    for name, method in VARIANTS.items():
         count = sum(clones(method, case, seed) for seed, case in enumerate(chosen))
         error = np.mean([backdrop_error(method, seed) for seed in range(10)])
         print(f"{name}: clones in {count} of {len(chosen)}; backdrop off by {error:.1f}")

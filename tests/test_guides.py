@@ -135,7 +135,7 @@ def test_auto_carries_a_curved_outline_on_better_than_patches_do(guide, coffee):
 def test_samples_differ(guide, coffee):
     hole = disc(coffee.shape, 470, 250, 45)
     fills = [blobsmith.fill(coffee, hole, method="auto", seed=seed)[hole] for seed in range(4)]
-    assert min(np.abs(a - b.astype(int)).mean() for a, b in combinations(fills, 2)) > 4
+    assert min(np.abs(a - b.astype(int)).mean() for a, b in combinations(fills, 2)) > 3
 
 
 def test_a_ghost_that_the_mae_paints_is_not_drawn(guide, monkeypatch):

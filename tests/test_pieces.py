@@ -71,13 +71,13 @@ def test_a_coarse_texture_stays_coarse():
     assert coarse[middle].std() > 0.7 * cv2.GaussianBlur(truth, (0, 0), 2).std()
 
 
-def test_another_hole_that_is_not_wanted_is_never_copied():
-    planes = pebbles() / 4
-    own, other = disc(planes.shape, 70, 120, 35), rectangle(planes.shape, 140, 0, 240, 240)
-    planes *= ~(own | other)[..., None]
-    fill_planes(planes, own | other, Method("patch"), 0, wanted=Box.around(own))
-    assert planes[own].min() > 0.02
-    assert not planes[other].any()
+def test_a_hole_that_runs_on_far_beyond_what_is_wanted_does_not_darken_it():
+    planes = 0.1 + pebbles() / 8
+    own = disc(planes.shape, 70, 120, 35)
+    hole = own | rectangle(planes.shape, 70, 80, 240, 160)
+    planes *= ~hole[..., None]
+    fill_planes(planes, hole, Method("patch"), 0, wanted=Box.around(own))
+    assert planes[:, :125].min() > 0.1
 
 
 @pytest.mark.parametrize("seed", range(5))

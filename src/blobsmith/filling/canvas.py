@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from blobsmith.arrays import Mask, Planes, overlay, resize
+from blobsmith.arrays import Mask, Planes, nearest_values, overlay, resize
 from blobsmith.filling.grain import draw_with_grain
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.guides import Guide
@@ -21,6 +21,7 @@ from blobsmith.parallel import lazy
 
 _VIEW, _LEAST_VIEW = 0.4, 24  # Its margin: as a share of the hole's size, and in pixels.
 _LEAST_OFFERED = 0.2  # Of a view's known pixels. With fewer, the sources must lie farther off.
+_ROUGH_SIDE = 200
 _SMALLEST_PIECED = 3000  # Pixels. In a smaller hole, a patch has no room to repeat.
 
 
@@ -28,6 +29,14 @@ def view_of(hole: Box, seed: int = 0) -> Box:
     """The part of a crop that says what goes in the hole. Each seed frames it a little anew."""
     share = _VIEW * (1 + seed * 38 % 101 / 400)
     return hole.grown(max(round(share * math.sqrt(hole.area)), _LEAST_VIEW))
+
+
+def _paint_over(planes: Planes, others: Mask, known: Mask) -> None:
+    """Roughly. A hole that runs on out of the view would otherwise seem to end in black."""
+    step = max(math.isqrt(known.size) // _ROUGH_SIDE, 1)
+    if (few := known[::step, ::step].copy()).any():
+        rough = nearest_values(planes[::step, ::step], few)
+        overlay(planes, resize(rough, *known.shape[::-1]), others)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +60,7 @@ class Canvas:
         own[view.slices] = hole[view.slices]
         if (others := hole & ~own).any():
             barred = others if barred is None else barred | others
+            _paint_over(planes, others, known=~hole)
         return cls(planes, own, barred, view, np.random.default_rng(seed))
 
     def continue_pattern(self) -> bool:

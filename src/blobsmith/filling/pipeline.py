@@ -89,7 +89,7 @@ def fill_planes(
     """Fill a crop of up to four channels in [0, 1], in place. The hole must hold zeros.
 
     Nothing is copied from pixels that are `barred`. If only a box is `wanted`, the parts of the
-    hole that lie far from it may stay as they are.
+    hole that lie far from it are only painted over.
     """
     from blobsmith.filling.canvas import Canvas  # Only a fill waits for Numba.
 
