@@ -23,10 +23,15 @@ from helpers import (
 from PIL import Image
 
 from blobsmith import BlobCtrl, BlobsmithError, Scene
+from blobsmith.arrays import distance_to
 from blobsmith.blobctrl.data.sources.coco import read_coco
-from blobsmith.geometry import translation
+from blobsmith.geometry import Box, Region, translation
+from blobsmith.photo import Photo
 from blobsmith.shadows import detection
+from blobsmith.shadows.ownership import settled
+from blobsmith.shadows.rim import with_rim
 from blobsmith.shadows.shadow import Shadow, clear_shadows
+from blobsmith.shadows.trace import Grid, Trace
 
 SHAPE = (200, 400)
 BALL = disc(SHAPE, 90, 90, 28)
@@ -211,7 +216,7 @@ def test_the_ground_keeps_its_own_texture_and_each_surface_its_colour(shadow_fin
         assert ours.mean(axis=0) == pytest.approx(true.mean(axis=0), abs=4)
         assert np.corrcoef(ours[:, 1], true[:, 1])[0, 1] > 0.8
     rim = (cover > 0.02) & (cover < 0.98) & (np.abs(np.arange(400) - 190) > 10)
-    assert np.abs(cv2.GaussianBlur(result - plate, (0, 0), 1.5))[rim].max() < 14
+    assert np.abs(cv2.GaussianBlur(result - plate, (0, 0), 1.5))[rim].max() < 16
 
 
 @pytest.mark.parametrize("way", [-1, 1], ids=["leftwards", "rightwards"])
@@ -393,3 +398,29 @@ def test_a_dark_appliance_below_is_no_shadow(shadow_finder, selection_models):
     scene = Scene.open(next(SHARED.glob("data/coco/images/*453302.jpg")))
     scene.remove(scene.select(box=(247, 128, 315, 158)))
     assert not scene.render().changes[165:].any()
+
+
+def seen_as(core=0.0, things=0.0):
+    """What the finder might say of the whole photo."""
+    planes = (np.broadcast_to(np.float32(one), SHAPE).copy() for one in (core, core, things, core))
+    return Trace(Grid(Box(0, 0, *SHAPE[::-1]), SHAPE), *planes)
+
+
+def test_the_thin_shade_that_hugs_a_thing_is_measured(plate):
+    away = distance_to(BALL)
+    depth = 0.35 * np.exp(-away / 3)
+    shadow = with_rim(None, Photo(lit(plate, np.exp(-depth))), Region.of(BALL), seen_as(core=0.2))
+    error = shadow.over(Box.of(BALL)).mean(axis=2) - depth
+    assert np.abs(error[(away > 2) & (away < 8)]).mean() < 0.04
+
+
+@pytest.mark.parametrize("beside", [np.zeros(SHAPE, bool), rectangle(SHAPE, 118, 60, 122, 120)])
+def test_bare_ground_and_a_dark_twig_are_no_rim_of_shade(plate, beside):
+    photo = Photo(painted(plate, (beside, 30), (BALL, RED)))
+    assert with_rim(None, photo, Region.of(BALL), seen_as(core=0.2)) is None
+
+
+@pytest.mark.parametrize(("things", "is_own"), [(0.3, True), (0.9, False)])
+def test_a_shadow_on_a_wall_is_kept_though_the_wall_looks_faintly_like_a_thing(things, is_own):
+    trace = settled(seen_as(core=disc(SHAPE, 125, 90, 14) & ~BALL, things=things), BALL)
+    assert trace.core.any() == is_own

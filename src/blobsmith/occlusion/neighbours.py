@@ -21,8 +21,8 @@ def layers_among(contacts: Sequence[Contact], element: Mask) -> Iterator[tuple[M
     rim, taken = element & dilated(~element), np.zeros_like(element)
     for one in sorted(contacts, key=lambda one: -one.nearness):
         own, elements = one.shares
-        is_host = elements > HOST and one.nearness < _SURELY
-        if one.is_its_own or own > _GAP or is_host or one.quality < 0.35:
+        is_host = elements > HOST and (one.nearness < 0.5 or one.foot <= 0)
+        if one.is_its_own or own > _GAP or is_host or one.quality < 0.35 or one.thingness < 0.4:
             continue
         if (hidden := _hidden(one, taken)) is None:
             continue

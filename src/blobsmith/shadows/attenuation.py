@@ -17,6 +17,7 @@ _TAIL = 0.3  # The depth's blur far out in the tail, as a share of the element's
 _DARK_SPOT, _LIGHT_SPOT = 0.3, 0.12  # From these on, it is the ground's pattern.
 _STEEP = 0.05  # For each cell.
 _MOSTLY = 0.3  # With more of a core lost than this, the rest is islands of noise.
+_SMALL = 0.3  # Times the area of as much of the element as lies beside it.
 _NOISY = 1.6  # The grain that dividing would bring up, over the lit ground's.
 _BLACK, _DEEP, _STILL_DARK = np.log(0.075), 1.5, 0.3
 
@@ -89,6 +90,11 @@ class Shade(EdgedShadow):
             if is_noisy or is_black[inner].mean() > _MOSTLY:
                 is_black = self.core
         is_contact = (distance_to(self.element) <= 1.5) & (level > 1.5 * _STEEP)
+        # A small shadow has too little edge to be measured by, and costs little to fill over.
+        plain = (distance_to(self.core) <= self.doubt + self.penumbra) & (level > FAINTEST)
+        plain &= self.trace.halo > 0.1
+        if (plain & ~self.element).sum() < _SMALL * self.element.sum():
+            is_contact |= plain
         lost = ~opened(~((self.steep | is_black | is_contact) & self.is_ground), 5)  # Gaps close.
         # A fill beside a neighbour would grow that neighbour.
         return lost & (distance_to(~self.is_ground & (distance_to(self.element) > self.doubt)) > 2)

@@ -16,6 +16,7 @@ from blobsmith.progress import announce
 from blobsmith.shadows.contact import stands_on_ground
 from blobsmith.shadows.measurement import measure_shadow
 from blobsmith.shadows.pointer import Pointer, trace_of_clicks, trace_of_mask
+from blobsmith.shadows.rim import with_rim
 from blobsmith.shadows.rules.search import find_by_rules
 from blobsmith.shadows.shadow import Shadow
 from blobsmith.shadows.trace import Grid, Trace
@@ -47,6 +48,7 @@ def find_shadow(
     if seen and (finder := load_finder(models)):
         found = trace_shadow(finder, picture, element, seen)
         shadow = measure_shadow(picture, element, found) if found else None
+        shadow = with_rim(shadow, picture, element, seen)
     else:
         shadow = find_by_rules(picture, element)
     if shadow is None and stands_on_ground(picture, box := element.box):

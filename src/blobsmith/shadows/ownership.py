@@ -8,7 +8,7 @@ from blobsmith.arrays import Mask, distance_to, opened, parts_of
 from blobsmith.shadows.trace import Trace
 
 _LIKELY, _SURE = 0.4, 0.8  # A piece is all of the first, with some cell of the second.
-_THINGLIKE = 0.2  # How much a piece's rim may look like a thing.
+_THINGLIKE = 0.2  # Of a piece's rim. The element's own mark spills onto that, but only faintly.
 _LOOSE = 0.25  # Of the element's size. A strap that its mask missed is no neighbour.
 _TOUCHING = 6  # Cells.
 _ENOUGH = 0.15  # The area of other shadows, beside a piece's, that shows which way they fall.
@@ -43,7 +43,7 @@ def _is_on_a_thing(piece: Mask, trace: Trace, apart: Mask) -> bool:
     """Then it is a dark part of a neighbour, or at best a shadow with no ground to restore."""
     away = distance_to(piece)
     rim = (away > 1.5) & (away <= 5) & apart
-    return bool(rim.any() and trace.things[rim].mean() > _THINGLIKE)
+    return bool(rim.any() and (trace.things[rim] > 0.5).mean() > _THINGLIKE)
 
 
 def _fall_of(shadows: list[Mask], by_element: Mask, by_others: Mask) -> np.ndarray:
