@@ -69,7 +69,6 @@ ABLATIONS: dict[str, Method] = {
 }
 GUIDE_ABLATIONS: dict[str, Method] = {
     "Without the mender": without("guides.mae.MaeGuide._mend", _painting_alone, "auto"),
-    "With ghosts": without("guides.mae.without_ghosts", lambda colours, _: colours, "auto"),
 }
 
 

@@ -19,7 +19,7 @@ def main() -> None:
             truth, hole = make(np.random.default_rng(seed))
             filled = blobsmith.fill(truth, hole, method=arguments.fill)
             scores.append(np.corrcoef(filled[hole].mean(axis=1), truth[hole].mean(axis=1))[0, 1])
-        print(f"{make.__name__}: mean {np.mean(scores):.3f}, least {np.min(scores):.3f}")
+        print(f"{make.__name__}: mean {np.mean(scores):.3f}; lowest", np.sort(scores)[:4].round(3))
 
 
 if __name__ == "__main__":

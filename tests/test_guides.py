@@ -37,7 +37,6 @@ from blobsmith.filling.canvas import view_of
 from blobsmith.filling.guess import Guess
 from blobsmith.filling.guides import choice, mae, trial
 from blobsmith.filling.guides.lama import LamaGuide
-from blobsmith.filling.guides.mae import without_ghosts
 from blobsmith.geometry import Box
 from blobsmith.models.hub import locate
 from blobsmith.models.pins import LAMA, LAMA_FILE, MAE
@@ -147,13 +146,6 @@ def test_a_ghost_that_the_mae_paints_is_not_drawn(guide, monkeypatch):
     monkeypatch.setattr(mae, "paint", haunted)
     middle = disc(SHAPE, 75, 75, 15)
     assert abs(blobsmith.fill(lawn, HOLE, method="mae")[middle].mean() - lawn.mean()) < 8
-
-
-@pytest.mark.parametrize("shade", [0.1, 0.9])
-def test_a_ghost_is_levelled_and_what_reaches_the_rim_is_kept(shade):
-    post, grey = rectangle(SHAPE, 50, 0, 60, 90), np.full((*SHAPE, 3), 0.5, np.float32)
-    haunted = painted(grey, (post | disc(SHAPE, 85, 75, 10), shade))
-    assert np.array_equal(without_ghosts(haunted, HOLE), painted(grey, (post, shade)))
 
 
 @pytest.mark.parametrize(("radius", "alpha", "reason"), [(8, 255, "small"), (30, 99, "transp")])

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from blobsmith.arrays import Mask, Planes, distance_to, resize, resize_plane
@@ -23,7 +22,6 @@ SIDE = 112  # The mender's.
 
 _MOST_SHOWN = 72  # Squares. It was trained on 49, and more only take longer.
 _GRAZED = 0.03  # A square with less of the hole than this is still shown.
-_NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
 def painter_plan(folder: Path) -> Plan:
@@ -62,7 +60,6 @@ class MaeGuide:
         missing, painting = seen.missing[..., None], paint(self._mae, level, rng)
         mended = self._mend(pair, seen.features[..., COLOURS:], missing, painting)
         colours = np.where(missing > 0, mended[..., :3].clip(0, 1), seen.features[..., :3])
-        colours = without_ghosts(colours, seen.missing > 0)
         return Guess(colours, mended[..., 5].copy(), mended[..., 3:5].clip(min=0))
 
     def _mend(self, *given: Planes) -> Planes:
@@ -91,19 +88,3 @@ def _squares_to_show(hidden: Mask, rng: np.random.Generator) -> Mask:
     away = distance_to(hidden) if hidden.any() else np.ones(hidden.shape)
     turn = np.where(hidden, np.inf, away + 3 * rng.random(hidden.shape) * (away > 1.5))
     return ~hidden & (turn <= np.sort(turn, axis=None)[:_MOST_SHOWN][-1])
-
-
-def without_ghosts(colours: Planes, hole: Mask) -> Planes:
-    """Level every peak and every pit in the hole that no ridge or valley joins to the rim.
-
-    Whatever lay behind a hole reaches its rim. A guide's ghost stands alone in the middle.
-    """
-    return -_without_peaks(-_without_peaks(colours, hole), hole)
-
-
-def _without_peaks(colours: Planes, hole: Mask) -> Planes:
-    """Morphological reconstruction by dilation (Vincent 1993)."""
-    risen = np.where(hole[..., None], colours.min(), colours)
-    while not np.array_equal(risen, higher := np.minimum(cv2.dilate(risen, _NEIGHBOURS), colours)):
-        risen = higher
-    return risen
