@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from helpers import disc, ground, painted
+from helpers import disc, ground, painted, rectangle
 
 from blobsmith import Scene
 from blobsmith.geometry import Box
@@ -52,6 +52,12 @@ def test_a_click_follows_its_wire_across_a_roof(x, selection_models):
     mask = Scene(pixels).select(at=tuple(course[x])).mask
     assert mask[wire].mean() > 0.95
     assert mask.sum() < 3 * wire.sum()
+
+
+def test_a_click_on_a_stripe_takes_the_thing_that_has_it(stage):
+    crate, stripe = (rectangle((512, 512), 40, y0, 470, y1) for y0, y1 in ((80, 300), (128, 129)))
+    pixels = painted(ground(512, 512), (crate, (250, 20, 20)), (stripe, 40))
+    assert iou(Scene(pixels).select(at=(120, 128)).mask, crate) > 0.9
 
 
 @pytest.mark.parametrize(("x", "y"), [(8, 9), (410, 300), (500, 503)])

@@ -35,13 +35,14 @@ def close_up(thing: Box, photo: Box, least_margin: int) -> Box:
     return thing.grown(round(max(least_margin, min(side, 100), 0.15 * side))) & photo
 
 
-def stretches_of(photo: Box) -> list[Box]:
-    """A panorama in parts that overlap by half. Any other photo has none."""
+def stretches_of(photo: Box, aspect: float = 2, overlap: float = 1 / 2) -> list[Box]:
+    """A panorama in parts that overlap by this share. Any other photo has none."""
     short, long = sorted(photo.shape)
     if long < _WIDE * short or long < 2 * _LEAST_TILE:
         return []
-    length = max(2 * short, _LEAST_TILE)
-    starts = np.linspace(0, long - length, math.ceil(2 * (long - length) / length) + 1).astype(int)
+    length = max(round(aspect * short), _LEAST_TILE)
+    steps = math.ceil((long - length) / ((1 - overlap) * length))
+    starts = np.linspace(0, long - length, steps + 1).astype(int)
     if photo.width == long:
         return [Box(start, 0, start + length, short) for start in starts.tolist()]
     return [Box(0, start, short, start + length) for start in starts.tolist()]

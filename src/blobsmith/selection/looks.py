@@ -75,7 +75,10 @@ class Look:
         """The likeliest thing under the click, as all the masks of it agree to draw it."""
         if not (under := self._under):
             return self.choices[0].proposal
-        chances = [one.chance * one.proposal.area**-_SMALLER_FIRST for one in under]
+        # Without the detector's support, a smaller mask is too often a mere part.
+        [place] = self.view.places([self.click])
+        power = _SMALLER_FIRST * any(one.holds(place) for one in self.detections)
+        chances = [one.chance / one.proposal.area**power for one in under]
         overlaps = np.array(
             [[one.proposal.overlap(two.proposal) for two in under] for one in under]
         )

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import astuple
+from itertools import chain
 from typing import TypeAlias
 
 from blobsmith.arrays import border, distance_to, resize_plane
 from blobsmith.edits.selection import spelt
-from blobsmith.geometry import NOTHING, Box, Point, Region, overlap
+from blobsmith.geometry import NOTHING, Box, Point, Region, overlap, shared
 from blobsmith.notes import note
 from blobsmith.selection.frames import is_small
 from blobsmith.selection.looks import Look
@@ -21,24 +22,23 @@ _SPECK, _SLACK = 1 / 40, 1 / 800  # Of the photo's side: the largest, and how fa
 _FAR_SMALLER = 6  # Times the area.
 _RIVAL = 0.05  # The chance of a far smaller thing that is worth a note.
 _WIRY, _SLENDER = 3, 12  # Cells from its middle to its edge, and its length over that.
+_ITS_OWN = 0.75  # A line that lies so far within a thing is a seam or a stripe of it.
 _CLEAN = 0.8  # SAM's score and firmness, multiplied.
 
 
 def thing_at(view: View, click: Point, detect: Detect, *, is_hurried: bool = False) -> Region:
     """In a hurry, only what is too small to be seen otherwise gets a second look."""
-    part = view.stretch_at(click)
-    if not (first := Look.at(part, click, part.adopted(view, detect(view)))):
+    looks = filter(None, (Look.at(one, click, detect(one)) for one in view.views_of(click)))
+    if not (first := next(looks, None)):
         return NOTHING
     if wire := _wire_at(view, first):
         return wire
-    side = max(part.frame.shape)
+    side = max(first.view.frame.shape)
     speck = find_speck(view.photo, click, max(round(_SPECK * side), 12), max(_SLACK * side, 1))
     if speck and first.is_vague:
         return speck
 
-    look = first
-    if part is not view and look.is_cut:
-        look = Look.at(view, click, detect(view)) or look
+    look = next((one for one in chain([first], looks) if not one.is_cut), first)
     look = look if is_hurried else _in_tiles(look, detect)
     if look.is_vague and (small := _seen_closer(look.view, click)):
         return small
@@ -76,7 +76,9 @@ def _wire_at(view: View, look: Look) -> Region | None:
     mask = find_wire(view.picture, point, slack=2 if is_expected else 1, is_expected=is_expected)
     if mask is None:
         return None
-    return Region.of(resize_plane(mask, view.frame.width, view.frame.height) >= 0.5)
+    wire = Region.of(resize_plane(mask, view.frame.width, view.frame.height) >= 0.5)
+    is_its_stripe = not is_expected and shared(wire, look.thing) > _ITS_OWN * wire.area
+    return None if is_its_stripe else wire
 
 
 def _is_meant(speck: Region, look: Look) -> bool:

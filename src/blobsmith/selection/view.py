@@ -1,7 +1,7 @@
 """A photo, or a part of one, as the selection models see it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 from functools import partial
 from typing import TYPE_CHECKING
@@ -42,7 +42,6 @@ LONGEST_SIDE = 2048  # More than either model takes in.
 # A close-up's least margin, and the least that it is seen at, as a square's side. A box says which
 # thing is meant, whereas a click's meaning must be read from the surroundings.
 _FOR_A_BOX, _FOR_A_CLICK = (20, 288), (72, 448)
-_STRETCH = 832  # A part of a panorama is seen instead of the whole, so at a larger size.
 _AIM, _SHARPER = 2.2, 1.5  # Times the view's zoom: what a close-up aims at, and what is worth one.
 _SAME_THING = 0.6  # IoU.
 ROOM = 0.02  # Detected boxes tend to clip paws and feet, and SAM would follow suit.
@@ -85,8 +84,6 @@ class View:
 
     def adopted(self, other: "View", detections: Sequence[Detection]) -> list[Detection]:
         """Those of another view's that lie mostly in this one."""
-        if other is self:
-            return list(detections)
         moved = ((one, one.moved(other.frame, self.frame)) for one in detections)
         shrink = other.frame.area / self.frame.area
         return [new for old, new in moved if area_of(new.box) > 0.7 * shrink * area_of(old.box)]
@@ -118,15 +115,16 @@ class View:
     def is_coarse_for(self, box: Box) -> bool:
         return self.is_small(box) and self.is_shrunk
 
-    def stretch_at(self, click: Point) -> "View":
-        """The part of a panorama around the click, or all of any other photo."""
-        stretches = stretches_of(self.frame)
-        nearest = min(stretches, key=lambda one: math.dist(one.middle, click), default=None)
-        return self._part(nearest, _STRETCH) if nearest else self
+    def views_of(self, click: Point) -> Iterator["View"]:
+        """Of a panorama, a short and then a long stretch around the click. Last, this one."""
+        for stretches in (stretches_of(self.frame, 4 / 3, 2 / 3), stretches_of(self.frame)):
+            if stretches:
+                yield self._part(min(stretches, key=lambda one: math.dist(one.middle, click)))
+        yield self
 
     def tile_at(self, click: Point) -> "View | None":
         tile = tile_at((round(click[0]), round(click[1])), self.frame)
-        return self._part(tile, TILE_SIDE) if tile else None
+        return self._part(tile) if tile else None
 
     def closer(self, box: Box, *, is_clicked: bool = False) -> "View":
         """A crop of the thing's own."""
@@ -140,7 +138,7 @@ class View:
         close = self.closer(box, is_clicked=is_clicked) if box and self.zoom < _SHARPER else None
         return close if close and close.zoom > _SHARPER * self.zoom else None
 
-    def _part(self, frame: Box, side: float) -> "View":
+    def _part(self, frame: Box, side: float = TILE_SIDE) -> "View":
         return self._parts.get(
             (frame, side), partial(View, self.photo, self.segmenter, frame, side)
         )
