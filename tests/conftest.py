@@ -164,7 +164,12 @@ def fills(monkeypatch):
     """The method and seed of each fill, which draws nothing. Nor does lama load a model."""
     asked = []
     monkeypatch.setitem(FILLS, "lama", FillKind(name="lama", model="some/guide"))
-    monkeypatch.setattr(pipeline, "fill_planes", lambda *given, **_: asked.append(given[2:4]))
+
+    def fill_planes(planes, hole, method, seed, *_):
+        asked.append((method, seed))
+        return np.zeros_like(hole)
+
+    monkeypatch.setattr(pipeline, "fill_planes", fill_planes)
     return asked
 
 

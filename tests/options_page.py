@@ -4,7 +4,7 @@ from itertools import groupby
 from pathlib import Path
 
 from blobsmith.edits.declaration import options_of
-from blobsmith.edits.options import EDIT_OPTIONS, KINDS, Diffusion, Doubts, What
+from blobsmith.edits.options import EDIT_OPTIONS, ELEMENT_KINDS, KINDS, Diffusion, Doubts, What
 
 PAGE = Path(__file__).parents[1] / "docs/options.md"
 _INTRODUCTION = """\
@@ -49,9 +49,10 @@ def _row(option):
 
 def _takers(name):
     takers = [op for op, kind in KINDS.items() if name in kind.options]
-    if len(others := [op for op in KINDS if op not in takers]) > 2:
+    if len(others := [op for op in ELEMENT_KINDS if op not in takers]) > 2:
         return ", ".join(takers)
-    return f"All but {' and '.join(others)}" if others else "All"
+    own = "Those of elements" + (f", but for {' and '.join(others)}" if others else "")
+    return "; ".join([own, *(op for op in takers if op not in ELEMENT_KINDS)])
 
 
 def _tables(options, *, with_edits=False):

@@ -96,6 +96,7 @@ def test_no_thing_nearby_is_offered_to_the_fill(paint, monkeypatch):
 
     def fill(planes, hole, method, seed, barred, wanted):
         offered.append(planes[~hole if barred is None else ~hole & ~barred])
+        return np.zeros_like(hole)
 
     monkeypatch.setattr("blobsmith.filling.pipeline.fill_planes", fill)
     scene = paint((BODY, RED), (disc(SHAPE, 135, 100, 12), YELLOW))
@@ -153,3 +154,19 @@ def test_real_neighbours_and_leftovers(shadow_finder, selection_models, photo, t
         vicinity.leftovers if role == "leftover" else (one.region for one in vicinity.neighbours)
     )
     assert union(found).over(scene.photo.box)[masks[other] & (away > 2) & (away < 20)].mean() > 0.75
+
+
+def test_a_click_overrules_what_lies_in_front_and_what_goes_along(paint):
+    def removed(things, mask, **around):
+        scene = paint(*things)
+        scene.remove(scene.select(mask=mask), **PLAIN, **around)
+        return scene.render().pixels
+
+    person, cap = [(BODY, RED), (CAP & ~BODY, YELLOW)], (80, 48)
+    assert not looks(removed(person, BODY), YELLOW).any()
+    for verdict in ("front_at", "back_at"):
+        assert looks(removed(person, BODY, **{verdict: cap}), YELLOW)[48, 80]
+
+    pair, far = [(FAR, RED), (NEAR, BLUE)], FAR & ~NEAR
+    assert is_ground(removed(pair, far, along_at=(150, 110))).all()
+    assert differs(removed(pair, far, back_at=(150, 110)), removed(pair, far))[far].mean() > 0.5

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import zlib
 from collections.abc import Iterator
 from typing import TypeAlias
 
@@ -79,6 +80,12 @@ def distance_to(mask: Mask) -> Plane:
     return np.sqrt(np.rint(np.square(rough.clip(max=1e9))))
 
 
+def depth_of(mask: Mask) -> float:
+    """The radius of the largest disc that fits inside."""
+    inside = np.pad(mask, 1).view(np.uint8)
+    return float(cv2.distanceTransform(inside, cv2.DIST_L2, 3).max())
+
+
 def signed_depth(mask: Mask) -> Plane:
     """The distance from its outline: positive inside, and negative outside."""
     return np.where(mask, distance_to(~mask) - 0.5, 0.5 - distance_to(mask))
@@ -140,6 +147,11 @@ def sheet(
         images, [(0, -len(images) % across), (1, 1), (1, 1), (0, 0)], constant_values=255
     )
     return np.vstack([np.hstack(row) for row in padded.reshape(-1, across, *padded.shape[1:])])
+
+
+def checksums(pixels: Pixels) -> tuple[int, ...]:
+    """Of each row. They tell a changed picture, where a true hash would outlast a redraw."""
+    return tuple(zlib.crc32(np.ascontiguousarray(row).data) for row in pixels)
 
 
 def digest(*parts: object) -> str:

@@ -78,7 +78,7 @@ def test_only_what_is_new_is_computed(score, segmenter, monkeypatch, tmp_path):
 def test_after_the_code_changes_a_rerun_draws_again_and_keeps_the_old(score, monkeypatch):
     before = score("--engine patch")[1]["methods"]["patch"]["cases"]
     monkeypatch.setattr("blobsmith.bench.methods.code_digest", lambda: "a fill that does nothing")
-    monkeypatch.setattr("blobsmith.filling.pipeline.fill_planes", lambda *_: None)
+    monkeypatch.setattr("blobsmith.filling.pipeline.fill_planes", lambda _, hole, *__: hole)
     assert "other settings" in score("--engine patch --seed 1")[1]
     after = score("--engine patch")[1]["methods"]["patch"]["cases"]
     assert Path("report/results/patch/remove-001.png").read_bytes() != (

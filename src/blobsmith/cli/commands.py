@@ -21,7 +21,18 @@ from blobsmith.cli.options import (
     Targets,
 )
 from blobsmith.edits.declaration import Kind, options_of
-from blobsmith.edits.options import EDIT_OPTIONS, KINDS, Common, Doubts, Fill, Look, Thing, What
+from blobsmith.edits.options import (
+    EDIT_OPTIONS,
+    KINDS,
+    OF_THINGS,
+    RETOUCH_KINDS,
+    Common,
+    Doubts,
+    Fill,
+    Look,
+    Thing,
+    What,
+)
 
 _OPTIONAL = {"optional": options_of(Doubts)["optional"]}
 
@@ -54,7 +65,8 @@ def select(
 
 
 def _command_of(op: str, kind: Kind) -> Callable[..., None]:
-    selecting = Flags(options_of(What, Doubts) if kind.selects else {})
+    of_things = OF_THINGS if op in RETOUCH_KINDS else ()
+    selecting = Flags(options_of(What, Doubts) if kind.selects else {}, hidden=of_things)
     own = Flags(
         kind.options | EDIT_OPTIONS,
         required=options_of(*kind.needs),
@@ -143,6 +155,6 @@ def _check_sample(options: Given) -> None:
             raise BadParameter(f"--sample takes a mask; did you mean --samples {mask}?")
 
 
-_EDITS = [_command_of(op, kind) for op, kind in KINDS.items()]
+_EDITS = [_command_of(op, kind) for op, kind in KINDS.items() if kind.is_command]
 _COMMANDS: list[Callable[..., None]] = [demo, select, *_EDITS, apply, generate]
 ALL = [with_groups(command) for command in _COMMANDS]

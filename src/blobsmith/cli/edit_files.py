@@ -109,9 +109,10 @@ def choose_engine(recipe: Recipe, rendering: Rendering) -> EngineSettings:
     if name == recipe.engine:
         engine = recipe.engine_settings(**flags)
     check_honoured(recipe.edits, engine)
-    options = {option for edit in recipe.edits for option in edit.kind.options}
-    is_certain = ENGINES[name].fills and options and options.isdisjoint({"fill", "element"})
-    if is_certain and (rendering.seed or rendering.samples > 1):
+    if rendering.engine and recipe.edits and not recipe.without_retouches().edits:
+        raise BlobsmithError("--engine can't act, because no engine draws a retouch")
+    is_left_to_chance = not recipe.edits or any(edit.depends_on_seed for edit in recipe.edits)
+    if ENGINES[name].fills and not is_left_to_chance and (rendering.seed or rendering.samples > 1):
         flag = "--seed" if rendering.seed else "--samples"
         raise BlobsmithError(f"{flag} can't act, because nothing in a copy is left to chance")
     return engine

@@ -97,6 +97,7 @@ class Kind:
     takes: type
     needs: tuple[type, ...] = ()  # In Python, these options come by position.
     selects: bool = True
+    is_command: bool = True  # Or else it means nothing without earlier edits.
 
     @property
     def options(self) -> dict[str, Option]:

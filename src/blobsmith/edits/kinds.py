@@ -3,13 +3,24 @@
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, ClassVar, Literal, Protocol, Self, TypeAlias, TypeVar
 
-from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from blobsmith.edits.declaration import Kind
-from blobsmith.edits.options import EDIT_OPTIONS, KINDS, Fill, Look, OwnShadow, Pose, ShadowLook
+from blobsmith.edits.options import (
+    EDIT_OPTIONS,
+    KINDS,
+    OF_THINGS,
+    Around,
+    Fill,
+    FillMethod,
+    Look,
+    OwnShadow,
+    Pose,
+    ShadowLook,
+)
 from blobsmith.edits.selection import Selection
 from blobsmith.edits.values import Options, checked, with_fields
-from blobsmith.validation import ImageSource, with_underscores
+from blobsmith.validation import ImageSource, Pair, with_underscores
 
 NameOrSelection: TypeAlias = str | Selection
 
@@ -30,6 +41,21 @@ class Hand(Protocol):
     def discard(self) -> None: ...
 
 
+_Paint = TypeVar("_Paint", covariant=True)
+
+
+class Palette(Protocol[_Paint]):
+    """What a retouch can paint with."""
+
+    def fill(self, seed: int | None) -> _Paint: ...
+
+    def copy(self, offset: Pair, *, blend: bool) -> _Paint: ...
+
+    def original(self) -> _Paint: ...
+
+    def candidate(self, seed: int, of: str | None) -> _Paint: ...
+
+
 class _Edit(Options):
     """An option that it leaves unset stays as the element's earlier edits set it."""
 
@@ -43,6 +69,15 @@ class _Edit(Options):
     def thing(self) -> NameOrSelection | None:
         """What it starts from, unless that is a picture."""
         return None
+
+    @property
+    def names_used(self) -> list[str]:
+        """The ids that earlier edits must have given."""
+        return [one for one in (self.thing, getattr(self, "behind", None)) if isinstance(one, str)]
+
+    @property
+    def depends_on_seed(self) -> bool:
+        return not self.kind.options.keys().isdisjoint({"fill", "element"})
 
     @classmethod
     def idle(cls, given: Mapping[str, Any]) -> dict[str, str]:
@@ -79,6 +114,9 @@ class _Edit(Options):
     def _agree(self) -> Self:
         if len(self.of(OwnShadow)) > 1 and self.shadow_at:
             raise ValueError("shadow_at and shadow_mask cannot be combined")
+        clicks = [click for name in self.of(Around) for click in {*getattr(self, name)}]
+        if len(clicks) > len({*clicks}):
+            raise ValueError("a point is in two of front_at, back_at and along_at")
         if "fill_model" in self.of(Fill) and self.fill not in ("mae", "lama"):
             raise ValueError("--fill-model needs --fill mae or lama")
         return self
@@ -213,8 +251,92 @@ class Add(_Edit):
         return self._check_one_of("to", "foot", "ellipse")
 
 
+class Retouching(_Edit):
+    """It paints on the picture as it shows, on top of all but what a later edit puts there."""
+
+    select: Selection
+    under: tuple[str, ...] = ()  # Elements that lie over it, though their edits come first.
+
+    def paint(self, palette: Palette[_Paint]) -> _Paint:
+        raise NotImplementedError
+
+    @property
+    def thing(self) -> Selection:
+        return self.select
+
+    @property
+    def names_used(self) -> list[str]:
+        return [*self.under]
+
+    @field_validator("select", mode="before")
+    @classmethod
+    def _takes_pixels(cls, given: Any) -> Any:
+        keys = dict(given) if isinstance(given, Selection) else given
+        for key, value in with_underscores(keys).items() if isinstance(keys, dict) else ():
+            if key in OF_THINGS and value != Selection.model_fields[key].default:
+                raise ValueError(f"{key} can't act, because a retouch takes shapes or a mask")
+        return given
+
+    @model_validator(mode="after")
+    def _has_no_id(self) -> Self:
+        if self.id is not None:
+            raise ValueError(f"id can't act, because {self.op} has no element")
+        return self
+
+
+@_kind("heal")
+class Heal(Retouching):
+    def paint(self, palette: Palette[_Paint]) -> _Paint:
+        if self.source is None:
+            return palette.fill(self.seed)
+        return palette.copy(self.source, blend=self.blend is not False)
+
+    @property
+    def depends_on_seed(self) -> bool:
+        return self.source is None
+
+    @classmethod
+    def idle(cls, given: Mapping[str, Any]) -> dict[str, str]:
+        if given.get("source") is None:
+            own = {"blend": "there is no source to copy"}
+        else:
+            own = dict.fromkeys([*FillMethod.__annotations__, "seed"], "the source is copied")
+        return super().idle(given) | {key: own[key] for key in own if given.get(key) is not None}
+
+    @model_validator(mode="after")
+    def _source_lies_elsewhere(self) -> Self:
+        if self.source and not any(map(round, self.source)):
+            raise ValueError("source is an offset of at least a pixel, such as 0,-40")
+        return self
+
+
+@_kind("restore")
+class Restore(Retouching):
+    def paint(self, palette: Palette[_Paint]) -> _Paint:
+        return palette.original()
+
+
+@_kind("refill")
+class Refill(Retouching):
+    fill_of: str | None = None  # The element that takes the seed. Without one, all do.
+
+    def paint(self, palette: Palette[_Paint]) -> _Paint:
+        return palette.candidate(self.seed, self.fill_of)
+
+    @property
+    def names_used(self) -> list[str]:
+        return [*self.under, *filter(None, [self.fill_of])]
+
+    @model_validator(mode="after")
+    def _has_a_seed(self) -> Self:
+        if self.seed is None:
+            raise ValueError("refill needs the seed of the fill to paint in")
+        return self
+
+
 Edit: TypeAlias = Annotated[
-    Move | Resize | Rotate | Remove | Replace | Add | Duplicate, Field(discriminator="op")
+    Move | Resize | Rotate | Remove | Replace | Add | Duplicate | Heal | Restore | Refill,
+    Field(discriminator="op"),
 ]
 
 
@@ -222,6 +344,7 @@ def fitted(fields: Mapping[str, Any]) -> dict[str, Any]:
     """An edit's fields, without the options that can't act."""
     idle = CLASSES[fields["op"]].idle(fields)
     kept = {name: value for name, value in fields.items() if name not in idle}
-    if idle.keys() & {"shadow", "light"} and kept.get("shadow") is None:
+    has_shadow = "shadow" in KINDS[fields["op"]].options
+    if has_shadow and idle.keys() & {"shadow", "light"} and kept.get("shadow") is None:
         kept["shadow"] = "auto"  # The wish for a new shadow still undoes an earlier "keep".
     return kept

@@ -38,7 +38,12 @@ LOWEST_LIGHT = 5  # Degrees. Below this, a shadow is over eleven times as long a
 
 
 @group("What to select")
-class Thing(TypedDict, total=False):
+class Masked(TypedDict, total=False):
+    mask: Annotated[Masks, Option("Mask", "An image, white or opaque on it.")]
+
+
+@group("What to select")
+class Thing(Masked, total=False):
     at: Annotated[Clicks, Option("On it", "A point on it.", default=())]
     box: Annotated[
         _Shapes, Form("boxes", "X0,Y0,X1,Y1", repeats=True), Option("Box", "A box around it.")
@@ -48,7 +53,6 @@ class Thing(TypedDict, total=False):
         Form("words", "WORD", repeats=True),
         Option("Name", "Its name, such as cup or cars."),
     ]
-    mask: Annotated[Masks, Option("Mask", "An image, white or opaque on it.")]
 
 
 @group("Shapes, which need no model")
@@ -70,15 +74,9 @@ class Shapes(TypedDict, total=False):
 
 
 @group("Changing the selection")
-class What(Thing, Shapes, total=False):
-    not_at: Annotated[Clicks, Option("Off it", "A point off it.", default=())]
-    all: Annotated[bool, Option("All", "Take every match of the name.", default=False)]
-    attached: Annotated[
-        Literal["auto", "none"],
-        Option(
-            "Attached", "Whether what it carries, rides or would strand goes along.", default="auto"
-        ),
-    ]
+class Painted(Masked, Shapes, total=False):
+    """Pixels, whatever they show."""
+
     invert: Annotated[bool, Option("Invert", "Take all the rest.", default=False)]
     grow: Annotated[
         float,
@@ -88,6 +86,21 @@ class What(Thing, Shapes, total=False):
     ]
     not_rect: Annotated[Rects, Option("Not here", "Leave this rectangle out.", default=())]
     not_mask: Annotated[Masks, Option("Not here", "Leave this mask out.")]
+
+
+@group("Changing the selection")
+class What(Thing, Painted, total=False):
+    not_at: Annotated[Clicks, Option("Off it", "A point off it.", default=())]
+    all: Annotated[bool, Option("All", "Take every match of the name.", default=False)]
+    attached: Annotated[
+        Literal["auto", "none"],
+        Option(
+            "Attached", "Whether what it carries, rides or would strand goes along.", default="auto"
+        ),
+    ]
+
+
+OF_THINGS = What.__annotations__.keys() - Painted.__annotations__.keys()
 
 
 @group("If the selection is in doubt")
@@ -218,6 +231,15 @@ class OwnShadow(TypedDict, total=False):
     shadow_mask: Annotated[Masks, Option("Shadow mask", "Its shadow's mask, or a reflection's.")]
 
 
+@group("What is around it", why_not="takes nothing out of the photo")
+class Around(TypedDict, total=False):
+    """They overrule what Blobsmith makes of the things that touch it."""
+
+    front_at: Annotated[Clicks, Option("In front", "A point on what stays, in front of it.")]
+    back_at: Annotated[Clicks, Option("Background", "A point on what is only its background.")]
+    along_at: Annotated[Clicks, Option("Goes along", "A point on what goes with it.")]
+
+
 @group("The fill", why_not="leaves no hole to fill")
 class FillMethod(TypedDict, total=False):
     fill: Annotated[
@@ -235,22 +257,44 @@ class Fill(FillMethod, total=False):
     ]
 
 
-@group("Rendering")
-class Common(TypedDict, total=False):
+@group("Retouching", why_not="is no retouch")
+class Feather(TypedDict, total=False):
+    feather: Annotated[
+        float,
+        Option("Feather", "Fade it in, from its edge inwards.", range=(0, 1000), unit="pixels"),
+    ]
+
+
+@group("Retouching", why_not="copies from no offset")
+class Source(TypedDict, total=False):
+    source: Annotated[
+        _Pair, Form("pair", "DX,DY"), Option("Source", "Copy from this far right and down.")
+    ]
+    blend: Annotated[
+        bool, Option("Blend", "Match the copy's tone to its new place, as by default.")
+    ]
+
+
+@group("Rendering", why_not="only brings the original back")
+class Drawn(TypedDict, total=False):
+    protect: Annotated[Masks, Option("Protect", "What must never change, nor be copied from.")]
+    seed: Annotated[
+        int, Option("Seed", "This edit's own seed.", range=(0, 2**63 - 1), has_flag=False)
+    ]
+
+
+@group("Rendering", why_not="has no element")
+class Common(Drawn, total=False):
     shadow: Annotated[
         ShadowMode,
         Option("Shadow", "What becomes of its shadow, and which it gets.", default="auto"),
-    ]
-    protect: Annotated[Masks, Option("Protect", "What must never change, nor be copied from.")]
-    seed: Annotated[
-        int, Option("Seed", "This element's own seed.", range=(0, 2**63 - 1), has_flag=False)
     ]
     prompt: Annotated[
         str, Option("Prompt", "This element's own, for an engine that reads one.", has_flag=False)
     ]
 
 
-class RemoveOptions(OwnShadow, Fill, Common): ...
+class RemoveOptions(OwnShadow, Around, Fill, Common): ...
 
 
 class InPlaceOptions(Depth, Look, RemoveOptions): ...
@@ -268,7 +312,22 @@ class DuplicateOptions(Pose, Depth, Look, OwnShadow, Common): ...
 class AddOptions(Place, Depth, Look, Common): ...
 
 
-KINDS = {
+class HealOptions(Feather, Source, FillMethod, Drawn): ...
+
+
+class RefillOptions(Feather, Drawn): ...
+
+
+class Healing(Painted, HealOptions): ...
+
+
+class Restoring(Painted, Feather): ...
+
+
+class Refilling(Painted, RefillOptions): ...
+
+
+ELEMENT_KINDS = {
     "move": Kind(
         "Move something; it can be scaled, turned, mirrored and relit on the way.", MoveOptions
     ),
@@ -285,6 +344,12 @@ KINDS = {
         "Add something from another picture.", AddOptions, needs=(NewThing,), selects=False
     ),
 }
+RETOUCH_KINDS = {
+    "heal": Kind("Redraw just these pixels, or copy others over them.", HealOptions),
+    "restore": Kind("Bring the original back.", Feather, is_command=False),
+    "refill": Kind("Paint in the fill that another seed gives.", RefillOptions, is_command=False),
+}
+KINDS = ELEMENT_KINDS | RETOUCH_KINDS
 EDIT_OPTIONS = {name: option for kind in KINDS.values() for name, option in kind.options.items()}
 
 

@@ -12,7 +12,7 @@ from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_
 
 from blobsmith.edits.engine_kinds import DEFAULT_ENGINE, ENGINES, check_engine, check_filling
 from blobsmith.edits.engines import EngineSettings
-from blobsmith.edits.kinds import Edit, fitted
+from blobsmith.edits.kinds import Edit, Retouching, fitted
 from blobsmith.edits.migration import migrated
 from blobsmith.edits.options import Fill
 from blobsmith.edits.recipe_files import (
@@ -88,6 +88,10 @@ class Recipe(Request):
 
     def with_edits(self, change: Callable[[Edit], Edit]) -> Self:
         return self.model_copy(update={"edits": tuple(map(change, self.edits))})
+
+    def without_retouches(self) -> Self:
+        edits = tuple(edit for edit in self.edits if not isinstance(edit, Retouching))
+        return self.model_copy(update={"edits": edits})
 
     def with_options(self, **options: Any) -> Self:
         """Each edit takes those that can act on it, in place of its own."""
@@ -180,7 +184,8 @@ class Recipe(Request):
 
 def check_honoured(edits: Iterable[Edit], engine: str | EngineSettings) -> None:
     """Refuse what the engine would have to ignore."""
-    check_filling([check_engine(engine)], [key for edit in edits for key in edit.of(Fill)])
+    own = (edit for edit in edits if not isinstance(edit, Retouching))
+    check_filling([check_engine(engine)], [key for edit in own for key in edit.of(Fill)])
 
 
 def read_recipe(path: Path) -> Any:

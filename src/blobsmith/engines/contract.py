@@ -18,7 +18,7 @@ from blobsmith.shadows.shadow import Shadow
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Retouch:
+class Steering:
     """A retoucher's say in how a vacancy is filled."""
 
     fill: str | None = None  # None leaves it to the engine.
@@ -70,7 +70,7 @@ class Vacancy(_OfAnElement):
     """The pixels that an element leaves behind, with a margin for its fringe."""
 
     region: Region
-    retouch: Retouch = field(default_factory=Retouch)
+    steering: Steering = field(default_factory=Steering)
     backing: Backing | None = None  # What a plate shows of its place, and of its shadow's.
     covers: tuple[Cover, ...] = ()
     barred: tuple[Region, ...] = ()  # Things nearby, which are not to be copied.
@@ -86,18 +86,18 @@ class Vacancy(_OfAnElement):
     @property
     def is_thin(self) -> bool:
         """Whether its two sides can fill it. A sample or a named model is always used."""
-        return self.kind == "mark" and not (self.retouch.sample or self.retouch.fill_model)
+        return self.kind == "mark" and not (self.steering.sample or self.steering.fill_model)
 
     @property
     def extent(self) -> Box:
         return super().extent | self.backing.box if self.backing else super().extent
 
     def within(self, frame: Box) -> Self:
-        sample = self.retouch.sample and self.retouch.sample.within(frame)
+        sample = self.steering.sample and self.steering.sample.within(frame)
         return replace(
             super().within(frame),
             region=Region(self.box.within(frame), self.region.mask),
-            retouch=replace(self.retouch, sample=sample),
+            steering=replace(self.steering, sample=sample),
             backing=self.backing and self.backing.within(frame),
             covers=tuple(one.within(frame) for one in self.covers),
             barred=tuple(one.shifted(-frame.x0, -frame.y0) for one in self.barred),

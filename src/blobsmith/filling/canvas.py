@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Self
 
+import cv2
 import numpy as np
 
 from blobsmith.arrays import Mask, Planes, nearest_values, overlay, resize
@@ -48,6 +49,7 @@ class Canvas:
     barred: Mask | None
     view: Box
     rng: np.random.Generator
+    copied: Mask  # It gathers the pixels that the pieces came from.
 
     @classmethod
     def of(cls, planes: Planes, hole: Mask, barred: Mask | None, wanted: Box, seed: int) -> Self:
@@ -61,7 +63,7 @@ class Canvas:
         if (others := hole & ~own).any():
             barred = others if barred is None else barred | others
             _paint_over(planes, others, known=~hole)
-        return cls(planes, own, barred, view, np.random.default_rng(seed))
+        return cls(planes, own, barred, view, np.random.default_rng(seed), np.zeros_like(hole))
 
     def continue_pattern(self) -> bool:
         """Whether there was one."""
@@ -100,7 +102,9 @@ class Canvas:
         part = self.view.slices
         barred = None if self.barred is None else self.barred[part]
         hole = self.hole[part].copy()
-        return type(self)(self.planes[part], hole, barred, Box.of(hole), self.rng)
+        return type(self)(
+            self.planes[part], hole, barred, Box.of(hole), self.rng, self.copied[part]
+        )
 
     def _bridged(self) -> Self:
         near, hole = self._near, self.hole.copy()
@@ -119,6 +123,12 @@ class Canvas:
 
     def _copy(self, offsets: np.ndarray) -> None:
         copy_through(self.planes, self.hole, self._level, offsets)
+        hole = self._level.hole
+        landings = np.argwhere(hole) + np.rint(offsets[hole]).astype(int)
+        sources = np.zeros(hole.shape, np.uint8)
+        sources[*landings.clip(0, np.subtract(hole.shape, 1)).T] = 1
+        full = cv2.resize(sources, self.hole.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        self.copied[:] |= full.view(bool)
 
     def _piece(self, guess: Guess) -> None:
         if not self._is_settled():

@@ -85,11 +85,11 @@ def fill_planes(
     seed: int,
     barred: Mask | None = None,
     wanted: Box | None = None,
-) -> None:
-    """Fill a crop of up to four channels in [0, 1], in place. The hole must hold zeros.
+) -> Mask:
+    """Fill a crop of up to four channels in [0, 1], in place. Returns the pixels that it copied.
 
-    Nothing is copied from pixels that are `barred`. If only a box is `wanted`, the parts of the
-    hole that lie far from it are only painted over.
+    The hole must hold zeros. Nothing is copied from pixels that are `barred`. If only a box is
+    `wanted`, the parts of the hole that lie far from it are only painted over.
     """
     from blobsmith.filling.canvas import Canvas  # Only a fill waits for Numba.
 
@@ -105,6 +105,7 @@ def fill_planes(
         canvas.draw_unguided()
     if gain > 1:
         colours /= gain
+    return canvas.copied
 
 
 def _exposure(colours: Planes, hole: Mask) -> float:

@@ -4,13 +4,14 @@ from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
 from blobsmith import filling
+from blobsmith.arrays import depth_of
 from blobsmith.engines.contract import Vacancy
 from blobsmith.filling.plates.backing import cut_backing
 from blobsmith.geometry import Region
 from blobsmith.matting.fringe import with_fringe
 from blobsmith.notes import detail
 from blobsmith.photo import Photo
-from blobsmith.rendering.marks import depth, split_marks, split_spots
+from blobsmith.rendering.marks import split_marks, split_spots
 from blobsmith.rendering.panorama import halves
 from blobsmith.rendering.stack import Layer, Subject
 from blobsmith.shadows.contact import stands_on_ground
@@ -61,7 +62,7 @@ def _vacancies(layer: Layer, element: int, seed: int) -> list[Vacancy]:
     for marks, width in pieces.marks:
         vacancy = replace(_vacancy(layer, element, seed, marks), kind="mark", width=width)
         found.append(_backed(vacancy, marks, layer.origin.picture, with_shadow=False))
-    if layer.retouch.fill != filling.PLAIN_FILL and found[-1].is_thin and not found[-1].backing:
+    if layer.steering.fill != filling.PLAIN_FILL and found[-1].is_thin and not found[-1].backing:
         detail("thin marks were filled from their two sides, without a network")
     return found
 
@@ -87,7 +88,7 @@ def _vacancy(
         # A prompt that describes the element would draw it back into the place it has left.
         prompt="" if layer.content else layer.prompt,
         shadow=shadow,
-        retouch=layer.retouch,
+        steering=layer.steering,
     )
 
 
@@ -115,14 +116,14 @@ def _patches(marks: Region, photo: Photo) -> list[tuple[Region, int]]:
     side = max(max(photo.box.shape) // _PATCHES_ACROSS, _SMALLEST_PATCH)
     # A stroke may be cut lengthwise, so its width is measured beyond the patch.
     return [
-        (Region(box, marks.over(box)), round(2 * depth(marks.over(box.grown(side // 4)))))
+        (Region(box, marks.over(box)), round(2 * depth_of(marks.over(box.grown(side // 4)))))
         for box in marks.tiles(side)
     ]
 
 
 def _without_search(layer: Layer) -> Layer:
     """A plate shows a removed thing's shadow better than a model can find it."""
-    plate = layer.retouch.plate
+    plate = layer.steering.plate
     if plate is None or layer.origin is None or layer.content or layer.pointer:
         return layer
     box = layer.origin.region.box
@@ -131,7 +132,7 @@ def _without_search(layer: Layer) -> Layer:
 
 
 def _backed(vacancy: Vacancy, thing: Region, photo: Photo, with_shadow: bool) -> Vacancy:
-    if (plate := vacancy.retouch.plate) is None:
+    if (plate := vacancy.steering.plate) is None:
         return vacancy
     known = None
     if vacancy.shadow and (box := vacancy.shadow.box & photo.box):

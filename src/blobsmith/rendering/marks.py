@@ -6,7 +6,7 @@ from itertools import chain
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask
+from blobsmith.arrays import depth_of
 from blobsmith.geometry import Box, Region, bounding, union
 
 # How deep the middle of a mark may lie: in pixels, or as a share of the photo's longer side.
@@ -20,7 +20,7 @@ _FEWEST_SPOTS, _SCATTERED = 4, 0.05  # The second is a share of the box around t
 def split_marks(region: Region, photo: Box) -> tuple[Region | None, Region | None]:
     """A selection's marks, and its body, which is all the rest."""
     speck, stroke = (max(least, share * max(photo.shape)) for least, share in (_SPECK, _STROKE))
-    depths = {part: depth(part.mask) for part in region.parts()}
+    depths = {part: depth_of(part.mask) for part in region.parts()}
 
     def is_narrow(part: Region) -> bool:  # Long strokes are deeper where they cross.
         is_sparse = part.area < _SPARSE * part.mask.size and _slenderness([part]) > 2 * _SLENDER
@@ -54,12 +54,6 @@ def _kept(parts: list[Region], is_wanted: Callable[[Region], bool]) -> list[Regi
     """The wanted parts, except that crumbs beside another are its own."""
     near = [one.box.grown(max(one.box.shape) // 2) for one in parts if not is_wanted(one)]
     return [one for one in parts if not any(one.box & box for box in near)]
-
-
-def depth(mask: Mask) -> float:
-    """The radius of the largest disc that fits inside."""
-    inside = np.pad(mask, 1).view(np.uint8)
-    return float(cv2.distanceTransform(inside, cv2.DIST_L2, 3).max())
 
 
 def _slenderness(parts: list[Region]) -> float:

@@ -25,7 +25,7 @@ def metadata_after(stack: Stack, photo: Photo, sightings: Callable[[], list[Sigh
 
     def is_anyone_else_gone(named: int, named_and_gone: int) -> bool:
         lost = (one.origin.region for one in stack.layers if one.origin and _is_lost(one))
-        if not any(_is_large(one, photo.box) for one in lost):
+        if not any(_is_large(one, photo.box) for one in (*lost, *_healed(stack))):
             return False
         people = [one.box for one in sightings() if one.name == "person"]
         gone = sum(_fate(stack, box) is None for box in people)
@@ -48,9 +48,15 @@ def _fate(stack: Stack, box: Box) -> Affine | None:
         own, *rest = stack.layers[max(taken)[1] :]
         transform, above = own.transform, tuple(rest)
     place = box.mapped(transform)
+    if sum(_taken_from(place, one) for one in _healed(stack)) >= _TAKEN:
+        return None
     covers = (one for one in above if one.content and not one.is_in_place)
     hidden = sum(_share(one.content.region, one.transform, place) for one in covers if one.content)
     return None if hidden >= _HIDDEN else transform
+
+
+def _healed(stack: Stack) -> list[Region]:
+    return [one.region for one in stack.retouches if one.paint.hides]
 
 
 def _taken_from(box: Box, thing: Region) -> float:

@@ -15,7 +15,7 @@ _HEMMED_IN = 0.85  # The protected share of the ground around a hole.
 
 def protected_in(stack: Stack) -> Region | None:
     """What one edit protects is safe from all of them."""
-    regions = {layer.retouch.protected for layer in stack.layers}
+    regions = {layer.steering.protected for layer in stack.layers}
     protected = union(filter(None, regions)) if any(regions) else None
     for subject in stack.departed if protected else ():
         box = subject.region.box
@@ -39,7 +39,7 @@ def with_sources(work: list[Work], photo: Photo, protected: Region | None) -> li
     def steered(item: Work) -> Work:
         if not isinstance(item, Vacancy):
             return item
-        if sample := item.retouch.sample:
+        if sample := item.steering.sample:
             if not (sample := offer(sample)).is_usable:
                 raise BlobsmithError(
                     "too little of the sample lies outside the hole and what is protected;"
@@ -47,7 +47,7 @@ def with_sources(work: list[Work], photo: Photo, protected: Region | None) -> li
                 )
         elif protected and not item.is_thin and _is_hemmed_in(item, protected, photo):
             sample = offer(None) if offer(None).is_usable else None
-        return replace(item, retouch=replace(item.retouch, sample=sample))
+        return replace(item, steering=replace(item.steering, sample=sample))
 
     return [*map(steered, work)]
 

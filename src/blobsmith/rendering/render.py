@@ -2,28 +2,31 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from blobsmith.arrays import Mask, Pixels, overlay
-from blobsmith.engines.contract import Drawing, Engine
+from blobsmith.engines.contract import Drawing, Engine, Placement
 from blobsmith.errors import BlobsmithError
-from blobsmith.geometry import Box
+from blobsmith.geometry import NOTHING, Box
+from blobsmith.memo import Memo
 from blobsmith.models.store import Models
 from blobsmith.notes import Notes, taking_notes
 from blobsmith.parallel import for_each, strips
 from blobsmith.perspective.sizes import Sighting
 from blobsmith.photo import MetadataChoice, Photo, formats, write_photo
 from blobsmith.photo.writer import encode_photo
-from blobsmith.progress import Progress, part_of
+from blobsmith.progress import Progress, no_progress, part_of
 from blobsmith.rendering.covers import with_covers
 from blobsmith.rendering.panorama import stretches, unrolled
 from blobsmith.rendering.people import metadata_after
 from blobsmith.rendering.plan import cut_window, group_work, list_work
 from blobsmith.rendering.protection import protected_in, with_sources
+from blobsmith.rendering.retouches import Retoucher
 from blobsmith.rendering.stack import Stack
+from blobsmith.retouching.retouch import Easel
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,20 +58,41 @@ class Result:
         return encode_photo(self.photo, formats.by_suffix(Path(f"photo{suffix}")), metadata)
 
 
-def render(
-    photo: Photo,
-    stack: Stack,
-    engine: Engine,
-    seed: int,
-    progress: Progress,
-    models: Models,
-    sightings: Callable[[], list[Sighting]] = list,
-) -> Result:
-    progress("Lifting the elements", 0)
-    in_pieces = getattr(engine, "takes_pieces", False)
-    with taking_notes() as notes:
-        protected = protected_in(stack)
-        work = list_work(photo, stack, seed, models, in_pieces=in_pieces)
+class Rendering:
+    """A stack's layers are drawn once, however the retouches on top of them change."""
+
+    def __init__(
+        self,
+        photo: Photo,
+        stack: Stack,
+        engine: Engine,
+        seed: int,
+        models: Models,
+        sightings: Callable[[], list[Sighting]] = list,
+    ) -> None:
+        self._photo, self._stack, self._engine, self._seed = photo, stack, engine, seed
+        self._models, self._sightings = models, sightings
+        self._layers, self._candidates = Memo[tuple[Result, Retoucher]](1), Memo[Photo](2)
+
+    def finished(self, progress: Progress, stack: Stack | None = None) -> Result:
+        """Another `stack` may differ from its own in the retouches alone."""
+        stack = stack or self._stack
+        with taking_notes() as notes:
+            draw = partial(self._draw, self._stack, self._seed, progress)
+            result, retoucher = self._layers.get(None, draw)
+            if stack.retouches:
+                result = self._retouched(result, retoucher, stack, progress)
+            metadata = metadata_after(stack, self._photo, self._sightings)
+        progress("Done", 1)
+        edited = Photo(result.pixels, replace(metadata, changes=result.changes))
+        return Result(edited, result.changes, tuple(notes))
+
+    def _draw(self, stack: Stack, seed: int, progress: Progress) -> tuple[Result, Retoucher]:
+        progress("Lifting the elements", 0)
+        photo, engine, protected = self._photo, self._engine, protected_in(stack)
+        in_pieces = getattr(engine, "takes_pieces", False)
+        work = list_work(photo, stack, seed, self._models, in_pieces=in_pieces)
+        placements = [item for item in work if isinstance(item, Placement)]
         work = with_sources(with_covers(work, stack, photo, protected), photo, protected)
         bounds, work = unrolled(work, engine, photo) if in_pieces else (photo.box, work)
         groups = group_work(work, engine, bounds)
@@ -79,10 +103,22 @@ def render(
             drawn = drawing.drawn if window.protected is None else drawing.drawn & ~window.protected
             for box, part in stretches(frame, photo.box):
                 paste_back(result(), box, Drawing(drawing.pixels[part.slices], drawn[part.slices]))
-        metadata = metadata_after(stack, photo, sightings)
-    edited = Photo(result().pixels, replace(metadata, changes=result().changes))
-    progress("Done", 1)
-    return replace(result(), photo=edited, notes=tuple(notes))
+        return result(), Retoucher(placements, protected or NOTHING)
+
+    def _retouched(
+        self, layers: Result, retoucher: Retoucher, stack: Stack, progress: Progress
+    ) -> Result:
+        picture, changes = Photo(layers.pixels.copy()), layers.changes.copy()
+        easel = partial(Easel, picture, self._photo, self._seed, self._models, self._candidate)
+        retoucher.retouch(picture, changes, stack, easel, progress)
+        return Result(picture, changes)
+
+    def _candidate(self, seed: int, name: str | None) -> Photo:
+        def draw() -> Photo:
+            stack = self._stack.reseeded(seed, name)
+            return self._draw(stack, self._seed if name else seed, no_progress)[0].photo
+
+        return self._candidates.get((seed, name), draw)
 
 
 def unchanged(original: Photo) -> Result:
@@ -91,7 +127,7 @@ def unchanged(original: Photo) -> Result:
 
 
 def paste_back(result: Result, frame: Box, drawing: Drawing) -> None:
-    """The only place where a photo's pixels are written."""
+    """The only place where an engine's pixels are written."""
     box = Box.around(drawing.drawn)
     drawn, new = drawing.drawn[box.slices], drawing.pixels[box.slices]
     old = result.pixels[frame.slices][box.slices]

@@ -13,9 +13,9 @@ from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.blobs.fit import fit_blob, fit_inside
 from blobsmith.edits.declaration import defaults_of
 from blobsmith.edits.kinds import Edit
-from blobsmith.edits.options import Look, ShadowLook, ShadowMode, Tone
+from blobsmith.edits.options import Around, Look, ShadowLook, ShadowMode, Tone
 from blobsmith.edits.selection import Selection
-from blobsmith.engines.contract import Retouch
+from blobsmith.engines.contract import Steering
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import (
     NOTHING,
@@ -39,6 +39,7 @@ from blobsmith.occlusion.vicinity import Vicinity
 from blobsmith.parallel import for_each, lazy
 from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout, Matte
+from blobsmith.retouching.retouch import Retouch
 from blobsmith.shadows.detection import find_shadow, glimpse_at
 from blobsmith.shadows.pointer import Pointer
 from blobsmith.shadows.shadow import Shadow
@@ -148,9 +149,11 @@ class Layer:
     pointer: Pointer | None = None  # To the shadow that it has in the photo.
     look: Look = field(default_factory=lambda: defaults_of(Look))
     is_replacement: bool = False  # Its names are then those of what is gone.
-    retouch: Retouch = field(default_factory=Retouch)
+    steering: Steering = field(default_factory=Steering)
     selection: Selection | None = None  # The last that meant its source.
     vicinity: Vicinity = field(default_factory=Vicinity)  # Its source's, once that has left.
+    around: Around = field(default_factory=Around)  # The user's corrections of that.
+    lies_over: frozenset[Retouch] = frozenset()  # Those that were made before it came.
 
     @classmethod
     def lifted(cls, subject: Subject) -> Self:
@@ -248,6 +251,7 @@ class Stack:
     """Back to front. A layer keeps its place through later edits, unless sent `behind`."""
 
     layers: tuple[Layer, ...] = ()
+    retouches: tuple[Retouch, ...] = ()  # In order, on top of the layers.
     skipped: tuple[Edit, ...] = ()  # Because their things aren't in the photo.
 
     def __contains__(self, name: str) -> bool:
@@ -284,6 +288,21 @@ class Stack:
     def over(self, layer: Layer) -> "Stack":
         """With a layer that stays where it is, under whatever has been laid on the photo."""
         return self if layer in self.layers else replace(self, layers=(layer, *self.layers))
+
+    def retouched(self, retouch: Retouch, under: Sequence[str]) -> "Stack":
+        layers = (
+            replace(one, lies_over=one.lies_over | {retouch}) if one.names & {*under} else one
+            for one in self.layers
+        )
+        return replace(self, layers=tuple(layers), retouches=(*self.retouches, retouch))
+
+    def reseeded(self, seed: int, name: str | None) -> "Stack":
+        """With that seed for the element of this name, or else with no element's own."""
+        layers = (
+            replace(one, seed=seed if name else None) if not name or name in one.names else one
+            for one in self.layers
+        )
+        return replace(self, layers=tuple(layers))
 
     def updated(self, old: Layer | None, new: Layer, behind: Sequence[Layer] = ()) -> "Stack":
         layers = [layer for layer in self.layers if layer is not old]

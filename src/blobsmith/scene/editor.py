@@ -5,22 +5,27 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import reduce
+from itertools import chain
+from typing import cast
 
 from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.edits.kinds import Edit, NameOrSelection
-from blobsmith.edits.options import Depth, Look, NewThing, OwnShadow, Pose, Shape
+from blobsmith.edits.kinds import Edit, NameOrSelection, Retouching
+from blobsmith.edits.options import Around, Depth, Look, NewThing, OwnShadow, Pose, Shape
 from blobsmith.edits.selection import NotThereError, Selection
+from blobsmith.engines.contract import Steering
 from blobsmith.errors import BlobsmithError
-from blobsmith.geometry import Box, Region, union
+from blobsmith.geometry import Box, Point, Region, union
 from blobsmith.memo import Memo
 from blobsmith.notes import note
 from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
 from blobsmith.rendering.stack import Layer, Stack, Subject
+from blobsmith.retouching.retouch import Retouch
 from blobsmith.scene.element_pictures import import_element, read_element
-from blobsmith.scene.fill_inputs import Retoucher
+from blobsmith.scene.fill_inputs import SteeringReader
 from blobsmith.scene.hand import LayerHand
 from blobsmith.scene.neighbours import Neighbours, note_cut_edges
+from blobsmith.scene.retouches import retouch_of
 from blobsmith.scene.surroundings import Setting
 from blobsmith.scene.vicinities import Surveyor
 from blobsmith.selection.masks import read_masks
@@ -41,8 +46,9 @@ class Editor:
         self.photo, self.selector, self._is_wary = photo, selector, is_wary
         self._selected, self._subjects = Memo[Subject](math.inf), dict[str, Subject]()
         self._pictures, self._cutouts = Memo[Photo](math.inf), Memo[Cutout](math.inf)
-        self._pointers, self._retoucher = Memo[Pointer](math.inf), Retoucher(photo)
-        self.setting, self.surveyor = Setting(photo, selector), Surveyor(selector.models)
+        self._pointers, self._steering = Memo[Pointer](math.inf), SteeringReader(photo)
+        self.setting, self.surveyor = Setting(photo, selector), Surveyor(selector)
+        self._retouches = Memo[Retouch](math.inf)
 
     @property
     def _neighbours(self) -> Neighbours:
@@ -83,21 +89,28 @@ class Editor:
                     which = "the edit" if len(edits) == 1 else f"edit {number}"
                     note(f"skipped {which}: {reason}", "skipped")
                     stack = replace(stack, skipped=(*stack.skipped, edit))
+                elif isinstance(edit, Retouching):
+                    stack = stack.retouched(self._retouch(edit), edit.under)
                 else:
                     stack = self._apply(edit, stack)
         return stack
 
     def _check(self, edit: Edit, names: set[str]) -> None:
-        things = edit.thing, _in_front(edit)
-        for name in things:
-            if isinstance(name, str) and name not in names:
+        for name in edit.names_used:
+            if name not in names:
                 raise BlobsmithError(f"no earlier edit has the id {name!r}")
+        if isinstance(edit, Retouching):
+            with suppress(NotThereError) if edit.select.optional else nullcontext():
+                self._retouch(edit)
+            return
+        for click in chain(*cast(dict[str, Sequence[Point]], edit.of(Around)).values()):
+            Selection(at=click).check_inside(self.photo.box)
         picture = self._picture(edit.element) if edit.of(NewThing) else self.photo
         if not self._farthest_reach(edit, picture) & self.photo.box:
             raise self._off_the_photo()
         self._pointer(edit)
-        self._retoucher.check(edit)
-        for selection in things:
+        self._steering.check(edit)
+        for selection in edit.thing, _in_front(edit):
             if isinstance(selection, Selection):
                 with suppress(NotThereError) if selection.optional else nullcontext():
                     self.selector.check(self.photo, selection.for_frame(self.photo.box))
@@ -116,6 +129,15 @@ class Editor:
                 return error.finding
         return None
 
+    def _retouch(self, edit: Retouching) -> Retouch:
+        """The same edit gives the same retouch, which remembers what it has painted."""
+
+        def make() -> Retouch:
+            steering = self._steering.updated(Steering(), edit)
+            return retouch_of(edit, self.subject(edit.select), steering)
+
+        return self._retouches.get(map_images(edit, identity_of), make)
+
     def _apply(self, edit: Edit, stack: Stack) -> Stack:
         edit.act(hand := LayerHand(stack, self.setting, self.subject, self._cutout))
         stack, old, new = hand.stack, hand.old, hand.layer
@@ -123,6 +145,8 @@ class Editor:
             raise self._off_the_photo()
         if new.content and max(new.box.shape) <= 2 and max(new.blob.a, new.blob.b) < 0.5:
             raise BlobsmithError("the element would be smaller than a pixel")
+        if old is None or new.content is not old.content or new.blob != old.blob:
+            new = replace(new, lies_over=frozenset(stack.retouches))
         front, pose = list[Layer](), edit.of(Pose)
         if reason := self._why_absent(thing := _in_front(edit), stack):
             note(f"the element goes behind nothing: {reason}", "skipped")
@@ -144,7 +168,8 @@ class Editor:
             # A light is a wish for a shadow, whatever an earlier edit chose.
             shadow=edit.shadow or ("auto" if "light" in look else layer.shadow),
             look=layer.look | look,
-            retouch=self._retoucher.updated(layer.retouch, edit),
+            around=layer.around | edit.of(Around),
+            steering=self._steering.updated(layer.steering, edit),
         )
         if isinstance(edit.thing, Selection):
             layer = replace(layer, selection=edit.thing.for_frame(self.photo.box))

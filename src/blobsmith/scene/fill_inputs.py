@@ -4,10 +4,11 @@ import math
 from dataclasses import replace
 
 from blobsmith.edits.kinds import Edit
-from blobsmith.edits.options import Fill
+from blobsmith.edits.options import Drawn, Fill
 from blobsmith.edits.recipe_files import is_trimmed
 from blobsmith.edits.several import Masks, each
-from blobsmith.engines.contract import Retouch, Vacancy
+from blobsmith.edits.values import Options
+from blobsmith.engines.contract import Steering, Vacancy
 from blobsmith.errors import BlobsmithError
 from blobsmith.filling import Method
 from blobsmith.filling.plates.plate import Plate
@@ -23,7 +24,7 @@ from blobsmith.selection.masks import read_masks
 from blobsmith.validation import ImageSource, check_models, identity_of
 
 
-class Retoucher:
+class SteeringReader:
     """For one photo. A file that several edits name is read once."""
 
     def __init__(self, photo: Photo) -> None:
@@ -32,21 +33,21 @@ class Retoucher:
 
     def check(self, edit: Edit) -> None:
         """Refuse a bad file or name, or a plate that doesn't align. This loads no model."""
-        self.updated(Retouch(), edit)
+        self.updated(Steering(), edit)
 
-    def updated(self, retouch: Retouch, edit: Edit) -> Retouch:
+    def updated(self, steering: Steering, edit: Options) -> Steering:
         """What the edit doesn't mention stays as an earlier edit of the element set it."""
-        if edit.protect is not None:
-            retouch = replace(retouch, protected=self._region(edit.protect))
+        if "protect" in edit.of(Drawn):
+            steering = replace(steering, protected=self._region(edit.protect))
         given = edit.of(Fill)
         if "fill" in given:
             check_fill(edit.fill, edit.fill_model)
-            retouch = replace(retouch, fill=edit.fill, fill_model=edit.fill_model)
+            steering = replace(steering, fill=edit.fill, fill_model=edit.fill_model)
         if "sample" in given:
-            retouch = replace(retouch, sample=self._sample(edit.sample))
+            steering = replace(steering, sample=self._sample(edit.sample))
         if "plate" in given:
-            retouch = replace(retouch, plate=self._plate(edit.plate))
-        return retouch
+            steering = replace(steering, plate=self._plate(edit.plate))
+        return steering
 
     def _region(self, mask: Masks) -> Region:
         return self._regions.get(
@@ -75,7 +76,7 @@ def trimmed_plate(photo: Photo, stack: Stack, plate: ImageSource) -> bytes:
     """A PNG of what the stack takes from one of its plates."""
     identity = identity_of(plate)
     holes = (one for own in list_holes(stack, seed=0) for one in own)
-    own = (one for one in holes if one.retouch.plate and one.retouch.plate.source == identity)
+    own = (one for one in holes if one.steering.plate and one.steering.plate.source == identity)
     return encode_trimmed(photo, [_use_for(hole) for hole in own])
 
 

@@ -17,7 +17,7 @@ from blobsmith.models.store import Models
 from blobsmith.notes import taking_notes
 from blobsmith.photo import Photo
 from blobsmith.progress import Progress, no_progress, part_of
-from blobsmith.rendering.render import Result, render
+from blobsmith.rendering.render import Rendering, Result
 from blobsmith.rendering.stack import Stack
 from blobsmith.scene.editor import Editor
 from blobsmith.selection.selector import Selector
@@ -57,7 +57,7 @@ def generate(
         stack = Editor(blank, Selector(models)).apply_all(edits, Stack())
         blobctrl = cast("BlobCtrlEngine", make_engine(settings, models))
         background = blobctrl.imagine(blank.box, seed, first)
-        result = render(Photo(background), stack, blobctrl, seed, second, models)
+        result = Rendering(Photo(background), stack, blobctrl, seed, models).finished(second)
     return replace(result, notes=tuple(notes))
 
 

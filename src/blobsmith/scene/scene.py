@@ -15,16 +15,32 @@ from blobsmith.arrays import Mask, Pixels, Rgba, Srgb
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.edits.engine_kinds import check_engine
 from blobsmith.edits.engines import EngineSettings
-from blobsmith.edits.kinds import Add, Duplicate, Edit, Move, Remove, Replace, Resize, Rotate
+from blobsmith.edits.kinds import (
+    Add,
+    Duplicate,
+    Edit,
+    Heal,
+    Move,
+    Refill,
+    Remove,
+    Replace,
+    Resize,
+    Restore,
+    Rotate,
+)
 from blobsmith.edits.options import (
     EDIT_OPTIONS,
     AddOptions,
     DuplicateOptions,
+    Healing,
     InPlaceOptions,
     MoveOptions,
+    Painted,
     Picture,
+    Refilling,
     RemoveOptions,
     ReplaceOptions,
+    Restoring,
     Scale,
     What,
 )
@@ -40,7 +56,7 @@ from blobsmith.notes import Notes, joined, note, taking_notes
 from blobsmith.photo import Photo, read_photo
 from blobsmith.photo.metadata.privacy import as_chosen
 from blobsmith.progress import Progress, no_progress
-from blobsmith.rendering.render import Result, render
+from blobsmith.rendering.render import Rendering, Result
 from blobsmith.rendering.stack import Stack, Subject
 from blobsmith.scene.editor import Editor
 from blobsmith.scene.element_pictures import export_element
@@ -159,7 +175,9 @@ class Scene:
         """The photo, with a selected element's outline, blob, shadow and numbered matches."""
         with self._keeping_notes():
             selected = self._subject(element, "previewed")
-            return draw_preview(self._editor.surveyor.whole(selected, element.selection))
+            surveyor = self._editor.surveyor
+            vicinity = surveyor.vicinity(selected, element.selection)
+            return draw_preview(surveyor.whole(selected, vicinity))
 
     def move(self, element: Element, **options: Unpack[MoveOptions]) -> Element:
         """Shift it `by` an offset, centre it on `to`, stand it on `foot`, or fill `ellipse`."""
@@ -188,6 +206,18 @@ class Scene:
     def add(self, element: Picture, **options: Unpack[AddOptions]) -> Element:
         """Centre a picture of a new `element` on `to`, stand it on `foot`, or fill `ellipse`."""
         return self._introduce(Add, options, {"element": element})
+
+    def heal(self, **options: Unpack[Healing]) -> None:
+        """Redraw these pixels of the picture as it now shows, or copy those at `source`."""
+        self._retouch(Heal, options)
+
+    def restore(self, **options: Unpack[Restoring]) -> None:
+        """Bring the original back in these pixels."""
+        self._retouch(Restore, options)
+
+    def refill(self, element: Element | None = None, **options: Unpack[Refilling]) -> None:
+        """Paint in these pixels what another `seed` gives, for one element or for all."""
+        self._retouch(Refill, options, fill_of=element and element.id)
 
     def apply(self, recipe: Recipe | str | Path) -> None:
         """Add all of a recipe's edits, or none. Its engine and seed become the scene's own."""
@@ -224,15 +254,9 @@ class Scene:
             if isinstance(engine, str | EngineSettings):  # Kept, with the work that it has done.
                 check_honoured(self.edits, engine)
                 engine = self._engines.get((engine, guide), partial(make_engine, engine, models))
-            result = render(
-                self.photo,
-                self._stack,
-                engine,
-                seed,
-                progress or no_progress,
-                models,
-                self._editor.setting.sightings,
-            )
+            sightings = self._editor.setting.sightings
+            rendering = Rendering(self.photo, self._stack, engine, seed, models, sightings)
+            result = rendering.finished(progress or no_progress)
         if (choice := self._applied.metadata) != "keep":
             metadata = as_chosen(result.photo.metadata, choice)
             result = replace(result, photo=replace(result.photo, metadata=metadata))
@@ -253,6 +277,13 @@ class Scene:
         name = f"added-{token_hex(6)}"
         self._record(kind, options, source | {"id": name})
         return Element(name, self._stack.named(name).blob)
+
+    def _retouch(self, kind: type[Edit], options: Mapping[str, Any], **own: Any) -> None:
+        what = {key: options[key] for key in options if key in Painted.__annotations__}
+        with one_line_errors():
+            selection = with_masks_read(Selection(**what), self.photo.box)
+        rest = {key: options[key] for key in options if key not in what}
+        self._record(kind, rest, {"select": selection, **own})
 
     def _record(self, kind: type[Edit], options: Mapping[str, Any], own: dict[str, Any]) -> None:
         if unknown := options.keys() - EDIT_OPTIONS.keys():  # Python doesn't check a TypedDict.

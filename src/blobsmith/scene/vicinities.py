@@ -2,18 +2,23 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
-from blobsmith.edits.selection import Selection
+from blobsmith.arrays import digest
+from blobsmith.edits.options import Around
+from blobsmith.edits.selection import Selection, spelt
+from blobsmith.errors import BlobsmithError
 from blobsmith.filling import PLAIN_FILL
-from blobsmith.geometry import Region, holds, size_of, union, without
+from blobsmith.geometry import Point, Region, heart_of, holds, size_of, union, without
 from blobsmith.memo import Memo
-from blobsmith.models.store import Models, doing_without
+from blobsmith.models.store import doing_without
 from blobsmith.notes import detail
 from blobsmith.occlusion.survey import survey
 from blobsmith.occlusion.vicinity import Vicinity
 from blobsmith.rendering.holes import is_one_body
 from blobsmith.rendering.stack import Layer, Subject
 from blobsmith.selection.models import SelectionModels
+from blobsmith.selection.selector import Selector
 from blobsmith.selection.shapes import left_out
 from blobsmith.validation import identity_of, map_images
 
@@ -24,18 +29,20 @@ _WITHOUT = "without the selector model, neighbours may bleed into the fill"
 class Surveyor:
     """For one photo. It looks around each thing once."""
 
-    def __init__(self, models: Models) -> None:
-        self._models, self._selection_models = models, SelectionModels(models)
-        self._vicinities, self._wholes = Memo[Vicinity](math.inf), Memo[Subject](math.inf)
+    def __init__(self, selector: Selector) -> None:
+        self._selector, self._models = selector, selector.models
+        self._selection_models = SelectionModels(selector.models)
+        self._found, self._vicinities = Memo[Vicinity](math.inf), Memo[Vicinity](math.inf)
+        self._wholes = Memo[Subject](math.inf)
 
     def surveyed(self, layer: Layer) -> Layer:
         """With its vicinity, and its leftovers as a part of it."""
         source = layer.source
-        if source is None or layer.is_in_place or not self._may_look(layer):
+        if source is None or layer.is_in_place or not (layer.around or self._may_look(layer)):
             return layer
-        selected, selection = source.selected or source, layer.selection
-        vicinity = self.vicinity(selected, selection)
-        whole = self.whole(selected, selection)
+        selected = source.selected or source
+        vicinity = self.vicinity(selected, layer.selection, layer.around)
+        whole = self.whole(selected, vicinity)
         return replace(
             layer,
             origin=layer.origin and whole,
@@ -43,25 +50,38 @@ class Surveyor:
             vicinity=vicinity,
         )
 
-    def vicinity(self, subject: Subject, selection: Selection | None) -> Vicinity:
-        found = self._vicinities.get(subject, lambda: self._around(subject))
-        return replace(found, leftovers=_allowed(found.leftovers, subject, selection))
+    def vicinity(
+        self, subject: Subject, selection: Selection | None, around: Around | None = None
+    ) -> Vicinity:
+        def make() -> Vicinity:
+            found = self._found.get(subject, lambda: self._around(subject))
+            found = replace(found, leftovers=_allowed(found.leftovers, subject, selection))
+            return found.corrected(around, partial(self._beside, subject)) if around else found
 
-    def whole(self, subject: Subject, selection: Selection | None) -> Subject:
+        wishes = map_images(selection, identity_of), frozenset((around or {}).items())
+        return self._vicinities.get((subject, wishes), make)
+
+    def whole(self, subject: Subject, vicinity: Vicinity) -> Subject:
         def make() -> Subject:
-            if not (leftovers := self.vicinity(subject, selection).leftovers):
-                return subject
-            places = " and ".join("{},{}".format(*one.box.middle) for one in leftovers)
+            places = " and ".join("{},{}".format(*one.box.middle) for one in vicinity.leftovers)
             detail(f"what would be stranded at {places} goes with the element")
-            region = union([subject.region, *leftovers])
+            region = union([subject.region, *vicinity.leftovers])
             return replace(subject, region=region, core=subject.own, selected=subject)
 
-        return self._wholes.get((subject, map_images(selection, identity_of)), make)
+        pixels = digest(*(part for one in vicinity.leftovers for part in (one.box, one.mask)))
+        return self._wholes.get((subject, pixels), make) if vicinity.leftovers else subject
+
+    def _beside(self, subject: Subject, click: Point) -> Region:
+        """The thing under a click, without the subject."""
+        if holds(subject.region, click):
+            raise BlobsmithError(f"{spelt(click)} lies on the element itself, and not beside it")
+        apart = Selection(at=click, not_at=heart_of(subject.own), attached="none")
+        return without(self._selector.pick(subject.picture, apart).region, subject.region)
 
     def _may_look(self, layer: Layer) -> bool:
         """Not if the user has chosen to do without models, or has a plate to show it all."""
-        is_plain = (layer.retouch.fill or self._models.fill) == PLAIN_FILL
-        return not (layer.retouch.plate or (is_plain and layer.shadow == "keep"))
+        is_plain = (layer.steering.fill or self._models.fill) == PLAIN_FILL
+        return not (layer.steering.plate or (is_plain and layer.shadow == "keep"))
 
     def _around(self, subject: Subject) -> Vicinity:
         bodies = [

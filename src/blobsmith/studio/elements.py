@@ -24,7 +24,7 @@ STATES = {"lifted": "move", "removed": "remove", "copied": "duplicate", "added":
 # Those that stay with an element, whichever of its edits sets them. No request names a model.
 OPTIONS = {
     name: option
-    for name, option in options_of(*(kind.takes for kind in groups.KINDS.values())).items()
+    for name, option in options_of(*(kind.takes for kind in groups.ELEMENT_KINDS.values())).items()
     if name not in options_of(groups.Pose, groups.Depth)
     and not (option.form and option.form.name == "model")
 }
@@ -54,7 +54,7 @@ def _whole_edit(step: Any) -> Any:
     if not isinstance(step, dict):
         return step
     step = step if "op" in step else Pose.model_validate(step).move
-    kind = groups.KINDS.get(str(step["op"]))
+    kind = groups.ELEMENT_KINDS.get(str(step["op"]))
     return step | {"target": ""} if kind and kind.selects and "select" not in step else step
 
 

@@ -19,7 +19,7 @@ from blobsmith.memo import Memo
 from blobsmith.models.store import Models
 from blobsmith.photo import Photo
 from blobsmith.progress import Progress
-from blobsmith.rendering.render import Result, render
+from blobsmith.rendering.render import Rendering, Result
 from blobsmith.rendering.stack import Stack, Subject
 from blobsmith.scene.editor import Editor
 from blobsmith.selection.selector import Selector
@@ -126,7 +126,8 @@ class Workspace:
 
         with self._runtime.diffusing if kind.weights else self._drawing:
             engine = self._engines[kind.name].get(settings, load)
-            drawn = render(self.photo, stack, engine, recipe.seed, progress, self.models, sightings)
+            rendering = Rendering(self.photo, stack, engine, recipe.seed, self.models, sightings)
+            drawn = rendering.finished(progress)
             self.project.keep_guide(min(self.models.guides_used, default=None))
             return drawn
 

@@ -1,0 +1,1 @@
+"""Painting on the finished picture: healing, cloning, and bringing back what was there."""
