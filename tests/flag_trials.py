@@ -130,6 +130,9 @@ SHARED = _NEEDS_ENGINE | {
     "--plate": Trial("plate.png"),
     "--protect": Trial("stripe.png"),
     "--output": other("--output", "out/a.png", "out/b.png"),
+    "--format": Trial("psd", "--output out"),
+    "--review": Trial("out/review.html", "--output out"),
+    "--workers": Trial("2", refusal="one photo"),
     "--seed": Trial("5"),
     "--samples": Trial("2"),
     "--changes": Trial("out/changes.png"),
@@ -172,13 +175,14 @@ OWN = {
         "--attached": Trial("none", "--find person --cutout out/b.png"),
         "--preview": Trial("out/preview.png"),
         "--cutout": Trial("out/cutout.png"),
+        "--json": Trial(),
     },
     "apply": {
-        "--workers": Trial("2", refusal="one photo"),
         "--optional": Trial(given="absent.json", is_needed=True),
         "--insist": Trial(given="inverted.json", is_needed=True),
     },
-    "generate": _ENGINE | {"--size": other("--size", "64x64", "96x64")},
+    "generate": _ENGINE
+    | {"--size": other("--size", "64x64", "96x64"), "--format": Trial("psd", refusal="suffix")},
     "studio": {"--precision": Trial("banana", refusal="banana")},
     "curate": _FOLDERS
     | {

@@ -102,7 +102,7 @@ def test_any_path_works_and_is_printed_as_it_is(run, table):
         ("apply a.json photo.png -o out.png", "did you mean 'select'"),
         ("remove photo.png --at 9,9 -o gone/out.png", "no folder"),
         ("remove photo.png --at 9,9 -o photo.png/out.png", "no folder"),
-        ("remove photo.png --at 9,9 -o .", "is a folder"),
+        ("remove photo.png --at 9,9 -o .", "is an original"),
         ("remove photo.png --at 9,9 -o out.txt", "must end in"),
         ("remove photo.png --at 9,9 -o photo.png", "--overwrite"),
         ("remove photo.png --at 9,9 -o out.png --changes mask.png", "--overwrite"),

@@ -111,9 +111,11 @@ def photos(stage, offline, tmp_path, monkeypatch):
     table = stage(("cup", cup), ("fork", fork), shape=SHAPE).photo.pixels
     road = stage(*cars, ("dog", disc(SHAPE, 540, 340, 24)), shape=SHAPE).photo.pixels
     Path("shoot").mkdir()
+    Path("masks").mkdir()
     pictures = {
         "table.jpg": table,
         "shoot/table.png": table,
+        "masks/table.png": cup,
         "road.jpg": road,
         "scan.tif": ground(*SHAPE),
         "later.jpg": np.where(cup[..., None], ground(*SHAPE), table),

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from blobsmith.edits.recipe import Recipe
     from blobsmith.errors import BlobsmithError
     from blobsmith.filling.pipeline import fill
-    from blobsmith.rendering.render import Result
+    from blobsmith.rendering.result import Result
     from blobsmith.scene.generation import generate
     from blobsmith.scene.scene import Element, Scene
 
@@ -37,7 +37,7 @@ _HOMES = {
     "Element": "scene.scene",
     "Ellipse": "blobs.ellipse",
     "Recipe": "edits.recipe",
-    "Result": "rendering.render",
+    "Result": "rendering.result",
     "Scene": "scene.scene",
     "fill": "filling.pipeline",
     "generate": "scene.generation",

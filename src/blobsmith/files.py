@@ -4,7 +4,7 @@ import json
 import os
 import secrets
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -78,8 +78,12 @@ def atomic_path(path: Path, *, overwrite: bool = True, allowed: int = ANYONE) ->
 
 def allowed_by(*sources: Path) -> int:
     """The permissions for a file made from these: none for those who can't read them all."""
+    return allowed_by_modes(source.stat().st_mode for source in sources if source.is_file())
+
+
+def allowed_by_modes(modes: Iterable[int]) -> int:
     allowed = ANYONE
-    for mode in (source.stat().st_mode for source in sources if source.is_file()):
+    for mode in modes:
         if not mode & stat.S_IROTH:
             allowed &= stat.S_IRWXU | (stat.S_IRWXG if mode & stat.S_IRGRP else 0)
     return allowed

@@ -60,12 +60,13 @@ def test_layers_hold_nothing_of_what_was_removed_or_replaced(studio, table, ball
     archive = unzipped(data := project.export(edits, kind="layers"))
     pictures = pictures_in(archive)
     assert {*archive.namelist()} - {*pictures} == {"mimetype", "stack.xml"}
-    assert len(pictures) == 5
+    assert len(pictures) == 6
     for name, pixels in pictures.items():
         assert not looks(pixels[..., :3], RED).any(), name
         assert not pixels[pixels[..., 3] == 0].any(), name
     layers = ElementTree.fromstring(archive.read("stack.xml")).iter("layer")
-    assert [layer.get("name") for layer in layers] == ["Element 2", "cat", "Background"]
+    names = [layer.get("name") for layer in layers]
+    assert names == ["Element 2", "Element 2 shadow", "cat", "Background"]
     assert not tags_in(data)
     assert "neither the original nor the edits" in studio.upload(data).text
 
@@ -96,6 +97,11 @@ def test_the_dialog_offers_the_metadata_and_warns_of_a_project(
     assert tags_in(tab.export("photo", tmp_path).read_bytes()) == ["Ada", "Secret"]
     assert tags_in(tab.export("photo", tmp_path, metadata="no-location").read_bytes()) == ["Ada"]
     assert not tags_in(tab.export("layers", tmp_path).read_bytes())
+    layered = tab.export("psd", tmp_path, metadata="no-location")
+    assert (Image.open(layered).layers[0][0], tags_in(layered.read_bytes())) == (
+        "Background",
+        ["Ada"],
+    )
     assert tags_in(tab.export("project", tmp_path).read_bytes()) == ["Ada", "Secret"]
     choice = tab.page.locator("label:has([value=project])")
     assert "still shows what you removed" in choice.text_content()

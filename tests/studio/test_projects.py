@@ -8,7 +8,7 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_STORED, ZipFile
 import numpy as np
 import pytest
 from helpers import BLUE, RED, RELEASED, disc, looks, sticker
-from PIL import Image
+from PIL import Image, ImageChops
 
 from blobsmith.photo.colour import space_of
 from blobsmith.photo.reader import decode_photo
@@ -39,16 +39,26 @@ def test_the_layers_stack_into_the_export(project, edits):
 
     image = ElementTree.fromstring(archive.read("stack.xml"))
     layers = image.findall("stack/layer")
-    assert [layer.get("name") for layer in layers] == ["ball", "<b>商品", "Background"]
+    assert [layer.get("name") for layer in layers] == [
+        "ball",
+        "<b>商品",
+        "<b>商品 shadow",
+        "Background",
+    ]
     canvas, sheets = Image.new("RGBA", (int(image.get("w")), int(image.get("h")))), []
     for layer in reversed(layers):
         sheets.append(Image.open(archive.open(layer.get("src"))).convert("RGBA"))
-        canvas.alpha_composite(sheets[-1], (int(layer.get("x")), int(layer.get("y"))))
+        x, y, sheet = int(layer.get("x")), int(layer.get("y")), sheets[-1]
+        if layer.get("composite-op") == "svg:multiply":
+            sheet = ImageChops.multiply(
+                sheet, canvas.crop((x, y, x + sheet.width, y + sheet.height))
+            )
+        canvas.alpha_composite(sheet, (x, y))
     exported = decode_photo(project.export(edits)).pixels
     assert (np.asarray(Image.open(archive.open("mergedimage.png"))) == exported).all()
     assert np.abs(np.asarray(canvas, int)[..., :3] - exported).max() <= 2
 
-    background, square, _ = map(np.asarray, sheets)
+    background, _, square, _ = map(np.asarray, sheets)
     assert not (looks(background, RED) | looks(background, BLUE)).any()
     assert (square[..., 3] == 255).sum() >= 21 * 17  # Whole, though the ball hides some of it.
 

@@ -3,22 +3,26 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
 from blobsmith.cli.console import report_progress, say
 from blobsmith.cli.groups import Flags, Given, with_groups
 from blobsmith.cli.options import (
+    PIPE,
+    Batching,
     Elements,
     EngineFlags,
     Models,
     Outputs,
     PhotoPath,
+    Photos,
     Rendering,
     Showing,
     Size,
     Targets,
+    given,
 )
 from blobsmith.edits.declaration import Kind, options_of
 from blobsmith.edits.options import (
@@ -33,6 +37,10 @@ from blobsmith.edits.options import (
     Thing,
     What,
 )
+
+if TYPE_CHECKING:
+    from blobsmith.edits.kinds import Edit
+    from blobsmith.edits.recipe import Recipe
 
 _OPTIONAL = {"optional": options_of(Doubts)["optional"]}
 
@@ -60,8 +68,8 @@ def select(
     """Write a selection's mask, preview or cutout, and print its blob as CX,CY,A,B,DEG."""
     from blobsmith.cli.selection_files import run_selection
 
-    if blob := run_selection(photo, what, models, showing):
-        print(blob)
+    if answer := run_selection(photo, what, models, showing):
+        print(answer)
 
 
 def _command_of(op: str, kind: Kind) -> Callable[..., None]:
@@ -80,20 +88,21 @@ def _command_of(op: str, kind: Kind) -> Callable[..., None]:
     )
 
     def command(
-        photo: PhotoPath,
+        photos: Photos,
         what: Annotated[Given, selecting],
         options: Annotated[Given, own],
         behind: Annotated[Given, hiding],
         rendering: Rendering,
+        batching: Batching,
         models: Models,
     ) -> None:
-        from blobsmith.cli.edit_files import check_casting, recipe_of, run_recipe
+        from blobsmith.cli.edit_files import check_casting, recipe_of
 
         _check_sample(options)
         edit = {"op": op, "behind": behind or None} | ({"select": what} if kind.selects else {})
         recipe = recipe_of(edit | options)
         check_casting(options, rendering.engine or recipe.engine)
-        run_recipe(recipe, photo, rendering, models)
+        _edit(recipe, None, photos, rendering, batching, models)
 
     command.__name__, command.__doc__ = op, kind.help
     return command
@@ -101,33 +110,49 @@ def _command_of(op: str, kind: Kind) -> Callable[..., None]:
 
 def apply(
     recipe: Annotated[Path, Argument(metavar="RECIPE", help="A JSON list of edits.")],
-    photos: Annotated[list[Path], Argument(metavar="PHOTO_OR_FOLDER...")],
+    photos: Photos,
     doubts: Annotated[Given, Flags(options_of(Doubts))],
     options: Annotated[Given, Flags(options_of(Look, Fill, Common))],
     rendering: Rendering,
+    batching: Batching,
     models: Models,
-    workers: Annotated[
-        int | None,
-        Option(min=1, max=256, metavar="N", help="Photos at a time (one for each core)."),
-    ] = None,
 ) -> None:
-    """Carry out a recipe's edits. For several photos or a folder, the output is a folder."""
+    """Carry out a recipe's edits."""
     from blobsmith.cli.batch.earlier import as_written
-    from blobsmith.cli.batch.run import run_batch
-    from blobsmith.cli.edit_files import check_casting, run_recipe, steered
+    from blobsmith.cli.edit_files import check_casting, steered
     from blobsmith.edits.recipe import Recipe, read_recipe
 
     _check_sample(options)
     content = read_recipe(recipe)
     asked = steered(Recipe.of_file(recipe, content), options, doubts)
     check_casting(options, rendering.engine or asked.engine)
+    written = partial(as_written, asked.edits, content["edits"], recipe.parent, options)
+    _edit(asked, written, photos, rendering, batching, models)
+
+
+def _edit(
+    recipe: "Recipe",
+    written: "Callable[[], tuple[Edit, ...]] | None",
+    photos: list[Path],
+    rendering: Rendering,
+    batching: Batching,
+    models: Models,
+) -> None:
+    """One photo to one file, or else a batch."""
     if len(photos) > 1 or photos[0].is_dir() or rendering.output.is_dir():
-        written = as_written(asked.edits, content["edits"], recipe.parent, options)
-        run_batch(asked, written, photos, rendering, models, workers)
-    elif workers:
-        raise BadParameter("--workers can't act, because there is one photo and one output")
+        if PIPE in (*photos, rendering.output, rendering.changes):
+            raise BadParameter("- stands for one photo, so it can't go with a folder or several")
+        from blobsmith.cli.batch.run import run_batch
+
+        run_batch(recipe, written() if written else None, photos, rendering, batching, models)
+    elif flags := given(batching, Batching):
+        raise BadParameter(
+            f"--{min(flags)} can't act, because there is one photo and the output is no folder"
+        )
     else:
-        run_recipe(asked, photos[0], rendering, models)
+        from blobsmith.cli.edit_files import run_recipe
+
+        run_recipe(recipe, photos[0], rendering, models)
 
 
 def generate(

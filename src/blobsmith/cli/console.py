@@ -24,10 +24,13 @@ from blobsmith.progress import Download, announcing_to, watching_downloads
 _console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
-def say(message: str, style: str | None = None) -> None:
+def printable(text: str) -> str:
     """File names and recipe keys may hold line breaks or terminal escapes, which are spelt out."""
-    text = "".join(char if char.isprintable() else repr(char)[1:-1] for char in message)
-    _console.print(text, style=style)
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def say(message: str, style: str | None = None) -> None:
+    _console.print(printable(message), style=style)
 
 
 def report_error(message: str, status: int) -> int:

@@ -9,8 +9,18 @@ from pydantic import TypeAdapter
 
 from blobsmith.cli.console import report_progress
 from blobsmith.cli.groups import Given
-from blobsmith.cli.options import Models, Outputs, Rendering
-from blobsmith.cli.samples import Sample, check_samples, encode_sample, list_samples, write_output
+from blobsmith.cli.guards import claiming
+from blobsmith.cli.namesakes import Namesakes, with_files
+from blobsmith.cli.options import PIPE, Models, Outputs, Rendering
+from blobsmith.cli.pipes import read_input
+from blobsmith.cli.samples import (
+    Sample,
+    check_outputs,
+    check_samples,
+    encode_sample,
+    list_samples,
+    write_output,
+)
 from blobsmith.edits.blobctrl import BlobCtrl
 from blobsmith.edits.engine_kinds import ENGINES, check_engine, configure
 from blobsmith.edits.engines import EngineSettings
@@ -20,9 +30,10 @@ from blobsmith.edits.recipe import Recipe, check_honoured
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import allowed_by
 from blobsmith.filling import warm_up
+from blobsmith.geometry import Box
 from blobsmith.photo.writer import check_no_frames_lost
 from blobsmith.progress import Progress, part_of
-from blobsmith.rendering.render import Result
+from blobsmith.rendering.result import Result
 from blobsmith.scene.generation import frame_of, generate
 from blobsmith.scene.scene import Scene
 from blobsmith.validation import one_line_errors
@@ -54,18 +65,29 @@ def check_casting(options: Given, engine: str) -> None:
             )
 
 
-def run_recipe(recipe: Recipe, photo: Path, rendering: Rendering, models: Models) -> None:
-    engine = choose_engine(recipe, rendering)
-    recipe = with_metadata(recipe, rendering)
-    with report_progress(meanwhile=warm_up) as progress:
-        scene = Scene.open(photo, **vars(models))
-        samples = list_samples(rendering, recipe.seed)
-        sources = [photo, *shown_in(recipe)]
-        check_samples(samples, scene.photo.box, *sources, overwrite=rendering.overwrite)
-        check_no_frames_lost(scene.photo, rendering.output)
+def run_recipe(recipe: Recipe, path: Path, rendering: Rendering, models: Models) -> None:
+    engine, overwrite = choose_engine(recipe, rendering), rendering.overwrite
+    check_outputs(rendering)
+    with (
+        claiming(rendering.output, overwrite=overwrite),
+        report_progress(meanwhile=warm_up) as progress,
+    ):
+        scene = Scene(photo := read_input(path), **vars(models))
+        recipe = _with_namesakes(with_metadata(recipe, rendering), path, photo.box)
+        samples = list_samples(rendering, recipe.seed, photo.metadata.format)
+        check_samples(samples, photo.box, path, *shown_in(recipe), overwrite=overwrite)
+        check_no_frames_lost(photo, rendering.output)
         scene.apply(recipe)
-        draw = partial(scene.render, engine)
-        _write_samples(draw, samples, progress, rendering.overwrite, allowed_by(*sources))
+        allowed = photo.metadata.allowed & allowed_by(*shown_in(recipe))
+        _write_samples(partial(scene.render, engine), samples, progress, overwrite, allowed)
+
+
+def _with_namesakes(recipe: Recipe, path: Path, photo: Box) -> Recipe:
+    namesakes, name = Namesakes(recipe), Path(path.name)
+    if namesakes.folders and path == PIPE:
+        folder = namesakes.folders[0]
+        raise BlobsmithError(f"standard input has no name to look up in {folder}; name a file")
+    return with_files(recipe, namesakes.files_for(path, name), name, photo)
 
 
 def run_generation(
@@ -76,6 +98,7 @@ def run_generation(
     models: Models,
 ) -> None:
     engine = BlobCtrl(**BlobCtrl.overridden({}, flags), device=models.device)
+    check_outputs(outputs)
     samples = list_samples(outputs, 0)
     check_samples(samples, frame_of(size), overwrite=outputs.overwrite)
     draw = partial(

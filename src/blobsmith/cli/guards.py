@@ -13,6 +13,7 @@ from typer.core import TyperCommand, TyperOption
 from typer.main import get_command
 
 from blobsmith.cli.console import report_details
+from blobsmith.cli.options import PIPE
 from blobsmith.errors import BlobsmithError
 
 _everywhere = Typer(add_completion=False)
@@ -52,8 +53,9 @@ class GuardedCommand(TyperCommand):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
-        # Batches claim each file as they write it, and the processes of one training work as one.
-        is_shared = self.name == "apply" or os.environ.get("RANK", "0") != "0"
+        # An edit may be a batch, which claims each file as it writes it, so it makes its own claim.
+        # The processes of one training work as one.
+        is_shared = "photos" in ctx.params or os.environ.get("RANK", "0") != "0"
         if is_shared or not (output := ctx.params.get("output")):
             return super().invoke(ctx)
         with claiming(Path(output), overwrite=ctx.params.get("overwrite", False)):
@@ -76,9 +78,10 @@ def claiming(output: Path, *, overwrite: bool) -> Iterator[None]:
     lock = cache_folder() / "claims" / name
     with ExitStack() as held:
         try:
-            lock.parent.mkdir(parents=True, exist_ok=True)
-            held.enter_context(FileLock(lock, blocking=False))
-            held.callback(_discard, lock)
+            if output != PIPE:
+                lock.parent.mkdir(parents=True, exist_ok=True)
+                held.enter_context(FileLock(lock, blocking=False))
+                held.callback(_discard, lock)
         except Timeout:
             if not overwrite:
                 raise BlobsmithError(

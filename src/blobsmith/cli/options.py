@@ -18,8 +18,19 @@ def _parse_size(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-PhotoPath = Annotated[Path, Argument(metavar="PHOTO", help="JPEG, PNG, WebP, TIFF, AVIF or HEIC.")]
-OutputPath = Annotated[Path, Option("--output", "-o", help="Its suffix chooses the format.")]
+PIPE = Path("-")  # Standard input or output.
+_PHOTO = "JPEG, PNG, WebP, TIFF, AVIF or HEIC, or - for standard input."
+_OUTPUT = "Its suffix chooses the format, and .psd and .ora have layers. - is standard output."
+
+PhotoPath = Annotated[Path, Argument(metavar="PHOTO", help=_PHOTO)]
+Photos = Annotated[
+    list[Path],
+    Argument(
+        metavar="PHOTO_OR_FOLDER...",
+        help=f"{_PHOTO} For several photos or a folder, the output is a folder.",
+    ),
+]
+OutputPath = Annotated[Path, Option("--output", "-o", help=_OUTPUT)]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist.")]
 Size = Annotated[Any, Option(parser=_parse_size, metavar="WxH", help="In pixels.")]
 Elements = Annotated[
@@ -30,7 +41,7 @@ Targets = Annotated[
 ]
 EngineFlags = Annotated[Given, Flags(options_of(Diffusion))]
 
-_MODELS, _RENDER, _SHOWING = "Models", "Rendering", "What to write"
+_MODELS, _RENDER, _SHOWING, _BATCH = "Models", "Rendering", "What to write", "Several photos"
 
 
 def flag(panel: str, metavar: str, help: str) -> Any:
@@ -56,7 +67,33 @@ class Showing:
         ),
     ] = None
     cutout: Annotated[Path | None, flag(_SHOWING, "PNG", "The thing on transparency.")] = None
+    json: Annotated[
+        bool,
+        Option("--json", help="Print each match's box and blob.", rich_help_panel=_SHOWING),
+    ] = False
     overwrite: Overwrite = False
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in (self.output, self.preview, self.cutout) if path]
+
+
+@dataclass(frozen=True)
+class Batching:
+    workers: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=256,
+            metavar="N",
+            help="Photos at a time (one for each core).",
+            rich_help_panel=_BATCH,
+        ),
+    ] = None
+    review: Annotated[
+        Path | None,
+        flag(_BATCH, "PAGE.html", "Also write a page of each change, before and after."),
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -74,6 +111,9 @@ class Models:
 @dataclass(frozen=True, kw_only=True)
 class Outputs:
     output: OutputPath
+    format: Annotated[
+        str | None, flag(_RENDER, "NAME", "Such as png or psd, for standard output or a folder.")
+    ] = None
     seed: Annotated[int | None, flag(_RENDER, "N", "Another seed gives another result.")] = None
     samples: Annotated[int, flag(_RENDER, "N", "Write OUT-1 to OUT-N, on successive seeds.")] = 1
     changes: Annotated[Path | None, flag(_RENDER, "FILE", "Also write the change mask.")] = None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol, Self, TypeAlias
 
-from blobsmith.arrays import Mask, Rgba
+from blobsmith.arrays import Mask, Plane, Rgba
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.filling.plates.backing import Backing
 from blobsmith.filling.plates.plate import Plate
@@ -140,11 +140,23 @@ class Window:
 
 
 @dataclass(frozen=True, eq=False)
+class Coat:
+    """What placing an element hid, from which it becomes a layer of a layered file."""
+
+    element: int
+    box: Box  # It holds all that the placing changed.
+    below: Rgba  # The box just before, which shows nothing that has left.
+    matte: Plane
+    shadow: Shadow | None = None  # Cast first.
+
+
+@dataclass(frozen=True, eq=False)
 class Drawing:
     """A window's new pixels. Only those that are `drawn` go into the photo."""
 
     pixels: Rgba
     drawn: Mask
+    coats: Sequence[Coat] = ()  # Back to front. Without them, all is a part of the background.
 
 
 class Engine(Protocol):

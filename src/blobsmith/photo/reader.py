@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
 from PIL import Image, UnidentifiedImageError
 
@@ -22,12 +23,16 @@ _SIGNATURE_BYTES = 64
 def read_photo(path: Path) -> Photo:
     try:
         with path.open("rb") as file:
-            start = file.read(_SIGNATURE_BYTES)
-            formats.by_content(start)  # Before reading all of what may be a film.
-            photo = decode_photo(start + file.read())
+            photo = photo_in(file)
         return replace(photo, metadata=replace(photo.metadata, allowed=allowed_by(path)))
     except (OSError, BlobsmithError) as error:
         raise BlobsmithError(f"cannot read {path}: {first_line(error)}") from error
+
+
+def photo_in(file: BinaryIO) -> Photo:
+    start = file.read(_SIGNATURE_BYTES)
+    formats.by_content(start)  # Before reading all of what may be a film.
+    return decode_photo(start + file.read())
 
 
 def decode_photo(data: bytes) -> Photo:

@@ -1,5 +1,6 @@
 """From a `Photo` to a file, saying so whenever the format can't hold something."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from blobsmith.files import check_writable, write_atomically
 from blobsmith.geometry import Box
 from blobsmith.notes import detail, note
 from blobsmith.photo import colour, formats
-from blobsmith.photo.formats import Format, heic
+from blobsmith.photo.formats import FORMATS, Format, heic
 from blobsmith.photo.metadata.privacy import MetadataChoice, as_chosen
 from blobsmith.photo.photo import Photo
 
@@ -27,23 +28,34 @@ _MISSED = {
 }
 
 
-def check_output(path: Path, size: Box, *, overwrite: bool) -> Format:
+def check_output(
+    path: Path, size: Box, *, overwrite: bool, among: Sequence[Format] = FORMATS
+) -> Format:
     """Refuse, before any work is done, an output that couldn't be written."""
     check_writable(path, overwrite=overwrite)
-    format = formats.by_suffix(path)
-    if max(size.shape) > format.longest_side:
-        limit = f"{format.name} holds at most {format.longest_side} pixels a side"
-        raise BlobsmithError(f"cannot write {path}: {limit}; use .png or .tif")
-    if format.name == "HEIC":
-        heic.library()
+    check_fits(size, format := formats.by_suffix(path, among), path)
     return format
 
 
+def check_fits(size: Box, format: Format, target: object) -> None:
+    if max(size.shape) > format.longest_side:
+        limit = f"{format.name} holds at most {format.longest_side} pixels a side"
+        others = ".psb or .ora" if format.name == "PSD" else ".png or .tif"
+        raise BlobsmithError(f"cannot write {target}: {limit}; use {others}")
+    if format.name == "HEIC":
+        heic.library()
+
+
 def write_photo(
-    photo: Photo, path: Path, *, overwrite: bool = False, metadata: MetadataChoice = "keep"
+    photo: Photo,
+    path: Path,
+    *,
+    overwrite: bool = False,
+    metadata: MetadataChoice = "keep",
+    among: Sequence[Format] = FORMATS,
 ) -> None:
     """The name's suffix chooses the format."""
-    format = check_output(path, photo.box, overwrite=overwrite)
+    format = check_output(path, photo.box, overwrite=overwrite, among=among)
     check_no_frames_lost(photo, path)
     try:
         data = encode_photo(photo, format, metadata)

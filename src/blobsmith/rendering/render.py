@@ -1,61 +1,32 @@
 """Plan, let the engine draw each window, and paste back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 
-from blobsmith.arrays import Mask, Pixels, overlay
-from blobsmith.engines.contract import Drawing, Engine, Placement
+from blobsmith.arrays import overlay
+from blobsmith.engines.contract import Drawing, Engine, Placement, Vacancy
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import NOTHING, Box
 from blobsmith.memo import Memo
 from blobsmith.models.store import Models
-from blobsmith.notes import Notes, taking_notes
+from blobsmith.notes import taking_notes
 from blobsmith.parallel import for_each, strips
 from blobsmith.perspective.sizes import Sighting
-from blobsmith.photo import MetadataChoice, Photo, formats, write_photo
-from blobsmith.photo.writer import encode_photo
+from blobsmith.photo import Photo
 from blobsmith.progress import Progress, no_progress, part_of
 from blobsmith.rendering.covers import with_covers
 from blobsmith.rendering.panorama import stretches, unrolled
 from blobsmith.rendering.people import metadata_after
 from blobsmith.rendering.plan import cut_window, group_work, list_work
 from blobsmith.rendering.protection import protected_in, with_sources
+from blobsmith.rendering.result import Result
 from blobsmith.rendering.retouches import Retoucher
 from blobsmith.rendering.stack import Stack
+from blobsmith.rendering.steps import Recorder
 from blobsmith.retouching.retouch import Easel
-
-
-@dataclass(frozen=True, eq=False)
-class Result:
-    """Outside the mask `changes`, `pixels` are the original's."""
-
-    photo: Photo
-    changes: Mask
-    notes: Notes = ()
-
-    @property
-    def pixels(self) -> Pixels:
-        """In the original's depth and channels."""
-        return self.photo.pixels
-
-    def save(
-        self, path: str | Path, *, overwrite: bool = False, metadata: MetadataChoice = "keep"
-    ) -> Notes:
-        """Write in the format that the suffix names, with the original's profile and metadata.
-
-        Returns a note on each thing that the file couldn't hold.
-        """
-        with taking_notes() as notes:
-            write_photo(self.photo, Path(path), overwrite=overwrite, metadata=metadata)
-        return tuple(notes)
-
-    def encode(self, suffix: str, *, metadata: MetadataChoice = "keep") -> bytes:
-        """What `save` would write to a file with this suffix."""
-        return encode_photo(self.photo, formats.by_suffix(Path(f"photo{suffix}")), metadata)
 
 
 class Rendering:
@@ -85,7 +56,7 @@ class Rendering:
             metadata = metadata_after(stack, self._photo, self._sightings)
         progress("Done", 1)
         edited = Photo(result.pixels, replace(metadata, changes=result.changes))
-        return Result(edited, result.changes, tuple(notes))
+        return replace(result, photo=edited, notes=tuple(notes))
 
     def _draw(self, stack: Stack, seed: int, progress: Progress) -> tuple[Result, Retoucher]:
         progress("Lifting the elements", 0)
@@ -93,25 +64,29 @@ class Rendering:
         in_pieces = getattr(engine, "takes_pieces", False)
         work = list_work(photo, stack, seed, self._models, in_pieces=in_pieces)
         placements = [item for item in work if isinstance(item, Placement)]
+        holes = [item.region for item in work if isinstance(item, Vacancy)]
         work = with_sources(with_covers(work, stack, photo, protected), photo, protected)
         bounds, work = unrolled(work, engine, photo) if in_pieces else (photo.box, work)
-        groups = group_work(work, engine, bounds)
+        groups, recorder = group_work(work, engine, bounds), Recorder(photo, stack)
         result = cache(lambda: unchanged(photo))  # Not yet, when the engine needs most memory.
         for index, (frame, group) in enumerate(groups):
             window = cut_window(photo, frame, group, protected)
             drawing = engine.render(window, part_of(progress, index, len(groups)))
+            recorder.record(drawing.coats, frame)
             drawn = drawing.drawn if window.protected is None else drawing.drawn & ~window.protected
             for box, part in stretches(frame, photo.box):
                 paste_back(result(), box, Drawing(drawing.pixels[part.slices], drawn[part.slices]))
-        return result(), Retoucher(placements, protected or NOTHING)
+        layers = replace(result(), buildup=recorder.buildup(holes, protected))
+        return layers, Retoucher(placements, protected or NOTHING)
 
     def _retouched(
         self, layers: Result, retoucher: Retoucher, stack: Stack, progress: Progress
     ) -> Result:
         picture, changes = Photo(layers.pixels.copy()), layers.changes.copy()
         easel = partial(Easel, picture, self._photo, self._seed, self._models, self._candidate)
-        retoucher.retouch(picture, changes, stack, easel, progress)
-        return Result(picture, changes)
+        painted = retoucher.retouch(picture, changes, stack, easel, progress)
+        buildup = layers.buildup.retouched(layers.photo, picture, painted)
+        return Result(picture, changes, buildup=buildup)
 
     def _candidate(self, seed: int, name: str | None) -> Photo:
         def draw() -> Photo:

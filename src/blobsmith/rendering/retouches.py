@@ -49,14 +49,18 @@ class Retoucher:
         stack: Stack,
         easel: Callable[[Callable[[Box], Plane]], Easel],
         progress: Progress,
-    ) -> None:
-        """In place. The `easel` is for the `picture`, and takes what covers a retouch."""
+    ) -> dict[Retouch, Region]:
+        """In place. The `easel` is for the `picture`, and takes what covers a retouch.
+
+        Returns the pixels that each painted.
+        """
 
         def paint(retouch: Retouch, over: tuple[int, ...], done: float) -> _Patch:
             progress("Retouching", done)
             return _Patch.of(retouch, easel(partial(self._cover, over)))
 
         history: tuple[object, ...] = ()
+        painted = dict[Retouch, Region]()
         for number, retouch in enumerate(stack.retouches):
             over = tuple(n for n, layer in enumerate(stack.layers) if retouch in layer.lies_over)
             history += retouch, *over
@@ -65,6 +69,8 @@ class Retoucher:
             box, where = patch.painted.box, patch.painted.mask
             overlay(picture.pixels[box.slices], patch.pixels, where)
             np.copyto(changes[box.slices], patch.changes, where=where)
+            painted[retouch] = patch.painted
+        return painted
 
     def _cover(self, elements: tuple[int, ...], box: Box) -> Plane:
         """What is protected covers a retouch as an element does."""

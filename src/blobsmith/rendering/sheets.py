@@ -1,23 +1,30 @@
-"""A render as layers that a paint program stacks into the same picture."""
+"""A render as layers that a paint program stacks into the same picture.
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+A render remembers what each step hid. Undoing the steps from the top gives a layer for each, and
+leaves the filled background, so the original is not needed, and nothing is drawn twice.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
-from blobsmith.arrays import Plane, Rgba, from_unit, premultiply
-from blobsmith.engines.contract import Placement
-from blobsmith.engines.resampling import resample
+from blobsmith.arrays import Plane, Rgba, overlay, premultiply, to_unit, unpremultiply
 from blobsmith.geometry import Box
-from blobsmith.models.store import Models
-from blobsmith.notes import note
+from blobsmith.parallel import for_each, strips
 from blobsmith.photo import Photo
-from blobsmith.progress import Progress, part_of
-from blobsmith.rendering.plan import list_work
-from blobsmith.rendering.render import Result
-from blobsmith.rendering.stack import Layer, Stack
+from blobsmith.photo.colour import luma
+from blobsmith.rendering.steps import Buildup, Step
+from blobsmith.shadows.shadow import Shadow
 
-_TINY, _VISIBLE = 1e-6, 0.02
+_TINY = 1e-6
+_SLACK = 2  # Levels by which a layer may miss, through rounding.
+
+# For some rows: what lay below a layer, and that layer, given what shows above it. The first and
+# the last are premultiplied.
+_Split: TypeAlias = Callable[[Box, Rgba], tuple[Rgba, Rgba]]
 
 
 @dataclass(frozen=True)
@@ -25,33 +32,18 @@ class Sheet:
     name: str
     photo: Photo
     box: Box  # Its place in the whole picture.
+    multiplies: bool = False
 
 
-def peel(
-    photo: Photo,
-    stack: Stack,
-    draw: Callable[[Stack, Progress], Result],
-    progress: Progress,
-    models: Models,
-) -> Iterator[Sheet]:
-    """The filled background, then each element with all it changes, such as its shadow.
-
-    Elements are rendered on top of one another, so this holds for any engine.
-    """
-    placed = [item for item in list_work(photo, stack, 0, models) if isinstance(item, Placement)]
-    renders = len(placed) + 1
-    ends = [*(placement.element for placement in placed), len(stack.layers)]
-    below = draw(_showing_first(stack, ends[0]), part_of(progress, 0, renders)).photo
-    yield Sheet("Background", below, below.box)
-    for number, placement in enumerate(placed, 1):
-        above = draw(_showing_first(stack, ends[number]), part_of(progress, number, renders)).photo
-        if box := Box.around(np.atleast_3d(above.pixels != below.pixels).max(axis=2)):
-            box |= placement.box & above.box
-            rgba = _between(below.rgba(box), above.rgba(box), resample(placement, box)[1])
-            name = _name_of(stack.layers[placement.element]) or f"Element {number}"
-            planes = rgba.take([0, 3], axis=2) if above.is_grey else rgba
-            yield Sheet(name, Photo(from_unit(planes, above.pixels.dtype), above.metadata), box)
-        below = above
+def peel(picture: Photo, buildup: Buildup) -> list[Sheet]:
+    """From back to front: the background, each element over its shadow, and the retouches."""
+    peeler = _Peeler(picture, buildup)
+    if buildup.retouches:
+        peeler.lift(buildup.retouches, conceals=False)
+    for step in reversed(buildup.elements):
+        peeler.lift(step, conceals=True)
+    background = Sheet("Background", without_hidden_colours(peeler.picture), picture.box)
+    return [background, *reversed(peeler.sheets)]
 
 
 def without_hidden_colours(picture: Photo) -> Photo:
@@ -61,28 +53,81 @@ def without_hidden_colours(picture: Photo) -> Photo:
     return Photo(np.where(picture.pixels[..., -1:], picture.pixels, 0), picture.metadata)
 
 
-def _name_of(layer: Layer) -> str | None:
-    """A replacement has none: it took over its name from what is gone."""
-    return None if layer.is_replacement else min(layer.names, default=None)
+class _Peeler:
+    def __init__(self, picture: Photo, buildup: Buildup) -> None:
+        self.picture, self.sheets = Photo(picture.pixels.copy()), list[Sheet]()
+        self._level = 1 / np.iinfo(picture.pixels.dtype).max
+        self._settled = buildup.protected.over(picture.box)  # These pixels stay in the background.
+        self._healed = buildup.healed.over(picture.box)
+
+    def lift(self, step: Step, *, conceals: bool) -> None:
+        """If it `conceals`, what was healed stays healed, unless the element itself hides that."""
+
+        def remembered(rows: Box) -> Rgba:
+            return premultiply(step.below.rgba(rows.within(step.box)))
+
+        def element(rows: Box, above: Rgba) -> tuple[Rgba, Rgba]:
+            matte = to_unit(step.matte[rows.within(step.box).slices])[..., 0]
+            below = remembered(rows)
+            below *= self._gain(step.shadow, rows) if step.shadow else 1
+            if conceals:
+                self._healed[rows.slices] &= matte < 1
+                overlay(below, above, self._healed[rows.slices])
+            return below, _between(below, above, matte, self._level)
+
+        def shade(shadow: Shadow, rows: Box, above: Rgba) -> tuple[Rgba, Rgba]:
+            below, gain = remembered(rows), self._gain(shadow, rows)
+            overlay(below, (above / gain.clip(_TINY)).clip(max=1), self._healed[rows.slices])
+            return below, _darkening(gain, below[..., 3])
+
+        self._take(step.name, step.box, element, multiplies=False)
+        if step.shadow and (box := step.shadow.box & step.box):
+            self._take(f"{step.name} shadow", box, partial(shade, step.shadow), multiplies=True)
+
+    def _gain(self, shadow: Shadow, box: Box) -> Rgba:
+        gain = np.ones((*box.shape, 4), np.float32)
+        colours = np.exp(-shadow.over(box))
+        gain[..., :3] = luma(colours) if self.picture.is_grey else colours
+        return gain
+
+    def _take(self, name: str, box: Box, split: _Split, *, multiplies: bool) -> None:
+        shape = *box.shape, 2 if self.picture.is_grey else 4
+        sheet = Photo(np.zeros(shape, self.picture.pixels.dtype))
+
+        def take(strip: slice) -> None:
+            rows = Box(box.x0, box.y0 + strip.start, box.x1, box.y0 + strip.stop)
+            above, settled = premultiply(self.picture.rgba(rows)), self._settled[rows.slices]
+            below, layer = split(rows, above)
+            # No layer makes what is below it transparent, for one, or tints just half of a pixel.
+            miss = np.abs(_laid(layer, below, multiplies) - above).max(axis=2)
+            settled |= miss > _SLACK * self._level
+            sheet.pixels[strip] = sheet.stored(layer * ~settled[..., None])
+            ground = self.picture.stored(unpremultiply(below))
+            overlay(self.picture.pixels[rows.slices], ground, ~settled)
+
+        for_each(take, strips(box.shape))
+        if shown := Box.around(sheet.pixels[..., -1] > 0):
+            place = shown.shifted(box.x0, box.y0)
+            self.sheets.append(Sheet(name, Photo(sheet.pixels[shown.slices]), place, multiplies))
 
 
-def _showing_first(stack: Stack, count: int) -> Stack:
-    """The other elements have left their places, but have not yet landed."""
-    hidden = [
-        replace(layer, content=None, prompt="")
-        for layer in stack.layers[count:]
-        if layer.is_reshadowed or not layer.is_in_place
-    ]
-    return Stack((*stack.layers[:count], *hidden))
-
-
-def _between(below: Rgba, above: Rgba, matte: Plane) -> Rgba:
+def _between(below: Rgba, above: Rgba, matte: Plane, rounding: float) -> Rgba:
     """What to lay over `below` to get `above`: the matte, made more opaque where it must be."""
-    below, above = premultiply(below), premultiply(above)
     change = above - below
     # The least opacity at which some colour in [0, 1] makes that change.
-    needed = np.maximum(change / (1 - below + _TINY), -change / (below + _TINY)).max(axis=2)
-    if change[..., 3].min() < -_VISIBLE:
-        note("a layer can't make the one below transparent, so the layers differ a little", "file")
+    lighter, darker = change - rounding, -change - rounding
+    needed = np.maximum(lighter / (1 - below + _TINY), darker / (below + _TINY)).max(axis=2)
     alpha = np.maximum(matte * above[..., 3], needed).clip(0, 1)[..., None]
     return np.dstack([(below + change / (alpha + _TINY))[..., :3].clip(0, 1), alpha])
+
+
+def _darkening(gain: Rgba, ground: Plane) -> Rgba:
+    """The faintest layer that multiplies by `gain`. Over transparency it would show as paint."""
+    taken = 1 - gain[..., :3].clip(max=1)
+    alpha = taken.max(axis=2, keepdims=True)
+    return np.dstack([1 - taken / alpha.clip(_TINY), alpha * (ground[..., None] == 1)])
+
+
+def _laid(layer: Rgba, below: Rgba, multiplies: bool) -> Rgba:
+    paint = premultiply(layer)
+    return (paint * below if multiplies else paint) + below * (1 - layer[..., 3:])

@@ -17,7 +17,8 @@ from blobsmith.models.store import Models
 from blobsmith.notes import taking_notes
 from blobsmith.photo import Photo
 from blobsmith.progress import Progress, no_progress, part_of
-from blobsmith.rendering.render import Rendering, Result
+from blobsmith.rendering.render import Rendering
+from blobsmith.rendering.result import Result
 from blobsmith.rendering.stack import Stack
 from blobsmith.scene.editor import Editor
 from blobsmith.selection.selector import Selector

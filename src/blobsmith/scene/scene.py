@@ -56,12 +56,14 @@ from blobsmith.notes import Notes, joined, note, taking_notes
 from blobsmith.photo import Photo, read_photo
 from blobsmith.photo.metadata.privacy import as_chosen
 from blobsmith.progress import Progress, no_progress
-from blobsmith.rendering.render import Rendering, Result
+from blobsmith.rendering.render import Rendering
+from blobsmith.rendering.result import Result
 from blobsmith.rendering.stack import Stack, Subject
 from blobsmith.scene.editor import Editor
 from blobsmith.scene.element_pictures import export_element
 from blobsmith.scene.fill_inputs import trimmed_plate
 from blobsmith.scene.preview import draw_preview
+from blobsmith.scene.tally import tally_of
 from blobsmith.selection.masks import with_masks_read
 from blobsmith.selection.selector import Selector
 from blobsmith.validation import check_models, check_seed, one_line_errors
@@ -75,6 +77,7 @@ class Element:
     blob: Ellipse
     selection: Selection | None = field(default=None, repr=False)
     _place: tuple[Region, Box] | None = field(default=None, repr=False)
+    matches: tuple[Region, ...] = field(default=(), repr=False)  # From left to right.
 
     @property
     def mask(self) -> Mask:
@@ -136,6 +139,11 @@ class Scene:
         """Those of `edits` that do nothing, because their optional things aren't in the photo."""
         return self._stack.skipped
 
+    @property
+    def tally(self) -> dict[str, int]:
+        """How many things its edits have "removed", "moved" and so on."""
+        return tally_of(self._stack)
+
     def copy(self) -> Self:
         """A scene to edit separately. It shares this one's models and finished work."""
         return copy(self)
@@ -165,7 +173,8 @@ class Scene:
                     raise
                 note(f"selected nothing: {error.finding}", "skipped")
                 return None
-        return Element(subject.id, subject.blob, selection, (subject.own, self.photo.box))
+        place, matches = (subject.own, self.photo.box), subject.matches or (subject.own,)
+        return Element(subject.id, subject.blob, selection, place, matches)
 
     def cut_out(self, element: Element) -> Rgba:
         """A selected element as sRGB on transparency, to `add` to this scene or another."""

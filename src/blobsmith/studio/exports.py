@@ -8,11 +8,9 @@ from zipfile import ZipFile
 from blobsmith.edits.recipe_files import bare_png, name_by_content
 from blobsmith.notes import note
 from blobsmith.photo import check_output, read_photo
-from blobsmith.progress import Progress, part_of
-from blobsmith.rendering.openraster import write_openraster
-from blobsmith.rendering.render import Result
-from blobsmith.rendering.sheets import peel, without_hidden_colours
-from blobsmith.rendering.stack import Stack
+from blobsmith.progress import Progress
+from blobsmith.rendering.layered_files import encode_project, result_formats
+from blobsmith.rendering.sheets import without_hidden_colours
 from blobsmith.scene.fill_inputs import trimmed_plate
 from blobsmith.studio import limits
 from blobsmith.studio.document import whole_recipe
@@ -29,6 +27,7 @@ def export(workspace: Workspace, request: Export, progress: Progress) -> Exporte
     write, label, suffix = {
         "photo": (_write_photo, "-edited", request.suffix or record.suffix),
         "layers": (_write_layers, "-layers", ".ora"),
+        "psd": (_write_photo, "-layers", ".psd"),
         "recipe": (_write_recipe, "-recipe", ".zip"),
         "project": (_write_layers, "-project-with-original", ".ora"),
     }[request.kind]
@@ -49,7 +48,7 @@ def find_export(project: Project, name: str) -> Path:
 
 
 def _write_photo(workspace: Workspace, request: Export, path: Path, progress: Progress) -> None:
-    check_output(path, workspace.photo.box, overwrite=False)
+    check_output(path, workspace.photo.box, overwrite=False, among=result_formats())
     result = workspace.render(request.document, lambda stage, done: progress(stage, 0.8 * done))
     progress("Writing the file", 0.8)
     write_privately(path, result.encode(path.suffix, metadata=request.chosen_metadata))
@@ -84,17 +83,11 @@ def _write_recipe(workspace: Workspace, request: Export, path: Path, progress: P
 
 def _write_layers(workspace: Workspace, request: Export, path: Path, progress: Progress) -> None:
     """A project file is these, with all that the studio needs to continue."""
-
-    def draw(stack: Stack, progress: Progress) -> Result:
-        return workspace.draw(stack, document, lambda _, done: progress("Making layers", done))
-
     document, is_project = request.document, request.kind == "project"
-    merged = workspace.render(document, part_of(progress, 0, 2)).photo
+    result = workspace.render(document, lambda stage, done: progress(stage, 0.8 * done))
+    progress("Making layers", 0.8)
     members = members_of(workspace.project, document) if is_project else {}
-    stack = workspace.stack(document)
-    sheets = peel(workspace.photo, stack, draw, part_of(progress, 1, 2), workspace.models)
-    with private_file(path) as file:
-        write_openraster(file, sheets, merged, members)
+    write_privately(path, encode_project(result.buildup, result.photo, members))
     if is_project:
         note("a project file still shows what you removed; to share your work, export its layers")
         if path.stat().st_size > limits.UPLOAD_BYTES:

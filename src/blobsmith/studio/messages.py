@@ -230,7 +230,7 @@ class Export(Request):
     """
 
     document: Document
-    kind: Literal["photo", "layers", "recipe", "project"] = "photo"
+    kind: Literal["photo", "layers", "psd", "recipe", "project"] = "photo"
     suffix: Annotated[str, Field(pattern=r"^\.[a-z]{3,4}$")] | None = None
     metadata: MetadataChoice | None = None
 

@@ -11,7 +11,7 @@ from PIL import Image
 from blobsmith.arrays import Pixels, from_unit, to_unit
 from blobsmith.geometry import Affine, Box, Region, affine, map_points, translation
 from blobsmith.photo import Photo, colour
-from blobsmith.rendering.render import Result
+from blobsmith.rendering.result import Result
 from blobsmith.rendering.stack import Layer, Subject
 from blobsmith.studio.messages import Preview, Sprite
 

@@ -19,7 +19,8 @@ from blobsmith.memo import Memo
 from blobsmith.models.store import Models
 from blobsmith.photo import Photo
 from blobsmith.progress import Progress
-from blobsmith.rendering.render import Rendering, Result
+from blobsmith.rendering.render import Rendering
+from blobsmith.rendering.result import Result
 from blobsmith.rendering.stack import Stack, Subject
 from blobsmith.scene.editor import Editor
 from blobsmith.selection.selector import Selector

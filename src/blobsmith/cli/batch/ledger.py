@@ -8,12 +8,14 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from blobsmith.cli.batch.changes import Changes
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_format, make_folder
 from blobsmith.provenance import code_digest
 
 NAME = ".blobsmith-batch.jsonl"
 FORMAT = 1
+REVIEW = "review"  # The inputs of a review page, which the next run may replace.
 
 
 class Ledger:
@@ -22,21 +24,23 @@ class Ledger:
     def __init__(self, folder: Path) -> None:
         mark_as_output(folder)
         self._path, self._lock = folder / NAME, threading.Lock()
-        self._made = defaultdict[str, set[tuple[str, str | None]]](set)  # Inputs and code.
+        self._made = defaultdict[str, list[tuple[str, str | None, Changes | None]]](list)
         with suppress(OSError):
             for line in self._path.read_bytes().splitlines():
                 with suppress(ValueError, KeyError, TypeError):
                     check_format(self._path, (entry := json.loads(line))["format"], FORMAT)
-                    self._made[entry["sha256"]].add((entry["inputs"], entry.get("code")))
+                    changes = Changes(**entry["changes"]) if "changes" in entry else None
+                    self._made[entry["sha256"]] += [(entry["inputs"], entry.get("code"), changes)]
 
-    def makers_of(self, output: Path, inputs: Collection[str]) -> set[str | None]:
-        """The versions that made this very file from these inputs, under any of their digests."""
+    def records_of(self, output: Path, inputs: Collection[str]) -> dict[str | None, Changes | None]:
+        """The versions that made this very file from these inputs, and what each changed."""
         records = self._made.get(content_of(output), ()) if output.is_file() else ()
-        return {code for made_from, code in records if made_from in inputs}
+        return {code: changes for made_from, code, changes in records if made_from in inputs}
 
-    def record(self, content: bytes, inputs: str) -> None:
+    def record(self, content: bytes, inputs: str, changes: Changes | None = None) -> None:
         """Call it before the file is written, so that no kill leaves a result unrecorded."""
         entry = {"format": FORMAT, "inputs": inputs, "code": code_digest()}
+        entry |= {"changes": changes.model_dump()} if changes else {}
         line = json.dumps(entry | {"sha256": hashlib.sha256(content).hexdigest()})
         with self._lock:
             _append(self._path, f"\n{line}")  # A torn line can't spoil the next.

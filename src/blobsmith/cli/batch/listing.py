@@ -8,26 +8,31 @@ from pathlib import Path
 from blobsmith.cli.batch.ledger import NAME as LEDGER
 from blobsmith.errors import BlobsmithError
 from blobsmith.photo.folders import pictures_in
-from blobsmith.photo.formats import SUFFIXES
+from blobsmith.rendering.layered_files import result_formats
 
 
 def list_photos(
-    sources: list[Path], outputs: list[Path], report: Callable[[str], None]
+    sources: list[Path], outputs: list[Path], masks: list[Path], report: Callable[[str], None]
 ) -> dict[Path, Path]:
     """Each result's name within an output folder, and its photo.
 
     A folder's photos keep their paths in it. Among several sources, they keep its name too.
-    Subfolders that batches have written are left out. Those that can't be read are reported.
+    Subfolders of results or of `masks` are left out. Those that can't be read are reported.
     """
+    suffixes = [suffix for format in result_formats() for suffix in format.suffixes]
+    taken = {folder.resolve() for folder in masks}
     for folder in outputs:
-        if folder.suffix.lower() in SUFFIXES and not folder.is_dir():
+        if folder.suffix.lower() in suffixes and not folder.is_dir():
             raise BlobsmithError(f"for a folder or several photos, {folder} should name a folder")
+        if folder.resolve() in taken:
+            raise BlobsmithError(f"{folder} holds what the edits read; write to another folder")
 
     photos: dict[Path, Path] = {}
     for source in sources:
         prefix = Path(source.resolve().name if len(sources) > 1 else "")
         if source.is_dir():
-            named = [(prefix / path, source / path) for path in _originals_in(source, report)]
+            found = _originals_in(source, taken, report)
+            named = [(prefix / path, source / path) for path in found]
             _check_none_is_hidden([photo for _, photo in named], source, outputs)
         else:
             named = [(Path(source.name), source)]
@@ -37,6 +42,11 @@ def list_photos(
     if not photos:
         raise BlobsmithError(f"there are no photos in {', '.join(map(str, sources))}")
     return photos
+
+
+def check_review(page: Path | None) -> None:
+    if page and page.suffix.lower() not in (".html", ".htm"):
+        raise BlobsmithError(f"--review writes a web page, so {page} should end in .html")
 
 
 def check_targets(targets: Iterable[Path], originals: Iterable[Path]) -> None:
@@ -58,8 +68,9 @@ def _check_none_is_hidden(photos: list[Path], source: Path, outputs: list[Path])
             raise BlobsmithError(f"{photo} is an original; write to a folder that holds none")
 
 
-def _originals_in(source: Path, report: Callable[[str], None]) -> Iterable[Path]:
-    def is_output(folder: Path) -> bool:  # Unlike pathlib, this allows for a forbidden folder.
-        return folder != source and os.path.lexists(folder / LEDGER)
+def _originals_in(source: Path, masks: set[Path], report: Callable[[str], None]) -> Iterable[Path]:
+    def holds_none(folder: Path) -> bool:
+        is_output = os.path.lexists(folder / LEDGER)  # Path's would raise in a forbidden folder.
+        return folder != source and (is_output or folder.resolve() in masks)
 
-    return pictures_in(source, is_output, report)
+    return pictures_in(source, holds_none, report)

@@ -16,10 +16,11 @@ from blobsmith.blobctrl.model.loader import Painter, load_model
 from blobsmith.blobctrl.model.viewport import Viewport, square_around
 from blobsmith.edits.blobctrl import BlobCtrl
 from blobsmith.edits.engines import Patch
+from blobsmith.engines.blobctrl.coats import Undercoat, coats_of
 from blobsmith.engines.blobctrl.composite import blend, within_reach
 from blobsmith.engines.blobctrl.passes import Pass, covered, plan_passes
 from blobsmith.engines.blobctrl.prompts import PromptWriter
-from blobsmith.engines.contract import Drawing, Vacancy, Window, Work
+from blobsmith.engines.contract import Coat, Drawing, Vacancy, Window, Work
 from blobsmith.engines.patch.engine import PatchEngine
 from blobsmith.filling import PLAIN_FILL
 from blobsmith.geometry import Box
@@ -65,15 +66,18 @@ class BlobCtrlEngine:
         # The model lights what it draws, so no shadow is cast.
         unlit = [replace(one, shadow=None) for one in window.vacancies + window.placements]
         passes = self._passes(self._with_its_blobs(unlit), Box.of(pixels))
+        undercoat, coats = Undercoat(passes, self._by_patches), list[Coat]()
         with failures_explained():
             for index, work in enumerate(passes):
-                report = part_of(progress, index, len(passes))
+                report, before = part_of(progress, index, len(passes)), pixels.copy()
                 if work.stays:  # It only covers what went behind it.
                     cover = self._by_patches(pixels, work)
                     pixels, drawn = cover.pixels, drawn | cover.drawn
                 else:
                     self._redraw(pixels, drawn, work, window.profile, report)
-        return Drawing(pixels, drawn)
+                if work.placements:
+                    coats += coats_of(work, undercoat.below(work, before), before, pixels)
+        return Drawing(pixels, drawn, coats)
 
     def imagine(self, frame: Box, seed: int, progress: Progress) -> Srgb:
         """A picture from the prompt, drawn at about the area that the base was trained on."""

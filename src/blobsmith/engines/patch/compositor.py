@@ -6,13 +6,14 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Rgba
-from blobsmith.engines.contract import Placement
+from blobsmith.arrays import Mask, Plane, Rgba, unpremultiply
+from blobsmith.engines.contract import Coat, Placement
 from blobsmith.engines.resampling import footprint, resample
 from blobsmith.geometry import Box
 from blobsmith.harmony.blur_and_grain import Surroundings, harmonized, sharpened
 from blobsmith.parallel import for_each, strips
 from blobsmith.shadows.relief import draped
+from blobsmith.shadows.shadow import Shadow
 
 
 def context_of(placement: Placement) -> Box:
@@ -20,19 +21,17 @@ def context_of(placement: Placement) -> Box:
     return box.grown(max(*box.shape, 48) // 2) if placement.harmony else box
 
 
-def place_all(placements: Sequence[Placement], canvas: Rgba, drawn: Mask) -> None:
+def place_all(placements: Sequence[Placement], canvas: Rgba, drawn: Mask) -> list[Coat]:
     """Back to front, on the premultiplied `canvas`. Notes where in `drawn`."""
     # An element is adapted to the photo, whatever else has been laid on that.
     ground = canvas.copy() if any(one.harmony for one in placements[1:]) else canvas
     is_photo = ~drawn  # A fill may be softer than the photo.
-    for placement in placements:
-        _place(placement, ground, is_photo, canvas, drawn)
+    visible = (one for one in placements if context_of(one) & Box.of(canvas))
+    return [_place(one, ground, is_photo, canvas, drawn) for one in visible]
 
 
-def _place(placement: Placement, ground: Rgba, is_photo: Mask, canvas: Rgba, drawn: Mask) -> None:
-    shadow, box = placement.shadow, context_of(placement) & Box.of(canvas)
-    if not box:
-        return
+def _place(placement: Placement, ground: Rgba, is_photo: Mask, canvas: Rgba, drawn: Mask) -> Coat:
+    box = context_of(placement) & Box.of(canvas)
     colours, matte = resample(placement, box)
     if placement.grade:
         element = placement.cutout.region.box.mapped(placement.transform) & box
@@ -46,8 +45,10 @@ def _place(placement: Placement, ground: Rgba, is_photo: Mask, canvas: Rgba, dra
         colours, matte = sharpened(colours, matte, placement.sharpen, zoom)
     if placement.stays:  # Elsewhere the photo already shows it, edge and all.
         matte = matte * drawn[box.slices]
+    shadow = placement.shadow and draped(placement.shadow, canvas)
+    coat = _coat(placement.element, box, matte, shadow, canvas)
     if shadow:
-        draped(shadow, canvas).cast(canvas, drawn)
+        shadow.cast(canvas, drawn)
     area = canvas[box.slices]
 
     def lay(rows: slice) -> None:
@@ -56,3 +57,13 @@ def _place(placement: Placement, ground: Rgba, is_photo: Mask, canvas: Rgba, dra
 
     for_each(lay, strips(box.shape))
     drawn[box.slices] |= matte > 0
+    return coat
+
+
+def _coat(element: int, box: Box, matte: Plane, shadow: Shadow | None, canvas: Rgba) -> Coat:
+    """Over no more than the element and its shadow reach."""
+    own = Box.around(matte > 0).shifted(box.x0, box.y0)
+    whole = (own | shadow.box if shadow else own) & Box.of(canvas)
+    cover = np.zeros(whole.shape, np.float32)
+    cover[own.within(whole).slices] = matte[own.within(box).slices]
+    return Coat(element, whole, unpremultiply(canvas[whole.slices]), cover, shadow)

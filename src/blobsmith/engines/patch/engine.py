@@ -54,8 +54,8 @@ class PatchEngine:
             _lay_back(cover, canvas, vacated)
 
         progress("Placing", len(groups) / (len(groups) + 1))
-        place_all(window.placements, canvas, drawn)
-        return Drawing(canvas if is_opaque else unpremultiply(canvas), drawn)
+        coats = place_all(window.placements, canvas, drawn)
+        return Drawing(canvas if is_opaque else unpremultiply(canvas), drawn, coats)
 
 
 def _lay_back(cover: Cover, canvas: Rgba, vacated: Mask) -> None:

@@ -1,7 +1,7 @@
 """The file formats, each with what it can hold."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -102,9 +102,9 @@ def by_content(start: bytes) -> Format:
     raise BlobsmithError(f"it is none of {_NAMES}" if start else "the file is empty")
 
 
-def by_suffix(path: Path) -> Format:
-    for format in FORMATS:
+def by_suffix(path: Path, among: Sequence[Format] = FORMATS) -> Format:
+    for format in among:
         if path.suffix.lower() in format.suffixes:
             return format
-    known = ", ".join(format.suffixes[0] for format in FORMATS)
+    known = ", ".join(format.suffixes[0] for format in among)
     raise BlobsmithError(f"cannot write {path}: its name must end in one of {known}")

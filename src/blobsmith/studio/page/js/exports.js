@@ -50,7 +50,7 @@ export function startExports() {
   form.addEventListener("change", () => {
     const kind = new FormData(form).get("kind");
     format.disabled = kind !== "photo";
-    metadata.disabled = kind !== "photo" && kind !== "recipe";
+    metadata.disabled = kind === "layers" || kind === "project";
   });
   form.addEventListener("submit", () => download(Object.fromEntries(new FormData(form))));
 }

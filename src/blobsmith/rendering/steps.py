@@ -1,0 +1,99 @@
+"""What a render remembers, so that its result can be taken apart into layers."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from blobsmith.arrays import Pixels, from_unit, overlay
+from blobsmith.engines.contract import Coat
+from blobsmith.geometry import NOTHING, Box, Region, translation, union, without
+from blobsmith.parallel import for_each, strips
+from blobsmith.photo import Photo
+from blobsmith.rendering.panorama import stretches
+from blobsmith.rendering.stack import Stack
+from blobsmith.retouching.retouch import Retouch
+from blobsmith.shadows.shadow import Shadow
+
+_MADE_UP_NAME = re.compile(r"(element|shape|added)-[0-9a-f]{12}")
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """Something that was laid on the picture, with its shadow under it."""
+
+    name: str
+    box: Box
+    below: Photo  # What the box showed before.
+    matte: Pixels  # How much of that it hides.
+    shadow: Shadow | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Buildup:
+    """It holds nothing of what was removed, and keeps neither the original nor a scene alive."""
+
+    elements: tuple[Step, ...] = ()  # Back to front.
+    retouches: Step | None = None
+    protected: Region = NOTHING  # No step reached these pixels.
+    filled: Region = NOTHING
+    healed: Region = NOTHING  # What the photo itself showed here must not show in any layer.
+
+    def retouched(self, before: Photo, after: Photo, painted: Mapping[Retouch, Region]) -> Self:
+        if not (box := (whole := union(painted.values())).box):
+            return self
+        hidden = union(region for retouch, region in painted.items() if retouch.paint.hides)
+        healed, below = without(hidden, self.filled), before.pixels[box.slices].copy()
+        overlay(below, after.pixels[box.slices], healed.over(box))
+        step = Step("Retouches", box, Photo(below), whole.mask * np.uint8(255))
+        return replace(self, retouches=step, healed=healed)
+
+
+class Recorder:
+    """Keeps the coats of each window, as the photo stores pixels."""
+
+    def __init__(self, photo: Photo, stack: Stack) -> None:
+        self._photo, self._stack, self._steps = photo, stack, list[tuple[int, Step]]()
+
+    def record(self, coats: Sequence[Coat], frame: Box) -> None:
+        self._steps += [(coat.element, step) for coat in coats for step in self._kept(coat, frame)]
+
+    def buildup(self, holes: Sequence[Region], protected: Region | None) -> Buildup:
+        steps = sorted(self._steps, key=lambda numbered: numbered[0])
+        numbers = list(dict.fromkeys(element for element, _ in steps))
+        named = (
+            replace(step, name=step.name or f"Element {numbers.index(element) + 1}")
+            for element, step in steps
+        )
+        return Buildup(tuple(named), protected=protected or NOTHING, filled=union(holes))
+
+    def _kept(self, coat: Coat, frame: Box) -> Iterator[Step]:
+        """One that lies across a panorama's seam is two."""
+        whole = coat.box.shifted(frame.x0, frame.y0)
+        for box, part in stretches(whole, self._photo.box):
+            shift = translation(box.x0 - part.x0 - coat.box.x0, box.y0 - part.y0 - coat.box.y0)
+            below, matte = self._stored(coat, part)
+            shadow = coat.shadow and coat.shadow.mapped(shift)
+            yield Step(self._name_of(coat.element), box, Photo(below), matte, shadow)
+
+    def _stored(self, coat: Coat, part: Box) -> tuple[Pixels, Pixels]:
+        like = self._photo.pixels
+        below = np.empty(part.shape + like.shape[2:], like.dtype)
+        matte = np.empty(part.shape, np.uint8 if like.dtype == np.uint8 else np.uint16)
+
+        def store(rows: slice) -> None:
+            below[rows] = self._photo.stored(coat.below[part.slices][rows].clip(0, 1))
+            matte[rows] = from_unit(coat.matte[part.slices][rows], matte.dtype)
+
+        for_each(store, strips(part.shape))
+        return below, matte
+
+    def _name_of(self, element: int) -> str:
+        """Its user's name or word for it. Those of a replacement are of what is gone."""
+        layer = self._stack.layers[element]
+        names = sorted(name for name in layer.names if not _MADE_UP_NAME.fullmatch(name))
+        words = layer.selection.words if layer.selection else ()
+        name = "" if layer.is_replacement else ", ".join(names[:1] or words)
+        return "".join(filter(str.isprintable, name))  # XML can't hold the rest.
