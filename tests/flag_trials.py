@@ -255,6 +255,7 @@ UNSEEN = {
     ("move, duplicate, resize, rotate", "--harmonize"): "It dims only what goes into shade;"
     " test_casting.py has it.",
     ("generate", "--offload --compile --ignore-keys"): "They change no pixel of a sound model.",
+    ("doctor", "--download"): "It fetches every model; test_hub.py has it.",
     ("demo", "--output"): "It draws five edits of real photos.",
     ("studio", "--model --base-model --offload --port --projects --browser"): _SERVES,
     ("curate", "--workers --ray"): "They say where the work is done, and change no result.",

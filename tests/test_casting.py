@@ -283,7 +283,7 @@ def test_a_moved_thing_whose_contact_shadow_was_not_found_gets_one(monkeypatch):
     for depth, is_shaded in ((0.2, True), (0, False)):
         scene = Scene(painted(shaded(rectangle(SHAPE, 93, 200, 107, 203), depth), (pole, RED)))
         scene.move(scene.select(mask=pole), by=(150, 0), fill="patch")
-        assert (darkening(scene)[202, 250].mean() > 0.2) == is_shaded
+        assert (darkening(scene)[202, 250].mean() > 0.1) == is_shaded
 
 
 @pytest.mark.parametrize("light", [(20, 30), (160, 40)])
@@ -326,3 +326,15 @@ def test_the_light_is_read_from_a_real_photo(shadow_finder):
     """A bollard, whose shadow points up and to the left."""
     photo = read_photo(SHARED / "data/shadow-pairs/sbupair-054/photo.jpg")
     assert survey_of(photo, Models()).light.direction == pytest.approx(228, abs=15)
+
+
+def test_a_moved_ship_gets_no_halo_and_no_more_shade_than_it_had(monkeypatch):
+    monkeypatch.setattr("blobsmith.rendering.stack.find_shadow", lambda *_: None)
+    sea, hull = np.full((*SHAPE, 3), 120, np.uint8), rectangle(SHAPE, 30, 170, 150, 200)
+    sea[:195] = 210
+    shade = rectangle(SHAPE, 30, 200, 150, 206)
+    scene = Scene(painted(sea, (shade, 105), (hull, RED)))
+    scene.move(scene.select(mask=hull), by=(200, 0), fill="patch")
+    there = scene.render().pixels[:, 210:]
+    assert there[150:168].min() == 210
+    assert 80 < there[203:, :, 0].min() < 120

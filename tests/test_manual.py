@@ -175,8 +175,10 @@ def test_flags_and_scripts_in_the_text_exist(page, root):
     known = flags_under(root)
     for module, *words in calls_of("python -m", shell_lines(page) + spans(page)):
         if module != "venv":
-            script = TOP.joinpath(*module.split(".")).with_suffix(".py")
-            shared = script.parent.glob("coco.py")  # It holds the flags of scripts that read COCO.
+            home = TOP / "src" if module.startswith("blobsmith.") else TOP
+            script = home.joinpath(*module.split(".")).with_suffix(".py")
+            # It holds the flags of scripts that read COCO.
+            shared = (home / module.partition(".")[0]).glob("coco.py")
             own = set(FLAG.findall("".join(one.read_text("utf-8") for one in (script, *shared))))
             assert set(FLAG.findall(" ".join(words))) <= own, module
             known |= own

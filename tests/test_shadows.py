@@ -296,7 +296,9 @@ def test_a_mask_takes_a_reflection_away(offline, plate, colours):
     reflection, rows = disc(SHAPE, 90, 148, 28), np.arange(200)[:, None] // 9 % len(colours)
     photo = painted(plate, *((reflection & (rows == n), one) for n, one in enumerate(colours)))
     result = removed(painted(photo, (BALL, RED)), shadow_mask=reflection).pixels
-    assert np.abs(cv2.GaussianBlur(result - plate.astype(float), (0, 0), 2)).max() < 12
+    # A fill can't know the ground's own grain, so it may be off by twice that.
+    grain = np.abs(cv2.GaussianBlur(plate - plate.mean(axis=(0, 1)), (0, 0), 2)).max()
+    assert np.abs(cv2.GaussianBlur(result - plate.astype(float), (0, 0), 2)).max() < 2 * grain < 30
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,9 @@ from stand_ins import ColourSegmenter
 from blobsmith import Scene
 from blobsmith.arrays import distance_to
 from blobsmith.blobctrl.data.sources.coco import read_coco
-from blobsmith.geometry import union
+from blobsmith.geometry import Region, union
+from blobsmith.occlusion.vicinity import Neighbour, Vicinity
+from blobsmith.scene.vicinities import Surveyor
 from blobsmith.selection.models import SelectionModels
 from blobsmith.shadows.trace import Grid, Trace
 
@@ -170,3 +172,12 @@ def test_a_click_overrules_what_lies_in_front_and_what_goes_along(paint):
     pair, far = [(FAR, RED), (NEAR, BLUE)], FAR & ~NEAR
     assert is_ground(removed(pair, far, along_at=(150, 110))).all()
     assert differs(removed(pair, far, back_at=(150, 110)), removed(pair, far))[far].mean() > 0.5
+
+
+def test_one_match_of_a_word_is_not_laid_back_as_the_neighbour_of_another(paint, monkeypatch):
+    near = disc(SHAPE, 170, 80, 32)
+    seen = Vicinity((Neighbour(Region.of(near)),))
+    monkeypatch.setattr(Surveyor, "_around", lambda *_: seen)
+    scene = paint((FAR, RED), (near, BLUE))
+    scene.remove(scene.select(mask=[FAR, near]), **PLAIN)
+    assert is_ground(scene.render().pixels).all()

@@ -129,7 +129,8 @@ def test_a_batch_whose_recipe_and_flags_could_not_all_act(run, monkeypatch):
     assert run(line)[1][-1] == "0 edited, 1 up to date, 0 failed"
     before = pixels_of("idle-batch/photo.png").astype(int)
     assert run(f"{line} --overwrite")[1][-1] == "1 edited, 0 up to date, 0 failed"
-    assert np.abs(pixels_of("idle-batch/photo.png") - before)[20:40, 20:40].mean() < 2
+    middle = np.s_[26:34, 26:34]  # Of the tile, whose size is now the ball's.
+    assert np.abs(pixels_of("idle-batch/photo.png") - before)[middle].mean() < 2
 
 
 @first

@@ -10,7 +10,7 @@ import numpy as np
 from blobsmith.arrays import dilated, distance_to, nearest_values
 from blobsmith.engines.contract import Cover, Vacancy, Work
 from blobsmith.filling.pipeline import context_of, fill
-from blobsmith.geometry import NOTHING, Box, Region, shared, union, within
+from blobsmith.geometry import NOTHING, Box, Region, shared, union, within, without
 from blobsmith.matting.extraction import extract
 from blobsmith.matting.outline import Outline
 from blobsmith.occlusion.vicinity import Neighbour
@@ -18,7 +18,8 @@ from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
 from blobsmith.rendering.stack import Stack, Subject
 
-_GONE = 0.3  # A neighbour of which this much leaves in another edit is no layer any more.
+_GONE = 0.3  # A neighbour of which this much leaves too is no layer any more.
+_OWN = 0.9  # A thing of which this much lies in a hole is what left it.
 _FRINGE = 3, 0.015  # At least, in pixels; and as a share of the hole's side.
 _HEMMED_IN = 0.75  # Of a hole's rim. What is protected all around is its background.
 
@@ -35,11 +36,12 @@ def with_covers(
             return item
         layer = stack.layers[item.element]
         assert layer.origin is not None
-        others = union(one.region for one in stack.departed if one is not layer.origin)
+        gone = [part.region for one in stack.departed for part in one.apart]
+        others = union(one for one in gone if shared(one, item.region) < _OWN * one.area)
         staying = [
-            one
+            _without(one, others)
             for one in layer.vicinity.neighbours
-            if shared(one.region, others) < _GONE * one.region.area
+            if sum(shared(one.region, part) for part in gone) < _GONE * one.region.area
         ]
         if protected and 0 < _share_of_rim(item.region, protected, photo.box) < _HEMMED_IN:
             staying.append(Neighbour(protected))
@@ -47,6 +49,13 @@ def with_covers(
         return replace(item, covers=covers, barred=layer.vicinity.bystanders)
 
     return [*map(covered, work)]
+
+
+def _without(neighbour: Neighbour, gone: Region) -> Neighbour:
+    """Else it would be laid back whole."""
+    if shared(neighbour.region, gone):
+        return replace(neighbour, region=without(neighbour.region, gone))
+    return neighbour
 
 
 def _share_of_rim(hole: Region, other: Region, photo: Box) -> float:

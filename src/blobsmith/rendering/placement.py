@@ -13,6 +13,7 @@ from blobsmith.harmony.tone import toned
 from blobsmith.photo.cutout import Cutout
 from blobsmith.rendering.stack import Layer, Stack, Subject
 from blobsmith.shadows.cast import Gnomon, gnomon_of
+from blobsmith.shadows.contact import has_ground_all_round
 from blobsmith.shadows.figure import Light
 from blobsmith.shadows.illumination import Caster, Lighting
 from blobsmith.shadows.modes import Journey, light_on, new_shadow
@@ -33,7 +34,7 @@ def placement(
         return None
     look, shadow, grade = layer.look, None, None
     if holes or not layer.is_in_place:
-        journey = _journey(layer, holes, Stance(cutout, transform), lighting.photo.box)
+        journey = _journey(layer, holes, _stance(cutout, transform, lighting), lighting.photo.box)
         shadow = new_shadow(layer.shadow, look, journey, lighting)
         grade = _grade(layer, journey, lighting) if look["harmonize"] else None
         lighting.placed.append(journey.end)
@@ -55,8 +56,13 @@ def placement(
 def aim_of(layer: Layer, lighting: Lighting) -> tuple[Gnomon, Light | None]:
     """What places the tip of its cast shadow, and the light that it has unless one is given."""
     assert layer.content is not None
-    stance = Stance(*_cutout(layer.content, layer.transform, [], 0))
+    stance = _stance(*_cutout(layer.content, layer.transform, [], 0), lighting)
     return gnomon_of(stance), light_on(_journey(layer, [], stance, lighting.photo.box), lighting)
+
+
+def _stance(cutout: Cutout, transform: Affine, lighting: Lighting) -> Stance:
+    box = cutout.region.box.mapped(transform)
+    return Stance(cutout, transform, has_ground_all_round(lighting.photo, box))
 
 
 def _lost_sharpness(layer: Layer) -> float:

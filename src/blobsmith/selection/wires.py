@@ -11,7 +11,7 @@ from blobsmith.geometry import Box, Point
 
 _WIDTHS = (1, 2, 3, 5, 8, 12)  # In pixels.
 # A wire's greatest width and least length, over the picture's side, and its least mean evidence.
-_EXPECTED, _UNMISTAKABLE = (1 / 100, 1 / 5, 0.3), (1 / 150, 2 / 5, 0.65)
+_EXPECTED, _UNMISTAKABLE = (1 / 100, 1 / 5, 0.5), (1 / 150, 2 / 5, 0.65)
 _DIRECTIONS, _MOST_TRIED = 60, 3
 _FAINTEST = 5.0  # In grey levels.
 _FULL_WIDTH = 0.15  # Any band within a wire has its contrast, so wider ones count for more.

@@ -16,7 +16,7 @@ from blobsmith.shadows.completion import whole_shadow
 from blobsmith.shadows.contact import is_over_sky, stands_on_ground
 from blobsmith.shadows.figure import Light
 from blobsmith.shadows.illumination import Caster, Lighting
-from blobsmith.shadows.occlusion import contact_shadow, darkens_the_ground
+from blobsmith.shadows.occlusion import contact_shadow, no_deeper_than, shade_below
 from blobsmith.shadows.shadow import Shadow
 from blobsmith.shadows.stance import Stance
 
@@ -24,6 +24,7 @@ _LARGEST_TURN = 30  # Degrees. The light doesn't turn with an element, and beyon
 _SMALLEST = 12  # Pixels. A smaller element's shadow isn't worth a look for the light.
 _DEEPEST = 1.5  # Times the photo's usual shadow.
 _RELIEF = 0.015  # The height of grass, as a share of an element's size.
+_LEEWAY = 2  # A thing's shade is deepest where it can't be read, right at its base.
 _GLANCE = 64  # Cells to a side.
 _ALIKE, _ALIKE_IN_A_POOL = 0.75, 0.55  # The IoU of outlines that have much the same shadow.
 
@@ -54,6 +55,8 @@ def new_shadow(mode: ShadowMode, look: Look, journey: Journey, lighting: Lightin
         shadow = lighting.laid(shadow.blurred(softness), stance.box)
     if has_contact:  # In the sun and in the shade alike.
         contact = contact_shadow(stance).blurred(softness)
+        if mode == "auto" and (depth := _shade_it_had(journey, lighting.photo)):
+            contact = no_deeper_than(_LEEWAY * depth, contact, stance)
         shadow = replace(
             shadow.joined(contact) if shadow else contact, relief=_RELIEF * stance.size
         )
@@ -123,9 +126,16 @@ def _is_grounded(journey: Journey, photo: Photo) -> bool:
         return False
     if journey.caster:
         return True
-    if journey.motion is not None and start and stands_on_ground(photo, start.box):
-        return darkens_the_ground(photo, start)
-    return stands_on_ground(photo, end)
+    depth = _shade_it_had(journey, photo)
+    return stands_on_ground(photo, end) if depth is None else depth > 0
+
+
+def _shade_it_had(journey: Journey, photo: Photo) -> float | None:
+    """Where it stood on the ground with no shadow that was found. A ship's is faint."""
+    start = journey.start
+    if journey.caster or journey.motion is None or start is None:
+        return None
+    return shade_below(photo, start) if stands_on_ground(photo, start.box) else None
 
 
 def _keeps_its_light(motion: Affine) -> bool:

@@ -34,18 +34,30 @@ def contact_shadow(stance: Stance) -> Shadow:
     return Shadow(np.dstack([depth] * 3), to_photo @ translation(-_MARGIN, -_MARGIN))
 
 
-def darkens_the_ground(photo: Photo, thing: Region) -> bool:
-    """Whether the photo is darker just below a thing's base than a little further down."""
-    step = max(round(size_of(thing) / 40), 1)
+def shade_below(photo: Photo, thing: Region) -> float:
+    """How much darker the photo is just below a thing's base than a little further down."""
+    step = _step(size_of(thing))
     lowest = thing.box.y1 - 1 - thing.mask[::-1].argmax(axis=0)
     is_base = thing.mask.any(axis=0) & (base_line(thing.mask) + thing.box.y0 - lowest < 2 * step)
     columns, rows = np.flatnonzero(is_base), lowest[is_base]
     strip = Box(thing.box.x0, int(rows.min()), thing.box.x1, int(rows.max()) + 8 * step)
     if strip.y1 > photo.box.y1:
-        return False
+        return 0
     tones = logarithm(photo.rgba(strip)[..., :3].mean(axis=2))
     near, far = (tones[rows - strip.y0 + steps * step, columns] for steps in (2, 7))
-    return bool(np.median(far - near) > _NOTICEABLE)
+    depth = float(np.median(far - near))
+    return depth if depth > _NOTICEABLE else 0
+
+
+def no_deeper_than(depth: float, contact: Shadow, stance: Stance) -> Shadow:
+    """Where `shade_below` would read it."""
+    box, row = stance.box, stance.box.y1 - 1 + 2 * _step(stance.size)
+    drawn = max(float(contact.over(Box(box.x0, row, box.x1, row + 1)).max()), depth)
+    return contact.lightened(math.expm1(-depth) / math.expm1(-drawn))
+
+
+def _step(size: float) -> int:
+    return max(round(size / 40), 1)
 
 
 def _around(mask: Mask, finest: float) -> Plane:

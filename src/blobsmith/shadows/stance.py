@@ -21,6 +21,7 @@ _SLENDER, _SOLID, _SPARSE = 3.6, 0.9, 0.75  # Length to breadth, and two shares 
 class Stance:
     cutout: Cutout
     transform: Affine  # From the cutout to the photo.
+    may_lie: bool = True  # Not if it is seen against something else than it stands on.
 
     @classmethod
     def of(cls, thing: Region) -> Self:
@@ -43,7 +44,7 @@ class Stance:
         """Whether it lies flat and is seen from above, like a knife, a plate or a starfish."""
         across, down = self.transform[:2, 1]
         is_turned = math.degrees(math.atan2(abs(across), abs(down))) > _STEEPEST_LEAN
-        return is_turned or lies_flat(self.silhouette(_GLANCE)[0])
+        return is_turned or (self.may_lie and lies_flat(self.silhouette(_GLANCE)[0]))
 
     def silhouette(self, most_cells: int) -> tuple[Mask, Affine]:
         """On square cells, and the way from those to the photo."""
