@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import os
 import re
 import shutil
 from html.parser import HTMLParser
@@ -14,6 +15,7 @@ from helpers import BLUE, RED, disc, ground, looks, painted, sticker
 from PIL import Image
 
 from blobsmith.edits.options import KINDS
+from blobsmith.models.store import PREFERENCE
 
 SHAPE = 120, 160
 BALLS = {
@@ -38,7 +40,8 @@ def red_in(file):
 
 
 @pytest.fixture(autouse=True)
-def folders(workspace, offline):
+def folders(workspace, offline, monkeypatch):
+    monkeypatch.setenv(PREFERENCE, "patch")
     for name, centres in BALLS.items():
         save(Path("in", name), painted(ground(), (balls(centres), RED)))
         save(Path("masks", name).with_suffix(".png"), balls(centres))
@@ -173,6 +176,7 @@ def test_a_result_from_before_changes_were_counted_shows_whole(run):
     assert [Image.open(one).size for one in Page("page.html").pictures["After"]] == [(160, 120)] * 3
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and file names")
 def test_the_page_keeps_names_as_text_is_private_and_replaces_no_other_file(run):
     name = "<script src=x>$summary&amp;.png"
     shutil.copy("in/a.png", Path("in", name))

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import pickle
 import shutil
 import subprocess
@@ -193,6 +194,21 @@ def test_what_is_healed_on_an_element_or_in_its_shadow_is_in_no_layer():
     assert miss(layers, result) <= 3
 
 
+def test_what_is_healed_on_an_element_above_its_own_hole_is_in_no_layer():
+    marked = painted(PHOTO, (disc(SHAPE, 30, 85, 2), RED))
+    heal = {"op": "heal", "select": {"spot": (33, 85, 4)}, "source": (-7, 0), "feather": 0}
+    result = rendered(marked, [EDITS[1] | {"by": (3, 0), "rotate": 0}, heal | {"blend": False}])
+    assert not any(looks(one.rgb[60:], RED).any() for one in layers_in(result.encode(".ora")))
+
+
+@pytest.mark.parametrize("to", [(135, 20), (146, 20)], ids=["all", "half"])
+def test_what_is_healed_and_then_covered_is_in_no_layer(to):
+    result = rendered(edits=[EDITS[3], {"op": "add", "element": sticker(BLUE), "to": to} | SHADED])
+    layers = layers_in(result.encode(".ora"))
+    assert not any(looks(one.rgb[:, 100:], RED).any() for one in layers)
+    assert miss(layers, result) <= 3
+
+
 def test_what_is_protected_is_in_no_elements_layer():
     stripe = rectangle(SHAPE, 0, 72, 160, 78) & rectangle(SHAPE, 60, 0, 160, 120)
     result = rendered(edits=[EDITS[1] | {"protect": stripe}])
@@ -232,7 +248,8 @@ def test_imagemagick_reads_the_flat_picture_and_stacks_the_layers(kind, tmp_path
         planes = to_unit(imagecodecs.png_decode(made.stdout))
         return Layer("", planes[..., [0, 3]] if "grey" in kind else planes, False)
 
-    shutil.which("convert") or lacking("ImageMagick is not installed")
+    if os.name != "posix" or not shutil.which("convert"):  # Windows has another of that name.
+        lacking("ImageMagick is not installed")
     (result := rendered(KINDS[kind])).save(path := tmp_path / "a.psd")
     assert miss([read(f"{path}[0]")], result) <= 1
     assert miss([read(f"{path}[1--1]", "-background", "none", "-flatten")], result) <= 4

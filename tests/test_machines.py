@@ -135,7 +135,7 @@ def test_a_full_disk_under_the_kernel_cache_stops_nothing(monkeypatch):
 
 
 def test_any_other_full_disk_ends_in_one_line(run, workspace, monkeypatch):
-    monkeypatch.setattr("blobsmith.Scene.open", failing(OSError(errno.ENOSPC, "No space left")))
+    monkeypatch.setattr("blobsmith.Scene.apply", failing(OSError(errno.ENOSPC, "No space left")))
     status, [line] = run("remove photo.png --mask mask.png -o out.png")
     assert (status, "the disk is full" in line) == (1, True)
 

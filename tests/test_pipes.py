@@ -88,6 +88,7 @@ def test_a_reader_that_has_gone_costs_one_line():
     ]
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
 def test_a_private_file_on_standard_input_gives_a_private_result(run, monkeypatch):
     Path("photo.png").chmod(0o600)
     with Path("photo.png").open() as photo:

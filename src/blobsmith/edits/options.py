@@ -39,7 +39,9 @@ LOWEST_LIGHT = 5  # Degrees. Below this, a shadow is over eleven times as long a
 
 @group("What to select")
 class Masked(TypedDict, total=False):
-    mask: Annotated[Masks, Option("Mask", "An image, white or opaque on it.")]
+    mask: Annotated[
+        Masks, Option("Mask", "An image, white or opaque on it, or a folder of one for each photo.")
+    ]
 
 
 @group("What to select")

@@ -33,22 +33,27 @@ class Step:
 
 @dataclass(frozen=True, eq=False)
 class Buildup:
-    """It holds nothing of what was removed, and keeps neither the original nor a scene alive."""
+    """It keeps neither the original nor a scene alive."""
 
     elements: tuple[Step, ...] = ()  # Back to front.
     retouches: Step | None = None
     protected: Region = NOTHING  # No step reached these pixels.
     filled: Region = NOTHING
-    healed: Region = NOTHING  # What the photo itself showed here must not show in any layer.
+    healed: Region = NOTHING  # What was painted out here must not show in any layer.
+    buried: Region = NOTHING  # The part of that on which an element came, so that no paint shows.
 
     def retouched(self, before: Photo, after: Photo, painted: Mapping[Retouch, Region]) -> Self:
+        """A bare fill that was healed gives nothing away, so it stays under the retouches."""
+        hiding = {retouch: own for retouch, own in painted.items() if retouch.paint.hides}
+        covered = union(Region.of(step.matte > 0, step.box) for step in self.elements)
+        healed = without(union(one.region for one in hiding), without(self.filled, covered))
+        buried = without(healed, union([*hiding.values(), self.protected]))
         if not (box := (whole := union(painted.values())).box):
-            return self
-        hidden = union(region for retouch, region in painted.items() if retouch.paint.hides)
-        healed, below = without(hidden, self.filled), before.pixels[box.slices].copy()
+            return replace(self, healed=healed, buried=buried)
+        below = before.pixels[box.slices].copy()
         overlay(below, after.pixels[box.slices], healed.over(box))
         step = Step("Retouches", box, Photo(below), whole.mask * np.uint8(255))
-        return replace(self, retouches=step, healed=healed)
+        return replace(self, retouches=step, healed=healed, buried=buried)
 
 
 class Recorder:

@@ -13,7 +13,7 @@ _NEAR = 1 / 100  # Of the photo's longer side. Changes that lie closer are one p
 
 class Changes(BaseModel, frozen=True):
     things: dict[str, int]  # By what was done to them.
-    places: list[tuple[int, int, int, int]]  # Boxes, from the top.
+    places: list[tuple[int, int, int, int]]  # Boxes, from left to right.
     share: float  # Of the pixels.
 
     @classmethod
@@ -22,7 +22,7 @@ class Changes(BaseModel, frozen=True):
         if region.box:
             side = 2 * round(_NEAR * max(changed.shape) / 2) + 1
             places = Region(region.box, dilated(region.mask, side)).parts()
-            boxes = sorted((within(region, one).box for one in places), key=lambda box: box.y0)
+            boxes = sorted((within(region, one).box for one in places), key=lambda box: box.x0)
         return cls(things=things, places=[*map(astuple, boxes)], share=region.area / changed.size)
 
     def __str__(self) -> str:

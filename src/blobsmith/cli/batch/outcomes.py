@@ -17,6 +17,12 @@ class Outcome:
     is_lacking: bool = False  # An edit was skipped.
     is_dated: bool = False  # Another version made its results.
 
+    @property
+    def rank(self) -> tuple[bool, bool]:
+        """In a review, failures come first, and photos that nothing changed last."""
+        is_same = all(one and not one.places for one in self.results.values())
+        return self.state != "failed", is_same
+
 
 def summary_of(outcomes: Sequence[Outcome], unreadable_folders: int) -> str:
     counts = Counter[str](one.state for one in outcomes)

@@ -62,8 +62,8 @@ def run_batch(
     outcomes = [done[name][0] for name in photos]
     summary = summary_of(outcomes, len(unreadable))
     if page:
-        failed_first = sorted(photos, key=lambda name: done[name][0].state != "failed")
-        data = review.page_of(summary, (one for name in failed_first for one in done[name][1]))
+        ordered = sorted(photos, key=lambda name: done[name][0].rank)
+        data = review.page_of(summary, (one for name in ordered for one in done[name][1]))
         batch.ledger.record(data, REVIEW)
         write_output(page, data, overwrite=replaces, allowed=batch.allowed_for_all())
     _report(outcomes)
