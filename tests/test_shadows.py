@@ -82,6 +82,14 @@ def test_removal_clears_the_shadow(either_way, plate, softness, size):
     assert not differs(result.pixels, photo)[~result.changes].any()
 
 
+def test_what_is_left_out_by_a_mask_is_not_cleared_as_shadow(plate, offline):
+    photo, tyre = lit(plate, shade()), disc(SHAPE, 130, 116, 7)
+    scene = Scene(photo)
+    scene.remove(scene.select(mask=BALL, not_mask=tyre), fill="patch")
+    assert differs(removed(photo, fill="patch").pixels, photo)[tyre].all()
+    assert not differs(scene.render().pixels, photo)[disc(SHAPE, 130, 116, 6)].any()
+
+
 def test_a_moved_shadow_darkens_the_new_ground_and_keeps_its_pattern(either_way, plate):
     plate[:, 260:] = np.where(np.arange(200)[:, None, None] % 8 < 4, (60, 90, 200), (90, 120, 240))
     scene = Scene(lit(plate, shade()))

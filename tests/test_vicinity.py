@@ -77,6 +77,14 @@ def test_a_neighbour_behind_is_completed_in_its_own_colour(paint):
     assert (~looks(pixels, BLUE) & ~is_ground(pixels)).sum() < 130  # Two rows of mixed pixels.
 
 
+def test_a_neighbour_that_was_completed_moves_as_it_shows(paint):
+    plate, lamp = disc(SHAPE, 85, 60, 42), disc(SHAPE, 140, 70, 30)
+    scene = paint((plate, BLUE), (lamp, RED))
+    scene.remove(scene.select(mask=lamp), **PLAIN)
+    scene.move(scene.select(mask=plate & ~lamp), by=(-20, 70), **PLAIN)
+    assert looks(scene.render().pixels, BLUE)[disc(SHAPE, 65, 130, 38)].all()
+
+
 def test_a_neighbour_that_is_removed_too_is_not_laid_back(paint):
     scene = paint((FAR, RED), (NEAR, BLUE))
     scene.remove(scene.select(mask=FAR & ~NEAR), **PLAIN)

@@ -16,7 +16,7 @@ from blobsmith.matting.outline import Outline
 from blobsmith.occlusion.vicinity import Neighbour
 from blobsmith.photo import Photo
 from blobsmith.photo.cutout import Cutout
-from blobsmith.rendering.stack import Stack, Subject
+from blobsmith.rendering.stack import Layer, Stack, Subject
 
 _GONE = 0.3  # A neighbour of which this much leaves too is no layer any more.
 _OWN = 0.9  # A thing of which this much lies in a hole is what left it.
@@ -56,6 +56,17 @@ def _without(neighbour: Neighbour, gone: Region) -> Neighbour:
     if shared(neighbour.region, gone):
         return replace(neighbour, region=without(neighbour.region, gone))
     return neighbour
+
+
+def completions_of(thing: Region, layer: Layer) -> list[Cover]:
+    """What shows of a thing since that layer has left, and was hidden before."""
+    assert layer.origin is not None
+    return [
+        cover
+        for one in layer.vicinity.neighbours
+        if one.hidden.box and 2 * shared(one.region, thing) > one.region.area
+        for cover in _kept(one, layer.origin.vacated, layer.origin)[1:]
+    ]
 
 
 def _share_of_rim(hole: Region, other: Region, photo: Box) -> float:

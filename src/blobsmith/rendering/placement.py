@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from blobsmith.arrays import distance_to
-from blobsmith.engines.contract import Placement, Vacancy
+from blobsmith.engines.contract import Cover, Placement, Vacancy
 from blobsmith.geometry import Affine, Box, Region, translation
 from blobsmith.harmony.grade import Grade
 from blobsmith.harmony.grader import fitting_grade
 from blobsmith.harmony.tone import toned
 from blobsmith.photo.cutout import Cutout
+from blobsmith.rendering.covers import completions_of
 from blobsmith.rendering.stack import Layer, Stack, Subject
 from blobsmith.shadows.cast import Gnomon, gnomon_of
 from blobsmith.shadows.contact import has_ground_all_round
@@ -29,7 +30,7 @@ def placement(
     """`holes` are those that it leaves. None if nothing is left of it to show."""
     if layer.content is None:
         return None
-    cutout, transform = _cutout(layer.content, layer.transform, stack.departed, seed)
+    cutout, transform = _cutout(layer.content, layer.transform, stack, seed)
     if not cutout.matte.any():  # Its parts have all left on their own.
         return None
     look, shadow, grade = layer.look, None, None
@@ -56,7 +57,7 @@ def placement(
 def aim_of(layer: Layer, lighting: Lighting) -> tuple[Gnomon, Light | None]:
     """What places the tip of its cast shadow, and the light that it has unless one is given."""
     assert layer.content is not None
-    stance = _stance(*_cutout(layer.content, layer.transform, [], 0), lighting)
+    stance = _stance(*_cutout(layer.content, layer.transform, Stack(), 0), lighting)
     return gnomon_of(stance), light_on(_journey(layer, [], stance, lighting.photo.box), lighting)
 
 
@@ -99,15 +100,18 @@ def _grade(layer: Layer, journey: Journey, lighting: Lighting) -> Grade | None:
 
 
 def _cutout(
-    content: Subject | Cutout, transform: Affine, departed: list[Subject], seed: int
+    content: Subject | Cutout, transform: Affine, stack: Stack, seed: int
 ) -> tuple[Cutout, Affine]:
-    """An element must not bring back a part of itself that has been moved or removed."""
+    """It goes as it shows: without a part that has left, and with what that had hidden of it."""
     if isinstance(content, Cutout):
         return content, transform
     cutout, box = content.cutout, content.outline.box
-    for other in departed:
-        if is_part_of(other.region, content.region):
-            cutout = without(cutout, box, other.vacated, seed)
+    for layer in stack.layers:
+        if (other := layer.origin) and other is not content and not layer.is_in_place:
+            if is_part_of(other.region, content.region):
+                cutout = without(cutout, box, other.vacated, seed)
+            for cover in completions_of(content.region, layer):
+                cutout = _completed(cutout, box, cover)
     return cutout, transform @ translation(box.x0, box.y0)
 
 
@@ -125,6 +129,18 @@ def without(cutout: Cutout, box: Box, gone: Region, seed: int) -> Cutout:
         pixels, matte = fill(cutout.pixels, hole, seed=seed), cutout.matte
     else:
         pixels, matte = cutout.pixels, cutout.matte * (distance_to(hole) / 2).clip(max=1)
+    return Cutout(pixels, matte, Cutout(pixels, (matte >= 0.5).astype(np.float32)))
+
+
+def _completed(cutout: Cutout, box: Box, cover: Cover) -> Cutout:
+    if not (common := box & cover.box):
+        return cutout
+    own, theirs = common.within(box).slices, common.within(cover.box).slices
+    pixels, matte = cutout.pixels.copy(), cutout.matte.copy()
+    added = cover.cutout.matte[theirs] * (1 - matte[own])
+    matte[own] += added
+    share = (added / matte[own].clip(1e-6))[..., None]
+    pixels[own] += share * (cover.cutout.pixels[theirs] - pixels[own])
     return Cutout(pixels, matte, Cutout(pixels, (matte >= 0.5).astype(np.float32)))
 
 

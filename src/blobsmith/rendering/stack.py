@@ -61,6 +61,7 @@ class Subject:
     matches: tuple[Region, ...] = ()  # Those of a word, if it has several.
     is_literal: bool = False  # A drawn shape has neither a fringe nor a shadow.
     matte: Matte | None = None  # If its user gave a soft mask.
+    spared: Region = NOTHING  # Its user has left this out, so it is no part of its shadow either.
     selected: "Subject | None" = None  # What it was before its leftovers joined it.
     _glimpses: Memo[Trace | None] = field(default_factory=Memo, init=False)
     _shadows: Memo[Shadow | None] = field(default_factory=lambda: Memo(2), init=False)
@@ -68,6 +69,7 @@ class Subject:
     @lazy
     def id(self) -> str:
         parts = [self.region, *filter(None, [self.core]), *self.matches]
+        parts += [self.spared] if self.spared.box else []
         pixels = [one for part in parts for one in (part.box, part.mask)]
         pixels += [self.matte.box, self.matte.opacity] if self.matte else []
         return f"{'shape' if self.is_literal else 'element'}-{digest(*pixels)[:12]}"
@@ -92,7 +94,7 @@ class Subject:
             max(earlier, key=lambda one: shared(one.region, own), default=None) for own in groups
         ]
         return [
-            Subject(self.picture, one, self.models, selected=before)
+            Subject(self.picture, one, self.models, spared=self.spared, selected=before)
             for one, before in zip(groups, selected, strict=True)
         ]
 
@@ -126,7 +128,13 @@ class Subject:
     def shadow(self, pointer: Pointer | None = None) -> Shadow | None:
         if self.is_literal and pointer is None:
             return None
-        find = partial(find_shadow, self.picture, self.region, pointer, self.models, self.glimpse)
+
+        def find() -> Shadow | None:
+            found = find_shadow(self.picture, self.region, pointer, self.models, self.glimpse)
+            return (
+                found.sparing(self.spared) if found and self.spared.box and not pointer else found
+            )
+
         return self._shadows.get(pointer, find)
 
     def shade(self, pointer: Pointer | None = None) -> Region:

@@ -69,6 +69,7 @@ class Editor:
                 matches=found.matches if len(found.matches) > 1 else (),
                 is_literal=selection.is_literal,
                 matte=matte_of(framed, self.photo.box),
+                spared=left_out(framed.model_copy(update={"not_rect": ()}), self.photo.box),
             )
             return self._subjects.setdefault(subject.id, subject)
 

@@ -73,6 +73,14 @@ class Shadow:
             return self
         return replace(self, depth=-np.log1p(opacity * np.expm1(-self.depth)))
 
+    def sparing(self, region: Region) -> Self:
+        """Nothing of it lies there."""
+        to_cells = np.linalg.inv(self.transform) @ translation(region.box.x0, region.box.y0)
+        size = self.depth.shape[1::-1]
+        is_free = cv2.warpAffine(region.mask * np.uint8(255), to_cells[:2], size) == 0
+        harsh = None if self.harsh is None else self.harsh & is_free
+        return replace(self, depth=self.depth * is_free[..., None], harsh=harsh)
+
     def blurred(self, sigma: float) -> Self:
         """By that many pixels. It takes as much light as before, from more ground."""
         if not sigma:
