@@ -273,7 +273,7 @@ class Retouching(_Edit):
     def _takes_pixels(cls, given: Any) -> Any:
         keys = dict(given) if isinstance(given, Selection) else given
         for key, value in with_underscores(keys).items() if isinstance(keys, dict) else ():
-            if key in OF_THINGS and value != Selection.model_fields[key].default:
+            if key in OF_THINGS and value not in (Selection.model_fields[key].default, []):
                 raise ValueError(f"{key} can't act, because a retouch takes shapes or a mask")
         return given
 

@@ -44,13 +44,21 @@ class Rendering:
         self._photo, self._stack, self._engine, self._seed = photo, stack, engine, seed
         self._models, self._sightings = models, sightings
         self._layers, self._candidates = Memo[tuple[Result, Retoucher]](1), Memo[Photo](2)
+        self._others = Memo[Retoucher](1)
 
-    def finished(self, progress: Progress, stack: Stack | None = None) -> Result:
-        """Another `stack` may differ from its own in the retouches alone."""
+    def finished(
+        self, progress: Progress, stack: Stack | None = None, beneath: Result | None = None
+    ) -> Result:
+        """Another `stack` may differ from its own in the retouches alone.
+
+        With `beneath`, they are painted on that picture of the layers instead of on its own.
+        """
         stack = stack or self._stack
         with taking_notes() as notes:
             draw = partial(self._draw, self._stack, self._seed, progress)
             result, retoucher = self._layers.get(None, draw)
+            if beneath:
+                result, retoucher = beneath, self._others.get(beneath, retoucher.anew)
             if stack.retouches:
                 result = self._retouched(result, retoucher, stack, progress)
             metadata = metadata_after(stack, self._photo, self._sightings)

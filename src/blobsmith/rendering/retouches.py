@@ -42,6 +42,10 @@ class Retoucher:
         self._placements, self._protected = placements, protected
         self._patches = Memo[_Patch](2 * MAX_EDITS)
 
+    def anew(self) -> Self:
+        """For another picture of the same layers."""
+        return type(self)(self._placements, self._protected)
+
     def retouch(
         self,
         picture: Photo,
