@@ -1,9 +1,11 @@
 """How long the studio takes from a click to its mask, and from a release to its preview.
 
-Both are timed in the page, from the mouse event to the first frame after the answer is in.
+With --strokes, the releases are also those of the healing brush. All are timed in the page,
+from the mouse event to the first frame after the answer is in.
 """
 
 import argparse
+import random
 import re
 import statistics
 import subprocess
@@ -19,6 +21,7 @@ import psutil
 from test_support.studio_driver import PATIENCE_MS, Driver, Point, chromium, client_of
 
 _COLD = "Release to preview, with the fill not yet begun"
+_STROKE = 40, 150  # Its width and its length, in the photo's pixels.
 _STOPWATCH = """() => {
     const stage = document.querySelector("#stage");
     const frame = () => new Promise(requestAnimationFrame);
@@ -35,10 +38,10 @@ _STOPWATCH = """() => {
 
 
 @contextmanager
-def serving(photo: Path) -> Iterator[tuple[str, psutil.Process]]:
+def serving(*photo: Path) -> Iterator[tuple[str, psutil.Process]]:
     with tempfile.TemporaryDirectory() as folder:
         flags = ["--port", "0", "--no-browser", "--projects", folder]
-        command = [sys.executable, "-m", "blobsmith", "studio", str(photo), *flags]
+        command = [sys.executable, "-m", "blobsmith", "studio", *map(str, photo), *flags]
         with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as server:
             try:
                 line = server.stderr.readline()
@@ -52,6 +55,34 @@ def wait_until_idle(server: psutil.Process) -> None:
         pass
 
 
+def time_release(tab: Driver, server: psutil.Process) -> tuple[float, float]:
+    tab.page.evaluate(_STOPWATCH)
+    before = sum(server.cpu_times()[:2])
+    tab.page.mouse.up()
+    return tab.page.evaluate("lap"), sum(server.cpu_times()[:2]) - before
+
+
+def time_strokes(
+    tab: Driver, server: psutil.Process, thing: Point, count: int
+) -> dict[str, list[tuple[float, float]]]:
+    """One after another, at random places of a photo from which a thing has been removed."""
+    tab.click(thing)
+    tab.page.keyboard.press("Delete")
+    tab.settle()
+    tab.press("Heal")
+    tab.set_brush(_STROKE[0])
+    wait_until_idle(server)
+    size = tab.page.evaluate("import('./js/store.js').then(({state}) => state.project)")
+    rng, laps = random.Random(0), []
+    for _ in range(count):
+        x, y = (rng.uniform(0.1, 0.9) * size[side] for side in ("width", "height"))
+        tab.hold(tab.on_screen((x, y)), tab.on_screen((x + _STROKE[1], y + _STROKE[0])))
+        laps.append(time_release(tab, server))
+        tab.settle()
+    name = "Healing stroke to its result"
+    return {name: laps, f"{name}, the first 10": laps[:10], f"{name}, the last 10": laps[-10:]}
+
+
 def time_gestures(
     tab: Driver, server: psutil.Process, things: list[Point], rounds: int
 ) -> dict[str, list[tuple[float, float]]]:
@@ -59,10 +90,7 @@ def time_gestures(
     laps = defaultdict(list)
 
     def release(name: str) -> None:
-        tab.page.evaluate(_STOPWATCH)
-        before = sum(server.cpu_times()[:2])
-        tab.page.mouse.up()
-        laps[name].append((tab.page.evaluate("lap"), sum(server.cpu_times()[:2]) - before))
+        laps[name].append(time_release(tab, server))
         if name == _COLD:
             laps["Release to a draft, with the fill not yet begun"].append(
                 (tab.page.evaluate("drafted"), 0)
@@ -85,13 +113,16 @@ def time_gestures(
     return laps
 
 
-def measure_waits(address: str, server: psutil.Process, things: list[Point], rounds: int) -> None:
+def measure_waits(
+    address: str, server: psutil.Process, things: list[Point], rounds: int, strokes: int
+) -> None:
     with chromium() as browser:
         tab = Driver(browser.new_page(viewport={"width": 1440, "height": 900}))
         tab.page.goto(address)
         tab.settle()
         tab.page.wait_for_selector("#activity[hidden]", state="attached", timeout=PATIENCE_MS)
         laps = time_gestures(tab, server, things, rounds)
+        laps |= time_strokes(tab, server, things[0], strokes) if strokes else {}
     print("| Seconds | Times | Median | Longest | Server's CPU, median |\n|---|---|---|---|---|")
     for name, values in sorted(laps.items()):
         clock, cpu = zip(*values, strict=True)
@@ -134,12 +165,13 @@ def main() -> None:
     parser.add_argument("photo", type=Path)
     parser.add_argument("things", type=point, nargs="+", metavar="X,Y", help="Where to click.")
     parser.add_argument("--rounds", type=int, default=6, help="0 times nothing.")
+    parser.add_argument("--strokes", type=int, default=0, help="Then heal so many times.")
     parser.add_argument("--photos", type=int, default=0, help="Also measure memory over so many.")
     arguments = parser.parse_args()
 
     with serving(arguments.photo) as (address, server):
-        if arguments.rounds:
-            measure_waits(address, server, arguments.things, arguments.rounds)
+        if arguments.rounds or arguments.strokes:
+            measure_waits(address, server, arguments.things, arguments.rounds, arguments.strokes)
         if arguments.photos:
             measure_memory(address, server, arguments.photo, arguments.things[0], arguments.photos)
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx2
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Dialog, Page, sync_playwright
 
 Point = tuple[float, float]
 
@@ -52,13 +52,18 @@ class Driver:
     """Points are in the photo's pixels."""
 
     def __init__(self, page: Page) -> None:
-        self.page, self.questions = page, list[str]()
+        self.page, self.questions, self.agrees = page, list[str](), True
+
+    def answer(self, question: Dialog) -> None:
+        self.questions.append(question.type)
+        (question.accept if self.agrees else question.dismiss)()
 
     def settle(self) -> None:
         """Wait until the picture shows the present edits, and they are saved."""
         self.page.evaluate(_SETTLE, PATIENCE_MS)
 
     def open(self, photo: Path) -> None:
+        self.page.wait_for_selector("body[data-screen]")  # By then it has tidied its address.
         with self.page.expect_navigation(timeout=PATIENCE_MS):
             self.choose_file("Open a photo", photo)
         self.settle()
@@ -84,6 +89,25 @@ class Driver:
 
     def drag(self, start: Point, end: Point) -> None:
         self.pull(self.on_screen(start), self.on_screen(end))
+
+    def paint(self, *points: Point) -> None:
+        """A drag through these points. One alone is a dab."""
+        self.trace(*points)
+        self.settle()
+
+    def trace(self, *points: Point) -> None:
+        """The same, without waiting for its result."""
+        first, *others = map(self.on_screen, points)
+        self.page.mouse.move(*first)
+        self.page.mouse.down()
+        for point in others:
+            self.page.mouse.move(*point)
+        self.page.mouse.up()
+
+    def set_brush(self, width: float) -> None:
+        """As near to that many of the photo's pixels as its slider goes."""
+        zoom = self.on_screen((1, 0))[0] - self.on_screen((0, 0))[0]
+        self.page.get_by_label("Brush size").fill(str(min(max(round(width * zoom), 4), 200)))
 
     def pull(self, start: Point, end: Point) -> None:
         """A drag between points of the screen."""

@@ -10,10 +10,10 @@ from helpers import centroid, looks
 from PIL import Image
 
 
-def seen(tab, colour):
-    """Where on the photo the canvas shows a colour, if it does."""
+def seen(tab, colour, layer=0):
+    """Where on the photo the picture shows a colour, if it does. Layer 1 is drawn over that."""
     tab.page.evaluate("new Promise(requestAnimationFrame)")
-    url = tab.page.evaluate("document.querySelector('canvas').toDataURL()")
+    url = tab.page.evaluate(f"document.querySelectorAll('#stage canvas')[{layer}].toDataURL()")
     mask = looks(np.asarray(Image.open(io.BytesIO(base64.b64decode(url.split(",")[1])))), colour)
     if not mask.any():
         return None

@@ -161,7 +161,7 @@ def new_tab(browser, studio):
 
     def new_tab(project=None, token=studio.token):
         tab = Driver(context.new_page())
-        tab.page.on("dialog", lambda dialog: (tab.questions.append(dialog.type), dialog.accept()))
+        tab.page.on("dialog", tab.answer)
         query = {"project": project and project.opened["id"], "token": token}
         tab.page.goto(f"{studio.url}/?{urlencode({k: v for k, v in query.items() if v})}")
         tab.page.wait_for_selector("body[data-screen]")  # Its scripts start after it has loaded.

@@ -3,7 +3,7 @@ from zipfile import ZipFile
 
 import numpy as np
 import pytest
-from browsing import give_file, listed, near, seen
+from browsing import give_file, hold_back, listed, near, seen
 from helpers import BLUE, GREEN, RED, centroid, disc, ground, looks, painted, rectangle, sticker
 from PIL import Image
 from playwright.sync_api import expect
@@ -37,7 +37,7 @@ def test_a_whole_job_with_the_mouse(new_tab, tmp_path, monkeypatch, run):
     tab.settle()
     assert seen(tab, GREEN) is None
 
-    tab.choose_file("Add a picture", tmp_path / "square.png")
+    tab.choose_file("Add", tmp_path / "square.png")
     expect(tab.page.locator("#things img")).to_have_count(3)
     tab.settle()
     tab.drag(seen(tab, BLUE), (240, 60))
@@ -71,10 +71,10 @@ def test_a_drag_shows_at_once_and_a_late_render_is_ignored(new_tab, moved):
     # Without cancelling, so that the old answer really arrives.
     tab.page.evaluate("() => { AbortController.prototype.abort = () => {}; }")
 
-    def hold_back(route):
+    def hold_one(route):
         held.append(route) if '"by":[70,-30]' in route.request.post_data else route.continue_()
 
-    tab.page.route("**/previews", hold_back)
+    tab.page.route("**/previews", hold_one)
     tab.hold(tab.on_screen((110, 70)), tab.on_screen((110, 30)))
     assert seen(tab, RED) == near((110, 30))
     tab.page.mouse.up()
@@ -99,16 +99,18 @@ def test_a_failed_render_shows_its_cause_and_loses_no_work(new_tab, moved, monke
     assert seen(tab, RED) == near((110, 30))
 
 
-def test_an_export_can_be_cancelled(new_tab, moved, stall):
-    tab, stopped = new_tab(moved), stall()
+def test_an_export_can_be_cancelled(tab, stall):
+    hold_back(tab, "previews")  # So that the export has to draw.
+    tab.page.keyboard.press("ArrowUp")
+    stopped = stall()
     tab.press("Export")
     tab.page.check("[name=kind][value=project]")
     tab.press("Download")
-    expect(tab.page.locator("#activity")).to_contain_text("Making layers")
+    expect(tab.page.locator("#activity")).to_contain_text("Filling")
     assert not stopped.is_set()
     tab.press("Cancel")
     assert stopped.wait(30)
-    expect(tab.page.locator("#activity")).to_be_hidden()
+    expect(tab.page.locator("#activity")).not_to_contain_text("Filling")
 
 
 def test_edits_made_while_the_server_is_away_are_saved_when_it_is_back(new_tab, moved, studio):
@@ -163,6 +165,7 @@ def test_the_eraser_and_the_elements_controls(new_tab, moved, studio):
     tab.click((110, 70))
     tab.page.get_by_text("Contact").click()
     tab.press("Try another fill")
+    tab.press("Mask")
     tab.press("Erase the mask")
     tab.drag((47, 44), (47, 76))  # On the original photo, where masks are.
     tab.press("Done")

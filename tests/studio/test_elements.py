@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from helpers import BLUE, disc, sticker
 from PIL import Image, ImageOps
+from playwright.sync_api import expect
 
 from blobsmith.edits.declaration import Option
 from blobsmith.studio import controls
@@ -114,12 +115,18 @@ def test_the_panel_has_a_control_for_a_new_option_and_only_where_it_acts(tab, mo
     script = "(one) => [one.type, one.min, one.value, one.max]"
     slider = tab.page.get_by_label("Grain").evaluate(script)
     assert slider == ["range", "0", "0.25", "2"]
-    shown = tab.page.locator("#options label:visible")
-    assert {"Cast", "Exposure", "Harmonize"} < {*shown.all_inner_texts()}
+    expect(tab.page.locator("[name=grain] + output")).to_have_text("0.25")
+
+    def labels():
+        tab.settle()
+        shown = tab.page.locator("#options label:visible").all_inner_texts()
+        return [text.split("\n")[0] for text in shown]
+
+    assert {"Cast", "Exposure", "Harmonize"} < {*labels()}
     tab.page.get_by_text("Cast", exact=True).click()
     tab.press("Remove")
     assert tab.page.get_by_label("Auto").first.is_checked()
-    assert shown.all_inner_texts() == ["Auto", "Keep", "None", "Grain"]
+    assert labels() == ["Auto", "Keep", "None", "Grain"]
 
 
 def test_a_note_comes_with_its_kind_and_place_and_names_no_flag(studio, project):

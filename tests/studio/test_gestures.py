@@ -1,6 +1,7 @@
 """In a browser: a gesture does what it shows. Stand-ins do the selecting."""
 
 import io
+import re
 from zipfile import ZipFile
 
 import numpy as np
@@ -46,11 +47,11 @@ def test_a_words_matches_are_picked_on_the_photo(tab, street, wanted):
     tab.page.get_by_label("Select by word").fill("car")
     keys(tab, "Enter")
     if len(wanted) == 3:
-        tab.press("Select all 3")
+        tab.page.get_by_role("button", name="Select all 3").dblclick()
     else:
         for index in wanted:
             tab.click((40 + 80 * index, 50))
-        tab.press(f"Select {len(wanted)}")
+        keys(tab, "Enter") if len(wanted) == 2 else tab.press("Select 1")
     keys(tab, "Delete")
     left = exported(street)[50, [40, 120, 200], 0] > 200
     assert np.flatnonzero(~left).tolist() == wanted
@@ -120,7 +121,7 @@ def test_a_painted_mask_outlasts_reopening_and_a_click_changes_only_its_own_piec
     keys(tab, "b")
     tab.drag((150, 240), (240, 130))
     painted = mask_of(street)
-    expect(tab.page.get_by_role("button", name="Next outline")).to_be_disabled()
+    expect(tab.page.get_by_role("button", name="Next outline")).to_be_hidden()
     tab.page.evaluate("sessionStorage.clear()")
     tab.page.reload()
     tab.settle()
@@ -155,9 +156,9 @@ def test_a_resized_and_turned_thing_stays_put_when_its_mask_is_corrected(tab, st
 def test_the_hint_says_which_mask_the_brush_changes(tab):
     tab.drag((120, 50), (120, 90))
     keys(tab, "b")
-    expect(tab.page.locator("#hint span")).to_have_text("Paint to add to “car”")
+    expect(tab.page.locator("#hint")).to_have_text("Paint to add to “car”")
     tab.page.get_by_role("button", name="New", exact=True).click()
-    expect(tab.page.locator("#hint span")).to_have_text("Paint to add to a new selection")
+    expect(tab.page.locator("#hint")).to_have_text("Paint to add to a new selection")
     tab.drag((150, 200), (200, 200))
     assert listed(tab) == [["car", "Moved"], ["Element 1", "In place"]]
 
@@ -214,9 +215,13 @@ def test_several_pictures_are_all_added_and_each_has_a_name(tab):
 
 
 def test_a_sidecar_among_dropped_photos_stops_none_of_them(new_tab, table):
-    give_files(tab := new_tab(), "drop", {"one.png": table, "one.xmp": b"<x/>", "two.png": table})
+    give_files(
+        tab := new_tab(),
+        "drop",
+        {"one.png": table, "one.xmp": b"<x/>", "two.png": table, "two.xmp": b"<x/>"},
+    )
     expect(tab.page.locator("#recent strong")).to_have_count(2)
-    expect(tab.page.get_by_role("alert")).to_contain_text("one.xmp")
+    expect(tab.page.get_by_role("alert")).to_contain_text(re.compile("one.xmp.*two.xmp"))
 
 
 def test_files_that_cannot_be_opened_say_why(new_tab):
@@ -251,13 +256,15 @@ def test_the_page_fits_a_phone_and_keeps_its_icons_without_a_server(tab, studio)
     studio.stop()
     tab.page.keyboard.press("ArrowUp")
     dismiss = tab.page.get_by_role("alert").get_by_label("Dismiss").first
+    expect(tab.page.get_by_role("alert").locator("p")).to_have_text(re.compile(r"running\?$"))
     assert dismiss.locator("path").bounding_box()["width"] > 5
     for part in (
         "header [data-command=export]",
         "#stage",
         "#chosen",
         "#saved",
-        "[data-command=zoom-in]",
+        "[data-command=fit]",
+        "#tools button:last-child",
     ):
         box = tab.page.locator(part).bounding_box()
         assert 0 <= box["x"] < box["x"] + box["width"] <= 390

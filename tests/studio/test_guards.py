@@ -1,4 +1,5 @@
 import http.client
+import json
 import re
 import signal
 import subprocess
@@ -90,7 +91,8 @@ def test_a_body_past_its_limit_is_refused_before_it_is_sent(studio, project):
         connection.request(
             "POST", path, headers={**studio.http.headers, "Content-Length": str(limit + 1)}
         )
-        assert connection.getresponse().status == 413
+        answer = connection.getresponse()
+        assert (answer.status, "1 MB" in json.load(answer)["detail"]) == (413, True)
         connection.close()
     past_the_smaller_limit = studio.upload(bytes(2 * limits.REQUEST_BYTES))
     assert "none of JPEG" in past_the_smaller_limit.text

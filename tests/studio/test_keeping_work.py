@@ -7,8 +7,8 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from browsing import give_file, hold_back, keys, listed, near, seen, wait_for
-from helpers import BLUE, RED, centroid, looks, sticker
+from browsing import give_file, give_files, hold_back, keys, listed, near, seen, wait_for
+from helpers import BLUE, GREEN, RED, centroid, looks, sticker
 from PIL import Image
 from playwright.sync_api import Error, expect
 
@@ -142,19 +142,18 @@ def test_an_export_waits_for_a_picture_that_is_on_its_way(tab):
     assert looks(np.asarray(exported), BLUE).sum() > 300
 
 
-def test_what_is_typed_before_a_things_outline_has_arrived_is_kept(tab, moved):
+def test_what_is_typed_while_a_picture_arrives_goes_to_the_thing_that_showed(tab, moved):
     held = hold_back(tab, "sprites")
     give_file(tab, "paste", "blue.png", sticker(BLUE))
     wait_for(tab, lambda: held)
     for label, value in (("Element’s name", "dot"), ("Angle", "30")):
         tab.page.get_by_label(label, exact=True).fill(value)
         tab.page.keyboard.press("Enter")
-    expect(tab.page.locator("#things strong")).to_have_text(["dot", "ball"])
-    expect(x := tab.page.get_by_label("X", exact=True)).to_be_disabled()
+    expect(tab.page.get_by_label("Angle", exact=True)).to_have_value("30")
     held[0].continue_()
     tab.settle()
-    expect(x).to_be_enabled()
-    assert (moved.edits()[-1]["target"], moved.edits()[-1]["rotate"]) == ("dot", 30)
+    assert (moved.edits()[0]["id"], moved.edits()[0]["rotate"]) == ("dot", 30)
+    assert listed(tab) == [["blue", "Added"], ["dot", "Moved, turned"]]
 
 
 def test_each_correction_is_a_step_and_a_stray_click_can_be_undone(tab, moved):
@@ -205,6 +204,95 @@ def test_the_first_screen(tab, new_tab, moved, studio):
     home.get_by_role("button", name="Undo").click()
     expect(names).to_have_count(3)
     assert offset(moved) == [70, 10]
+
+
+def test_the_bin_takes_one_project_of_a_double_click_and_restores_or_erases(new_tab, studio, table):
+    long = "A name that is far too long for one line of a card.png"
+    folders = {name: studio.open(table, name).folder for name in ("first.png", long, "last.png")}
+    home = new_tab().page
+    names, binned = home.locator("#recent strong"), home.locator("#bin strong")
+    assert names.nth(1).evaluate("(name) => name.scrollWidth <= name.clientWidth")
+    home.get_by_label("Delete last.png").click()
+    expect(names).to_have_count(2)
+    home.mouse.down(click_count=2)  # On the button that has taken its place.
+    home.mouse.up(click_count=2)
+    home.get_by_label("Delete first.png").click()
+    expect(names).to_have_text([long])
+    home.reload()
+    home.get_by_text("Bin", exact=True).click()
+    rows = home.locator("#bin li")
+    rows.filter(has_text="first.png").get_by_role("button", name="Restore").click()
+    expect(binned).to_have_text(["last.png"])
+    rows.get_by_role("button", name="Erase now").click()
+    expect(home.locator("#bin")).to_be_hidden()
+    expect(names).to_have_text([long, "first.png"])
+    assert not [*studio.folder.rglob(folders["last.png"].name)]
+    assert studio.http.delete(f"/api/projects/deleted/{folders[long].name}").status_code == 404
+
+
+def test_a_card_shows_an_edit_that_no_page_has_shown(moved):
+    thumbnail = Image.open(io.BytesIO(moved.http.get(f"{moved.path}/thumbnail").content))
+    assert centroid(looks(np.asarray(thumbnail), RED)) == near((110, 70))
+
+
+def test_a_rename_reaches_another_tab_and_an_export_keeps_all_of_it(tab, moved, tmp_path):
+    moved.http.patch(moved.path, json={"name": "Mr. Smith 1/2"})
+    tab.page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(tab.page.get_by_label("Project’s name")).to_have_value("Mr. Smith 1/2")
+    assert tab.export("photo", tmp_path).name == "Mr. Smith 1-2-edited.png"
+
+
+def test_a_gesture_that_waits_is_unsaved_work(tab):
+    def add():
+        give_file(tab, "paste", "blue.png", sticker(BLUE))
+
+    def remove():
+        tab.page.mouse.click(*tab.on_screen((20, 100)))
+        tab.page.keyboard.press("Delete")
+
+    def drag():
+        tab.hold(tab.on_screen((20, 100)), tab.on_screen((50, 100)))
+        tab.page.mouse.up()
+
+    for route in ("elements", "selections"):
+        hold_back(tab, route)
+    for count, gesture in enumerate((add, remove, drag), 1):
+        gesture()
+        expect(tab.page.locator("#saved")).to_have_text("Saving…")
+        tab.page.reload()
+        tab.settle()
+        assert tab.questions == ["beforeunload"] * count
+
+
+def test_two_pictures_on_a_tab_that_is_behind_both_go_on_in_its_copy(tab, moved, move, studio):
+    moved.save([move | {"by": [20, 35]}], revision=1).raise_for_status()
+    held = hold_back(tab, "elements")
+    give_files(
+        tab, "drop", {"a.png": sticker(BLUE), "b.png": sticker(GREEN)}, tab.on_screen((40, 20))
+    )
+    wait_for(tab, lambda: held)
+    with tab.page.expect_response(lambda answer: answer.status == 409):
+        held[0].continue_()
+    wait_for(tab, lambda: len(held) > 1)
+    tab.page.wait_for_timeout(200)  # Time for a copy that wouldn't wait for the second picture.
+    held[1].continue_()
+    tab.settle()
+    assert [name for name, _ in listed(tab)] == ["b", "a", "ball"]
+    assert (offset(moved), len(studio.projects()), bool(seen(tab, GREEN))) == ([20, 35], 2, True)
+
+
+def test_whoever_stays_leaves_no_stray_project_and_can_open_later(tab, studio, table, tmp_path):
+    Image.fromarray(table).save(other := tmp_path / "other.png")
+    hold_back(tab, "document")
+    tab.page.keyboard.press("ArrowUp")
+    tab.agrees = False
+    with tab.page.expect_response("**/deleted/*"):
+        tab.choose_file("Open a photo", other)
+    assert (tab.questions, len(studio.projects())) == (["confirm"], 1)
+    tab.page.unroute("**/document")
+    tab.settle()
+    tab.open(other)
+    expect(tab.page.get_by_label("Project’s name")).to_have_value("other.png")
 
 
 class Walker:

@@ -1,6 +1,7 @@
 """In a browser: shadows, healing, fills, copies, perspective and notes."""
 
 import json
+import re
 from zipfile import ZipFile
 
 import cv2
@@ -56,28 +57,6 @@ def test_the_light_handle_puts_the_shadows_tip_where_it_is_dropped(tab, moved):
     assert farthest == pytest.approx((105 - 80, 50), abs=5)
 
 
-def test_the_healing_brush(new_tab, studio):
-    specks = disc((120, 160), 40, 40, 2) | rectangle((120, 160), 80, 80, 130, 82)
-    project = studio.open(painted(ground(), (specks, BLUE)))
-    tab = new_tab(project)
-    keys(tab, "j")
-    tab.click((40, 40))
-    tab.drag((80, 81), (130, 81))
-    assert (seen(tab, BLUE), listed(tab)) == (None, [["Healed", "Removed"]])
-    keys(tab, "Control+z")
-    assert seen(tab, BLUE) == near((104.5, 80.5))
-
-
-def test_a_speck_is_healed_on_a_thing_that_has_moved(new_tab, studio, table, ball):
-    project = studio.open(painted(table, (disc((120, 160), 40, 60, 2), BLUE)))
-    project.save([{"op": "move", "select": project.select(ball), "by": [70, 10]}])
-    tab = new_tab(project)
-    keys(tab, "j")
-    tab.click((110, 70))
-    assert (seen(tab, BLUE), seen(tab, RED)) == (None, near((110, 70)))
-    assert looks(exported(project), RED)[68:73, 108:113].all()
-
-
 def test_the_lasso_and_the_rectangle(new_tab, project):
     tab = new_tab(project)
     keys(tab, "l")
@@ -97,7 +76,9 @@ def test_candidates_and_the_masks_of_a_fill(tab, moved):
     expect(tab.page.locator("#candidates img")).to_have_count(3)
     pictures = tab.page.locator("#candidates img").evaluate_all("all => all.map((one) => one.src)")
     assert len(set(pictures)) == 3
-    tab.press("Fill 3")
+    tab.page.get_by_role("button", name="Fill 3").focus()
+    keys(tab, "Enter")
+    expect(tab.page.get_by_role("button", name="Fill 3")).to_be_focused()
     for button, x in (
         ("Paint what must not change", 10),
         ("Paint what its fill may copy from", 140),
@@ -162,18 +143,31 @@ def test_a_drag_can_follow_perspective(tab, moved, monkeypatch):
     tab.drag((110, 70), (110, 40))  # Its foot goes from 60 rows below the horizon to 30.
     box = Box.around(looks(exported(moved), RED))
     assert (box.y1, box.height) == pytest.approx((55, 14.5), abs=1.5)
+    tab.drag((110, 48), (110, 2))  # Past the horizon, it stops at a fifth of its size.
+    assert moved.edits()[0]["scale"] == [0.2, 0.2]
+    assert seen(tab, RED) == near((110, 25 + 60 / 5 - 3))
 
 
-def test_a_note_appears_beside_its_thing_with_what_helps(new_tab, studio):
-    half = rectangle((120, 160), 0, 20, 20, 50)
-    project = studio.open(painted(ground(), (half, RED)))
-    project.save([{"op": "move", "id": "half", "select": project.select(half), "by": [0, 0]}])
+@pytest.mark.parametrize("width", [1000, 390])
+def test_one_note_shows_beside_the_photo_with_what_helps(new_tab, studio, width):
+    corner = rectangle((120, 160), 0, 0, 20, 30)  # Each of its two cut edges gives a note.
+    project = studio.open(painted(ground(), (corner, RED)))
+    project.save([{"op": "move", "id": "half", "select": project.select(corner), "by": [0, 0]}])
     tab = new_tab(project)
-    tab.drag((10, 35), (90, 35))
-    note = tab.page.locator("#advice .notice").filter(has_text="left edge cut the element off")
-    place, (x, y) = note.bounding_box(), tab.on_screen((90, 50))
-    assert place["x"] < x < place["x"] + place["width"]
-    assert 0 < place["y"] - y < 120
+    tab.page.set_viewport_size({"width": width, "height": 640})
+    tab.settle()
+    stage = tab.page.locator("#stage").bounding_box()
+    tab.drag((10, 15), (90, 55))
+    note = tab.page.locator(".notice")
+    for _ in range(3):
+        if "left edge" not in note.inner_text():
+            note.get_by_label("Dismiss").click()
+    expect(note).to_have_text(re.compile("left edge cut the element off"))
+    place = note.bounding_box()
+    assert place["x"] >= stage["x"] + stage["width"] or place["y"] >= stage["y"] + stage["height"]
+    assert tab.page.locator("#stage").bounding_box() == stage
+    note.get_by_label("Dismiss").click()
+    expect(note).to_contain_text("top edge")
     note.get_by_role("button", name="Put it back").click()
     tab.settle()
     assert project.edits() == []

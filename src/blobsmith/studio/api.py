@@ -1,6 +1,6 @@
 """The HTTP API. It keeps no state for a tab: each request to draw brings its whole document."""
 
-from collections.abc import AsyncIterable, Callable
+from collections.abc import AsyncIterable, Callable, Iterable
 from typing import Annotated, Any, TypeAlias, TypeVar
 
 from fastapi import APIRouter, Depends, Query, Request
@@ -21,7 +21,7 @@ from blobsmith.studio import limits, picks, screen
 from blobsmith.studio.document import Document, as_elements, as_recipe
 from blobsmith.studio.exports import export, find_export
 from blobsmith.studio.jobs import events_of
-from blobsmith.studio.library import Library, keep_thumbnail
+from blobsmith.studio.library import Library
 from blobsmith.studio.messages import (
     Aim,
     Event,
@@ -45,7 +45,8 @@ from blobsmith.studio.messages import (
     Sprite,
     Token,
 )
-from blobsmith.studio.projects import Project
+from blobsmith.studio.pictures import HeldPicture
+from blobsmith.studio.projects import Project, Record
 from blobsmith.studio.workspace import Workspace
 
 Answer = TypeVar("Answer", bound=Noted)
@@ -89,8 +90,19 @@ router = APIRouter(prefix="/api/projects")
 @router.get("")
 def list_projects(library: TheLibrary) -> list[Listing]:
     """Last changed first."""
-    recent = library.projects.recent()
-    return [Listing(id=one.id, changed=one.changed, **dict(record)) for one, record in recent]
+    return _listed(library.projects.recent())
+
+
+@router.get("/deleted")
+def list_deleted(library: TheLibrary) -> list[Listing]:
+    """Those that can still be restored."""
+    return _listed(library.projects.deleted())
+
+
+@router.delete("/deleted/{id}", status_code=204)
+def erase_project(id: str, library: TheLibrary) -> None:
+    """Erase a deleted project now, for good."""
+    library.projects.erase(id)
 
 
 @router.post("", **_TAKES_A_FILE, **_BRIEF)
@@ -108,8 +120,9 @@ def open_example(library: TheLibrary) -> Opened:
 def read_project(project: TheProject) -> Opened:
     record = project.read()
     fields: dict[str, Any] = dict(record, document=as_recipe(record.document))
-    work = as_elements(record.document)
-    return Opened(id=project.id, changed=project.changed, work=work, **fields)
+    work, held = as_elements(record.document), HeldPicture.of(project)
+    fields |= {"work": work, "held": held and held.id}
+    return Opened(id=project.id, changed=project.changed, **fields)
 
 
 @router.patch("/{id}", **_BRIEF)
@@ -136,18 +149,16 @@ def copy_project(project: TheProject, library: TheLibrary, token: Token | None =
 
 
 @router.get("/{id}/thumbnail", response_class=FileResponse)
-def read_thumbnail(project: TheProject) -> FileResponse:
+def read_thumbnail(project: TheProject, library: TheLibrary) -> FileResponse:
+    library.keep_picture(project, may_draw=True)
     return FileResponse(project.thumbnail)
-
-
-@router.put("/{id}/thumbnail", status_code=204, **_TAKES_A_FILE)
-def write_thumbnail(project: TheProject, data: Upload) -> None:
-    keep_thumbnail(project, _decoded(data))
 
 
 @router.put("/{id}/document", responses={409: {"description": "It was changed elsewhere."}})
 def save_document(project: TheProject, library: TheLibrary, save: Save) -> Saved:
-    return Saved(revision=library.projects.save(project, **dict(save)))
+    revision = library.projects.save(project, **dict(save))
+    library.keep_picture_soon(project)
+    return Saved(revision=revision)
 
 
 @router.post("/{id}/embedding", **_BRIEF)
@@ -226,7 +237,9 @@ def find_aim(workspace: TheWorkspace, document: Document) -> Aim:
 
 
 @router.post("/{id}/previews", **_BRIEF)
-async def draw_preview(workspace: TheWorkspace, look: Look) -> AsyncIterable[Event[Preview]]:
+async def draw_preview(
+    workspace: TheWorkspace, library: TheLibrary, look: Look
+) -> AsyncIterable[Event[Preview]]:
     """Render the document, and shrink it to a screen's size."""
 
     def work(progress: Progress) -> Preview:
@@ -234,23 +247,34 @@ async def draw_preview(workspace: TheWorkspace, look: Look) -> AsyncIterable[Eve
         if not (box := Box(*look.box) & whole if look.box else whole):
             raise BlobsmithError("the box lies outside the photo")
         document = workspace.project.with_its_fill(look.document)
-        return screen.preview(workspace.render(document, progress), box)
+        result = workspace.render(document, progress)
+        library.keep_picture_soon(workspace.project)
+        if look.part:
+            return screen.part_of_preview(result.photo, box, Box(*look.part))
+        return screen.preview(result, box, workspace.stack(document))
 
     async for event in events_of(work):
         yield event
 
 
 @router.post("/{id}/exports", **_BRIEF)
-async def start_export(workspace: TheWorkspace, wanted: Export) -> AsyncIterable[Event[Exported]]:
+async def start_export(
+    workspace: TheWorkspace, library: TheLibrary, wanted: Export
+) -> AsyncIterable[Event[Exported]]:
     """Write the photo at full size, its layers, the recipe with its files, or the project."""
     async for event in events_of(lambda progress: export(workspace, wanted, progress)):
         yield event
+    library.keep_picture_soon(workspace.project)
 
 
 @router.get("/{id}/exports/{name}", response_class=FileResponse)
 def download_export(project: TheProject, name: str) -> FileResponse:
     """A project keeps its last three exports, and all of the last hour."""
     return FileResponse(find_export(project, name), media_type="application/octet-stream")
+
+
+def _listed(projects: Iterable[tuple[Project, Record]]) -> list[Listing]:
+    return [Listing(id=one.id, changed=one.changed, **dict(record)) for one, record in projects]
 
 
 def _frontmost(workspace: Workspace, document: Document) -> Layer:

@@ -1,6 +1,8 @@
 """The API, the page and the guards as one application, whose failures are one line each."""
 
 import mimetypes
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 
@@ -35,6 +37,7 @@ def make_app(library: Library) -> FastAPI:
     for suffix, kind in _TYPES.items():  # Windows reads them from its registry, which may be wrong.
         mimetypes.add_type(kind, suffix)
     app = FastAPI(
+        lifespan=_lifespan,
         title="Blobsmith studio",
         version=version("blobsmith"),
         description=(
@@ -61,6 +64,12 @@ def make_app(library: Library) -> FastAPI:
     app.add_middleware(SameOriginOnly)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=HOSTS)
     return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    yield
+    app.state.library.close()
 
 
 async def check_token() -> None:

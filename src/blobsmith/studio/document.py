@@ -1,17 +1,25 @@
 """The whole of a user's work on one photo, as elements or as a recipe."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Annotated, Any, Self, TypeAlias
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    field_validator,
+    model_validator,
+)
 
 from blobsmith.edits.engine_kinds import DEFAULT_ENGINE, ENGINES
-from blobsmith.edits.kinds import Duplicate, Edit
+from blobsmith.edits.kinds import Duplicate, Edit, Refill, Retouching
 from blobsmith.edits.options import Fill, Sampling
 from blobsmith.edits.recipe import FORMAT, Recipe
 from blobsmith.edits.values import Options, made_of
 from blobsmith.filling import DEFAULT_FILL, Method
-from blobsmith.studio.elements import Element, elements_of
+from blobsmith.studio.elements import Element, Retouch, work_of
 from blobsmith.validation import Request, Seed, images_in
 
 
@@ -47,6 +55,7 @@ def _checked(recipe: Recipe) -> Recipe:
 class _Document(Request):
     controls: Controls = Controls()
     fill: Annotated[str, AfterValidator(lambda name: Method(name).name)] | None = None
+    redrawn: Annotated[str, Field(max_length=64)] | None = None  # The held picture, once given up.
 
     @property
     def files(self) -> list[str]:
@@ -70,9 +79,13 @@ class RecipeDocument(_Document):
 
 
 class ElementDocument(_Document):
-    """The same work as elements, from back to front. They may hold options that can't act now."""
+    """The same work as elements, from back to front, and the retouches on top of them.
+
+    Elements may hold options that can't act now.
+    """
 
     elements: tuple[Element, ...]
+    retouches: tuple[Retouch, ...] = ()
     engine: Annotated[str, AfterValidator(_known_engine)] = DEFAULT_ENGINE
     seed: Seed = 0
 
@@ -83,10 +96,25 @@ class ElementDocument(_Document):
 
     @property
     def recipe(self) -> Recipe:
-        unheeded = () if ENGINES[self.engine].fills else Fill.__annotations__
-        edits = [edit for element in self.elements for edit in element.edits(without=unheeded)]
-        head = {"format": FORMAT, "engine": self.engine, "seed": self.seed}
-        return Recipe.model_validate(head | {"edits": edits})
+        return _recipe_of(self.elements, self.retouches, self.engine, self.seed)
+
+
+@lru_cache(8)  # A request asks for it many times.
+def _recipe_of(
+    elements: tuple[Element, ...], retouches: tuple[Retouch, ...], engine: str, seed: int
+) -> Recipe:
+    """A retouch may name an element that isn't there now, as while that is being dragged."""
+    unheeded, names = (
+        () if ENGINES[engine].fills else Fill.__annotations__,
+        {one.id for one in elements},
+    )
+    edits: list[object] = [edit for one in elements for edit in one.edits(without=unheeded)]
+    edits += [
+        one.model_copy(update={"under": tuple(name for name in one.under if name in names)})
+        for one in retouches
+        if not isinstance(one, Refill) or one.fill_of in {None, *names}
+    ]
+    return Recipe.model_validate({"format": FORMAT, "engine": engine, "seed": seed, "edits": edits})
 
 
 def _in_its_form(given: Any) -> Any:
@@ -101,21 +129,26 @@ Document: TypeAlias = Annotated[RecipeDocument | ElementDocument, BeforeValidato
 
 
 def as_recipe(document: Document) -> RecipeDocument:
-    return RecipeDocument(recipe=document.recipe, controls=document.controls, fill=document.fill)
+    return RecipeDocument(recipe=document.recipe, **_common_to_both(document))
 
 
 def as_elements(document: Document) -> ElementDocument:
     if isinstance(document, ElementDocument):
         return document
-    recipe, controls, fill = document.recipe, document.controls, document.fill
+    recipe = document.recipe
+    elements, retouches = work_of(recipe.edits, recipe.seed)
     # Unchecked: a recipe that can't be drawn must open, so that it can be mended.
     return ElementDocument.model_construct(
-        elements=elements_of(recipe.edits),
+        elements=elements,
+        retouches=retouches,
         engine=recipe.engine,
         seed=recipe.seed,
-        controls=controls,
-        fill=fill,
+        **_common_to_both(document),
     )
+
+
+def _common_to_both(document: Document) -> dict[str, Any]:
+    return {name: getattr(document, name) for name in _Document.model_fields}
 
 
 def whole_recipe(document: Document) -> Recipe:
@@ -125,7 +158,7 @@ def whole_recipe(document: Document) -> Recipe:
         return recipe
 
     def filled(edit: Edit) -> Edit:  # A later edit of an element inherits from the first.
-        if isinstance(edit, Duplicate):
+        if isinstance(edit, Duplicate | Retouching):
             return edit
         names = {edit.id, edit.thing} - {None}
         is_first = met.isdisjoint(names)

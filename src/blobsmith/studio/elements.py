@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import BeforeValidator, PlainSerializer, model_validator
+from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
 
 from blobsmith.edits import options as groups
 from blobsmith.edits.declaration import options_of
-from blobsmith.edits.kinds import CLASSES, FORMS, Edit
+from blobsmith.edits.kinds import CLASSES, FORMS, Edit, Heal, Refill, Restore, Retouching
 from blobsmith.edits.selection import Selection
 from blobsmith.edits.values import Options, checked, with_fields
 from blobsmith.validation import Pair, Request
@@ -63,6 +63,9 @@ Step: TypeAlias = Annotated[
     BeforeValidator(_whole_edit),
     PlainSerializer(lambda edit: edit.model_dump(mode="json", include={*_fields(edit)})),
 ]
+
+
+Retouch: TypeAlias = Annotated[Heal | Restore | Refill, Field(discriminator="op")]
 
 
 class Element(Request):
@@ -121,6 +124,7 @@ class _Draft:
     steps: tuple[Fields, ...] = ()
     removed: bool = False
     options: Fields = field(default_factory=dict)
+    lies_over: int = 0  # So many retouches came before it was last placed.
 
     def copied(self, id: str) -> "_Draft":
         """It repeats the steps so far, and has neither a place to fill nor a shadow to keep."""
@@ -143,7 +147,8 @@ class _Draft:
 
     def element(self) -> Element:
         """A last move by an offset is what the handles change."""
-        fields, last = vars(self), dict(self.steps[-1]) if self.steps else {}
+        fields = {name: one for name, one in vars(self).items() if name in Element.model_fields}
+        last = dict(self.steps[-1]) if self.steps else {}
         is_shift = last.pop("op", None) == "move" and "by" in last and last.get("flip") != "y"
         if is_shift and last.keys() <= Pose.model_fields.keys():
             fields = fields | {"steps": self.steps[:-1], "pose": last}
@@ -154,9 +159,9 @@ class _Draft:
 _OVERRULED = {"light": "shadow", "shadow_at": "shadow_mask", "shadow_mask": "shadow_at"}
 
 
-def elements_of(edits: Sequence[Edit]) -> tuple[Element, ...]:
-    """Back to front, from any recipe."""
-    drafts, named = list[_Draft](), dict[object, _Draft]()
+def work_of(edits: Sequence[Edit], seed: int) -> tuple[tuple[Element, ...], tuple[Retouch, ...]]:
+    """The elements from back to front, and the retouches on top of them, from any recipe."""
+    drafts, named, retouches = list[_Draft](), dict[object, _Draft](), list[Retouch]()
     taken = {edit.id for edit in edits}
     free = (name for number in count(1) if (name := f"Element {number}") not in taken)
 
@@ -167,6 +172,9 @@ def elements_of(edits: Sequence[Edit]) -> tuple[Element, ...]:
         return _Draft(id if id and id.strip() else next(free), select)
 
     for edit in edits:
+        if isinstance(edit, Retouching):
+            retouches.append(edit)
+            continue
         step = _fields(edit)
         id, behind, from_photo = (step.pop(key, None) for key in ("id", "behind", "from_photo"))
         step.pop("select", None)
@@ -180,12 +188,30 @@ def elements_of(edits: Sequence[Edit]) -> tuple[Element, ...]:
         else:
             named[edit.thing] = draft = meant(edit.thing, id)
         named[id] = draft
+        earlier_steps = draft.steps
         draft.absorb(step)
+        if draft not in drafts or draft.steps != earlier_steps:
+            draft.lies_over = len(retouches)
         if draft not in drafts:
             drafts.append(draft)
         if behind is not None and (place := drafts.index(named[behind])) < drafts.index(draft):
             drafts.insert(place, drafts.pop(drafts.index(draft)))
-    return tuple(draft.element() for draft in drafts if draft.select or not draft.removed)
+    drafts = [draft for draft in drafts if draft.select or not draft.removed]
+
+    def on_top(number: int, retouch: Retouch) -> Retouch:
+        """It names the elements as they are now called, and owes nothing to the project's seed."""
+        over = [named.get(name) for name in retouch.under]
+        own: Fields = {
+            "under": tuple(one.id for one in drafts if one in over or one.lies_over > number)
+        }
+        if isinstance(retouch, Refill) and retouch.fill_of and retouch.fill_of in named:
+            own["fill_of"] = named[retouch.fill_of].id
+        if isinstance(retouch, Heal) and retouch.depends_on_seed and retouch.seed is None:
+            own["seed"] = seed
+        return retouch.model_copy(update=own)
+
+    elements = tuple(draft.element() for draft in drafts)
+    return elements, tuple(on_top(*numbered) for numbered in enumerate(retouches))
 
 
 def _fields(request: Request) -> Fields:

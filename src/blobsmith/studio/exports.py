@@ -1,7 +1,8 @@
 """What leaves the studio: the photo, its layers, the recipe, or the whole project."""
 
+import re
 from functools import cache
-from pathlib import Path, PurePath
+from pathlib import Path
 from secrets import token_hex
 from zipfile import ZipFile
 
@@ -9,6 +10,7 @@ from blobsmith.edits.recipe_files import bare_png, name_by_content
 from blobsmith.notes import note
 from blobsmith.photo import check_output, read_photo
 from blobsmith.progress import Progress
+from blobsmith.provenance import code_digest
 from blobsmith.rendering.layered_files import encode_project, result_formats
 from blobsmith.rendering.sheets import without_hidden_colours
 from blobsmith.scene.fill_inputs import trimmed_plate
@@ -17,7 +19,7 @@ from blobsmith.studio.document import whole_recipe
 from blobsmith.studio.messages import Export, Exported
 from blobsmith.studio.privacy import make_private_folder, private_file, write_privately
 from blobsmith.studio.project_files import members_of
-from blobsmith.studio.projects import NotFoundError, Project
+from blobsmith.studio.projects import NotFoundError, Project, stem_of
 from blobsmith.studio.workspace import Workspace
 
 
@@ -37,7 +39,7 @@ def export(workspace: Workspace, request: Export, progress: Progress) -> Exporte
     write(workspace, request, path, progress)
     project.forget_old_exports()
     url = f"/api/projects/{project.id}/exports/{path.name}"
-    return Exported(url=url, name=PurePath(record.name).stem + label + suffix)
+    return Exported(url=url, name=re.sub(r"[/\\]", "-", stem_of(record.name)) + label + suffix)
 
 
 def find_export(project: Project, name: str) -> Path:
@@ -57,6 +59,8 @@ def _write_photo(workspace: Workspace, request: Export, path: Path, progress: Pr
 def _write_recipe(workspace: Workspace, request: Export, path: Path, progress: Progress) -> None:
     project, document, files = workspace.project, request.document, dict[Path, bytes]()
     stack = workspace.stack(document)  # A recipe that can't be applied is refused here too.
+    if workspace.held_for(document):
+        note("this version draws the recipe anew, so its pixels may differ from those that you see")
 
     @cache
     def trimmed(name: Path) -> Path:
@@ -86,7 +90,8 @@ def _write_layers(workspace: Workspace, request: Export, path: Path, progress: P
     document, is_project = request.document, request.kind == "project"
     result = workspace.render(document, lambda stage, done: progress(stage, 0.8 * done))
     progress("Making layers", 0.8)
-    members = members_of(workspace.project, document) if is_project else {}
+    drawn_by = None if workspace.held_for(document) else code_digest()
+    members = members_of(workspace.project, document, drawn_by) if is_project else {}
     write_privately(path, encode_project(result.buildup, result.photo, members))
     if is_project:
         note("a project file still shows what you removed; to share your work, export its layers")

@@ -1,7 +1,8 @@
 """All the projects, of which the few last used are open in memory."""
 
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
-from threading import Lock
+from threading import Lock, Timer
 
 from cachetools import LRUCache
 
@@ -9,9 +10,11 @@ from blobsmith.errors import BlobsmithError, blaming
 from blobsmith.filling import DEFAULT_FILL
 from blobsmith.photo import Photo, formats, read_photo
 from blobsmith.photo.reader import decode_photo
+from blobsmith.rendering.sheets import without_hidden_colours
 from blobsmith.studio import limits, project_files
 from blobsmith.studio.document import Controls, ElementDocument
 from blobsmith.studio.migration import turned_by_xmp
+from blobsmith.studio.pictures import differing, keep_picture
 from blobsmith.studio.privacy import write_privately
 from blobsmith.studio.project_files import Contents, Manifest
 from blobsmith.studio.projects import Project, Projects, Record
@@ -19,18 +22,15 @@ from blobsmith.studio.screen import thumbnail
 from blobsmith.studio.workspace import Runtime, Workspace
 
 _LONGEST_NAME = 200
+_PAUSE_SECONDS = 2  # After which a project's picture is kept.
 _NEW = ElementDocument(elements=(), fill=DEFAULT_FILL, controls=Controls(write_prompt=True))
-
-
-def keep_thumbnail(project: Project, picture: Photo) -> None:
-    write_privately(project.thumbnail, thumbnail(picture))
 
 
 class Library:
     def __init__(self, folder: Path, runtime: Runtime) -> None:
         self.projects, self._runtime = Projects(folder), runtime
         self._open: LRUCache[Project, Workspace] = LRUCache(limits.OPEN_PROJECTS)
-        self._lock = Lock()
+        self._lock, self._keeping = Lock(), dict[Project, Timer]()
 
     def workspace(self, project: Project) -> Workspace:
         with self._lock:
@@ -41,6 +41,28 @@ class Library:
         return self._keep_open(
             project, turned_by_xmp(photo) if project.read().turns_by_xmp else photo
         )
+
+    def keep_picture(self, project: Project, *, may_draw: bool = False) -> None:
+        """Only that of an open project can have changed. Whatever fails here is told elsewhere."""
+        with self._lock:
+            workspace = self._open.get(project)
+            if waiting := self._keeping.pop(project, None):
+                waiting.cancel()
+        if workspace:
+            with suppress(BlobsmithError):
+                workspace.keep_picture(may_draw=may_draw)
+
+    def keep_picture_soon(self, project: Project) -> None:
+        """In the user's next pause, so that no gesture waits for it."""
+        with self._lock:
+            if waiting := self._keeping.get(project):
+                waiting.cancel()
+            self._keeping[project] = timer = Timer(_PAUSE_SECONDS, self.keep_picture, [project])
+        timer.start()
+
+    def close(self) -> None:
+        for project in [*self._keeping]:
+            self.keep_picture(project)
 
     def add_file(self, path: Path) -> Project:
         with blaming(f"cannot open {path}"):
@@ -87,7 +109,8 @@ class Library:
             for file, data in contents.files.items():
                 project.put(file, data)
             write_privately(project.original, original)
-            keep_thumbnail(project, photo)
+            write_privately(project.thumbnail, thumbnail(photo))
+            _keep_merged(project, contents, photo)
             project.keep_guide(manifest.guide)
             project.write(record)
         self._keep_open(project, photo)
@@ -97,3 +120,15 @@ class Library:
         workspace = Workspace(project, photo, self._runtime)
         with self._lock:
             return self._open.setdefault(project, workspace)
+
+
+def _keep_merged(project: Project, contents: Contents, original: Photo) -> None:
+    """A project file's merged image is the picture as it was left, if it is a whole one."""
+    with suppress(BlobsmithError):
+        merged, manifest = decode_photo(contents.merged or b""), contents.manifest
+        if original.is_grey and not merged.is_grey:  # It was written so for its profile's sake.
+            merged = Photo(original.stored(merged.rgba(merged.box)))
+        ours, theirs = without_hidden_colours(original).pixels, merged.pixels
+        if (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype):
+            changes = differing(ours, theirs)
+            keep_picture(project, manifest.document, merged, changes, manifest.drawn_by)

@@ -19,6 +19,7 @@ DataUrl: TypeAlias = Annotated[str, Field(description="A picture, as a data: URL
 Outline: TypeAlias = Annotated[
     str, Field(description="An SVG path in the photo's pixels, to fill by the even-odd rule.")
 ]
+Role: TypeAlias = Literal["front_at", "back_at", "along_at"]
 Token: TypeAlias = Annotated[str, Field(min_length=1, max_length=64)]
 
 
@@ -58,7 +59,8 @@ class Listing(BaseModel):
 class Opened(Listing):
     """A project. `notes` tells what reading its photo changed.
 
-    `document` and `work` are the same work, as a recipe and as elements.
+    `document` and `work` are the same work, as a recipe and as elements. If another version drew
+    it, that picture is `held`: it shows until a document gives this value as `redrawn`.
     """
 
     bits: int
@@ -66,6 +68,7 @@ class Opened(Listing):
     notes: list[str]
     revision: int
     stamp: str | None = None
+    held: str | None = None
     document: RecipeDocument
     work: ElementDocument
 
@@ -119,7 +122,8 @@ Correction: TypeAlias = Stroke | Area | Click
 class Pick(Request):
     """A selection or one of its alternatives, then `strokes`, then `corrections` in their order.
 
-    Those two also work without a selection. A click never takes away the points that are `kept`.
+    Those two also work without a selection. A click never takes away the points that are `kept`,
+    unless others were `included` by later clicks. It then takes away a thing that they added.
     """
 
     select: Selection | None = None
@@ -127,6 +131,7 @@ class Pick(Request):
     strokes: tuple[Stroke, ...] = Field((), max_length=500)
     corrections: tuple[Correction, ...] = Field((), max_length=500)
     kept: tuple[Pair, ...] = Field((), max_length=500)
+    included: tuple[Pair, ...] = Field((), max_length=500)
 
 
 class Mark(Request):
@@ -186,9 +191,13 @@ class Shape(BaseModel):
 
 
 class Picked(Shape, Noted):
-    """`file` goes into an edit as `select.mask`. `name` is the detector's, if it is sure."""
+    """`file` goes into an edit as `select.mask`. `name` is the detector's, if it is sure.
+
+    What clicks have `excluded` goes there as `select.not_mask`, so that it stays as it is.
+    """
 
     file: str
+    excluded: str | None = None
     name: str | None = None
     alternative: int = 0
 
@@ -209,18 +218,36 @@ class Sprite(Shape):
 
 
 class Look(Request):
-    """`box` asks for a part of the photo, which then comes in more detail."""
+    """`box` asks for a part of the photo, which then comes in more detail.
+
+    Whoever has a picture of that box already can ask for just the `part` of it that has changed.
+    """
 
     document: Document
     box: Corners | None = None
+    part: Corners | None = None
+
+
+class Neighbour(BaseModel):
+    """A thing beside the element `of`. Its `role` is the option that asks for the same `at` it."""
+
+    of: str
+    role: Role
+    at: tuple[float, float]
+    outline: Outline
 
 
 class Preview(BaseModel):
-    """The render inside `box`, shrunk for a screen, and what it changed in the whole photo."""
+    """The render inside `box`, shrunk for a screen, and what it changed in the whole photo.
+
+    A part has only its `picture`, which lies at an `offset` in the picture of the whole box.
+    """
 
     picture: DataUrl
     box: Corners
-    changes: Outline
+    offset: tuple[int, int] | None = None
+    changes: Outline | None = None
+    neighbours: list[Neighbour] | None = None
 
 
 class Export(Request):

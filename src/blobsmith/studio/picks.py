@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import astuple
+from functools import partial
 from itertools import islice
 
 import cv2
@@ -15,6 +16,7 @@ from blobsmith.geometry import NOTHING, Point, Region, heart_of, holds, piece_at
 from blobsmith.photo.array_files import encode_array
 from blobsmith.rendering.stack import Subject
 from blobsmith.selection.masks import Cover, read_mask
+from blobsmith.selection.shapes import left_out
 from blobsmith.shadows.pointer import Pointer
 from blobsmith.studio.messages import (
     Area,
@@ -31,6 +33,7 @@ from blobsmith.studio.screen import outline
 from blobsmith.studio.workspace import Workspace
 
 _MORE_THAN_ALL = 8  # Alternatives.
+_RIM = 2  # Pixels by which two outlines of one thing may differ.
 
 
 def pick(workspace: Workspace, request: Pick) -> Picked:
@@ -48,9 +51,16 @@ def pick(workspace: Workspace, request: Pick) -> Picked:
         region, own = union([found.region, found.attached]), found.region
     if selection and selection.needs_models:
         name = selector.name_of(photo, own.box)
-    for correction in (*request.strokes, *request.corrections):
-        region = _corrected(workspace, region, correction, request.kept)
-    return keep_mask(workspace, region).model_copy(update={"name": name, "alternative": index})
+    excluded, included = left_out(selection, photo.box) if selection else NOTHING, request.included
+    for change in (*request.strokes, *request.corrections):
+        before, region = region, _corrected(workspace, region, change, request.kept, included)
+        if isinstance(change, Click) and change.erase:
+            excluded = union([excluded, without(before, region)])
+        elif isinstance(change, Click):
+            included += (change.at,)
+    picked, excluded = keep_mask(workspace, region), without(excluded, region)
+    file = _mask_file(workspace, excluded) if excluded.box else None
+    return picked.model_copy(update={"name": name, "alternative": index, "excluded": file})
 
 
 def matches_of(workspace: Workspace, word: str) -> list[Match]:
@@ -108,18 +118,31 @@ def _mask_file(workspace: Workspace, region: Region) -> str:
 
 def _shadow(caster: Subject, pointer: Pointer | None = None) -> Region:
     """A shadow's mask must have some lit ground along its edge."""
-    shade = caster.shade(pointer)
+    try:
+        shade = caster.shade(pointer)
+    except BlobsmithError as error:
+        raise BlobsmithError(str(error).replace("give --shadow-mask", "paint it")) from error
     return shade.grown(2 + max(shade.box.shape) / 60, caster.picture.box) if shade.box else shade
 
 
 def _corrected(
-    workspace: Workspace, region: Region, change: Correction, kept: Sequence[Point] = ()
+    workspace: Workspace,
+    region: Region,
+    change: Correction,
+    kept: Sequence[Point] = (),
+    included: Sequence[Point] = (),
 ) -> Region:
     """A click adds or takes away the thing, or the part of one, that is under it."""
     if not isinstance(change, Click):
         return Region.of(_painted(region.over(workspace.photo.box).copy(), change))
     workspace.embed()
-    return workspace.selector.corrected(workspace.photo, region, change.at, change.erase, kept)
+    clicked = partial(workspace.selector.corrected, workspace.photo)
+    included = [point for point in included if change.erase and holds(region, point)]
+    for point in reversed(included):  # The latest click wins, over any before it.
+        thing = clicked(NOTHING, point, False).grown(_RIM, workspace.photo.box)
+        if holds(thing, change.at) and not any(holds(thing, one) for one in kept):
+            return without(region, thing)
+    return clicked(region, change.at, change.erase, () if included else kept)
 
 
 def _painted(mask: Mask, paint: Stroke | Area) -> Mask:

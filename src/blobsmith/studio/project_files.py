@@ -15,7 +15,7 @@ from blobsmith.studio.projects import Project
 from blobsmith.validation import Request, one_line_errors
 
 _OURS = "blobsmith/"
-_MANIFEST, _ORIGINAL = "project.json", "original"
+_MANIFEST, _ORIGINAL, _MERGED = "project.json", "original", "mergedimage.png"
 
 
 class Manifest(Request):
@@ -24,6 +24,7 @@ class Manifest(Request):
     document: Document
     turns_by_xmp: bool = False
     guide: GuideName | None = None
+    drawn_by: str | None = None  # The digest of the code that drew the merged image.
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,18 @@ class Contents:
     manifest: Manifest
     original: bytes
     files: dict[str, bytes]
+    merged: bytes | None = None
 
 
-def members_of(project: Project, document: Document) -> dict[str, bytes]:
+def members_of(project: Project, document: Document, drawn_by: str | None) -> dict[str, bytes]:
     """The contents, by their names in the archive."""
     record = project.read()
     manifest = Manifest(
-        name=record.name, document=document, turns_by_xmp=record.turns_by_xmp, guide=project.guide
+        name=record.name,
+        document=document,
+        turns_by_xmp=record.turns_by_xmp,
+        guide=project.guide,
+        drawn_by=drawn_by,
     )
     ours = {_MANIFEST: as_json(manifest), _ORIGINAL: project.original.read_bytes()}
     ours |= {name: project.file(name).read_bytes() for name in document.files}
@@ -47,7 +53,7 @@ def members_of(project: Project, document: Document) -> dict[str, bytes]:
 
 
 def read(data: bytes) -> Contents:
-    """Only our own files are read, and none is unpacked to disk under the name it gives."""
+    """Only our own files and the merged image are read. None goes to disk by its name."""
     # Counted in the raw bytes, because even listing millions of entries takes long.
     if data.count(b"PK\1\2") > limits.ARCHIVE_ENTRIES:
         raise BlobsmithError(f"it holds more than the limit of {limits.ARCHIVE_ENTRIES} files")
@@ -57,7 +63,8 @@ def read(data: bytes) -> Contents:
             stored = dict(json.loads(_member(archive, _MANIFEST, limits.MANIFEST_BYTES)))
             manifest = Manifest.model_validate(migrated(stored))
             files = {name: _member(archive, name) for name in manifest.document.files}
-            return Contents(manifest, _member(archive, _ORIGINAL), files)
+            merged = _member(archive, _MERGED, folder="") if _MERGED in archive.namelist() else None
+            return Contents(manifest, _member(archive, _ORIGINAL), files, merged)
     except BlobsmithError:
         raise
     except (BadZipFile, zlib.error, EOFError, RuntimeError, TypeError, ValueError) as error:
@@ -81,9 +88,11 @@ def _check(archive: ZipFile, size: int) -> None:
         raise BlobsmithError(f"it would unpack to {limits.in_words(unpacked)}, beyond {limit}")
 
 
-def _member(archive: ZipFile, name: str, limit: int = limits.UPLOAD_BYTES) -> bytes:
+def _member(
+    archive: ZipFile, name: str, limit: int = limits.UPLOAD_BYTES, folder: str = _OURS
+) -> bytes:
     try:
-        entry = archive.getinfo(_OURS + name)
+        entry = archive.getinfo(folder + name)
     except KeyError:
         raise BlobsmithError(f"the project lacks its file {name!r}") from None
     if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):

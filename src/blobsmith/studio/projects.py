@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import count
-from pathlib import Path, PurePath
+from pathlib import Path
 from secrets import token_hex
 from threading import Lock
 from typing import Literal, TypeVar
@@ -20,6 +20,7 @@ from blobsmith.edits.recipe_files import name_by_content
 from blobsmith.errors import BlobsmithError, blaming
 from blobsmith.files import clear_partials, read_json
 from blobsmith.models.store import GuideName
+from blobsmith.photo import formats
 from blobsmith.studio import limits
 from blobsmith.studio.document import Document, as_json
 from blobsmith.studio.migration import FORMAT, migrated
@@ -33,7 +34,8 @@ _ID = re.compile(r"[0-9a-f]{16}")
 _RECORD, _GUIDE, _DELETED = "project.json", "guide", "deleted"
 # All that a project's folder can hold before it has its record.
 _UNFINISHED = re.compile(
-    rf"original|guide|thumbnail\.jpg|masks|elements|plates|exports(/[^/]+)?|{FILE_NAME.pattern}"
+    r"original|guide|thumbnail\.jpg|(last|held)-picture\.npz|masks|elements|plates"
+    rf"|exports(/[^/]+)?|{FILE_NAME.pattern}"
     r"|(\w+/)?\.[0-9a-f]{16}\.(partial|lock)"
 )
 _COPY = re.compile(r" \(copy( \d+)?\)$")
@@ -77,6 +79,14 @@ class Project:
     @property
     def thumbnail(self) -> Path:
         return self.folder / "thumbnail.jpg"
+
+    @property
+    def last_picture(self) -> Path:
+        return self.folder / "last-picture.npz"
+
+    @property
+    def held_picture(self) -> Path:
+        return self.folder / "held-picture.npz"
 
     @property
     def exports(self) -> Path:
@@ -159,12 +169,10 @@ class Projects:
         return Project(self.folder / id)
 
     def recent(self) -> Iterator[tuple[Project, Record]]:
-        """Last changed first. One that can't be read doesn't hide the others."""
-        records = self.folder.glob(f"*/{_RECORD}")
-        for path in sorted(records, key=lambda path: -path.stat().st_mtime):
-            with suppress(BlobsmithError):
-                project = self[path.parent.name]
-                yield project, project.read()
+        return _projects_in(self.folder)
+
+    def deleted(self) -> Iterator[tuple[Project, Record]]:
+        return _projects_in(self.folder / _DELETED)
 
     @contextmanager
     def new(self, id: str | None = None) -> Iterator[Project]:
@@ -179,12 +187,16 @@ class Projects:
                 raise
 
     def copy(self, project: Project, token: str | None = None) -> Project:
-        """A request that is repeated with the same `token` gives the same copy."""
+        """The same `token` gives the same copy, with any files that have come since."""
         id = token and hashlib.sha256(f"{project.id} {token}".encode()).hexdigest()[:16]
         skip = shutil.ignore_patterns(project.exports.name, _RECORD, ".*")
         with self._saving:
             if id and (self.folder / id).exists():
-                return self[id]
+                other = self[id]
+                for path in project.folder.glob("*/*.png"):
+                    if FILE_NAME.fullmatch(name := f"{path.parent.name}/{path.name}"):
+                        other.put(name, path.read_bytes())
+                return other
             with self.new(id) as other:
                 with blaming("cannot copy the project"):
                     shutil.copytree(project.folder, other.folder, ignore=skip, dirs_exist_ok=True)
@@ -233,6 +245,14 @@ class Projects:
                 deleted.rename(self.folder / id)
         return self[id]
 
+    def erase(self, id: str) -> None:
+        """Only one that was deleted first."""
+        folder = self.folder / _DELETED / id
+        if not (_ID.fullmatch(id) and (folder / _RECORD).is_file()):
+            raise NotFoundError("there is no such project in the bin")
+        with self._saving, blaming("cannot erase the project"):
+            shutil.rmtree(folder)
+
     def _tidy(self) -> None:
         """Erase what a killed studio left, and close what an earlier release left open."""
         for parent in (self.folder / _DELETED, self.folder):
@@ -254,11 +274,25 @@ class Projects:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def _name_for_copy(self, name: str) -> str:
-        suffix = PurePath(name).suffix
-        stem = _COPY.sub("", name.removesuffix(suffix))
+        suffix = name.removeprefix(stem := stem_of(name))
+        stem = _COPY.sub("", stem)
         taken = {record.name for _, record in self.recent()}
         names = (f"{stem} (copy{f' {n}' * (n > 1)}){suffix}" for n in count(1))
         return next(one for one in names if one not in taken)
+
+
+def stem_of(name: str) -> str:
+    """A project's name may have dots of its own, so only a photo's suffix is left off."""
+    stem, dot, end = name.rpartition(".")
+    return stem if stem and dot + end.lower() in formats.SUFFIXES else name
+
+
+def _projects_in(folder: Path) -> Iterator[tuple[Project, Record]]:
+    """Last changed first. One that can't be read doesn't hide the others."""
+    for path in sorted(folder.glob(f"*/{_RECORD}"), key=lambda path: -path.stat().st_mtime):
+        if _ID.fullmatch(path.parent.name):
+            with suppress(BlobsmithError):
+                yield (project := Project(path.parent)), project.read()
 
 
 def _tidy_project(folder: Path) -> None:

@@ -9,6 +9,7 @@ import uvicorn
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.studio.access import TokenRequired
 from blobsmith.studio.app import make_app
+from blobsmith.studio.guards import TellingLimits
 from blobsmith.studio.library import Library
 
 _GRACE_SECONDS = 1  # After that, open connections are closed, which cancels their jobs.
@@ -28,6 +29,6 @@ def listen(port: int) -> socket.socket:
 
 
 def make_server(library: Library, token: str) -> uvicorn.Server:
-    app = TokenRequired(make_app(library), token)
+    app = TokenRequired(TellingLimits(make_app(library)), token)
     config = uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=_GRACE_SECONDS)
     return uvicorn.Server(config)

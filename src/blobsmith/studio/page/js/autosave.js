@@ -1,15 +1,18 @@
-// Saving. Three rules keep every edit:
+// Saving. Four rules keep every edit:
+// - A gesture that waits for its turn is unsaved work.
 // - Work counts as saved only once the server has said so. Until then the tab keeps it.
 // - Each save has a stamp. So if its answer is lost, the server still knows it for this tab's own.
 // - A tab never writes over what it hasn't seen. It catches up, or else continues in a copy.
 
 import { ApiError, call } from "./api.js";
-import { find } from "./dom.js";
+import { find, isTypingIn } from "./dom.js";
 import { toDocument, toWork } from "./elements.js";
+import { guardLeaving } from "./leaving.js";
 import { retryPreviews } from "./previews.js";
 import { forget, keep, recall } from "./session.js";
-import { dismiss, fail, note } from "./status.js";
+import { dismiss, fail, note, RANKS } from "./status.js";
 import { state, update, watch } from "./store.js";
+import { inTurn } from "./turns.js";
 
 /** @import { Project, Work } from "./types.js" */
 
@@ -22,10 +25,19 @@ let [saved, isSending, trouble] = ["", false, ""];
 let unanswered = [];
 let [lastSent, copyToken] = ["", crypto.randomUUID()];
 
-/** @param {Work} work */
-const textOf = (work) => JSON.stringify(toDocument(work));
+/** @type {WeakMap<Work, string>} */
+const texts = new WeakMap();
 
-export const isSaved = () => textOf(state.work) === saved && !unanswered.length;
+/** @param {Work} work */
+function textOf(work) {
+  const text = texts.get(work) ?? JSON.stringify(toDocument(work));
+  texts.set(work, text);
+  return text;
+}
+
+const isStored = () => textOf(state.work) === saved && !unanswered.length;
+
+export const isSaved = () => isStored() && !state.turns;
 
 /** @param {string} method @param {string} route @param {object} [body] */
 function ask(method, route, body) {
@@ -57,8 +69,9 @@ function adopt(project) {
 async function catchUp() {
   try {
     const project = await ask("GET", "");
-    const isNewer = project.id === state.project.id && project.revision > state.project.revision;
-    if (isNewer && isSaved()) adopt(project);
+    if (project.id !== state.project.id) return;
+    if (project.revision > state.project.revision && isSaved()) adopt(project);
+    else update({ project: { ...state.project, name: project.name } });
     if (isSaved()) setTrouble("");
   } catch (error) {
     if (statusOf(error) === 404) complain(error);
@@ -68,17 +81,17 @@ async function catchUp() {
 function keepInTab() {
   const { project, work, past, future } = state;
   const { id, revision } = project;
-  keep(id, { revision, isSaved: isSaved(), unanswered, work, past, future });
+  keep(id, { revision, isSaved: isStored(), unanswered, work, past, future });
 }
 
 async function save() {
-  if (isSending || isSaved()) return;
+  if (isSending || isStored()) return;
   isSending = true;
   try {
     await send();
     setTrouble("");
   } catch (error) {
-    if (statusOf(error) === 409) await continueInACopy().catch(pause);
+    if (statusOf(error) === 409) await inTurn(continueInACopy).catch(pause);
     else await pause(error);
   }
   isSending = false;
@@ -100,6 +113,7 @@ async function send() {
   update({ project: { ...state.project, ...answer } });
 }
 
+/** In a turn, so that no file is on its way to the project that is left. */
 async function continueInACopy() {
   const copy = await ask("POST", `/copies?token=${copyToken}`);
   forget(state.project.id);
@@ -120,8 +134,9 @@ function complain(error) {
   const title = statusOf(error) === 404 ? DELETED : UNSAVED;
   if (title === trouble) return;
   setTrouble(title);
-  if (title === UNSAVED) fail(title, error);
-  else fail(title, "nothing in this tab is saved until you restore it", undelete, "Restore it");
+  const loss = "nothing in this tab is saved until you restore it";
+  if (title === UNSAVED) fail(title, error, undefined, "", RANKS.danger);
+  else fail(title, loss, undelete, "Restore it", RANKS.danger);
 }
 
 async function undelete() {
@@ -148,5 +163,5 @@ export function startAutosave() {
     () => [label()],
   );
   addEventListener("focus", catchUp);
-  addEventListener("beforeunload", (event) => isSaved() || event.preventDefault());
+  guardLeaving(() => isSaved() && !isTypingIn(document));
 }

@@ -2,8 +2,7 @@
 
 import { ACTIONS, COMMANDS, GROUPS } from "./commands.js";
 import { find, hasIcon, icon, make } from "./dom.js";
-import { state, watch } from "./store.js";
-import { afterTurns } from "./turns.js";
+import { isCorrecting, watch } from "./store.js";
 
 /** @import { Command } from "./commands.js" */
 
@@ -23,16 +22,6 @@ function shortcut({ keys: [key] }) {
 /** @param {Command} command */
 const isEnabled = (command) => !command.isEnabled || Boolean(command.isEnabled());
 
-/** @param {Command} command @param {KeyboardEvent | MouseEvent} event */
-function run(command, event) {
-  // An edit in the middle of a drag would be overwritten by the drop.
-  const attempt = () => isEnabled(command) && !state.livePose && command.run(event);
-  if (command.isEnabled)
-    afterTurns(attempt); // It depends on the work, which may be about to change.
-  else if (command === COMMANDS.back) command.run(event);
-  else attempt();
-}
-
 /** @param {KeyboardEvent} event */
 function commandFor({ key, ctrlKey, metaKey, altKey, shiftKey }) {
   const hasMod = (ctrlKey && !altKey) || metaKey; // Ctrl with Alt is how Windows types brackets.
@@ -48,9 +37,12 @@ function belongsToControl(event) {
   if (target.closest("dialog")) return command !== COMMANDS.export;
   if (command === COMMANDS.export || command === COMMANDS.open) return false;
   if (command === COMMANDS.undo || command === COMMANDS.redo)
-    return Boolean(target.dataset.typing) || target.matches("[type=search]");
+    return target.dataset.typing === "yes" || target.matches("[type=search]");
   if (target.matches("[type=radio], [type=range], select")) return /^(Arrow| )/.test(key);
-  return target.matches("input, textarea") || (key === " " && target.matches("button, summary"));
+  return (
+    target.matches("input, textarea") ||
+    (/^( |Enter)$/.test(key) && target.matches("a, button, summary"))
+  );
 }
 
 function bindKeys() {
@@ -59,7 +51,7 @@ function bindKeys() {
     if (!command) return;
     if (!belongsToControl(event)) {
       event.preventDefault();
-      run(command, event);
+      command.run(event);
     } else if (command === COMMANDS.back && !document.querySelector("dialog[open]")) {
       find("#stage").focus();
     }
@@ -78,20 +70,23 @@ function bindButton(button) {
   if (!button.textContent) button.ariaLabel = command.label;
   if (hasIcon(name) && !button.classList.contains("plain")) button.prepend(icon(name));
   const tip = command.keys.length ? `${command.label} (${shortcut(command)})` : command.label;
-  button.setAttribute(button.closest("#tools") ? "data-tip" : "title", tip);
+  button.title = tip;
   if (release) {
-    button.onpointerdown = (event) => run(command, event);
+    button.onpointerdown = command.run;
     button.addEventListener(
       "keydown",
-      (event) => [" ", "Enter"].includes(event.key) && run(command, event),
+      (event) => [" ", "Enter"].includes(event.key) && command.run(event),
     );
     button.onpointerup = button.onpointerleave = button.onkeyup = button.onblur = release;
   } else {
-    button.onclick = (event) => run(command, event);
+    button.onclick = command.run;
   }
   watch(() => {
     button.disabled = !isEnabled(command);
-    if (command.isOn) button.ariaPressed = String(command.isOn());
+    if (command.isOn)
+      button.ariaPressed = String(
+        button.id === "mask" ? isCorrecting() && !COMMANDS.lasso.isOn?.() : command.isOn(),
+      );
   });
 }
 

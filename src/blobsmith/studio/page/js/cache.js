@@ -18,6 +18,11 @@ export class Cache {
     return value;
   }
 
+  /** @param {(value: Value) => boolean} suits */
+  findLast(suits) {
+    return [...this.#values.values()].findLast(suits);
+  }
+
   /** @param {string} key @param {Value} value */
   set(key, value) {
     this.#values.delete(key);

@@ -8,21 +8,22 @@ import { finishedPicture, paintPicture } from "./picture.js";
 import { isRendering, previewOf } from "./previews.js";
 import { hasAllOutlines, spriteOf } from "./sprites.js";
 import { allThings, state, watch } from "./store.js";
+import { paintBrushes } from "./strokes.js";
 import { stage, surface } from "./viewport.js";
 
 /**
  * Konva sets up the transform; outlines need the canvas's own paths and fill rules.
- * @param {(context: CanvasRenderingContext2D) => void} paint
+ * @param {((context: CanvasRenderingContext2D) => void)[]} painters
  */
-function layerPaintedBy(paint) {
+function layerPaintedBy(...painters) {
   const layer = new Konva.Layer();
   const context = layer.getNativeCanvasElement().getContext("2d");
-  const sceneFunc = () => context && paint(context);
+  const sceneFunc = () => painters.map((paint) => context && paint(context));
   return layer.add(new Konva.Shape({ sceneFunc, listening: false }));
 }
 
 export function startCanvas() {
-  const [picture, marks] = [layerPaintedBy(paintPicture), layerPaintedBy(paintMarks)];
+  const [picture, marks] = [layerPaintedBy(paintPicture), layerPaintedBy(paintMarks, paintBrushes)];
   stage.add(picture.listening(false), marks.add(handles, lightHandle));
   startHandles();
   startLight();
@@ -37,6 +38,6 @@ export function startCanvas() {
   watch(() => {
     marks.batchDraw();
     find("#draft").hidden = Boolean(finishedPicture()) || !previewOf("original");
-    surface.ariaBusy = String(state.requests > 0 || isRendering() || !hasAllOutlines());
+    surface.ariaBusy = String(state.turns > 0 || isRendering() || !hasAllOutlines());
   });
 }

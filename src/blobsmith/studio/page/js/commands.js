@@ -3,17 +3,20 @@
 import * as actions from "./actions.js";
 import { find } from "./dom.js";
 import { bringIn } from "./drops.js";
+import { isUntouched } from "./elements.js";
 import { askWhatToExport } from "./exports.js";
 import { askForFile, askForPhoto } from "./files.js";
-import { shifted } from "./geometry.js";
+import { clamp, shifted } from "./geometry.js";
 import { cancelHandles } from "./handles.js";
 import { cancelAiming } from "./light.js";
 import { togglePerspective } from "./perspective.js";
 import { cancelGesture } from "./pointers.js";
+import { canHealAgain, healAgain } from "./retouching.js";
 import { nextAlternative } from "./selection.js";
-import { chosen, redo, state, undo, update } from "./store.js";
-import { afterTurns } from "./turns.js";
+import { allThings, chosen, engine, isCorrecting, redo, state, undo, update } from "./store.js";
+import { inTurn } from "./turns.js";
 import { fit, zoomBy } from "./viewport.js";
+import { takeMatches } from "./words.js";
 
 /** @import { Mark, Point, Thing, Tool } from "./types.js" */
 /**
@@ -22,7 +25,7 @@ import { fit, zoomBy } from "./viewport.js";
  * @property {string[]} keys As `KeyboardEvent.key` names them. Mod is Ctrl, or ⌘ on a Mac.
  * @property {(event: KeyboardEvent | MouseEvent) => void} run
  * @property {() => void} [release] Makes it last for as long as it is held.
- * @property {() => unknown} [isEnabled]
+ * @property {() => unknown} [isEnabled] For its button. A key runs it regardless.
  * @property {() => boolean} [isOn]
  */
 
@@ -35,27 +38,68 @@ function forTool(tool, label, key) {
 }
 
 /**
+ * It acts in its turn, if it `can` by then.
+ * @param {string} label @param {string[]} keys @param {(event: any) => unknown} act
+ * @param {() => unknown} can @returns {Command}
+ */
+function forWork(label, keys, act, can) {
+  return { label, keys, run: (event) => inTurn(() => can() && act(event)), isEnabled: can };
+}
+
+/**
+ * The tools for masks show the original, where an edit would seem to fail. So it leaves them.
  * @param {string} label @param {string[]} keys
  * @param {(thing: Thing, event: any) => void} act @param {(thing: Thing) => unknown} [suits]
  * @returns {Command}
  */
-function forChosen(label, keys, act, suits = (thing) => !thing.removed) {
+function forChosen(label, keys, act, suits = isShown) {
   const suitable = () => [chosen()].find((thing) => thing && suits(thing));
-  /** @type {Command["run"]} */
-  const run = (event) => {
-    const thing = suitable();
-    if (thing) act(thing, event);
+  const edit = forWork(
+    label,
+    keys,
+    (event) => act(/** @type {Thing} */ (suitable()), event),
+    suitable,
+  );
+  return {
+    ...edit,
+    run: (event) => [isCorrecting() && update({ tool: "select" }), edit.run(event)],
   };
-  return { label, keys, run, isEnabled: suitable };
 }
+
+/**
+ * It takes up a tool at once, also for a thing whose selection is still to come.
+ * @param {string} label @param {string[]} keys @param {Partial<typeof state>} changes
+ * @param {(thing: Thing) => unknown} suits @returns {Command}
+ */
+function forToolOnChosen(label, keys, changes, suits) {
+  const isEnabled = () => [chosen()].some((thing) => thing && suits(thing));
+  return { label, keys, isEnabled, run: () => (state.turns || isEnabled()) && update(changes) };
+}
+
+/** @param {Thing} thing */
+const isShown = (thing) => !thing.removed;
 
 /** @param {Thing} thing */
 const isLifted = (thing) => thing.select;
 
 /** @param {Mark} target @param {string} label @param {string[]} keys */
-function forMark(target, label, ...keys) {
-  return forChosen(label, keys, () => update({ tool: "brush", target }), isLifted);
+const forMark = (target, label, ...keys) =>
+  forToolOnChosen(label, keys, { tool: "brush", target }, isLifted);
+
+/** An engine that draws elements anew has another try for any of them. */
+function hasOtherFills() {
+  const thing = chosen();
+  const things = thing ? [thing] : state.work.things;
+  return things.some((one) => !isUntouched(one) && (one.select || !engine().fills));
 }
+
+const retry = forWork("Heal the last stroke another way", [], healAgain, canHealAgain);
+const refill = forWork(
+  "Try another fill",
+  ["R"],
+  () => actions.tryAnotherFill(chosen()),
+  hasOtherFills,
+);
 
 /** @param {Thing} thing @param {KeyboardEvent} event */
 function nudge(thing, { key, shiftKey, repeat }) {
@@ -64,14 +108,17 @@ function nudge(thing, { key, shiftKey, repeat }) {
   actions.setPose(thing, pose, { kind: "nudge", continues: repeat });
 }
 
+/** @param {number} factor */
+const scaleBrush = (factor) => update({ brushRadius: clamp(factor * state.brushRadius, 2, 100) });
+
 function stepBack() {
   if (cancelGesture() || cancelHandles() || cancelAiming()) return;
-  if (state.tool === "select") afterTurns(() => actions.choose());
+  if (state.tool === "select") inTurn(() => actions.choose());
   else update({ tool: "select" });
 }
 
 /** @param {Thing} thing */
-const placeOf = (thing) => state.work.things.indexOf(thing);
+const placeOf = (thing) => allThings().indexOf(thing);
 
 /** By the headings of the help dialog. @type {Record<string, Record<string, Command>>} */
 export const GROUPS = {
@@ -85,7 +132,17 @@ export const GROUPS = {
     brush: forTool("brush", "Paint the mask", "B"),
     erase: forTool("erase", "Erase the mask", "E"),
     find: { label: "Select by word", keys: ["F"], run: () => find("#find input").focus() },
-    alternative: forChosen("Next outline", ["A"], nextAlternative, (thing) => thing.pick?.select),
+    alternative: {
+      label: "Next outline",
+      keys: ["A"],
+      run: nextAlternative,
+      isEnabled: () => chosen()?.pick?.select,
+    },
+    take: {
+      label: "Take a word’s matches",
+      keys: ["Enter"],
+      run: () => state.tool === "match" && takeMatches(),
+    },
     shadow: forMark("shadow", "Correct its shadow", "S"),
     protect: forMark("protect", "Paint what must not change"),
     sample: forMark("sample", "Paint what its fill may copy from"),
@@ -94,7 +151,6 @@ export const GROUPS = {
   Edit: {
     nudge: forChosen("Nudge; by ten with Shift", Object.keys(ARROWS), nudge),
     remove: forChosen("Remove", ["Delete", "Backspace"], actions.remove),
-    heal: forTool("heal", "Healing brush", "J"),
     duplicate: forChosen("Duplicate", ["Mod+D"], actions.duplicate),
     flip: forChosen("Flip", ["W"], actions.flip),
     perspective: {
@@ -105,29 +161,19 @@ export const GROUPS = {
     },
     plate: forChosen("Fill from a second shot", [], actions.askForPlate, isLifted),
     add: { label: "Add a picture", keys: ["N"], run: () => askForFile((file) => bringIn([file])) },
-    replace: forChosen(
-      "Replace with a picture",
-      ["P"],
-      (thing) => askForFile((file) => actions.replace(file, thing)),
-      () => true,
-    ),
-    restore: forChosen(
+    replace: forChosen("Replace with a picture", ["P"], actions.askForReplacement, () => true),
+    "put-back": forChosen(
       "Put back",
       ["U"],
       actions.putBack,
-      (one) => one.select && placeOf(one) >= 0,
+      (one) => one.select && one !== state.work.draft,
     ),
-    refill: {
-      label: "Try another fill",
-      keys: ["R"],
-      run: () => actions.tryAnotherFill(chosen()),
-      isEnabled: () => state.work.things.length,
-    },
+    behind: forToolOnChosen("Put it behind a thing", [], { tool: "behind" }, isShown),
     forward: forChosen(
       "Bring forward",
       ["]"],
       (thing) => actions.restack(thing, 1),
-      (thing) => !thing.removed && placeOf(thing) < state.work.things.length - 1,
+      (thing) => !thing.removed && placeOf(thing) < allThings().length - 1,
     ),
     backward: forChosen(
       "Send backward",
@@ -135,13 +181,20 @@ export const GROUPS = {
       (thing) => actions.restack(thing, -1),
       (thing) => !thing.removed && placeOf(thing) > 0,
     ),
-    undo: { label: "Undo", keys: ["Mod+Z"], run: undo, isEnabled: () => state.past.length },
-    redo: {
-      label: "Redo",
-      keys: ["Mod+Shift+Z", "Mod+Y"],
-      run: redo,
-      isEnabled: () => state.future.length,
+    undo: forWork("Undo", ["Mod+Z"], undo, () => state.past.length || state.turns),
+    redo: forWork("Redo", ["Mod+Shift+Z", "Mod+Y"], redo, () => state.future.length),
+  },
+  Mend: {
+    heal: forTool("heal", "Healing brush", "J"),
+    clone: forTool("clone", "Clone stamp", "K"),
+    restore: forTool("restore", "Paint the original back", "Y"),
+    refill: {
+      ...refill,
+      run: (event) => (state.tool === "heal" && "key" in event ? retry : refill).run(event),
     },
+    retry,
+    smaller: { label: "Smaller brush", keys: [","], run: () => scaleBrush(0.8) },
+    larger: { label: "Larger brush", keys: ["."], run: () => scaleBrush(1.25) },
   },
   View: {
     compare: {
@@ -180,17 +233,19 @@ export const GROUPS = {
   },
 };
 
-/** The commands that have a button beside the chosen element, and its text. */
+/** The commands that have a button for the chosen element while they can act, and its text. */
 export const ACTIONS = {
-  alternative: "Next outline",
-  shadow: "Its shadow…",
-  forward: "Bring forward",
-  backward: "Send backward",
+  remove: "Remove",
+  "put-back": "Put back",
+  refill: "Try another fill",
+  replace: "Replace…",
   duplicate: "Duplicate",
   flip: "Flip",
-  replace: "Replace…",
-  restore: "Put back",
-  remove: "Remove",
+  behind: "Put behind…",
+  forward: "Bring forward",
+  backward: "Send backward",
+  alternative: "Next outline",
+  shadow: "Its shadow…",
 };
 
 /** @type {Record<string, Command>} */

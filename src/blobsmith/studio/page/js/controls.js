@@ -34,7 +34,15 @@ const FIELDS = {
     actsOn.set(bar, acts_on);
     return [bar];
   },
-  slider: (one) => [labelled(one, "inline", one.label, numeric(one, "range"))],
+  slider: (one) => [
+    labelled(
+      one,
+      "inline",
+      one.label,
+      numeric(one, "range"),
+      make("output", { ariaHidden: "true" }),
+    ),
+  ],
   number: (one) => [labelled(one, "number", one.label, numeric(one, "number"))],
   interval: (one) =>
     ["from", "to"].flatMap((word, end) =>

@@ -40,7 +40,7 @@ export function icon(name) {
   return svg;
 }
 
-/** @param {string} name @param {string} label @param {() => void} onclick */
+/** @param {string} name @param {string} label @param {(click: MouseEvent) => unknown} onclick */
 export function iconButton(name, label, onclick) {
   return make(
     "button",
@@ -50,7 +50,7 @@ export function iconButton(name, label, onclick) {
 }
 
 /**
- * Show values in a form's fields of the same names, except in one that is being typed in.
+ * Show values in a form's fields of the same names, except in one that holds newer input.
  * @param {HTMLFormElement} form @param {Record<string, unknown>} values
  */
 export function fill(form, values) {
@@ -64,25 +64,52 @@ export function fill(form, values) {
       !(field instanceof HTMLElement && field.dataset.typing)
     ) {
       field.value = String(value);
+      showValue(field);
     }
   }
 }
 
+/** A slider's is written beside it. @param {object} field */
+function showValue(field) {
+  if (field instanceof HTMLInputElement && field.type === "range")
+    field.nextElementSibling?.replaceChildren(field.value);
+}
+
+/** Whether a field holds input that nothing has been told of. @param {ParentNode} parent */
+export const isTypingIn = (parent) => Boolean(parent.querySelector("[data-typing=yes]"));
+
 /**
  * Listen for new values in a form's fields. Afterwards, `show` makes them agree with the state.
+ * Esc gives up what is being typed.
  * @param {HTMLFormElement} form @param {(name: string, value: any) => unknown} listener
  * @param {() => void} show
  */
 export function onFieldChange(form, listener, show) {
-  form.addEventListener("submit", (event) => event.preventDefault());
-  for (const type of ["input", "change", "focusout"]) {
-    form.addEventListener(type, async (event) => {
-      const field = /** @type {HTMLInputElement} */ (event.target);
-      field.dataset.typing = type === "input" ? "yes" : "";
-      if (type === "change" && (field.value.trim() || !field.required))
+  /** @param {HTMLInputElement} field @param {string} stage */
+  function leave(field, stage) {
+    if (field.dataset.typing !== stage) return;
+    field.dataset.typing = "";
+    show();
+  }
+  /** @type {Record<string, (field: HTMLInputElement, event: any) => unknown>} */
+  const reactions = {
+    submit: (_, event) => event.preventDefault(),
+    input(field) {
+      field.dataset.typing = "yes";
+      showValue(field);
+    },
+    async change(field) {
+      if (field.dataset.typing !== "yes") return;
+      field.dataset.typing = "told";
+      if (field.value.trim() || !field.required)
         await listener(field.name, field.type === "checkbox" ? field.checked : nearestValid(field));
-      if (type !== "input") show();
-    });
+      leave(field, "told");
+    },
+    keydown: (field, { key }) => key === "Escape" && leave(field, "yes"),
+    focusout: (field) => leave(field, "yes"),
+  };
+  for (const [type, react] of Object.entries(reactions)) {
+    form.addEventListener(type, (event) => react(/** @type {any} */ (event.target), event));
   }
 }
 

@@ -6,17 +6,18 @@ import { state } from "./store.js";
 const SIDE = 384;
 const RIM = 3; // In its own pixels. A thing's fringe must not spread.
 
-/** @type {WeakMap<HTMLImageElement, Map<string, HTMLCanvasElement>>} */
+/** @typedef {HTMLImageElement | HTMLCanvasElement} Picture */
+/** @type {WeakMap<Picture, Map<string, HTMLCanvasElement>>} */
 const drafts = new WeakMap();
 
-/** @param {HTMLImageElement} picture @param {string} key Names the hole. @param {Path2D} hole */
+/** @param {Picture} picture @param {string} key Names the hole. @param {Path2D} hole */
 export function draftFill(picture, key, hole) {
   const known = drafts.get(picture) ?? new Map();
   drafts.set(picture, known.set(key, known.get(key) ?? filled(picture, hole)));
   return /** @type {HTMLCanvasElement} */ (known.get(key));
 }
 
-/** It is transparent outside the hole. @param {HTMLImageElement} picture @param {Path2D} hole */
+/** It is transparent outside the hole. @param {Picture} picture @param {Path2D} hole */
 function filled(picture, hole) {
   const { width, height } = state.project;
   const scale = SIDE / Math.max(picture.width, picture.height);

@@ -1,6 +1,6 @@
 // In the editor, a picture dropped on an element replaces it, and is otherwise added.
 
-import { add, replace } from "./actions.js";
+import { bringPicture } from "./actions.js";
 import { find } from "./dom.js";
 import { isProject, onFilesArriving, open } from "./files.js";
 import { rounded } from "./geometry.js";
@@ -9,22 +9,25 @@ import { inPhoto, keptOnPhoto, middle, onScreen } from "./viewport.js";
 
 const APART = 40; // On the screen.
 
-/** @param {DragEvent} event */
-const target = (event) => (event.shiftKey ? undefined : graspedAt(inPhoto(onScreen(event))));
+/** What a drop would replace, by the time that it is asked. @param {DragEvent} [drop] */
+function targetOf(drop) {
+  const point = drop && !drop.shiftKey && inPhoto(onScreen(drop));
+  return () => (point ? graspedAt(point) : undefined);
+}
 
 /** Further pictures are added beside the first. @param {File[]} files @param {DragEvent} [drop] */
 export function bringIn(files, drop) {
   if (files.some(isProject)) return open(files);
-  const [old, [x, y]] = [drop && target(drop), drop ? onScreen(drop) : middle()];
+  const [x, y] = drop ? onScreen(drop) : middle();
   for (const [index, file] of files.entries()) {
-    if (old && !index) replace(file, old);
-    else add(file, rounded(keptOnPhoto(inPhoto([x + APART * index, y + APART * index]))));
+    const to = rounded(keptOnPhoto(inPhoto([x + APART * index, y + APART * index])));
+    bringPicture(file, targetOf(index ? undefined : drop), to);
   }
 }
 
 export function startDrops() {
   onFilesArriving(bringIn, (hover) => {
-    const old = hover && target(hover);
+    const old = targetOf(hover)();
     find("#drop").hidden = !hover;
     find("#drop p").textContent = old ? `Drop to replace “${old.id}”` : "Drop to add it here";
   });

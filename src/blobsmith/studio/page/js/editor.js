@@ -4,20 +4,25 @@ import { startAdvice } from "./advice.js";
 import { restore, startAutosave } from "./autosave.js";
 import { startBindings } from "./bindings.js";
 import { startCanvas } from "./canvas.js";
-import { startCard } from "./card.js";
+import { find } from "./dom.js";
 import { startDrops } from "./drops.js";
 import { startExports } from "./exports.js";
 import { startFills } from "./fills.js";
-import { startHints } from "./hints.js";
 import { startList } from "./list.js";
 import { startMasks } from "./masks.js";
+import { startNeighbours } from "./neighbours.js";
 import { startPanel } from "./panel.js";
 import { startPointers } from "./pointers.js";
 import { startPreviews } from "./previews.js";
+import { startRetouching } from "./retouching.js";
 import { embed } from "./selection.js";
 import { startSprites } from "./sprites.js";
 import { note } from "./status.js";
 import { update } from "./store.js";
+import { startTitle } from "./title.js";
+import { startTool } from "./tool.js";
+import { startTurns } from "./turns.js";
+import { startUpgrade } from "./upgrade.js";
 import { startViewport } from "./viewport.js";
 import { startWords } from "./words.js";
 
@@ -25,11 +30,13 @@ import { startWords } from "./words.js";
 
 /** @param {Project} project @param {Engine[]} engines */
 export function startEditor(project, engines) {
+  find("#side").append(find("#notices")); // There they cover nothing.
   update({ engines });
-  if (!project.revision) project.notes.forEach(note);
+  if (!project.revision) note(...project.notes);
   restore(project);
   embed();
 
+  startTurns();
   startAutosave();
   startSprites();
   startPreviews();
@@ -43,8 +50,11 @@ export function startEditor(project, engines) {
   startWords();
   startMasks();
   startFills();
+  startNeighbours();
+  startRetouching();
+  startUpgrade();
   startAdvice();
-  startCard();
-  startHints();
+  startTitle();
+  startTool();
   startExports();
 }

@@ -22,7 +22,7 @@ export function newThing(id, known) {
 }
 
 /** What is sent of the work. @param {Pick<Work, "things"> & Partial<Work>} work @returns {Doc} */
-export function toDocument({ things, draft, chosenId, ...settings }) {
+export function toDocument({ things, draft, draftPlace, chosenId, ...settings }) {
   const elements = things.map(({ id, select, copy_of, steps, pose, removed, options }) => {
     return { id, select, copy_of, steps, pose, removed, options };
   });

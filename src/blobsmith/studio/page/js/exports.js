@@ -5,7 +5,7 @@ import { find, make } from "./dom.js";
 import { toDocument } from "./elements.js";
 import { dismiss, during, fail, note } from "./status.js";
 import { state } from "./store.js";
-import { afterTurns } from "./turns.js";
+import { inTurn } from "./turns.js";
 import { surface } from "./viewport.js";
 
 const FAILURE = "The export failed";
@@ -24,8 +24,8 @@ export const askWhatToExport = () => {
 /** @param {Record<string, unknown>} choice */
 async function download(choice) {
   dismiss(FAILURE);
-  await during("Exporting", async () => afterTurns(() => {}));
-  const request = { ...choice, document: toDocument(state.work) };
+  const document = await during("Exporting", () => inTurn(() => toDocument(state.work)));
+  const request = { ...choice, document };
   const controller = new AbortController();
   const { signal } = controller;
   const cancel = () => controller.abort();
@@ -36,7 +36,7 @@ async function download(choice) {
     const href = await during("Downloading", () => localCopy(result.url, signal), cancel);
     make("a", { href, download: result.name }).click();
     setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MILLISECONDS);
-    notes.forEach(note);
+    note(...notes);
   } catch (error) {
     if (!signal.aborted) fail(FAILURE, error, () => download(choice));
   }

@@ -1,7 +1,8 @@
 // Files come in by a dialog, a drop or a paste.
 
 import { call } from "./api.js";
-import { during, fail } from "./status.js";
+import { leaveFor } from "./leaving.js";
+import { dismiss, during, fail, failToo } from "./status.js";
 
 const PICTURES = "image/*,.tif,.tiff,.heic,.heif,.avif";
 const FAILURE = "The file could not be opened";
@@ -23,26 +24,31 @@ export const askForPhoto = () => askForFile((file) => open([file]), `${PICTURES}
 /**
  * Each file becomes a project, and several are then listed. Without any, the example opens.
  * If one fails, the rest are still taken, and the page stays to say why.
- * Resolves to true in that case.
+ * Resolves to whether it stays.
  * @param {(File | undefined)[]} [files]
  */
 export async function open(files = [undefined]) {
   if (isOpening) return false;
   isOpening = true;
+  dismiss(FAILURE);
   const ids = [];
   for (const file of files) {
     const path = file ? `?name=${encodeURIComponent(file.name)}` : "/example";
     try {
       ids.push((await during("Opening", () => call("POST", path, file))).id);
     } catch (error) {
-      fail(FAILURE, error);
+      failToo(FAILURE, error);
     }
   }
-  const stays = ids.length < files.length;
-  if (stays) isOpening = false;
-  else location.assign(ids.length > 1 ? "/" : `?project=${ids[0]}`);
-  return stays;
+  const haveAll = ids.length === files.length;
+  if (haveAll && leaveFor(ids.length > 1 ? "/" : `?project=${ids[0]}`)) return false;
+  isOpening = false;
+  if (haveAll) await Promise.allSettled(ids.map(erase)); // The user has chosen to stay.
+  return true;
 }
+
+/** @param {string} id */
+const erase = (id) => call("DELETE", `/${id}`).then(() => call("DELETE", `/deleted/${id}`));
 
 /**
  * @param {(files: File[], drop?: DragEvent) => void} take

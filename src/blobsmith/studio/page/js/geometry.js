@@ -48,6 +48,15 @@ export const cornersOf = ([x0, y0, x1, y1]) => [
   [x0, y1 - 1],
 ];
 
+/** @param {Box} first @param {Box} second */
+export const meets = (first, second) => boxOverlap(first, second) > 0;
+
+/** @type {(box: Box, margin: number) => Box} */
+export const grown = ([x0, y0, x1, y1], by) => [x0 - by, y0 - by, x1 + by, y1 + by];
+
+/** @type {(box: Box, offset: Point) => Box} */
+export const shiftedBox = ([x0, y0, x1, y1], [dx, dy]) => [x0 + dx, y0 + dy, x1 + dx, y1 + dy];
+
 /** Intersection over union. @param {Box} first @param {Box} second */
 export function boxOverlap(first, second) {
   /** @param {number[]} box */

@@ -1,17 +1,24 @@
 // What a press and a drag mean with each tool. Points are in the photo's pixels.
 
-import { allowed, choose, heal, setPose } from "./actions.js";
+import { allowed, choose, lift, setPose } from "./actions.js";
 import { boxBetween, cornersOf, round, rounded } from "./geometry.js";
 import { dragged } from "./perspective.js";
-import { correct, selectAt, selectDrawn, selectInBox } from "./selection.js";
+import { awaitsSource, brushAt, retouch, setSource, takesSource } from "./retouching.js";
+import {
+  correct,
+  selectAt,
+  selectDrawn,
+  selectInBox,
+  selectToDrag,
+  selectWhatHides,
+} from "./selection.js";
 import { atRest, isNear, thingAt, thingFrom } from "./sprites.js";
-import { note } from "./status.js";
-import { chosen, state, update } from "./store.js";
-import { afterTurns } from "./turns.js";
+import { amend, chosen, state, update } from "./store.js";
+import { holdTurn } from "./turns.js";
 import { isOnPhoto, keptOnPhoto } from "./viewport.js";
 import { toggleMatchAt } from "./words.js";
 
-/** @import { Point, Pose, Stroke, Thing, Tool } from "./types.js" */
+/** @import { Point, Stroke, Tool } from "./types.js" */
 /**
  * A gesture ends in exactly one of `click`, `drop` and `cancel`.
  * @typedef {object} Gesture
@@ -27,25 +34,39 @@ export function graspedAt(point) {
   return thingAt(point) ?? (thing && isNear(thing, point) ? thing : undefined);
 }
 
-/** A thing can be dragged at once: it joins the pointer when its mask comes. @param {Point} start */
+/** A thing can be dragged at once: it joins the pointer when its turn comes. @param {Point} start @returns {Gesture} */
 function moving(start) {
-  const grasped = graspedAt(start);
-  /** @type {Promise<Thing | undefined> | undefined} */
-  let held;
-  /** @param {Point} point @param {(thing: Thing, pose: Pose) => void} then */
-  async function carry([x, y], then) {
-    if (!held && grasped) choose(grasped);
-    held ??= grasped ? Promise.resolve(grasped) : selectAt(start);
-    const thing = await held;
-    if (!thing || thing.removed || thing !== chosen()) update({ livePose: null });
-    else then(thing, dragged(thing, [x - start[0], y - start[1]]));
+  let [pointer, follow] = [start, () => {}];
+  /** @type {((isDropped: boolean) => void) | undefined} */
+  let end;
+
+  /** @param {Promise<boolean>} outcome */
+  async function carry(outcome) {
+    const grasped = graspedAt(start);
+    const thing = grasped ? choose(grasped) : await selectToDrag(start);
+    if (!thing || thing.removed) return;
+    const { things } = state.work;
+    const pose = () => dragged(thing, [pointer[0] - start[0], pointer[1] - start[1]]);
+    lift(thing);
+    follow = () => update({ livePose: allowed(thing, pose()) });
+    follow();
+    if (await outcome) setPose(thing, pose());
+    else amend({ things });
+    update({ livePose: null });
   }
-  return /** @satisfies {Gesture} */ ({
+
+  /** @param {Point} point */
+  function drag(point) {
+    pointer = point;
+    end ??= holdTurn(carry);
+    follow();
+  }
+  return {
     click: () => selectAt(start),
-    drag: (point) => carry(point, (thing, pose) => update({ livePose: allowed(thing, pose) })),
-    drop: (point) => carry(point, setPose),
-    cancel: () => held?.then(() => update({ livePose: null })),
-  });
+    drag,
+    drop: (point) => [drag(point), end?.(true)],
+    cancel: () => end?.(false),
+  };
 }
 
 /** @param {Point} start @param {Point} end */
@@ -53,16 +74,16 @@ const boxOnPhoto = (start, end) => boxBetween(keptOnPhoto(start), keptOnPhoto(en
 
 /**
  * @param {(point: Point) => Point[]} cornersAt
- * @param {(corners: Point[]) => Promise<unknown>} finish Gives the thing, if it selects a new one.
- * @returns {Gesture}
+ * @param {(corners: Point[]) => Promise<unknown>} finish @returns {Gesture}
  */
 function outlining(cornersAt, finish) {
   return {
     drag: (point) => update({ liveArea: cornersAt(point) }),
     async drop(point) {
       const corners = cornersAt(point);
-      const found = corners.length > 2 && (await finish(corners));
-      update({ liveArea: null, ...(Boolean(found) && { tool: "select" }) });
+      update({ liveArea: corners });
+      if (corners.length > 2) await finish(corners);
+      if (state.liveArea === corners) update({ liveArea: null });
     },
     cancel: () => update({ liveArea: null }),
   };
@@ -80,35 +101,57 @@ function lassoFrom(start) {
   };
 }
 
-/** @param {PointerEvent} event @returns {(corners: Point[]) => Promise<unknown>} */
-function takingArea({ shiftKey, altKey }) {
-  const take = shiftKey || altKey || state.target !== "element" ? correct : selectDrawn;
-  return (corners) => take({ corners, erase: altKey });
+/** A tool that is done gives way at once, and not when its answer comes. @template T @param {T} turn */
+function finishing(turn) {
+  update({ tool: "select" });
+  return turn;
 }
 
-/** @type {(start: Point, erase: boolean, apply?: (stroke: Stroke) => unknown) => Gesture} */
-function brushing(start, erase, apply = correct) {
+/** @param {PointerEvent} event @returns {(corners: Point[]) => Promise<unknown>} */
+function takingArea({ shiftKey, altKey: erase }) {
+  return shiftKey || erase || state.target !== "element"
+    ? (corners) => correct(() => ({ corners, erase }))
+    : (corners) => finishing(selectDrawn({ corners, erase }));
+}
+
+/**
+ * @param {Point} start @param {Pick<Stroke, "erase" | "brush">} kind
+ * @param {(stroke: Stroke) => Promise<unknown>} apply @returns {Gesture}
+ */
+function brushing(start, kind, apply) {
+  const radius = round(state.brushRadius / state.zoom, 2);
   /** @type {Stroke} */
-  const stroke = {
-    points: [rounded(start)],
-    radius: round(state.brushRadius / state.zoom, 2),
-    erase,
-  };
+  const stroke = { points: [rounded(start)], radius, ...kind };
   update({ liveStrokes: [...state.liveStrokes, stroke] });
   const cancel = () => update({ liveStrokes: state.liveStrokes.filter((one) => one !== stroke) });
-  const finish = () => Promise.resolve(apply(stroke)).then(cancel);
-  /** @param {Point} point */
-  function drag(point) {
+  const finish = () => apply(stroke).then(cancel);
+  /** @param {Point} point @param {number} spacing */
+  function extend(point, spacing) {
     const [x, y] = stroke.points.at(-1) ?? start;
-    if (Math.hypot(point[0] - x, point[1] - y) > stroke.radius / 4)
-      stroke.points.push(rounded(point));
+    if (Math.hypot(point[0] - x, point[1] - y) > spacing) stroke.points.push(rounded(point));
   }
-  return { drag, cancel, click: finish, drop: finish };
+  return {
+    drag: (point) => extend(point, radius / 4),
+    drop: (point) => [extend(point, 1), finish()],
+    click: finish,
+    cancel,
+  };
+}
+
+/** @param {Point} start @param {boolean} erase */
+const masking = (start, erase) => brushing(start, { erase }, (stroke) => correct(() => stroke));
+
+/** @param {Point} start @param {PointerEvent} event @returns {Gesture} */
+function retouching(start, { altKey }) {
+  if (takesSource() && (altKey || awaitsSource())) return { click: () => setSource(start) };
+  const brush = brushAt(start);
+  return brushing(start, { erase: false, brush }, (stroke) => retouch(stroke, brush));
 }
 
 /** @param {Point} point @param {boolean} erase @returns {Gesture} */
-function correcting(point, erase) {
-  return { click: () => isOnPhoto(point) && correct({ at: rounded(point), erase }) };
+function correcting(point, erase, meant = (/** @type {Point} */ same) => same) {
+  const correction = () => ({ at: rounded(keptOnPhoto(meant(point))), erase });
+  return { click: () => isOnPhoto(point) && correct(correction) };
 }
 
 /** A click on a moved element is meant for the same spot in the original. @param {Point} point */
@@ -118,33 +161,24 @@ function inOriginal(point) {
   return isNear(thing, point) || !thingFrom(point) ? atRest(thing, point) : point;
 }
 
-/** A stroke on a moved element is meant for the same spot in the original. @param {Stroke} stroke */
-function healAsShown(stroke) {
-  const thing = thingAt(stroke.points[0]);
-  if (!thing) return heal(stroke);
-  if (!thing.select || thing.steps.length)
-    return note("only the photo can be healed, not what was added to it");
-  const points = stroke.points.map((point) => rounded(atRest(thing, point)));
-  heal({ ...stroke, points, radius: round(stroke.radius / Math.min(...thing.pose.scale), 2) });
-}
-
 /** @type {Record<Exclude<Tool, "pan">, (start: Point, event: PointerEvent) => Gesture>} */
 export const GESTURES = {
   select: (start, { shiftKey, altKey }) =>
-    shiftKey || altKey ? correcting(inOriginal(start), altKey) : moving(start),
+    shiftKey || altKey ? correcting(start, altKey, inOriginal) : moving(start),
   box: (start) =>
-    outlining(rectangleFrom(start), (corners) => selectInBox(boxBetween(corners[0], corners[2]))),
+    outlining(rectangleFrom(start), ([first, , last]) =>
+      finishing(selectInBox(boxBetween(first, last))),
+    ),
   lasso: (start, event) => outlining(lassoFrom(start), takingArea(event)),
   rectangle: (start, event) => outlining(rectangleFrom(start), takingArea(event)),
   include: (start, { altKey }) => correcting(start, altKey),
   exclude: (start) => correcting(start, true),
-  brush: (start, { altKey }) => brushing(start, altKey),
-  erase: (start) => brushing(start, true),
-  heal: (start) =>
-    brushing(
-      start,
-      false,
-      (stroke) => stroke.points.some(isOnPhoto) && afterTurns(() => healAsShown(stroke)),
-    ),
+  brush: (start, { altKey }) => masking(start, altKey),
+  erase: (start) => masking(start, true),
+  heal: retouching,
+  clone: retouching,
+  restore: retouching,
+  refill: retouching,
   match: (start) => ({ click: () => toggleMatchAt(start) }),
+  behind: (start) => ({ click: () => finishing(selectWhatHides(start)) }),
 };

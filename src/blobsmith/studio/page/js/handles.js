@@ -1,11 +1,11 @@
 // The chosen element's blob, and the handles that resize and turn it.
 
 import { setPose } from "./actions.js";
-import { reach } from "./geometry.js";
+import { boxAround, cornersOf, mapped, matrixOf, reach } from "./geometry.js";
 import { ACCENT } from "./overlay.js";
 import { spriteOf } from "./sprites.js";
-import { chosen, isCorrecting, state, update, watch } from "./store.js";
-import { keptOnPhoto } from "./viewport.js";
+import { chosen, isCorrecting, isRetouching, state, update, watch } from "./store.js";
+import { holdTurn } from "./turns.js";
 
 /** @import { Pose } from "./types.js" */
 
@@ -56,7 +56,7 @@ function poseOfFrame() {
 function follow() {
   const thing = chosen();
   const sprite = thing && !thing.removed && spriteOf(thing);
-  handles.visible(Boolean(sprite) && !state.comparing && !isCorrecting());
+  handles.visible(Boolean(sprite) && !state.comparing && !isCorrecting() && !isRetouching());
   if (!sprite) return;
   const [x, y, radiusX, radiusY, rotation] = sprite.blob;
   const { by, scale, rotate, flip } = state.livePose ?? thing.pose;
@@ -67,26 +67,40 @@ function follow() {
 
   // A blob may reach far beyond the photo, where its handles would be out of view.
   const [dx, dy] = reach(sprite.blob);
-  const [[x0, y0], [x1, y1]] = [keptOnPhoto([x - dx, y - dy]), keptOnPhoto([x + dx, y + dy])];
+  const back = matrixOf({ by, scale, rotate, flip: undefined }, sprite.blob).inverse();
+  const photo = cornersOf([0, 0, state.project.width, state.project.height]);
+  const [left, top, right, bottom] = boxAround(photo.map((corner) => mapped(corner, back)));
+  const [x0, y0] = [Math.max(x - dx, left), Math.max(y - dy, top)];
+  const [x1, y1] = [Math.min(x + dx, right), Math.min(y + dy, bottom)];
   frame.setAttrs({ ...pose, offsetX: x - x0, offsetY: y - y0, width: x1 - x0, height: y1 - y0 });
   const narrowest = state.zoom * Math.min(frame.width() * scale[0], frame.height() * scale[1]);
   transformer.enabledAnchors(narrowest < ROOM_FOR_SIDES ? CORNERS : [...CORNERS, ...SIDES]);
-  transformer.visible(state.tool === "select" && !state.panning && !state.livePose);
+  // While a turn is to come, they might belong to a thing or a pose that is about to change.
+  const areUsable = state.tool === "select" && !state.panning && !state.turns;
+  transformer.visible(areUsable).listening(areUsable);
 }
+
+/** @type {(pose: Pose | null) => void} */
+let end = () => {};
 
 /** Returns whether a handle was held. */
 export function cancelHandles() {
   if (!transformer.isTransforming()) return false;
-  update({ livePose: null });
+  end(null);
   transformer.stopTransform();
   return true;
 }
 
 export function startHandles() {
-  transformer.on("transform", () => update({ livePose: poseOfFrame() }));
-  transformer.on("transformend", () => {
+  transformer.on("transformstart", () => {
     const thing = chosen();
-    if (thing && state.livePose) setPose(thing, state.livePose);
+    end = holdTurn(async (outcome) => {
+      const pose = await outcome;
+      if (thing && pose) setPose(thing, pose);
+      update({ livePose: null });
+    });
   });
+  transformer.on("transform", () => update({ livePose: poseOfFrame() }));
+  transformer.on("transformend", () => end(state.livePose));
   watch(follow);
 }

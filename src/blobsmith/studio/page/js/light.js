@@ -5,7 +5,8 @@ import { call } from "./api.js";
 import { Cache } from "./cache.js";
 import { toDocument } from "./elements.js";
 import { clamp, round } from "./geometry.js";
-import { chosen, engine, state, update, watch } from "./store.js";
+import { chosen, engine, latest, state, update, watch } from "./store.js";
+import { holdTurn } from "./turns.js";
 import { inPhoto, stage } from "./viewport.js";
 
 /** @import { Point } from "./types.js" */
@@ -71,20 +72,27 @@ function drag() {
   update({ liveLight: [round(direction, 1), round(clamp(elevation, LOWEST, 90), 1)] });
 }
 
+/** @type {(light: Point | null) => void} */
+let end = () => {};
+
 /** Returns whether the handle was held. */
 export function cancelAiming() {
   const wasHeld = tip.isDragging();
-  update({ liveLight: null });
+  end(null);
   tip.stopDrag();
   return wasHeld;
 }
 
 export function startLight() {
-  tip.on("dragmove", drag);
-  tip.on("dragend", () => {
-    const [thing, light] = [chosen(), state.liveLight];
-    if (thing && light) setOptions(thing, { light, shadow: "cast" });
-    update({ liveLight: null });
+  tip.on("dragstart", () => {
+    const id = state.work.chosenId;
+    end = holdTurn(async (outcome) => {
+      const [light, thing] = [await outcome, latest({ id })];
+      if (thing && light) setOptions(thing, { light, shadow: "cast" });
+      update({ liveLight: null });
+    });
   });
+  tip.on("dragmove", drag);
+  tip.on("dragend", () => end(state.liveLight));
   watch(follow);
 }

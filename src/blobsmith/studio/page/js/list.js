@@ -4,8 +4,8 @@ import { choose } from "./actions.js";
 import { find, make } from "./dom.js";
 import { stateOf } from "./elements.js";
 import { spriteOf } from "./sprites.js";
-import { allThings, chosen, latest, state, watch } from "./store.js";
-import { afterTurns } from "./turns.js";
+import { allThings, chosen, commit, latest, state, watch } from "./store.js";
+import { inTurn } from "./turns.js";
 
 /** @import { Thing } from "./types.js" */
 
@@ -38,7 +38,7 @@ function describe(button, thing) {
   );
   button.className = thing.removed ? "removed" : "";
   button.ariaPressed = String(thing === chosen());
-  button.onclick = () => afterTurns(() => choose(latest(thing)));
+  button.onclick = () => inTurn(() => choose(latest(thing)));
 }
 
 /** Rows are reused, because replacing one would lose its focus, or a click under way. */
@@ -53,6 +53,14 @@ function show() {
   }
 }
 
+function showRetouches() {
+  const { length } = state.work.retouches;
+  find("#retouches").hidden = !length;
+  find("#retouches span").textContent = length === 1 ? "1 retouch" : `${length} retouches`;
+}
+
 export function startList() {
+  find("#retouches button").onclick = () => inTurn(() => commit({ retouches: [] }));
+  watch(showRetouches, () => [state.work.retouches]);
   watch(show, () => [state.work, ...allThings().map(spriteOf)]);
 }

@@ -4,8 +4,9 @@ import { putCorrected } from "./actions.js";
 import { call } from "./api.js";
 import { Cache } from "./cache.js";
 import { previewOf } from "./previews.js";
+import { covers, originOf } from "./sprites.js";
 import { note } from "./status.js";
-import { chosen, isCorrecting, latest, state, update, watch } from "./store.js";
+import { chosen, isCorrecting, state, update, watch } from "./store.js";
 
 /** @import { Correction, Mark, Thing } from "./types.js" */
 
@@ -14,6 +15,8 @@ const OPTIONS = /** @type {const} */ ({
   protect: "protect",
   sample: "sample",
 });
+
+const CLICKS = /** @type {const} */ (["shadow_at", "front_at", "back_at", "along_at"]);
 
 /** Empty while it is asked for. @type {Cache<Path2D>} */
 const outlines = new Cache(() => 24);
@@ -37,17 +40,27 @@ export const outlineOf = (thing, mark) => outlines.get(JSON.stringify(requestFor
 export async function correctMark(before, mark, correction) {
   const request = requestFor(before, mark);
   const marked = await ask({ ...request, corrections: [...request.corrections, correction] });
-  const now = latest(before);
-  if (!now) return;
-  const options = { ...now.options, [OPTIONS[mark]]: marked.file ?? undefined };
+  const options = { ...before.options, [OPTIONS[mark]]: marked.file ?? undefined };
   if (mark === "shadow") {
     delete options.shadow_at;
     if (!marked.file) options.shadow = "keep";
     else if (options.shadow === "keep") options.shadow = "auto";
   }
-  const thing = { ...now, options };
+  const thing = { ...before, options };
   outlines.set(JSON.stringify(requestFor(thing, mark)), new Path2D(marked.outline));
   putCorrected(thing);
+}
+
+/** Without the corrections that its mask has grown over. @param {Thing} thing */
+export async function optionsAfter(thing) {
+  const [options, origin] = [{ ...thing.options }, originOf(thing)];
+  for (const name of CLICKS) {
+    const beside = options[name]?.filter((click) => !(origin && covers(origin, click)));
+    options[name] = beside?.length ? beside : undefined;
+  }
+  if (options.shadow_mask && !(await ask(requestFor(thing, "shadow"))).file)
+    delete options.shadow_mask;
+  return options;
 }
 
 /** Unasked, the shadow waits for the plate, whose render finds it anyway. */
@@ -68,7 +81,7 @@ async function fetchWanted() {
 export function startMasks() {
   watch(fetchWanted);
   watch(() => {
-    if (state.target !== "element" && !(isCorrecting() && chosen()?.select))
-      update({ target: "element" });
+    const mayHaveMarks = isCorrecting() && (state.turns || chosen()?.select);
+    if (state.target !== "element" && !mayHaveMarks) update({ target: "element" });
   });
 }

@@ -7,6 +7,7 @@ import { stateOf } from "./elements.js";
 import { round } from "./geometry.js";
 import { spriteOf } from "./sprites.js";
 import { chosen, commit, engine, state, watch } from "./store.js";
+import { inTurn } from "./turns.js";
 
 const thingForm = find("#chosen", HTMLFormElement);
 const engineForm = find("#engine", HTMLFormElement);
@@ -60,7 +61,7 @@ function changeChosen(name, value) {
 
 function layOut() {
   const { help, options, settings } = engine();
-  find("#engine > p").textContent = help;
+  find("#engine p").textContent = help;
   find("#options").replaceChildren(...fieldsOf(options));
   find("#settings").replaceChildren(...fieldsOf(settings));
 }
@@ -80,8 +81,8 @@ function changeEngine(name, value) {
 export function startPanel() {
   find("#engines").append(...radios("engine", state.engines));
   watch(layOut, () => [engine()]);
-  onFieldChange(thingForm, changeChosen, showChosen);
-  onFieldChange(engineForm, changeEngine, showEngine);
+  onFieldChange(thingForm, (...change) => inTurn(() => changeChosen(...change)), showChosen);
+  onFieldChange(engineForm, (...change) => inTurn(() => changeEngine(...change)), showEngine);
   watch(showChosen, () => [state.work, state.livePose, ...[chosen() ?? []].flat().map(spriteOf)]);
   watch(showEngine, () => [state.work]);
 }

@@ -4,7 +4,7 @@
 import { draftFill } from "./draft.js";
 import { AT_REST, isAtRest } from "./elements.js";
 import { matrixOf } from "./geometry.js";
-import { previewOf } from "./previews.js";
+import { nearestPreviewOf, previewOf } from "./previews.js";
 import { originOf, pathOf, spriteOf } from "./sprites.js";
 import { allThings, chosen, showsOriginal, state } from "./store.js";
 
@@ -26,21 +26,23 @@ export function finishedPicture() {
 /** @param {CanvasRenderingContext2D} context */
 export function paintPicture(context) {
   const [scene, finished] = [sceneAtRest(), finishedPicture()];
-  const base = finished ?? previewOf("plate") ?? previewOf("scene") ?? lastShown;
+  const akin = state.livePose ? undefined : nearestPreviewOf("scene");
+  const whole = finished ?? (showsOriginal() ? undefined : akin);
+  const base = whole ?? previewOf("plate") ?? previewOf("scene") ?? lastShown;
   if (!base) return;
   const { width, height } = state.project;
   context.beginPath();
   context.rect(-0.5, -0.5, width, height);
   context.clip();
   context.imageSmoothingEnabled = state.zoom < 4;
-  const detail = finished && previewOf("detail");
+  const detail = whole && nearestPreviewOf("detail");
   for (const { image, box } of detail ? [base, detail] : [base]) {
     const [x0, y0, x1, y1] = box;
     context.clearRect(x0 - 0.5, y0 - 0.5, x1 - x0, y1 - y0); // The photo may be transparent.
     context.drawImage(image, x0 - 0.5, y0 - 0.5, x1 - x0, y1 - y0);
   }
-  if (!finished) sketchOver(context, base);
-  if (scene && state.showingChanges) veilUnchanged(context, scene);
+  if (!whole) sketchOver(context, base);
+  if (scene?.changes && state.showingChanges) veilUnchanged(context, scene.changes);
   if (base === scene) lastShown = scene;
 }
 
@@ -96,8 +98,8 @@ function paintThing(context, thing) {
 const cover = (context, image) =>
   context.drawImage(image, -0.5, -0.5, state.project.width, state.project.height);
 
-/** @param {CanvasRenderingContext2D} context @param {Preview} scene */
-function veilUnchanged(context, { changes }) {
+/** @param {CanvasRenderingContext2D} context @param {Path2D} changes */
+function veilUnchanged(context, changes) {
   const unchanged = new Path2D(changes);
   unchanged.rect(-1, -1, state.project.width + 1, state.project.height + 1);
   context.fillStyle = VEIL;

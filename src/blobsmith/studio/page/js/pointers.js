@@ -25,9 +25,10 @@ export function cancelGesture() {
 
 /** @param {PointerEvent} event */
 function onDown(event) {
-  surface.classList.add("pointed-at");
   const start = onScreen(event);
   const isOnHandle = stage.getIntersection({ x: start[0], y: start[1] });
+  surface.classList.add("pointed-at");
+  surface.focus(); // A field gives up what is being typed in it, ahead of this gesture.
   if (event.button > 1 || (isOnHandle && !pressed.size)) return;
   surface.setPointerCapture(event.pointerId);
   pressed.set(event.pointerId, start);
@@ -67,14 +68,32 @@ function onUp(event) {
 const distance = ([x0, y0], [x1, y1]) => Math.hypot(x1 - x0, y1 - y0);
 
 function cursor() {
-  const { tool, panning, pointer, livePose, requests } = state;
+  const { tool, panning, pointer, livePose, turns } = state;
   if (tool === "pan" || panning) return "grab";
   if (tool !== "select") return "crosshair";
   if (livePose || (pointer && graspedAt(pointer))) return "move";
-  return requests ? "progress" : "default";
+  return turns ? "progress" : "default";
+}
+
+/** The first half of a double click may take its button away. The second is for nothing else. */
+function ignoreStrayHalves() {
+  /** @type {Element | null} */
+  let button = null;
+  /** @param {MouseEvent} event */
+  function check(event) {
+    const pressed = event.target instanceof Element ? event.target.closest("button") : null;
+    if (event.detail === 1) button = pressed;
+    if (event.detail < 2 || !button || pressed === button) return;
+    cancelGesture();
+    event.preventDefault();
+    event.stopPropagation();
+  }
+  for (const type of /** @type {const} */ (["mousedown", "click"]))
+    addEventListener(type, check, true);
 }
 
 export function startPointers() {
+  ignoreStrayHalves();
   surface.addEventListener("pointerdown", onDown);
   surface.addEventListener("blur", () => surface.classList.remove("pointed-at"));
   surface.addEventListener("pointermove", onMove);

@@ -11,8 +11,35 @@ const STEPS_KEPT = 30;
 /** @param {string} id */
 const keyOf = (id) => `blobsmith-tab-2-${id}`;
 
+/** @type {(kept: Kept, change: (work: any) => any) => Kept} */
+const withEachWork = (kept, change) => ({
+  ...kept,
+  work: change(kept.work),
+  past: kept.past.map(change),
+  future: kept.future.map(change),
+});
+
 /** @param {string} id @returns {Kept | null} */
-export const recall = (id) => JSON.parse(sessionStorage.getItem(keyOf(id)) ?? "null");
+export function recall(id) {
+  const { strokes, ...kept } = JSON.parse(sessionStorage.getItem(keyOf(id)) ?? "{}");
+  if (!kept.work) return null;
+  return withEachWork(kept, ({ retouches = [], ...work }) => ({
+    ...work,
+    retouches: retouches.map((/** @type {number} */ number) => strokes[number]),
+  }));
+}
+
+/** The steps share most of their retouches, so each is written once. @param {Kept} kept */
+function packed(kept) {
+  const numbers = new Map();
+  /** @param {object} retouch */
+  const numberOf = (retouch) => numbers.get(retouch) ?? numbers.set(retouch, numbers.size).size - 1;
+  const steps = withEachWork(kept, (work) => ({
+    ...work,
+    retouches: work.retouches.map(numberOf),
+  }));
+  return JSON.stringify({ ...steps, strokes: [...numbers.keys()] });
+}
 
 /** @param {string} id */
 export const forget = (id) => sessionStorage.removeItem(keyOf(id));
@@ -23,7 +50,7 @@ export function keep(id, kept) {
   for (const steps of [STEPS_KEPT, 1]) {
     const [past, future] = [kept.past.slice(-steps), kept.future.slice(-steps)];
     try {
-      sessionStorage.setItem(keyOf(id), JSON.stringify({ ...kept, past, future }));
+      sessionStorage.setItem(keyOf(id), packed({ ...kept, past, future }));
       return;
     } catch {}
   }

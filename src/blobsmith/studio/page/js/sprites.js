@@ -10,9 +10,9 @@ import { allThings, state, update, watch } from "./store.js";
 /** @typedef {{blob: Shape["blob"], path: Path2D, points: Point[], box: Box, image?: HTMLImageElement, matrix?: DOMMatrix}} Sprite */
 
 const SPARE = 12; // For undo.
-const REACH = 3; // On the screen. A wire can be taken hold of from this far.
+const REACH = 8; // On the screen. The chosen thing can be taken hold of from this far.
 const SAMPLES = 20; // To a side.
-const VAST = 0.75; // A blob's area, as a share of the photo's.
+const VAST = 0.5; // A blob's area, as a share of the photo's.
 
 /** @type {Cache<Sprite>} */
 const sprites = new Cache(() => 2 * allThings().length + SPARE);
@@ -40,13 +40,13 @@ export const originOf = (thing) => thing.select && spriteOf({ ...thing, steps: [
 /** A selection's answer has all but the picture. @param {Thing} thing @param {Shape} shape */
 export function rememberOrigin(thing, shape) {
   const key = keyOf({ ...thing, steps: [] });
-  if (!sprites.get(key)) sprites.set(key, traced(shape));
+  if (!sprites.get(key)) sprites.set(key, { blob: shape.blob, ...traced(shape) });
 }
 
-/** @param {Shape} shape @returns {Sprite} */
-function traced({ blob, outline }) {
+/** @param {{outline: string}} shape */
+export function traced({ outline }) {
   const points = pointsOf(outline);
-  return { blob, path: new Path2D(outline), points, box: boxAround(points) };
+  return { path: new Path2D(outline), points, box: boxAround(points) };
 }
 
 /** Its outline, in a pose. @param {Thing} thing */
@@ -75,10 +75,10 @@ export function standOf(thing) {
   return box && { foot: [(box[0] + box[2]) / 2, box[3]], height: box[3] - box[1] };
 }
 
-/** The frontmost element under a point. @param {Point} point */
-export function thingAt(point) {
+/** The frontmost element under a point. @param {Point} point @param {Thing} [except] */
+export function thingAt(point, except) {
   return allThings().findLast((thing) => {
-    const sprite = !thing.removed && spriteOf(thing);
+    const sprite = thing !== except && !thing.removed && spriteOf(thing);
     return sprite && covers(sprite, atRest(thing, point));
   });
 }
@@ -103,9 +103,8 @@ export function isNear(thing, point) {
 /** @param {{path: Path2D}} shape @param {Point} point */
 export const covers = ({ path }, point) => probe.isPointInPath(path, ...point, "evenodd");
 
-/** The share of what an outline holds that lies in a sprite. @param {string} outline @param {Sprite} sprite */
-export function shareWithin(outline, sprite) {
-  const [[x0, y0, x1, y1], path] = [boxAround(pointsOf(outline)), new Path2D(outline)];
+/** The share of a shape that lies in a sprite. @param {{path: Path2D, box: Box}} shape @param {{path: Path2D}} sprite */
+export function shareWithin({ path, box: [x0, y0, x1, y1] }, sprite) {
   const shares = Array.from({ length: SAMPLES }, (_, index) => (index + 0.5) / SAMPLES);
   /** @type {Point[]} */
   const grid = shares.flatMap((u) =>
@@ -115,14 +114,15 @@ export function shareWithin(outline, sprite) {
   return inside.filter((point) => covers(sprite, point)).length / inside.length;
 }
 
-/**
- * Such as a click on the sky. Slow work on it would hold up the next click's, so it waits.
- * @param {Thing} thing
- */
-export function isLikelyAMiss(thing) {
+/** Such as the sky or a lawn. @param {Thing} thing */
+export function isVast(thing) {
   const [{ width, height }, [, , a, b]] = [state.project, spriteOf(thing)?.blob ?? [0, 0, 0, 0]];
-  return thing === state.work.draft && !state.livePose && Math.PI * a * b > VAST * width * height;
+  return Math.PI * a * b > VAST * width * height;
 }
+
+/** Slow work on it would hold up the next click's, so it waits. @param {Thing} thing */
+export const isLikelyAMiss = (thing) =>
+  thing === state.work.draft && !state.livePose && isVast(thing);
 
 /** Each element as it is now and, if that differs, as it was in the photo. */
 function wanted() {
@@ -139,16 +139,22 @@ async function fetchNext() {
   const thing = wanted().findLast((one) => !spriteOf(one)?.image && !isLikelyAMiss(one));
   if (!thing || isFetching) return;
   isFetching = true;
+  await fetchSprite(thing);
+  isFetching = false;
+  update();
+}
+
+/** @param {Thing} thing */
+export async function fetchSprite(thing) {
+  if (spriteOf(thing)?.image) return;
   try {
     const path = `/${state.project.id}/sprites`;
-    const { picture, matrix, ...shape } = await call("POST", path, alone(thing));
+    const { picture, matrix, blob, outline } = await call("POST", path, alone(thing));
     const [image, placed] = [await loadImage(picture), new DOMMatrix(matrix)];
-    sprites.set(keyOf(thing), { ...traced(shape), image, matrix: placed });
+    sprites.set(keyOf(thing), { blob, ...traced({ outline }), image, matrix: placed });
   } catch {
     failed.add(keyOf(thing)); // The preview fails for the same cause, and tells it.
   }
-  isFetching = false;
-  update();
 }
 
 export function retrySprites() {

@@ -16,6 +16,11 @@ export const state = {
   tool: /** @type {Tool} */ ("select"),
   target: /** @type {"element" | Mark} */ ("element"), // The mask that a correction goes to.
   brushRadius: 16, // On the screen.
+  softness: 0.3, // The share of a retouching brush's radius in which it fades.
+  source: /** @type {{at: Point, offset?: Point} | null} */ (null), // Of a clone or a heal.
+  pickingSource: false,
+  otherFill: /** @type {{seed: number, fill_of: string} | null} */ (null), // To paint in.
+  pointedNeighbour: /** @type {number | null} */ (null),
   comparing: false,
   showingChanges: false,
   showingFills: false,
@@ -33,7 +38,7 @@ export const state = {
   liveArea: /** @type {Point[] | null} */ (null),
   liveStrokes: /** @type {Stroke[]} */ ([]),
   pointer: /** @type {Point | null} */ (null),
-  requests: 0, // That wait their turn, or for the server.
+  turns: 0, // That are waiting or under way.
 
   zoom: 1,
   visible: /** @type {Box | null} */ (null), // The part of the photo in view, once it has settled.
@@ -105,10 +110,10 @@ export function redo() {
   if (work) update({ work, past: [...past, state.work], future, lastStep: "" });
 }
 
-/** Back to front, with the draft foremost. @returns {Thing[]} */
+/** Back to front, with the draft. @returns {Thing[]} */
 export function allThings() {
-  const { things, draft } = state.work;
-  return draft ? [...things, draft] : things;
+  const { things, draft, draftPlace = things.length } = state.work;
+  return draft ? things.toSpliced(draftPlace, 0, draft) : things;
 }
 
 /** The element of that name, as it is by now. @param {{id: string | null}} thing */
@@ -126,4 +131,6 @@ export function isCorrecting() {
 
 export const showsOriginal = () => state.comparing || isCorrecting() || state.tool === "match";
 
-export const hasBrush = () => ["brush", "erase", "heal"].includes(state.tool);
+export const isRetouching = () => ["heal", "clone", "restore", "refill"].includes(state.tool);
+
+export const hasBrush = () => isRetouching() || state.tool === "brush" || state.tool === "erase";

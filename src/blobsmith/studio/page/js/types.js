@@ -10,23 +10,33 @@
  *   invert?: boolean, grow?: number, not_rect?: Box[], not_mask?: string,
  *   attached?: "auto" | "none", optional?: boolean}} Select
  */
-/** @typedef {{points: Point[], radius: number, erase: boolean}} Stroke */
+/** @typedef {{points: Point[], radius: number, erase: boolean, brush?: Omit<Retouch, "select">}} Stroke */
 /** @typedef {Stroke | {corners: Point[], erase: boolean} | {at: Point, erase: boolean}} Correction */
-/** @typedef {{select?: Select, alternative?: number, corrections?: Correction[], kept?: Point[]}} Pick */
+/** @typedef {{select?: Select, alternative?: number, corrections?: Correction[], kept?: Point[], included?: Point[]}} Pick */
 /** @typedef {"shadow" | "protect" | "sample"} Mark An element's other masks. */
-/** @typedef {{at: Point, path: Path2D}} Match */
+/** @typedef {{at: Point, path: Path2D, box: Box}} Match */
+/** @typedef {"front_at" | "back_at" | "along_at"} Role Named by the option that asks for it. */
+/** @typedef {{of: string, role: Role, at: Point, outline: string}} Neighbour */
 /** @typedef {{blob: Ellipse, outline: string}} Shape */
 /** @typedef {{note: string, summary: string, kind: string, place?: Point | null}} Finding A typed note. */
-/** @typedef {Shape & {file: string, name: string | null, alternative: number, findings: Finding[]}} Picked */
+/** @typedef {Shape & {file: string, excluded: string | null, name: string | null, alternative: number, findings: Finding[]}} Picked */
 
 /** @typedef {{op: string, [key: string]: unknown}} Edit As in a recipe, but without its subject. */
 /** @typedef {Record<string, unknown>} Controls */
-/** @typedef {{elements: Thing[], engine?: string, seed?: number, controls?: Controls, fill?: string}} Doc */
+/**
+ * As in a recipe. The elements that it is `under` were put there after it.
+ * @typedef {{op: "heal" | "restore" | "refill", select: Select, seed?: number, source?: Point,
+ *   blend?: boolean, feather?: number, fill?: string, fill_of?: string, under?: string[]}} Retouch
+ */
+/**
+ * @typedef {{elements: Thing[], retouches?: Retouch[], engine?: string, seed?: number,
+ *   controls?: Controls, fill?: string, redrawn?: string}} Doc
+ */
 /** @typedef {{id: string, name: string, width: number, height: number, changed: string}} Listing */
 /**
  * @typedef {Listing & {
  *   bits: number, suffix: string, notes: string[], revision: number, work: Required<Doc>,
- *   stamp?: string
+ *   stamp?: string, held?: string
  * }} Project
  */
 
@@ -35,7 +45,7 @@
  * The page knows only those that it has a gesture for. The others come with the panel.
  * @typedef {{seed?: number, shadow?: string, shadow_at?: Point[], shadow_mask?: string,
  *   light?: Point, protect?: string, sample?: string, plate?: string,
- *   [name: string]: unknown}} Options
+ *   front_at?: Point[], back_at?: Point[], along_at?: Point[], [name: string]: unknown}} Options
  */
 /** @typedef {"lifted" | "removed" | "copied" | "added"} State */
 /**
@@ -55,12 +65,15 @@
  * One step of the history.
  * @typedef {object} Work
  * @property {Thing[]} things Back to front.
+ * @property {Retouch[]} retouches In order, on top of the things.
  * @property {Thing | null} draft Selected, but not yet edited, so not in the document.
+ * @property {number} [draftPlace] How many things lie behind that.
  * @property {string | null} chosenId
  * @property {string} engine
  * @property {number} seed
  * @property {Controls} controls
  * @property {string} fill
+ * @property {string} [redrawn] The project's held picture, if the user has given that up.
  */
 
 /** @typedef {{label: string, help: string, acts_on?: string[]}} Described */
@@ -76,7 +89,7 @@
 
 /**
  * @typedef {"select" | "box" | "lasso" | "rectangle" | "include" | "exclude" | "brush" | "erase"
- *   | "heal" | "match" | "pan"} Tool
+ *   | "heal" | "clone" | "restore" | "refill" | "match" | "behind" | "pan"} Tool
  */
 /** @typedef {{stage: string, done?: number}} Progress */
 

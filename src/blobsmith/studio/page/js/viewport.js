@@ -7,10 +7,10 @@ import { state, update } from "./store.js";
 /** @import { Box, Point } from "./types.js" */
 
 const ZOOMS = /** @type {const} */ ([0.01, 32]);
-// For the tools, and for handles. On a phone, the tools lie along the top.
+// Around the photo, for the handles.
 const MARGINS = {
-  wide: { left: 76, right: 32, top: 44, bottom: 28 },
-  narrow: { left: 12, right: 12, top: 68, bottom: 12 },
+  wide: { left: 28, right: 28, top: 44, bottom: 24 },
+  narrow: { left: 12, right: 12, top: 24, bottom: 12 },
 };
 const LARGEST_FIT = 4;
 const SETTLE_MILLISECONDS = 200;
