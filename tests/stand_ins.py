@@ -66,7 +66,7 @@ def stage(monkeypatch, tmp_path):
     seen, named = {}, []
 
     class Detector:
-        def detect(self, picture):
+        def detect(self, picture, skims=False):
             return seen.get(picture.tobytes(), [])
 
         def glance(self, picture, width, height):

@@ -7,7 +7,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Rgba, premultiply, resize_plane
+from blobsmith.arrays import Mask, Planes, Rgba, premultiply, resize_plane
 from blobsmith.geometry import Box, Region, shrunk_shape
 from blobsmith.parallel import lazy
 from blobsmith.photo import Photo
@@ -21,7 +21,7 @@ _CELLS = 48  # To the side of a crop. The fill's first guess sees it about as co
 class Crop:
     """What a fill works on."""
 
-    pixels: Rgba
+    pixels: Planes  # Without alpha, if it is opaque.
     hole: Mask
     barred: Mask | None
     wanted: Box  # The part to keep.
@@ -64,7 +64,7 @@ class Sample:
         is_left = crop.wanted.x0 > place.width - crop.wanted.x1
         order = -1 if is_left else 1
         return Crop(
-            np.hstack([crop.pixels, pixels][::order]),
+            np.hstack([crop.pixels, pixels[..., : crop.pixels.shape[2]]][::order]),
             np.hstack([crop.hole, np.zeros_like(offered)][::order]),
             ~np.hstack([inside, offered][::order]),
             crop.wanted.shifted(place.width * is_left, 0),

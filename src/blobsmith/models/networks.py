@@ -12,8 +12,9 @@ import onnxruntime
 from blobsmith.errors import BlobsmithError, blaming, memory_errors
 from blobsmith.models.plans import Graph, Plan, graph_for
 from blobsmith.models.providers import providers_for
+from blobsmith.models.weights import release_pages
 
-# How often a network runs says what it keeps between runs: nothing, its weights, or all its memory.
+# How often a network runs says what it keeps between runs: nothing, its graph, or all its memory.
 Pace: TypeAlias = Literal["each photo", "each edit", "each click"]
 
 
@@ -59,6 +60,7 @@ class Session:
         pace: Pace = "each edit",
     ) -> None:
         options, self._each_run = _options(), onnxruntime.RunOptions()
+        self._pace = pace
         if pace != "each click":
             options.add_session_config_entry("session.disable_prepacking", "1")
             self._each_run.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
@@ -74,7 +76,10 @@ class Session:
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
         names = [one.name for one in self._session.get_inputs()]
         given = dict(zip(names, map(np.ascontiguousarray, inputs), strict=True))
-        return self._session.run(None, given, self._each_run)
+        outputs = self._session.run(None, given, self._each_run)
+        if self._pace != "each click":
+            release_pages(self._files)
+        return outputs
 
 
 def open_session(

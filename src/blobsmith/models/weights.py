@@ -1,6 +1,8 @@
 """A safetensors file as arrays that lie in the file itself. Its library would copy each one."""
 
 import json
+import mmap
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +23,17 @@ def mapped_weights(file: Path) -> dict[str, np.ndarray]:
             for name, one in header.items()
             if one.get("dtype") in _FLOATS
         }
+
+
+def release_pages(weights: Iterable[np.ndarray]) -> None:
+    """The system keeps them in its cache, but they no longer count as this process's memory."""
+    for file in {id(file := _owner(one)): file for one in weights}.values():
+        if isinstance(file, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            file.madvise(mmap.MADV_DONTNEED)
+
+
+def _owner(array: object) -> object:
+    return _owner(array.base) if isinstance(array, np.ndarray) else array
 
 
 def _float32(content: np.ndarray, kind: str) -> np.ndarray:

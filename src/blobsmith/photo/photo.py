@@ -1,5 +1,6 @@
 """A photo in memory: its stored pixels, upright, and what must travel with them."""
 
+import math
 from dataclasses import dataclass, field
 
 import cv2
@@ -97,10 +98,13 @@ class Photo:
     def srgb(self, longest_side: int | None = None) -> Srgb:
         """The photo as it looks on white, shrunk if need be."""
         height, width = self.box.shape
-        if longest_side and (scale := longest_side / max(height, width)) < 1:
-            size = max(round(width * scale), 1), max(round(height * scale), 1)
-            rgba = self.shrunk(self.box, *size)
-        else:
-            rgba = self.rgba(self.box)
-        rgba = colour.convert(rgba, self.metadata.profile, None)
-        return from_unit(colour.on_white(rgba), np.uint8)
+        scale, profile = (
+            min((longest_side or math.inf) / max(height, width), 1),
+            self.metadata.profile,
+        )
+        size = max(round(width * scale), 1), max(round(height * scale), 1)
+        if self.channels == 3 and self.pixels.dtype == np.uint8:  # Ten times as quick.
+            small = cv2.resize(self.pixels, size, interpolation=cv2.INTER_AREA)
+            return colour.transform(small, profile, None) if profile else np.asarray(small)
+        rgba = self.shrunk(self.box, *size) if scale < 1 else self.rgba(self.box)
+        return from_unit(colour.on_white(colour.convert(rgba, profile, None)), np.uint8)

@@ -67,4 +67,6 @@ def _upright(decoded: Decoded, format: str, source: bytes) -> Photo:
     if metadata.frames > 1:
         note(f"the file has {metadata.frames} frames; only the first is used", "file")
     metadata = replace(metadata, profile=profile, dpi=dpi, orientation=exif.orientation)
+    if format == "JPEG":
+        pixels.flags.writeable, metadata = False, replace(metadata, as_read=pixels)
     return Photo(pixels, replace(without_pictures(metadata), format=format, source=source))

@@ -14,7 +14,8 @@ from blobsmith.selection.cache import cached
 from blobsmith.selection.proposal import Detection, corners_of
 from blobsmith.selection.words import class_names
 
-_SHORT_SIDE, _LONG_SIDE = 800, 1333  # The sizes it was trained at.
+_SIDES = 800, 1333  # The largest that it was trained at: the shorter side, and the longer.
+_SKIMMED = 0.66  # Of those. It then misses only small things, and takes under half the time.
 _LEAST_CONFIDENCE = 0.02
 
 
@@ -27,10 +28,10 @@ class Detector:
         self.folder, self.network = folder, Network(plan(folder), device, "each photo")
         self._for_glances = Network(plan(folder), device)  # They come in runs, so it stays loaded.
 
-    def detect(self, picture: Srgb) -> list[Detection]:
+    def detect(self, picture: Srgb, *, skims: bool = False) -> list[Detection]:
         """Smallest first. The weights load only for a picture that isn't cached."""
         height, width = picture.shape[:2]
-        scale = min(_SHORT_SIDE / min(height, width), _LONG_SIDE / max(height, width))
+        scale = np.divide(_SIDES, sorted((height, width))).min() * (_SKIMMED if skims else 1)
         size = max(round(width * scale), 32), max(round(height * scale), 32)
         return self._found(self.network, picture, size)
 

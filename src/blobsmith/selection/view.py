@@ -43,6 +43,7 @@ LONGEST_SIDE = 2048  # More than either model takes in.
 # thing is meant, whereas a click's meaning must be read from the surroundings.
 _FOR_A_BOX, _FOR_A_CLICK = (20, 288), (72, 448)
 _AIM, _SHARPER = 2.2, 1.5  # Times the view's zoom: what a close-up aims at, and what is worth one.
+_ENOUGH = 1.4  # A zoom.
 _SAME_THING = 0.6  # IoU.
 ROOM = 0.02  # Detected boxes tend to clip paws and feet, and SAM would follow suit.
 _LEAST_SCORE, _LEAST_FIT = 0.7, 0.2  # Of a thing that stands out. The second is an IoU of boxes.
@@ -58,7 +59,7 @@ class View:
         self.photo, self.segmenter, self.frame = photo, segmenter, frame or photo.box
         self._is_whole = frame is None
         self._size = size_for(frame, side) if frame else (segmenter.side, segmenter.side)
-        self._detections: list[Detection] | None = None
+        self._detections = Memo[list[Detection]]()
         self._readings = Memo[list[Proposal]](32)  # A correction repeats the clicks before it.
         self._parts, self._outlines = Memo[View](4), Memo[Region](256)
 
@@ -73,14 +74,15 @@ class View:
             return self.segmenter.embed(self.picture)
         return self.segmenter.glance(self.picture, *self._size)
 
-    def detections(self, detector: "Detector") -> list[Detection]:
-        if self._detections is None:
-            self._detections = (
-                in_stretches(self.photo, detector, detector.detect(self.picture))
-                if self._is_whole
-                else seen_in(self.photo, self.frame, detector)
-            )
-        return self._detections
+    def detections(self, detector: "Detector", *, skims: bool = False) -> list[Detection]:
+        """One that `skims` the whole photo overlooks its small things."""
+
+        def detect() -> list[Detection]:
+            if not self._is_whole:
+                return seen_in(self.photo, self.frame, detector)
+            return in_stretches(self.photo, detector, detector.detect(self.picture, skims=skims))
+
+        return self._detections.get(skims and self._is_whole, detect)
 
     def adopted(self, other: "View", detections: Sequence[Detection]) -> list[Detection]:
         """Those of another view's that lie mostly in this one."""
@@ -132,6 +134,12 @@ class View:
         frame = close_up(box, self.photo.box, margin)
         side = math.sqrt(frame.area) * min(_AIM * self.zoom, 1)
         return self._part(frame, min(max(side, least), TILE_SIDE))
+
+    def instead(self, found: Detection) -> "View":
+        """A crop that shows a thing nearly as well as this view does, for a third of the work."""
+        frame = close_up(self.box(found.box), self.photo.box, _FOR_A_CLICK[0])
+        side = math.sqrt(frame.area) * min(_AIM * self.zoom, _ENOUGH)
+        return self._part(frame, min(max(side, _FOR_A_CLICK[1]), TILE_SIDE))
 
     def closer_if_sharper(self, box: Box, *, is_clicked: bool = False) -> "View | None":
         """SAM does worse in a small picture, so a close-up must show more to be of use."""

@@ -119,8 +119,10 @@ class Shadow:
         def multiply(rows: slice) -> None:
             strip = Box(box.x0, box.y0 + rows.start, box.x1, box.y0 + rows.stop)
             # As the excess over 1, so that beyond the shadow the gain is exactly 1.
-            gain = cv2.cvtColor(np.expm1(-self.over(strip), dtype=np.float32), cv2.COLOR_RGB2RGBA)
-            area, gain[..., 3] = pixels[strip.slices], 0
+            area, gain = pixels[strip.slices], np.expm1(-self.over(strip), dtype=np.float32)
+            if area.shape[2] == 4:
+                gain = np.asarray(cv2.cvtColor(gain, cv2.COLOR_RGB2RGBA))
+                gain[..., 3] = 0
             drawn[strip.slices] |= (gain[..., 0] != 0) | (gain[..., 1] != 0) | (gain[..., 2] != 0)
             np.minimum(area + area * gain, 1, out=area)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Rgba, checksums, digest, dilated, overlay
+from blobsmith.arrays import Mask, Planes, Rgba, checksums, digest, dilated, overlay
 from blobsmith.engines.contract import Vacancy
 from blobsmith.engines.patch.holes import Hole, joint_seed
 from blobsmith.errors import BlobsmithError
@@ -106,7 +106,6 @@ class Filler:
 
         def draw() -> Fill:
             planes = crop.pixels
-            planes = cv2.cvtColor(planes, cv2.COLOR_RGBA2RGB) if ground.is_opaque else planes
             copied = pipeline.fill_planes(planes, crop.hole, method, seed, crop.barred, crop.wanted)
             filled = planes[crop.wanted.slices]
             filled = cv2.cvtColor(filled, cv2.COLOR_RGB2RGBA) if ground.is_opaque else filled.copy()
@@ -118,21 +117,23 @@ class Filler:
         return self._fills.get(key, draw)
 
 
-def vacate(pixels: Rgba, drawn: Mask, vacancies: Sequence[Vacancy]) -> None:
+def vacate(pixels: Planes, drawn: Mask, vacancies: Sequence[Vacancy]) -> None:
     """Clear their shadows and lay down what their plates show, and note where in `drawn`."""
     clear_shadows([one.shadow for one in vacancies if one.shadow], pixels, drawn)
     for backing in (one.backing for one in vacancies if one.backing):
         if box := backing.box & Box.of(pixels):
             own, area = box.within(backing.box).slices, pixels[box.slices]
-            area += backing.weight[own][..., None] * (backing.pixels[own] - area)
+            area += backing.weight[own][..., None] * (
+                backing.pixels[own][..., : area.shape[2]] - area
+            )
             drawn[box.slices] |= backing.weight[own] > 0
 
 
 def _crop_for(holes: list[Hole], ground: Ground, box: Box, own: Box) -> Crop:
     """Without the neighbours, and with the other things barred, as far as ground is left."""
-    pixels, hole = (
-        ground.pixels[box.slices].copy(),
-        union(one.region for one in ground.holes).over(box),
+    pixels, hole = ground.pixels[box.slices], union(one.region for one in ground.holes).over(box)
+    pixels = (
+        np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)) if ground.is_opaque else pixels.copy()
     )
     if hole.all():
         raise BlobsmithError(NOTHING_LEFT)

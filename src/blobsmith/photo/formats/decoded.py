@@ -36,14 +36,15 @@ def open_image(data: bytes, format: str) -> ImageFile.ImageFile:
     return image
 
 
-def decode_image(image: ImageFile.ImageFile) -> Decoded:
-    """Decode the first frame at 8 bits."""
+def decode_image(image: ImageFile.ImageFile, pixels: Pixels | None = None) -> Decoded:
+    """Decode the first frame at 8 bits, unless a quicker decoder has given its `pixels`."""
     frames = _frames_of(image)
-    image.load()
+    if pixels is None:
+        image.load()
     profile = image.info.get("icc_profile") or None
     if image.mode == "CMYK":
         pixels, profile = _from_cmyk(image, profile), None
-    else:
+    elif pixels is None:
         mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
         mode += "A" if image.has_transparency_data else ""
         pixels = np.asarray(image if image.mode == mode else image.convert(mode))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from blobsmith.arrays import Mask
+from blobsmith.arrays import Mask, Pixels
 from blobsmith.files import ANYONE
 from blobsmith.geometry import Box
 from blobsmith.photo.colour import Profile
@@ -39,6 +39,8 @@ class Metadata:
     format: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
     source: bytes = field(default=b"", repr=False, compare=False)  # The file that it was read from.
+    # A JPEG's own pixels, upright and read-only. They tell which of its blocks can be kept.
+    as_read: Pixels | None = field(default=None, repr=False, compare=False)
     allowed: int = ANYONE  # The permissions that keep a result as private as that file.
     frames: int = 1  # In that file, of which the photo is the first.
     dropped: frozenset[str] = frozenset()  # Embedded pictures, which would show what is removed.

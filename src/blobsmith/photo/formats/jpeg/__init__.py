@@ -10,17 +10,18 @@ from PIL import JpegImagePlugin
 
 from blobsmith.arrays import Mask, Pixels, from_unit
 from blobsmith.notes import note
+from blobsmith.parallel import strips
 from blobsmith.photo.formats.decoded import Decoded, decode_image, open_image
 from blobsmith.photo.formats.encoded import encode_image
 from blobsmith.photo.formats.jpeg import gain_maps, headers
 from blobsmith.photo.formats.jpeg.segments import END, START, Parts
 from blobsmith.photo.gains import redraw_gains
 from blobsmith.photo.metadata import Metadata
-from blobsmith.photo.orientation import opposite, upright
+from blobsmith.photo.orientation import opposite, seen_upright, upright
 from blobsmith.photo.photo import Photo
 
 _VIDEO = re.compile(rb"ftyp(mp4|iso|qt|3g|avc)|MotionPhoto_Data")
-_DEEP = 12
+_DEEP, _CMYK = 12, 4  # Bits, and components.
 
 
 def decode(data: bytes) -> Decoded:
@@ -47,7 +48,8 @@ def _decode_usual(data: bytes, parts: Parts) -> Decoded:
     if parts.trailer is None and _opened(data + b"\xaa" * 64).tobytes() != image.tobytes():
         raise OSError("the picture's end is missing")
     image.info["icc_profile"] = headers.profile_in(parts)
-    decoded = decode_image(image)
+    is_plain = parts.trailer is not None and image.mode != "CMYK"  # Pillow would copy it twice.
+    decoded = decode_image(image, imagecodecs.jpeg8_decode(data) if is_plain else None)
     options: dict[str, Any] = {"progressive": "progressive" in image.info}
     if image.mode != "CMYK":
         options |= {"quality": -1, "qtables": image.quantization}
@@ -74,22 +76,33 @@ def _opened(data: bytes) -> JpegImagePlugin.JpegImageFile:
 def _spliced(photo: Photo) -> bytes | None:
     """None if the source's blocks can't hold it: it is cropped, say, or the source is CMYK."""
     metadata, source = photo.metadata, Parts.of(photo.metadata.source)
-    if source.bits != 8:
+    before, way = metadata.as_read, opposite(metadata.orientation)
+    if before is None or source.bits != 8 or len(source.ids) == _CMYK:
         return None
-    pixels = upright(photo.pixels, opposite(metadata.orientation))
-    if pixels.shape != (before := np.asarray(_opened(metadata.source))).shape:
+    if photo.pixels.shape != before.shape:
         return None
-    changed = np.logical_or.reduce([*np.moveaxis(np.atleast_3d(pixels != before), 2, 0)])
+    pixels, changed = (
+        seen_upright(one, way) for one in (photo.pixels, _changed(photo.pixels, before))
+    )
     drawn = _with_blocks(source, pixels, changed)
     if not metadata.gain_map:
         return drawn.file([*source.colour_marks, *headers.written(metadata)])
 
     old = Parts.of(metadata.gain_map)
     if metadata.changes is not None:
-        changed = changed | upright(metadata.changes, opposite(metadata.orientation))
-    gains, redrawn = redraw_gains(np.asarray(_opened(metadata.gain_map)), pixels, changed)
+        changed = changed | seen_upright(metadata.changes, way)
+    gains = np.asarray(_opened(metadata.gain_map))
+    gains, redrawn = redraw_gains(gains, upright(photo.pixels, way), changed)
     gain_map = _with_blocks(old, gains, redrawn).file([*old.colour_marks, *old.metadata])
     return gain_maps.joined(drawn, source, metadata, gain_map)
+
+
+def _changed(pixels: Pixels, before: Pixels) -> Mask:
+    changed = np.zeros(pixels.shape[:2], bool)
+    for rows in strips(pixels.shape):
+        if (differs := np.atleast_3d(pixels[rows] != before[rows])).any():
+            changed[rows] = np.logical_or.reduce([*np.moveaxis(differs, 2, 0)])
+    return changed
 
 
 def _with_blocks(source: Parts, pixels: Pixels, changed: Mask) -> Parts:

@@ -16,6 +16,7 @@ _DCT = (_WAVES / np.linalg.norm(_WAVES, axis=1, keepdims=True)).astype(np.float3
 _YCC = np.array(
     [[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]], np.float32
 )
+_BAND = 24 * _SIDE  # Rows. It holds whole units of every kind of subsampling.
 _LARGEST = 1023  # Of a coefficient.
 
 
@@ -25,15 +26,18 @@ def with_blocks(source: bytes, samples: Pixels, changed: Mask, is_ycc: bool) -> 
         (file := Path(folder, "a.jpg")).write_bytes(source)  # The library takes only files.
         jpeg = jpeglib.read_dct(str(file))
         jpeg.load()
-        _redraw(jpeg, np.atleast_3d(samples), changed, is_ycc)
+        for top in range(0, len(changed), _BAND):  # So that no float copy is of the whole photo.
+            if changed[top : top + _BAND].any():
+                touched = Box.around(changed[top : top + _BAND]).shifted(0, top)
+                _redraw(jpeg, np.atleast_3d(samples), changed, touched, is_ycc)
         jpeg.write_dct(str(file), flags=["+OPTIMIZE_CODING"])  # It writes no progressive files.
         return file.read_bytes()
 
 
-def _redraw(jpeg: jpeglib.DCTJPEG, samples: Pixels, changed: Mask, is_ycc: bool) -> None:
-    unit, touched = _SIDE * jpeg.samp_factor.max(axis=0), Box.around(changed)
-    if not touched:
-        return
+def _redraw(
+    jpeg: jpeglib.DCTJPEG, samples: Pixels, changed: Mask, touched: Box, is_ycc: bool
+) -> None:
+    unit = _SIDE * jpeg.samp_factor.max(axis=0)
     start = np.array([touched.y0, touched.x0]) // unit * unit
     size = -(-(np.array([touched.y1, touched.x1]) - start) // unit) * unit
     centred = _cut(samples, start, size) - np.float32(128)
