@@ -19,6 +19,7 @@ Plane: TypeAlias = Float32[np.ndarray, "height width"]
 Mask: TypeAlias = Bool[np.ndarray, "height width"]
 
 BLACK_OFFSET = 0.02
+_LARGE = 4_000_000  # Values. Beside so many, an odd last row counts for nothing.
 
 
 def to_unit(pixels: Pixels) -> Planes:
@@ -51,6 +52,8 @@ def premultiply(planes: Planes) -> Planes:
 def unpremultiply(planes: Planes) -> Planes:
     if (planes[..., -1] == 1).all():
         return planes.copy()
+    if (planes[..., -1] == 1).all():
+        return planes.copy()
     quotient = planes / np.maximum(planes[..., -1:], 1e-6)
     quotient[..., -1] = planes[..., -1]
     return quotient
@@ -64,9 +67,19 @@ def resize(planes: Planes, width: int, height: int) -> Planes:
     return np.dstack(resized) if len(resized) > 1 else np.atleast_3d(resized[0])
 
 
+def averaged(pixels: Pixels, width: int, height: int) -> Pixels:
+    """Resized by areas. OpenCV halves far quicker than it shrinks by any other factor."""
+    while pixels.size > _LARGE and pixels.shape[1] >= 4 * width and len(pixels) >= 4 * height:
+        even = pixels[: len(pixels) & ~1, : pixels.shape[1] & ~1]
+        pixels = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
+
+
 def resize_plane(plane: Plane | Mask, width: int, height: int) -> Plane:
     """For a mask, that is the share of each new pixel that it covers."""
-    return resize(plane[..., None].astype(np.float32), width, height)[..., 0]
+    if plane.shape == (height, width):
+        return plane.astype(np.float32)
+    return resize(plane[..., None].astype(np.float32, copy=False), width, height)[..., 0]
 
 
 def overlay(pixels: Pixels, new: Pixels | float, where: Mask) -> None:

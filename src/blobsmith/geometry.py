@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from jaxtyping import Float
 
-from blobsmith.arrays import Mask, Pixels, Plane, distance_to, labels_of, reaching_border
+from blobsmith.arrays import Mask, Pixels, Plane, averaged, distance_to, labels_of, reaching_border
 
 Point: TypeAlias = tuple[float, float]
 Linear: TypeAlias = Float[np.ndarray, "2 2"]
@@ -140,8 +140,9 @@ class Region:
 
     def cover(self, frame: Box, shape: tuple[int, int]) -> Plane:
         """How much the region takes of each cell, when `frame` is shrunk to `shape`."""
-        pixels = self.over(frame) * np.uint8(255)
-        return cv2.resize(pixels, shape[::-1], interpolation=cv2.INTER_AREA) / np.float32(255)
+        pixels = self.over(frame).view(np.uint8)
+        pixels *= 255
+        return averaged(pixels, *shape[::-1]) / np.float32(255)
 
     def grown(self, radius: float, bounds: Box) -> "Region":
         frame = self.box.grown(math.ceil(radius)) & bounds

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol, Self, TypeAlias
 
-from blobsmith.arrays import Mask, Plane, Rgba
+from blobsmith.arrays import Mask, Pixels, Plane, Rgba
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.filling.plates.backing import Backing
 from blobsmith.filling.plates.plate import Plate
@@ -145,7 +145,7 @@ class Coat:
 
     element: int
     box: Box  # It holds all that the placing changed.
-    below: Rgba  # The box just before, which shows nothing that has left.
+    below: Pixels  # The box just before, as RGBA of any depth. It shows nothing that has left.
     matte: Plane
     shadow: Shadow | None = None  # Cast first.
 

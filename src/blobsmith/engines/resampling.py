@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Plane, Planes, Rgba, resize
+from blobsmith.arrays import Plane, Planes, Rgba, premultiply, resize
 from blobsmith.engines.contract import Placement
 from blobsmith.geometry import Affine, Box, affine, translation
 from blobsmith.parallel import for_each, strips
@@ -26,6 +26,13 @@ def resample(placement: Placement, box: Box) -> tuple[Rgba, Plane]:
     """The element's colours, premultiplied by its own alpha, and its matte, over `box`."""
     matte = placement.cutout.matte[..., None]
     transform = translation(-box.x0, -box.y0) @ placement.transform
+    if np.array_equal(transform, translation(*transform[:2, 2].round())):  # Nothing is mixed.
+        pixels, matte = placement.cutout.pixels, _warp(matte, transform, box)[..., 0]
+        colours = _warp(
+            pixels if pixels[..., 3].min() == 1 else premultiply(pixels), transform, box
+        )
+        matte[matte < _FAINTEST] = 0
+        return colours, matte
     colours = _warp(placement.cutout.weighted, transform, box)
     matte = _warp(matte, transform, box)[..., 0]
 

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 import huggingface_hub
-from huggingface_hub.errors import HFValidationError
+from huggingface_hub import constants
 
 from blobsmith.arrays import digest
 from blobsmith.errors import BlobsmithError, blaming, first_line, memory_errors
@@ -66,9 +66,12 @@ def locate_any(model: str, layouts: Sequence[Sequence[str]]) -> list[Path]:
 
 def downloaded(model: str, files: Sequence[str], also: Sequence[str] = ()) -> Path | None:
     """The snapshot that holds `files`: the pinned one, or else the one used before, or `main`."""
-    unpinned = _commit_in(_receipt(model, also)) or "main", "main"
-    for revision in [PINS[model].revision] if model in PINS else unpinned:
-        with suppress(HFValidationError):  # It is a folder's name.
+    if model in PINS:  # By the cache's documented layout, since the client is slow to import.
+        home = Path(constants.HF_HUB_CACHE, f"models--{model.replace('/', '--')}")
+        folder = home / "snapshots" / PINS[model].revision
+        return folder if all((folder / name).is_file() for name in files) else None
+    for revision in _commit_in(_receipt(model, also)) or "main", "main":
+        with suppress(ValueError):  # It is a folder's name.
             find = partial(huggingface_hub.try_to_load_from_cache, model, revision=revision)
             if all(isinstance(find(name), str) for name in files):
                 return Path(str(find(files[0]))).parents[files[0].count("/")]

@@ -24,12 +24,14 @@ class Network:
     def __init__(self, plan: Plan, device: str | None, pace: Pace = "each edit") -> None:
         self.plan, self._device, self._pace = plan, device, pace
         self._session: Session | None = None
-        self._loading = Lock()
+        self._loading, self._runs = Lock(), 0
 
     @memory_errors()
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
         session = self.load()
-        if self._pace == "each photo" and self._device in (None, "cpu"):
+        self._runs += 1
+        # Most commands need it once. Whatever needs it again is likely to go on doing so.
+        if self._pace == "each photo" and self._runs == 1 and self._device in (None, "cpu"):
             self._session = None
         outputs = session(*inputs)
         if not all(np.isfinite(output).all() for output in outputs):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Pixels, Rgba, Srgb, from_unit, to_unit
+from blobsmith.arrays import Pixels, Rgba, Srgb, averaged, from_unit, to_unit
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
 from blobsmith.notes import Notes
@@ -80,11 +80,14 @@ class Photo:
 
     def shrunk(self, box: Box, width: int, height: int) -> Rgba:
         """`rgba` at a smaller size, without a full-size copy in floats."""
+        small = self.resized(box, width, height)
+        return small.rgba(small.box)
+
+    def resized(self, box: Box, width: int, height: int) -> "Photo":
         pixels = self.pixels[box.slices]
         if pixels.dtype.kind == "f":  # Averages of floats could round to just above 1.
             pixels = from_unit(to_unit(pixels), np.uint16)
-        small = Photo(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA))
-        return small.rgba(small.box)
+        return Photo(averaged(pixels, width, height))
 
     def stored(self, rgba: Rgba) -> Pixels:
         """The inverse of `rgba`: this photo's own depth and channels."""
@@ -104,7 +107,7 @@ class Photo:
         )
         size = max(round(width * scale), 1), max(round(height * scale), 1)
         if self.channels == 3 and self.pixels.dtype == np.uint8:  # Ten times as quick.
-            small = cv2.resize(self.pixels, size, interpolation=cv2.INTER_AREA)
-            return colour.transform(small, profile, None) if profile else np.asarray(small)
+            small = averaged(self.pixels, *size)
+            return colour.transform(small, profile, None) if profile else small
         rgba = self.shrunk(self.box, *size) if scale < 1 else self.rgba(self.box)
         return from_unit(colour.on_white(colour.convert(rgba, profile, None)), np.uint8)

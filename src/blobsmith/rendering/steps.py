@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from blobsmith.arrays import Pixels, from_unit, overlay
+from blobsmith.arrays import Pixels, from_unit, overlay, to_unit
 from blobsmith.engines.contract import Coat
 from blobsmith.geometry import NOTHING, Box, Region, translation, union, without
 from blobsmith.parallel import for_each, strips
@@ -89,7 +89,7 @@ class Recorder:
         matte = np.empty(part.shape, np.uint8 if like.dtype == np.uint8 else np.uint16)
 
         def store(rows: slice) -> None:
-            below[rows] = self._photo.stored(coat.below[part.slices][rows].clip(0, 1))
+            below[rows] = self._photo.stored(to_unit(coat.below[part.slices][rows]).clip(0, 1))
             matte[rows] = from_unit(coat.matte[part.slices][rows], matte.dtype)
 
         for_each(store, strips(part.shape))

@@ -14,7 +14,7 @@ from blobsmith.selection.view import View
 from blobsmith.selection.words import ANIMALS
 
 _LEAST_CONFIDENCE = 0.4  # The detector is seldom sure of a bag.
-_ITS_BOX, _SAME_THING = 0.5, 0.6  # IoU.
+_ITS_BOX, _SAME_THING, _ITSELF = 0.5, 0.6, 0.8  # IoU.
 _SELECTED = 0.7  # The share of an owner that must be selected.
 
 
@@ -145,7 +145,7 @@ def attached_to(
     owners = [owner for region in selected if (owner := _as_owner(view, region, detections))]
     things: list[Thing] = []
     for owner in owners:
-        for thing in _things_of(view, owner, detections):
+        for thing in _things_of(view, owner, selected, detections):
             is_new = all(overlap(thing.region, other.region) < _SAME_THING for other in things)
             if is_new and not _is_anothers(view, thing, owner, selected, detections):
                 things.append(thing)
@@ -161,15 +161,21 @@ def _as_owner(view: View, region: Region, detections: Sequence[Detection]) -> Th
     return None
 
 
-def _things_of(view: View, owner: Thing, detections: Sequence[Detection]) -> Iterator[Thing]:
+def _things_of(
+    view: View, owner: Thing, selected: Sequence[Region], detections: Sequence[Detection]
+) -> Iterator[Thing]:
     rules, reach = _RULES[owner.name], owner.region.box.grown(round(0.3 * size_of(owner.region)))
     for found in sorted(detections, key=lambda one: -one.confidence):
         is_likely = found.name in rules and found.confidence > _LEAST_CONFIDENCE
         if is_likely and view.box(found.box) & reach:
-            region = view.outline_of(found)
+            region = _outline(view, found, selected)
             is_the_owner = overlap(region, owner.region) > _SAME_THING
             if region.box and not is_the_owner and rules[found.name](_Pair(owner.region, region)):
                 yield Thing(found.name, region)
+
+
+def _outline(view: View, found: Detection, selected: Sequence[Region]) -> Region:
+    return view.lone_outline_of(found) if len(selected) == 1 else view.outline_of(found)
 
 
 def _is_anothers(
@@ -184,8 +190,14 @@ def _is_anothers(
     bar = _Pair(owner.region, thing.region).contact * (0.6 if rule is _is_ridden else 1)
     near = thing.region.box.grown(2)
     for found in detections:
-        if found.is_sure and found.name == owner.name and view.box(found.box) & near:
-            other = view.outline_of(found)
+        box = view.box(found.box)
+        if (
+            found.is_sure
+            and found.name == owner.name
+            and box & near
+            and not box.is_like(owner.region.box, _ITSELF)
+        ):
+            other = _outline(view, found, selected)
             taken = sum(shared(other, region) for region in selected)
             if taken < _SELECTED * other.area and overlap(other, owner.region) < 0.3:
                 pair = _Pair(other, thing.region)

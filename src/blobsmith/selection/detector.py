@@ -26,22 +26,21 @@ def plan(folder: Path) -> Plan:
 class Detector:
     def __init__(self, folder: Path, device: str | None) -> None:
         self.folder, self.network = folder, Network(plan(folder), device, "each photo")
-        self._for_glances = Network(plan(folder), device)  # They come in runs, so it stays loaded.
 
     def detect(self, picture: Srgb, *, skims: bool = False) -> list[Detection]:
         """Smallest first. The weights load only for a picture that isn't cached."""
         height, width = picture.shape[:2]
         scale = np.divide(_SIDES, sorted((height, width))).min() * (_SKIMMED if skims else 1)
         size = max(round(width * scale), 32), max(round(height * scale), 32)
-        return self._found(self.network, picture, size)
+        return self._found(picture, size)
 
     def glance(self, picture: Srgb, width: int, height: int) -> list[Detection]:
         """The same at any size. Its cost follows its area."""
-        return self._found(self._for_glances, picture, (width, height))
+        return self._found(picture, (width, height))
 
-    def _found(self, network: Network, picture: Srgb, size: tuple[int, int]) -> list[Detection]:
+    def _found(self, picture: Srgb, size: tuple[int, int]) -> list[Detection]:
         key = digest(picture, size, fingerprint(self.folder))
-        found = cached(key, lambda: self._run(network, picture, size))
+        found = cached(key, lambda: self._run(picture, size))
         chances, names = chances_of(found["logits"]), class_names(self.folder)
         return [
             Detection(
@@ -53,10 +52,10 @@ class Detector:
             if chances[index].max() > _LEAST_CONFIDENCE
         ]
 
-    def _run(self, network: Network, picture: Srgb, size: tuple[int, int]) -> dict[str, np.ndarray]:
-        network.load()
+    def _run(self, picture: Srgb, size: tuple[int, int]) -> dict[str, np.ndarray]:
+        self.network.load()
         announce("Looking for objects")
-        logits, boxes = network(imagenet_batch(picture, *size))
+        logits, boxes = self.network(imagenet_batch(picture, *size))
         return {"logits": logits, "boxes": boxes}
 
 

@@ -1,9 +1,9 @@
 """From one click to the thing under it, be that a whole object, a speck or a wire."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 from itertools import chain
-from typing import TypeAlias
+from typing import Protocol
 
 from blobsmith.arrays import border, distance_to, resize_plane
 from blobsmith.edits.selection import spelt
@@ -11,12 +11,10 @@ from blobsmith.geometry import NOTHING, Box, Point, Region, overlap, shared
 from blobsmith.notes import note
 from blobsmith.selection.frames import is_small
 from blobsmith.selection.looks import Look
-from blobsmith.selection.proposal import Detection
+from blobsmith.selection.proposal import Detection, area_of
 from blobsmith.selection.specks import find_speck, is_unmistakable
 from blobsmith.selection.view import View
 from blobsmith.selection.wires import find_wire
-
-Detect: TypeAlias = Callable[[View], Sequence[Detection]]
 
 _SPECK, _SLACK = 1 / 40, 1 / 800  # Of the photo's side: the largest, and how far a click may miss.
 _FAR_SMALLER = 6  # Times the area.
@@ -24,16 +22,22 @@ _RIVAL = 0.05  # The chance of a far smaller thing that is worth a note.
 _WIRY, _SLENDER = 3, 12  # Cells from its middle to its edge, and its length over that.
 _ITS_OWN = 0.75  # A line that lies so far within a thing is a seam or a stripe of it.
 _CLEAN = 0.8  # SAM's score and firmness, multiplied.
+_PLAINLY_SMALLER = 3  # Times the area of a box.
+_LEAST_SKIMMED = 0.1  # Of the photo's side. A skim places smaller things too roughly.
+
+
+class Detect(Protocol):
+    def __call__(self, view: View, *, skims: bool = False) -> Sequence[Detection]: ...
 
 
 def thing_at(view: View, click: Point, detect: Detect, *, is_hurried: bool = False) -> Region:
     """In a hurry, only what is too small to be seen otherwise gets a second look."""
-    looks = filter(None, (Look.at(one, click, detect(one)) for one in view.views_of(click)))
+    looks = filter(None, _looks_at(view, click, detect, is_hurried))
     if not (first := next(looks, None)):
         return NOTHING
     if wire := _wire_at(view, first):
         return wire
-    side = max(first.view.frame.shape)
+    side = max(next(view.views_of(click)).frame.shape)
     speck = find_speck(view.photo, click, max(round(_SPECK * side), 12), max(_SLACK * side, 1))
     if speck and first.is_vague:
         return speck
@@ -50,6 +54,36 @@ def thing_at(view: View, click: Point, detect: Detect, *, is_hurried: bool = Fal
     if close := look.view.closer_if_sharper(look.thing.box, is_clicked=not is_hurried):
         look = look.closer(close, close.adopted(look.view, look.detections)) or look
     return look.thing
+
+
+def _looks_at(view: View, click: Point, detect: Detect, is_hurried: bool) -> Iterator[Look | None]:
+    """If the detector knows the thing and a crop bears that out, SAM need not see the rest."""
+    views = view.views_of(click)
+    first = next(views)
+    if not is_hurried:
+        yield _at_known(first, click, detect(first, skims=True), is_skimmed=True)
+        yield _at_known(first, click, detect(first), is_skimmed=False)
+    for one in chain([first], views):
+        yield Look.at(one, click, detect(one))
+
+
+def _at_known(
+    view: View, click: Point, detections: Sequence[Detection], *, is_skimmed: bool
+) -> Look | None:
+    """At the smallest sure thing under the click: a large one if skimmed, and else a small one."""
+    [place] = view.places([click])
+    sure = [one for one in detections if one.is_sure and one.holds(place)]
+    if not sure:
+        return None
+    found, *around = sorted(sure, key=lambda one: area_of(one.box))
+    is_large = max(view.box(found.box).shape) > _LEAST_SKIMMED * max(view.frame.shape)
+    is_rivalled = any(area_of(one.box) < _PLAINLY_SMALLER * area_of(found.box) for one in around)
+    if is_large != is_skimmed or is_rivalled or not (is_large or around):
+        return None
+    close = view.instead(found)
+    look = Look.at(close, click, close.adopted(view, detections))
+    is_clear = look and look.is_known and not look.is_cut and (look.is_firm or not is_large)
+    return look if is_clear else None
 
 
 def _in_tiles(look: Look, detect: Detect) -> Look:

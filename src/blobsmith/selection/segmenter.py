@@ -39,7 +39,7 @@ class Segmenter:
         self.folder = folder
         self.side: int = config["prompt_encoder_config"]["image_size"]
         encoder, decoder = plans(folder)
-        self._encoder = Network(encoder, device, "each photo")
+        self._encoder = Network(encoder, device)
         self._decoder = Network(decoder, device, "each click")
 
     def load(self) -> None:

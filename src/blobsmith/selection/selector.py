@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -25,6 +26,9 @@ from blobsmith.selection.shapes import shapes_of
 from blobsmith.selection.view import LONGEST_SIDE, ROOM, View
 from blobsmith.selection.word_search import things_named
 
+if TYPE_CHECKING:
+    from blobsmith.selection.detector import Detector
+
 _SAME_OBJECT, _SAME_MASK = 0.7, 0.95  # IoU.
 
 
@@ -39,6 +43,7 @@ class Selector:
     def prepare(self, photo: Photo) -> None:
         """Do now the slow work that the first click would wait for."""
         view = self._view_of(photo)
+        self._detections_if_possible(view, skims=True)
         _ = view.embedding, self._detections_if_possible(view)
 
     def check(self, photo: Photo, selection: Selection) -> None:
@@ -54,9 +59,10 @@ class Selector:
         if not selection.needs_models or selection.attached == "none":
             return assemble(selection, photo.box, things, is_wary=is_wary)
         view = self._view_of(photo)
+        skimmed = self._detections_if_possible(view, skims=True)
         attached = [
             thing
-            for thing in attached_to(view, things, self._detections_if_possible(view))
+            for thing in attached_to(view, things, skimmed)
             if not any(holds(thing.region, click) for click in selection.not_at)
         ]
         return assemble(selection, photo.box, things, attached, is_wary=is_wary)
@@ -113,10 +119,13 @@ class Selector:
     def sightings(self, photo: Photo) -> list[tuple[str, Box]]:
         """The names and boxes of what the detector is sure of. It needs no segmenter."""
         view = self._view if self._view and self._view.photo is photo else None
+
+        def skim(detector: "Detector") -> list[Detection]:
+            seen = detector.detect(photo.srgb(LONGEST_SIDE), skims=True)
+            return in_stretches(photo, detector, seen)
+
         detections = self._models.detections(
-            view.detections
-            if view
-            else lambda one: in_stretches(photo, one, one.detect(photo.srgb(LONGEST_SIDE))),
+            partial(view.detections, skims=True) if view else skim,
             "without the detector, the photo's things and their sizes are unknown",
         )
         size = photo.box.shape[::-1] * 2
@@ -179,9 +188,9 @@ class Selector:
             self._view = View(photo, self._models.segmenter)
         return self._view
 
-    def _detections_if_possible(self, view: View) -> list[Detection]:
+    def _detections_if_possible(self, view: View, *, skims: bool = False) -> list[Detection]:
         return self._models.detections(
-            view.detections,
+            partial(view.detections, skims=skims),
             "without the detector, a click may pick a part of an object, and nothing attached"
             " goes along",
         )

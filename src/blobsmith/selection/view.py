@@ -191,6 +191,15 @@ class View:
 
         return self._outlines.get(found.box, outline)
 
+    def lone_outline_of(self, found: Detection) -> Region:
+        """For one thing or a few, crops of their own cost less than a look at all of the photo."""
+
+        def outline() -> Region:
+            close = self.instead(found)
+            return close.region(close.best_in(close.corners(self.box(padded(found.box, ROOM)))))
+
+        return self._outlines.get((found.box, "alone"), outline)
+
     def close_outline_of(self, found: Detection) -> Region:
         box, rough = self.box(padded(found.box, ROOM)), self.outline_of(found)
         if self.is_small(box) or not (close := self.closer_if_sharper(box)):

@@ -16,6 +16,7 @@ from blobsmith.selection.word_matches import SeveralMatchesError, chosen_matches
 from blobsmith.selection.words import Word
 
 _MOST_LISTED = 8
+_RIVAL = 0.3  # The confidence of a match that a closer look may be sure of.
 _SETTLED = 0.5  # The share of a doubtful match that is selected, or left out, already.
 
 
@@ -38,12 +39,28 @@ def _at_first_sight(
     """One thing that the detector is sure of needs no search."""
     if selection.all or not all(word.classes for word in words):
         return None
+    if thing := _the_only_one(view, models, words, selection):
+        return [thing], ()
     sure = [found for found in view.detections(models.detector) if found.is_sure]
     named = {word.text: [one for one in sure if one.name in word.classes] for word in words}
     if all(named.values()):
         with suppress(NotThereError, SeveralMatchesError):
             return chosen_matches(view, named, selection)
     return None
+
+
+def _the_only_one(
+    view: View, models: SelectionModels, words: Sequence[Word], selection: Selection
+) -> Region | None:
+    """If a skim leaves no doubt, and nothing else in the selection has a say."""
+    if len(words) > 1 or selection.at or selection.given("box", "not_mask") or selection.not_rect:
+        return None
+    skimmed = view.detections(models.detector, skims=True)
+    named = [one for one in skimmed if one.name in words[0].classes and one.confidence > _RIVAL]
+    if len(named) != 1 or not named[0].is_sure or view.is_small(view.box(named[0].box)):
+        return None
+    thing = view.lone_outline_of(named[0])
+    return thing if thing.box else None
 
 
 def _searched_for(

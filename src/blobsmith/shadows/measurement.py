@@ -1,17 +1,19 @@
 """From a rough trace to a shadow at the photo's own resolution."""
 
+import math
+
 import cv2
 import numpy as np
 
 from blobsmith.arrays import BLACK_OFFSET, Plane, dilated, distance_to, logarithm
-from blobsmith.geometry import Box, Region, translation
+from blobsmith.geometry import Box, Region, scaling, shrunk_shape, translation
 from blobsmith.parallel import for_each, strips
 from blobsmith.photo import Photo
 from blobsmith.shadows.attenuation import Shade
 from blobsmith.shadows.shadow import Shadow
 from blobsmith.shadows.trace import Grid, Trace
 
-_MOST_CELLS = 80_000
+_MOST_CELLS, _MOST_SHARP_CELLS = 80_000, 2_000_000
 _LEAST_DOUBT = 2.5  # Cells.
 _COARSE = 1.5  # Pixels. With smaller cells than this, the edge is fine enough as it is.
 _FADE = 10  # Cells.
@@ -44,7 +46,12 @@ def measure_shadow(picture: Photo, element: Region, trace: Trace) -> Shadow | No
 
 def _sharpened(shadow: Shadow, shade: Shade, picture: Photo) -> Shadow:
     """On a sharp edge, what the pixels add to their cell's brightness is light, not pattern."""
-    grid, box = shade.trace.grid, shadow.box
+    grid, whole = shade.trace.grid, picture
+    if (step := math.ceil(math.sqrt(shadow.box.area / _MOST_SHARP_CELLS))) > 1:
+        picture = whole.resized(whole.box, *shrunk_shape(whole.box.shape, 1 / step)[::-1])
+    shrink = scaling(whole.box.shape, picture.box.shape)
+    shadow, from_grid = shadow.mapped(shrink), shrink @ grid.to_photo
+    box, blur = shadow.box, grid.cell / step / 4
     cells = np.dstack([shade.smooth.mean(axis=2), cv2.blur(shade.steep.astype(np.float32), (3, 3))])
     deepest = dilated(shadow.depth)
     depth = np.empty((*box.shape, 3), np.float32)
@@ -52,16 +59,19 @@ def _sharpened(shadow: Shadow, shade: Shade, picture: Photo) -> Shadow:
     def sharpen(rows: slice) -> None:
         strip = Box(box.x0, box.y0 + rows.start, box.x1, box.y0 + rows.stop)
         depth[rows] = shadow.over(strip)
-        coarse, on_edge = cv2.split(grid.enlarged(cells, strip))
+        onto, size = (translation(-strip.x0, -strip.y0) @ from_grid)[:2], strip.shape[::-1]
+        enlarged = cv2.warpAffine(cells, onto, size, borderMode=cv2.BORDER_REPLICATE)
+        coarse, on_edge = cv2.split(enlarged)
         if edge := Box.around(on_edge > 0).shifted(strip.x0, strip.y0) & picture.box:
             part = edge.within(strip).slices
-            excess = on_edge[part] * (coarse[part] - _brightness(picture, edge, grid.cell / 4))
+            excess = on_edge[part] * (coarse[part] - _brightness(picture, edge, blur))
             sharp = depth[rows][part] + excess[..., None] * shade.tint
             depth[rows][part] = np.minimum(sharp.clip(0), shadow.over(edge, deepest))
 
     for_each(sharpen, strips(box.shape))
     harsh = shadow.harsh_part(box)
-    return Shadow(depth, translation(box.x0, box.y0), harsh.over(box) if harsh else None)
+    to_photo = np.linalg.inv(shrink) @ translation(box.x0, box.y0)
+    return Shadow(depth, to_photo, harsh.over(box) if harsh else None)
 
 
 def _brightness(picture: Photo, box: Box, blur: float) -> Plane:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, Rgba, unpremultiply
+from blobsmith.arrays import Mask, Plane, Rgba, from_unit, unpremultiply
 from blobsmith.engines.contract import Coat, Placement
 from blobsmith.engines.resampling import footprint, resample
 from blobsmith.geometry import Box
@@ -66,4 +66,10 @@ def _coat(element: int, box: Box, matte: Plane, shadow: Shadow | None, canvas: R
     whole = (own | shadow.box if shadow else own) & Box.of(canvas)
     cover = np.zeros(whole.shape, np.float32)
     cover[own.within(whole).slices] = matte[own.within(box).slices]
-    return Coat(element, whole, unpremultiply(canvas[whole.slices]), cover, shadow)
+    below = np.empty((*whole.shape, 4), np.uint16)  # Half the size of floats.
+
+    def keep(rows: slice) -> None:
+        below[rows] = from_unit(unpremultiply(canvas[whole.slices][rows]), np.uint16)
+
+    for_each(keep, strips(whole.shape))
+    return Coat(element, whole, below, cover, shadow)
