@@ -11,7 +11,7 @@ from rich.progress import track
 
 from blobsmith import Scene
 from blobsmith.arrays import distance_to
-from blobsmith.scene.neighbours import SURFACES
+from blobsmith.selection.words import SURFACES
 from measurements import coco
 
 _LEVELS, _SHARE, _LEAST_PIXELS = 12, 0.01, 20

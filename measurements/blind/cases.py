@@ -12,7 +12,7 @@ from PIL import Image
 
 from blobsmith.files import read_json
 from blobsmith.geometry import Box, Region, heart_of, shared, union
-from blobsmith.scene.neighbours import SURFACES
+from blobsmith.selection.words import SURFACES
 from measurements import coco
 
 _SHARES = 0.015, 0.15  # Of its photo, that a thing covers.

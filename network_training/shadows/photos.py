@@ -10,7 +10,7 @@ from PIL import Image
 from blobsmith.arrays import Mask, distance_to
 from blobsmith.blobctrl.data.sources.coco import CocoEntry
 from blobsmith.geometry import Box
-from blobsmith.scene.neighbours import SURFACES
+from blobsmith.selection.words import SURFACES
 from network_training.shadows.examples import Example, Label
 from network_training.shadows.outlines import read_labelled
 

@@ -23,7 +23,7 @@ def at_first_sight(monkeypatch):
 
     def sees(*found):
         kind = type(SelectionModels(Selector().models).detector)
-        monkeypatch.setattr(kind, "detect", lambda *_: [detected(*one) for one in found])
+        monkeypatch.setattr(kind, "detect", lambda *_, **__: [detected(*one) for one in found])
 
     return sees
 

@@ -13,9 +13,8 @@ from blobsmith.notes import note
 from blobsmith.perspective.sizes import Sighting
 from blobsmith.rendering.stack import Layer, Stack, Subject
 from blobsmith.scene.surroundings import Setting
+from blobsmith.selection.words import SURFACES
 
-# What is put within these stands on them.
-SURFACES = frozenset({"bed", "bench", "chair", "couch", "dining table"})
 _NEARER = 0.02  # How much lower a foot must be, as a share of the element's height.
 _MOSTLY = 0.85  # Nobody means to hide more of an element than this.
 _SHORTEST_CUT, _SMALLEST_BITE = 0.15, 0.03  # Of the element's side, and of its area.

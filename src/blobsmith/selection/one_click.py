@@ -15,6 +15,7 @@ from blobsmith.selection.proposal import Detection, area_of
 from blobsmith.selection.specks import find_speck, is_unmistakable
 from blobsmith.selection.view import View
 from blobsmith.selection.wires import find_wire
+from blobsmith.selection.words import SURFACES
 
 _SPECK, _SLACK = 1 / 40, 1 / 800  # Of the photo's side: the largest, and how far a click may miss.
 _FAR_SMALLER = 6  # Times the area.
@@ -79,6 +80,8 @@ def _at_known(
     is_large = max(view.box(found.box).shape) > _LEAST_SKIMMED * max(view.frame.shape)
     is_rivalled = any(area_of(one.box) < _PLAINLY_SMALLER * area_of(found.box) for one in around)
     if is_large != is_skimmed or is_rivalled or not (is_large or around):
+        return None
+    if found.name in SURFACES:  # The click may well be on something that lies on it.
         return None
     close = view.instead(found)
     look = Look.at(close, click, close.adopted(view, detections))

@@ -11,6 +11,8 @@ from blobsmith.errors import BlobsmithError
 _UNUSED = {"N/A", "street sign", "hat", "shoe", "eye glasses", "plate", "mirror", "window"}
 _UNUSED |= {"desk", "door", "blender", "hair brush"}  # COCO numbers these but never labels them.
 
+# What is put within these stands on them.
+SURFACES = frozenset({"bed", "bench", "chair", "couch", "dining table"})
 ANIMALS = "bird, cat, dog, horse, sheep, cow, elephant, bear, zebra, giraffe"
 # Classes, and other names for just the same things.
 _OTHER_NAMES = {
