@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from operator import is_
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias, TypeVar
 
@@ -80,14 +81,20 @@ def with_underscores(given: Mapping[Any, Any]) -> dict[str, Any]:
     return {str(key).replace("-", "_"): value for key, value in given.items()}
 
 
+_HOLDERS = Path, np.ndarray, BaseModel, tuple
+
+
 def map_images(value: Value, change: Callable[[Any], Any]) -> Value:
     """A request with `change` applied to each path and array in it, however deep it lies."""
     if isinstance(value, Path | np.ndarray):
         return change(value)
     if isinstance(value, BaseModel):
-        return value.model_copy(update={name: map_images(one, change) for name, one in value})
+        held = ((name, one) for name, one in vars(value).items() if isinstance(one, _HOLDERS))
+        changed = {name: new for name, one in held if (new := map_images(one, change)) is not one}
+        return value.model_copy(update=changed) if changed else value
     if isinstance(value, tuple):
-        return tuple(map_images(item, change) for item in value)  # type: ignore[return-value]
+        items = [map_images(one, change) if isinstance(one, _HOLDERS) else one for one in value]
+        return value if all(map(is_, items, value)) else tuple(items)  # type: ignore[return-value]
     return value
 
 

@@ -218,6 +218,7 @@ def test_the_bin_takes_one_project_of_a_double_click_and_restores_or_erases(new_
     home.mouse.up(click_count=2)
     home.get_by_label("Delete first.png").click()
     expect(names).to_have_text([long])
+    home.get_by_text("Bin", exact=True).click()  # The note of the deletion doesn't cover it.
     home.reload()
     home.get_by_text("Bin", exact=True).click()
     rows = home.locator("#bin li")

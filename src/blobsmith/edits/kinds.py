@@ -86,7 +86,7 @@ class _Edit(Options):
         reasons = {
             name: f"{op} {option.why_not}"
             for name, option in EDIT_OPTIONS.items()
-            if name not in cls.model_fields
+            if given.get(name) is not None and name not in cls.model_fields
         }
         if shadow in ("keep", "none", "contact"):
             reasons.setdefault("light", f"the shadow {shadow!r} is not a cast one")

@@ -48,7 +48,7 @@ class Sheet:
 
 def peel(picture: Photo, buildup: Buildup) -> list[Sheet]:
     """From back to front: the background, each element over its shadow, and the retouches."""
-    peeler = _Peeler(picture, buildup)
+    peeler = _Peeler(picture, buildup := buildup.settled())
     if buildup.retouches:
         peeler.lift_retouches(buildup.retouches)
     for step in reversed(buildup.elements):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -31,6 +31,12 @@ class Step:
     shadow: Shadow | None = None
 
 
+class _Painting(NamedTuple):
+    before: Photo
+    after: Photo
+    strokes: list[tuple[Region, Region | None]]  # What each painted, and what it meant to hide.
+
+
 @dataclass(frozen=True, eq=False)
 class Buildup:
     """It keeps neither the original nor a scene alive."""
@@ -41,19 +47,29 @@ class Buildup:
     filled: Region = NOTHING
     healed: Region = NOTHING  # What was painted out here must not show in any layer.
     buried: Region = NOTHING  # The part of that on which an element came, so that no paint shows.
+    painting: _Painting | None = None  # From which `retouches`, `healed` and `buried` are to come.
 
     def retouched(self, before: Photo, after: Photo, painted: Mapping[Retouch, Region]) -> Self:
+        """The work waits for `settled`, since it spans all strokes and few results need it."""
+        strokes = [(own, one.region if one.paint.hides else None) for one, own in painted.items()]
+        return replace(self, painting=_Painting(before, after, strokes))
+
+    def settled(self) -> Self:
         """A bare fill that was healed gives nothing away, so it stays under the retouches."""
-        hiding = {retouch: own for retouch, own in painted.items() if retouch.paint.hides}
+        if self.painting is None:
+            return self
+        before, after, strokes = self.painting
+        hiding = [(own, meant) for own, meant in strokes if meant]
         covered = union(Region.of(step.matte > 0, step.box) for step in self.elements)
-        healed = without(union(one.region for one in hiding), without(self.filled, covered))
-        buried = without(healed, union([*hiding.values(), self.protected]))
-        if not (box := (whole := union(painted.values())).box):
-            return replace(self, healed=healed, buried=buried)
+        healed = without(union(meant for _, meant in hiding), without(self.filled, covered))
+        buried = without(healed, union([*(own for own, _ in hiding), self.protected]))
+        done = replace(self, painting=None, healed=healed, buried=buried)
+        if not (box := (whole := union(own for own, _ in strokes)).box):
+            return done
         below = before.pixels[box.slices].copy()
         overlay(below, after.pixels[box.slices], healed.over(box))
         step = Step("Retouches", box, Photo(below), whole.mask * np.uint8(255))
-        return replace(self, retouches=step, healed=healed, buried=buried)
+        return replace(done, retouches=step)
 
 
 class Recorder:

@@ -30,7 +30,7 @@ import { startWords } from "./words.js";
 
 /** @param {Project} project @param {Engine[]} engines */
 export function startEditor(project, engines) {
-  find("#side").append(find("#notices")); // There they cover nothing.
+  find("#side").append(find("#notices"));
   update({ engines });
   if (!project.revision) note(...project.notes);
   restore(project);

@@ -3,7 +3,7 @@
 import { job, localCopy } from "./api.js";
 import { find, make } from "./dom.js";
 import { toDocument } from "./elements.js";
-import { dismiss, during, fail, note } from "./status.js";
+import { dismiss, during, fail, note, wordingOf } from "./status.js";
 import { state } from "./store.js";
 import { inTurn } from "./turns.js";
 import { surface } from "./viewport.js";
@@ -32,11 +32,11 @@ async function download(choice) {
   try {
     const path = `/${state.project.id}/exports`;
     const exported = during("Exporting", (report) => job(path, request, report, signal), cancel);
-    const { result, notes } = await exported;
+    const { result, findings } = await exported;
     const href = await during("Downloading", () => localCopy(result.url, signal), cancel);
     make("a", { href, download: result.name }).click();
     setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MILLISECONDS);
-    note(...notes);
+    note(...findings.map(wordingOf));
   } catch (error) {
     if (!signal.aborted) fail(FAILURE, error, () => download(choice));
   }

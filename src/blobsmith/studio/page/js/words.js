@@ -30,7 +30,10 @@ async function search(word, isAwaited) {
   choose();
   const route = `/${state.project.id}/matches?find=${encodeURIComponent(word)}`;
   /** @type {{matches: {at: Point, outline: string}[], findings: Finding[]}} */
-  const found = await call("GET", route);
+  const found = await call("GET", route).catch((error) => {
+    input.value ||= word; // It may only be misspelt.
+    throw error;
+  });
   note(...found.findings.map(wordingOf));
   const all = found.matches.map(({ at, outline }) => ({ at, ...traced({ outline }) }));
   const matches = all.filter((one) => !elementOf(one));
