@@ -106,7 +106,7 @@ export async function selectToDrag(point) {
     const thing = await during("Selecting", () => selectNew(clickOn(point)));
     if (!isVast(thing)) return thing;
     amend({ draft, draftPlace, chosenId });
-    note("nothing was moved, since that is much of the photo. To move it, click it first");
+    note("nothing was moved, since that is most of the photo. To move it, click it first");
   } catch (error) {
     failToo(FAILURE, error);
   }

@@ -12,7 +12,7 @@ import { allThings, state, update, watch } from "./store.js";
 const SPARE = 12; // For undo.
 const REACH = 8; // On the screen. The chosen thing can be taken hold of from this far.
 const SAMPLES = 20; // To a side.
-const VAST = 0.5; // A blob's area, as a share of the photo's.
+const VAST = 0.75; // A blob's area, as a share of the photo's.
 
 /** @type {Cache<Sprite>} */
 const sprites = new Cache(() => 2 * allThings().length + SPARE);
