@@ -159,3 +159,11 @@ def test_fid_uses_inception_or_says_why_not(run, workspace, monkeypatch):
     monkeypatch.setattr(inception.FeatureExtractorInceptionV3, "load_state_dict", lambda *_: None)
     features = frechet.features_of(bars(2)[0], frechet.inception(torch.device("cpu")), no_progress)
     assert features.shape == (2, 2048)
+
+
+def test_bars_score_higher_under_their_own_class_and_far_above_noise(model):
+    images = bars(16)[0][:8]
+    noise = np.random.default_rng(1).integers(0, 2, images.shape, np.uint8) * 255
+    own, other = (model.score_samples(images, label=one, steps=8) for one in ("rows", "columns"))
+    assert model.score_samples(noise, steps=8).max() < own.min()
+    assert other.mean() < own.mean() < 0

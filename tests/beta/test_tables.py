@@ -164,3 +164,32 @@ def test_what_cannot_be_drawn_is_refused(model):
         model.sample(1, steps=0)
     with pytest.raises(BlobsmithError, match="never seen 'up'"):
         model.impute(pd.DataFrame({"side": ["up"]}))
+
+
+def test_scores_tell_real_rows_from_shuffled_and_far_ones(model):
+    new, rng = known_table(400, seed=1), np.random.default_rng(0)
+    shuffled = new.apply(lambda column: rng.permutation(column.to_numpy())).astype(new.dtypes)
+    real, other = (model.score_samples(one, steps=24) for one in (new, shuffled))
+    auc = stats.mannwhitneyu(real, other).statistic / 400**2
+    print(auc)
+    assert auc > 0.9
+    far = new[:20].assign(square=3.0)
+    assert model.score_samples(far, steps=24).max() < np.quantile(real, 0.01)
+
+
+def test_rows_of_a_file_are_scored_in_their_order_even_with_gaps(model, tmp_path, run):
+    rows = known_table(30, seed=2)
+    rows.loc[3, "sparse"], rows.loc[7, "square"] = np.nan, 9
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    model.save(tmp_path / "model")
+    line = (
+        "beta score-rows --steps 8 -o",
+        *(tmp_path / one for one in ("out.csv", "model", "rows.csv")),
+    )
+    assert run(*line)[0] == 0
+    scored = pd.read_csv(tmp_path / "out.csv")
+    pd.testing.assert_frame_equal(scored[rows.columns], rows)
+    assert scored.log_likelihood.notna().all()
+    assert scored.log_likelihood.idxmin() == 7
+    with pytest.raises(BlobsmithError, match="no column 'side'"):
+        model.score_samples(rows.drop(columns="side"))

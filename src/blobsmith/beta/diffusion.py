@@ -13,13 +13,14 @@ from blobsmith.diffusion import schedules
 from blobsmith.diffusion.beta import BetaProcess
 from blobsmith.diffusion.gaussian import GaussianProcess
 from blobsmith.diffusion.given import Given
+from blobsmith.diffusion.likelihood import log_likelihood
 from blobsmith.diffusion.preconditioning import Inner, preconditioned, residual
 from blobsmith.diffusion.process import Denoiser, Network, Process, denoiser_of
 from blobsmith.diffusion.sampling import Spread, calibrate_spread, sample
 from blobsmith.training.loop import Step
 
 _MOST_NOISE = 1.5  # ηα is about 2. Below that, a beta state gets no less informative.
-_CALIBRATED_STEPS = 32
+_CALIBRATED_STEPS, _SCORED_LEVELS = 32, 1000
 _PI = 0.95
 
 
@@ -94,6 +95,16 @@ class Diffusion(ABC):
             given=given,
             extrapolate=self.extrapolates,
         ).estimate
+
+    def score(
+        self, network: Network, data: Tensor, steps: int, rng: torch.Generator, values: int | None
+    ) -> Tensor:
+        """A bound on each example's log-likelihood, from so many `steps` of a far longer chain."""
+        levels = schedules.time_grid(self.schedule, _SCORED_LEVELS).to(rng.device)
+        start, denoiser = self.statistics.normal.mean, self.denoiser(network)
+        return log_likelihood(
+            self.process, denoiser, data, start, levels, rng, evaluations=steps, values=values
+        )
 
 
 @dataclass(frozen=True)

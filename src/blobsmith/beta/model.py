@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
+import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
@@ -23,6 +24,8 @@ from blobsmith.validation import Request, Seed, one_line_errors
 
 Description = TypeVar("Description", bound=Request)
 OWN_NETWORK = "the model has a network of its maker's own; in Python, pass one to load as network="
+
+SCORED_STEPS = 64
 
 
 class Sampling(Request):
@@ -109,3 +112,20 @@ class Model(ABC, Generic[Description]):
             check_finite("the model", drawn)
             batches.append(drawn.cpu())
         return torch.cat(batches)
+
+    def _score(
+        self,
+        network_for: Callable[[slice], Network],
+        data: Tensor,
+        sampling: Sampling,
+        batch: int,
+        progress: Progress,
+        values: int | None = None,
+    ) -> np.ndarray:
+        rng, scores = torch.Generator(self.device).manual_seed(sampling.seed), []
+        for first in range(0, len(data), batch):
+            progress("Scoring", first / len(data))
+            own = data[rows := slice(first, first + batch)].to(self.device)
+            scores.append(self.diffusion.score(network_for(rows), own, sampling.steps, rng, values))
+            check_finite("the model", scores[-1])
+        return torch.cat(scores).cpu().numpy()

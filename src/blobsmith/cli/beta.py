@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 from textwrap import shorten
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
@@ -24,6 +24,9 @@ from blobsmith.cli.groups import with_groups
 from blobsmith.cli.options import Overwrite
 from blobsmith.cli.options import given as typed
 from blobsmith.errors import BlobsmithError
+
+if TYPE_CHECKING:
+    from blobsmith.beta import TableModel
 
 _LONGEST_RULE = 200  # The report and `model.rules` have all of it.
 
@@ -118,7 +121,6 @@ def fill(
     overwrite: Overwrite = False,
 ) -> None:
     """Draw a table's empty cells, given the rest of their rows."""
-    from blobsmith import beta
     from blobsmith.beta.tables.files import check_output
     from blobsmith.beta.tables.imputation import fill_file
 
@@ -126,13 +128,43 @@ def fill(
         raise BlobsmithError("--draws has no effect on one draw; add --by mean or --by mode")
     check_output(output, overwrite=overwrite)
     with report_progress() as progress:
-        loaded = beta.load(model, device=device)
-        if not isinstance(loaded, beta.TableModel):
-            raise BlobsmithError(f"{model} is a model of images, not of a table")
+        loaded = _table_model(model, device)
         impute = partial(loaded.impute, by=by, steps=steps, seed=seed, progress=progress)
         impute = impute if draws is None else partial(impute, draws=draws)
         fill_file(table, output, loaded.description, impute, decimal, dates)
     say(f"Wrote {output}")
+
+
+@app.command("score-rows")
+def score_rows(
+    model: ModelPath,
+    table: Annotated[Path, Argument(metavar="TABLE", help="CSV, .xlsx or Parquet.")],
+    output: Annotated[Path, Option("--output", "-o", help=".csv or .parquet.")],
+    steps: Annotated[int, Option(metavar="N", help="More give a steadier score.")] = 64,
+    seed: int = 0,
+    decimal: Decimal = None,
+    dates: Dates = None,
+    device: Device = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Add a column with a bound on each row's log-likelihood. An outlier's is low."""
+    from blobsmith.beta.tables.files import check_output
+    from blobsmith.beta.tables.scoring import score_file
+
+    check_output(output, overwrite=overwrite)
+    with report_progress() as progress:
+        loaded = _table_model(model, device)
+        scorer = partial(loaded.score_samples, steps=steps, seed=seed, progress=progress)
+        score_file(table, output, loaded.description, scorer, decimal, dates)
+    say(f"Wrote {output}")
+
+
+def _table_model(folder: Path, device: str | None) -> "TableModel":
+    from blobsmith import beta
+
+    if not isinstance(model := beta.load(folder, device=device), beta.TableModel):
+        raise BlobsmithError(f"{folder} is a model of images, not of a table")
+    return model
 
 
 for command in (report, score, reproduce, experiment):

@@ -31,6 +31,11 @@ class BetaProcess:
             raise ValueError(f"omega lies in [0, 1], got {self.omega}")
 
     def corrupt(self, data: Tensor, alpha: Tensor, rng: torch.Generator) -> Tensor:
+        if self.shift == 0 and (data <= 0).any():
+            raise ValueError(
+                "with shift=0, no noise ever hides a zero; train on atoms.set_apart(data) from"
+                " blobsmith.diffusion, and give the samples to atoms.put_back"
+            )
         return logit_beta(self._share(data, alpha), self._rest(data, alpha), rng)
 
     def forward_step(
@@ -83,6 +88,17 @@ class BetaProcess:
         return self.scale * divergence.klub_gradient(
             information, guess, truth, swapped=self.swapped
         )
+
+    def state_divergence(self, guess: Tensor, data: Tensor, alpha: Tensor) -> Tensor:
+        information = divergence.marginal_information(self.eta, alpha, data)
+        return divergence.klub(information, self._inside(guess), self._inside(data), swapped=True)
+
+    def step_divergence(
+        self, estimate: Tensor, data: Tensor, alpha: Tensor, next_alpha: Tensor
+    ) -> Tensor:
+        information = divergence.conditional_information(self.eta, alpha, next_alpha, data)
+        guess, truth = self._inside(estimate), self._inside(data)
+        return divergence.klub(information, guess, truth, swapped=True)
 
     def natural_parameters(self, data: Tensor, alpha: Tensor) -> tuple[Tensor, Tensor]:
         """(slope, offset) with ln p(z | data) = slope·logit z − offset + terms free of the data."""

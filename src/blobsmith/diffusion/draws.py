@@ -14,7 +14,7 @@ def beta_around(mean: Tensor, spread: Tensor, rng: torch.Generator) -> Tensor:
     """A draw with this mean and the variance spread·mean·(1 − mean). Spread lies in [0, 1]."""
     concentration = 1 / spread.to(mean).clamp(1e-6, 1 - 1e-6) - 1
     draw = logit_beta(concentration * mean, concentration * (1 - mean), rng).sigmoid()
-    return torch.where(spread > 0, draw, mean)
+    return torch.where(spread > 0, draw.clamp_min(torch.finfo(draw.dtype).tiny), mean)
 
 
 def _log_gamma(shape: Tensor, rng: torch.Generator) -> Tensor:

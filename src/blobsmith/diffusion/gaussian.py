@@ -57,6 +57,15 @@ class GaussianProcess:
     ) -> Tensor:
         return 2 * self._weight(alpha).to(data) * (estimate.detach() - data)
 
+    def state_divergence(self, guess: Tensor, data: Tensor, alpha: Tensor) -> Tensor:
+        return self._weight(alpha).to(data) * (guess - data).square() / 2
+
+    def step_divergence(
+        self, estimate: Tensor, data: Tensor, alpha: Tensor, next_alpha: Tensor
+    ) -> Tensor:
+        gain = self._weight(next_alpha) - self._weight(alpha)
+        return gain.to(data) * (estimate - data).square() / 2
+
     def _x(self, data: Tensor) -> Tensor:
         return self.shift + self.scale * data
 

@@ -34,12 +34,16 @@ def logit_moments(process: BetaProcess, alpha: Tensor) -> tuple[Tensor, Tensor]:
     return mean - other_mean, (variance + other_variance).sqrt()
 
 
+def standardised(process: BetaProcess, state: Tensor, alpha: Tensor) -> Tensor:
+    mean, deviation = logit_moments(process, alpha)
+    return (state - mean.to(state)) / deviation.to(state)
+
+
 def preconditioned(process: BetaProcess, inner: Inner) -> Network:
     """The paper's: f = g + inner(g, −logit(α)/8), with g the standardised state."""
 
     def network(state: Tensor, alpha: Tensor) -> Tensor:
-        mean, deviation = logit_moments(process, alpha)
-        standard = (state - mean.to(state)) / deviation.to(state)
+        standard = standardised(process, state, alpha)
         return standard + inner(standard, (-alpha.logit() / 8).to(state))
 
     if process.shift == 0:

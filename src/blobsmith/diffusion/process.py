@@ -50,6 +50,14 @@ class Process(Protocol):
     def loss(self, estimate: Tensor, data: Tensor, alpha: Tensor, next_alpha: Tensor) -> Tensor:
         """Differentiable in `estimate`."""
 
+    def state_divergence(self, guess: Tensor, data: Tensor, alpha: Tensor) -> Tensor:
+        """KL from the data's marginal to that of a guess."""
+
+    def step_divergence(
+        self, estimate: Tensor, data: Tensor, alpha: Tensor, next_alpha: Tensor
+    ) -> Tensor:
+        """KL from the data's reverse step to that of an estimate."""
+
     def loss_gradient(
         self, estimate: Tensor, data: Tensor, alpha: Tensor, next_alpha: Tensor
     ) -> Tensor:

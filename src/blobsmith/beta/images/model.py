@@ -25,7 +25,7 @@ from blobsmith.beta.images.pretrained import (
     PretrainedDiffusion,
     PretrainedNetwork,
 )
-from blobsmith.beta.model import OWN_NETWORK, Model, Sampling
+from blobsmith.beta.model import OWN_NETWORK, SCORED_STEPS, Model, Sampling
 from blobsmith.beta.statistics import Statistics
 from blobsmith.diffusion.given import Given
 from blobsmith.diffusion.preconditioning import Inner
@@ -86,17 +86,40 @@ class ImageModel(Model[ImageDescription]):
         progress: Progress | None = None,
     ) -> Images:
         """Redraw where `hole` is true. It is one mask for all the images, or one for each."""
-        images, hole = as_images(np.asarray(images)), np.asarray(hole, bool)
-        if images.shape[1:] != self.description.shape:
-            raise BlobsmithError(
-                f"the model's images are {self.description.shape}, but these are {images.shape[1:]}"
-            )
+        images, hole = self._of_its_shape(images), np.asarray(hole, bool)
         if hole.shape not in (images.shape[:3], images.shape[1:3]):
             raise BlobsmithError(f"the hole is {hole.shape}, but the images are {images.shape[:3]}")
         sampling = self._sampling(len(images), steps, seed, guidance)
         known = torch.from_numpy(~np.broadcast_to(hole, images.shape[:3]))[:, None]
         given = Given(to_tensor(images), known)
         return self._images(sampling, label, given, progress or no_progress)
+
+    def score_samples(
+        self,
+        images: np.ndarray,
+        *,
+        label: Label | Sequence[Label] | None = None,
+        steps: int = SCORED_STEPS,
+        seed: int = 0,
+        progress: Progress | None = None,
+    ) -> np.ndarray:
+        """A lower bound on the logarithm of each image's probability, in nats."""
+        images = self._of_its_shape(images)
+        sampling, classes = (
+            self._sampling(len(images), steps, seed),
+            self._class_indices(label, len(images)),
+        )
+        batch = max(_PIXELS_AT_ONCE // images[0, ..., 0].size, 1)
+        how = sampling, batch, progress or no_progress
+        return self._score(lambda rows: self.network(classes[rows]), to_tensor(images), *how, 256)
+
+    def _of_its_shape(self, images: np.ndarray) -> Images:
+        images = as_images(np.asarray(images))
+        if images.shape[1:] != self.description.shape:
+            raise BlobsmithError(
+                f"the model's images are {self.description.shape}, but these are {images.shape[1:]}"
+            )
+        return images
 
     def _images(
         self,

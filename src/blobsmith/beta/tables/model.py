@@ -10,7 +10,7 @@ from pydantic import Field
 from torch import nn
 
 from blobsmith.beta.diffusion import Diffusion, ExtrapolatingDiffusion, FewStepDiffusion
-from blobsmith.beta.model import OWN_NETWORK, Model, Sampling
+from blobsmith.beta.model import OWN_NETWORK, SCORED_STEPS, Model, Sampling
 from blobsmith.beta.statistics import Statistics
 from blobsmith.beta.tables import conditions
 from blobsmith.beta.tables.cells import Coordinates, Name, Rows
@@ -19,6 +19,7 @@ from blobsmith.beta.tables.entities import gathered
 from blobsmith.beta.tables.network import TableNetwork
 from blobsmith.beta.tables.rules.kinds import Draft, mend
 from blobsmith.beta.tables.schema import MAX_VALUES
+from blobsmith.beta.tables.scoring import scored_coordinates
 from blobsmith.diffusion.given import Given
 from blobsmith.errors import BlobsmithError
 from blobsmith.notes import note
@@ -112,6 +113,27 @@ class TableModel(Model[TableDescription]):
                 filled[name] = _completed(own[name], drawn[name]).set_axis(table.index)
         blank = [name for name in schema.names if name not in [*schema.codecs, *filled]]
         return filled.reindex(columns=[*filled, *blank])
+
+    def score_samples(
+        self,
+        rows: pd.DataFrame,
+        *,
+        steps: int = SCORED_STEPS,
+        seed: int = 0,
+        progress: Progress | None = None,
+    ) -> np.ndarray:
+        """A lower bound on each row's log-density, in nats. An outlier's is low."""
+        sampling = self._sampling(len(rows), steps, seed)
+        self._check_size(len(rows))
+
+        def usual() -> Coordinates:
+            return self.coordinates(self._sampling(_ROWS_AT_ONCE, None, seed), None, no_progress)
+
+        data = torch.from_numpy(scored_coordinates(self.description.table, rows, usual)).float()
+        network = self.diffusion.network(self.backbone)
+        return self._score(
+            lambda _: network, data, sampling, _ROWS_AT_ONCE, progress or no_progress
+        )
 
     def coordinates(
         self, sampling: Sampling, known: Coordinates | None, progress: Progress
