@@ -189,3 +189,11 @@ def test_one_match_of_a_word_is_not_laid_back_as_the_neighbour_of_another(paint,
     scene = paint((FAR, RED), (near, BLUE))
     scene.remove(scene.select(mask=[FAR, near]), **PLAIN)
     assert is_ground(scene.render().pixels).all()
+
+
+def test_what_a_limb_cut_in_two_is_joined_again(paint):
+    horse = rectangle(SHAPE, 50, 90, 190, 125) | rectangle(SHAPE, 160, 90, 175, 170)
+    rider = rectangle(SHAPE, 95, 25, 135, 90) | rectangle(SHAPE, 102, 90, 116, 135)
+    scene = paint((horse, BLUE), (rider, RED))
+    scene.remove(scene.select(mask=rider), **PLAIN)
+    assert looks(scene.render().pixels, BLUE)[98:118, 60:180].all()

@@ -45,6 +45,7 @@ class Method:
     name: str = DEFAULT_FILL
     model: str | None = None
     models: Models = field(default_factory=Models)
+    is_hasty: bool = False  # Without a guide, small patches then draw a hole of any size.
 
     def __post_init__(self) -> None:
         if self.name not in FILLS:

@@ -81,13 +81,13 @@ class Canvas:
         else:
             whole._piece(guess)
 
-    def draw_unguided(self) -> None:
+    def draw_unguided(self, *, is_hasty: bool) -> None:
         """Small patches draw a small hole, and draft a large one for pieces to follow."""
         whole = self._bridged()
         if (near := whole._near)._is_settled():
             return
         drawer = Drawer(near._level, self.planes.shape[2])
-        if np.count_nonzero(near.hole) < _SMALLEST_PIECED:
+        if is_hasty or np.count_nonzero(near.hole) < _SMALLEST_PIECED:
             near._copy(drawer.offsets(self.rng))
             return
         whole._piece(Guess.of_draft(drawer.draft(self.rng)))

@@ -102,7 +102,7 @@ def fill_planes(
     elif guide := _guide_for(planes, hole, method):
         canvas.follow(guide)
     else:
-        canvas.draw_unguided()
+        canvas.draw_unguided(is_hasty=method.is_hasty)
     if gain > 1:
         colours /= gain
     return canvas.copied

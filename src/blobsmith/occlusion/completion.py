@@ -4,6 +4,7 @@ Where an outline passes behind another, it seems to turn a sharp corner. Two suc
 if one smooth curve continues the outline at both (Kellman and Shipley, 1991).
 """
 
+import math
 from collections.abc import Iterator
 from itertools import permutations
 
@@ -11,7 +12,7 @@ import cv2
 import numpy as np
 from jaxtyping import Float
 
-from blobsmith.arrays import Mask, distance_to
+from blobsmith.arrays import Mask, Planes, closed, distance_to, labels_of, parts_of
 from blobsmith.geometry import rotation
 from blobsmith.occlusion.contact import SLACK, Contact
 
@@ -19,6 +20,7 @@ _ARM, _RUN_UP = 7, 12  # The lengths of outline that show a corner, and a direct
 _BLUNT, _SHARP = 35, 50  # Degrees.
 # Degrees by which the curve may start to the inside of its chord, and to the outside.
 _INWARDS, _STRAIGHT, _ROUND = 20, 15, 60
+_LIMB, _ALIKE = 0.22, 0.15  # Half its width, in the thing's size; and a distance between colours.
 
 Points = Float[np.ndarray, "points 2"]
 
@@ -38,6 +40,20 @@ def hidden_part(contact: Contact, *, is_behind: bool) -> Mask:
     for _, part in sorted(bridges, key=lambda one: -one[0]):  # Long and straight ones first.
         if 0 < part.sum() < own.sum() and is_covered[part].mean() > 0.9 and not hidden[part].any():
             hidden |= part
+    return hidden
+
+
+def between_parts(neighbours: Mask, element: Mask, colours: Planes) -> Mask:
+    """Where a limb cuts something in two, as a rider's leg does a horse, it runs on behind."""
+    labels, hidden = labels_of(neighbours), np.zeros_like(element)
+    radius = math.ceil(_LIMB * math.sqrt(element.sum()))
+    for gap in parts_of(closed(neighbours, radius) & ~neighbours):
+        beside = labels * (distance_to(gap) <= 2 * SLACK)
+        counts = np.bincount(beside.ravel(), minlength=3)[1:]
+        first, second = np.argsort(-counts)[:2] + 1
+        if counts[second - 1] > radius * SLACK and element[gap].mean() > 0.7:
+            ours, theirs = (np.median(colours[beside == one], axis=0) for one in (first, second))
+            hidden |= gap & (np.linalg.norm(ours - theirs) < _ALIKE)
     return hidden
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from blobsmith.arrays import dilated, distance_to, parts_of
 from blobsmith.geometry import Region
+from blobsmith.occlusion.completion import between_parts
 from blobsmith.occlusion.contact import SLACK, Contact
 from blobsmith.occlusion.glance import Glance
 from blobsmith.occlusion.leftovers import joined_to, leftovers_among
@@ -37,13 +38,16 @@ def _sorted(glance: Glance) -> tuple[tuple[Neighbour, ...], tuple[Region, ...]]:
     staying = [one for one in contacts if gone[one.mask].mean() < 0.5]
     shown, hidden = np.any([(nothing, nothing), *layers_among(staying, glance.element)], axis=0)
     shown &= ~dilated(gone)
+    hidden |= between_parts(shown, glance.element, glance.colours)
     neighbours = tuple(
         Neighbour(glance.region(one & shown), glance.region(dilated(one & ~shown) & one))
         for one in parts_of(shown | hidden)
         if (distance_to(one & shown)[glance.element] <= 2 * SLACK).any()
     )
     leftovers = (glance.region(joined_to(glance.element, one)) for one in parts_of(gone))
-    return neighbours, tuple(one for one in leftovers if one.box)
+    return tuple(one for one in neighbours if one.region.box), tuple(
+        one for one in leftovers if one.box
+    )
 
 
 def _bystanders(seen: Trace, element: Region, taken: list[Region]) -> Region:

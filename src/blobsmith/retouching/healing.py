@@ -51,7 +51,7 @@ class Healing:
         is_wide = width > max(_GUIDED[0], _GUIDED[1] * max(easel.picture.box.shape))
         name = self.fill or DEFAULT_FILL
         name = PLAIN_FILL if name == DEFAULT_FILL and not is_wide else name
-        method = Method(name, self.fill_model, easel.models)
+        method = Method(name, self.fill_model, easel.models, is_hasty=seed == 0 and not is_wide)
 
         def draw() -> Rgba:
             unknown = region.over(frame) | (easel.covered(frame) > 0)
