@@ -69,7 +69,7 @@ _ENGINE = {
     "--drop-features": Trial(),
     "--drop-latent": Trial(),
 }
-_ENGINE_FLAGS = [*_ENGINE, "--offload", "--ignore-keys", "--compile"]
+_ENGINE_FLAGS = [*_ENGINE, "--offload", "--ignore-keys", "--compile", "--plain-output"]
 _NEEDS_ENGINE = {
     flag: Trial(_ENGINE.get(flag, Trial()).value, refusal="needs --engine blobctrl")
     for flag in _ENGINE_FLAGS
@@ -259,6 +259,7 @@ UNSEEN = {
     " test_casting.py has it.",
     ("generate", "--offload --compile --ignore-keys"): "They change no pixel of a sound model.",
     ("doctor", "--download"): "It fetches every model; test_hub.py has it.",
+    ("generate", "--plain-output"): "It acts on large pictures; test_windows.py has it.",
     ("demo", "--output"): "It draws five edits of real photos.",
     ("studio", "--model --base-model --offload --port --projects --browser"): _SERVES,
     ("curate", "--workers --ray"): "They say where the work is done, and change no result.",

@@ -113,7 +113,9 @@ def test_a_resaved_bases_spacing_is_ignored():
     assert scheduler.timesteps.tolist() == [999, 666, 333]
 
 
-def test_the_default_fetches_only_what_it_needs_and_mentions_the_licence_once(folder, hub, caplog):
+def test_the_default_fetches_only_what_it_needs_once_its_licence_is_accepted(
+    folder, hub, monkeypatch
+):
     base = folder / "stable-diffusion-v1-5"
     for decoy in ("v1-5-pruned.safetensors", "unet/diffusion_pytorch_model.non_ema.safetensors"):
         (base / decoy).touch()
@@ -125,9 +127,15 @@ def test_the_default_fetches_only_what_it_needs_and_mentions_the_licence_once(fo
         files = {one.relative_to(place).as_posix(): one.read_bytes() for one in place.rglob("*.*")}
         hub.publish(name, files)
 
-    assert load_model(BlobCtrl()) is load_model(BlobCtrl(steps=3))
+    monkeypatch.delenv("BLOBSMITH_ACCEPT_LICENCE", raising=False)
+    with pytest.raises(BlobsmithError, match=r"European Union.*BLOBSMITH_ACCEPT_LICENCE"):
+        load_model(BlobCtrl())
+    assert not hub.fetched
+    with monkeypatch.context() as accepting:
+        accepting.setenv("BLOBSMITH_ACCEPT_LICENCE", "Yw22/BlobCtrl")
+        model = load_model(BlobCtrl())
+    assert model is load_model(BlobCtrl(steps=3))
     assert sum(name.endswith(".safetensors") for name in hub.fetched) == 6
-    assert caplog.text.count("European Union") == 1
 
 
 def test_a_missing_extra_is_named(run, workspace, monkeypatch):

@@ -7,6 +7,7 @@ from helpers import BLUE, GREEN, RED, centroid, differs, disc, looks, painted, s
 from scipy import ndimage
 
 from blobsmith import BlobCtrl, Scene
+from blobsmith.arrays import distance_to
 from blobsmith.blobctrl.model.conditioning import ellipse_mask
 from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
 from blobsmith.geometry import Box
@@ -187,3 +188,38 @@ def test_transparency_moves_with_the_element():
     scene = Scene(painted(np.zeros((128, 128, 4), np.uint8), (ball, (*RED, 255))))
     scene.move(scene.select(mask=ball), by=(45, 0))
     assert (render(scene)[0].pixels[..., 3] == 255 * np.roll(ball, 45, axis=1)).all()
+
+
+class Knowing(StandIn):
+    """It draws the true edit at its own size, with the element in a dimmer light."""
+
+    def __init__(self, truth):
+        super().__init__()
+        self.truth = cv2.resize(truth, (self.side,) * 2, interpolation=cv2.INTER_AREA)
+
+    def paint(self, *_):
+        return np.float32(self.truth / 255)
+
+    def round_trip(self, picture):
+        return np.float32(picture / 255)
+
+
+def test_a_large_element_keeps_its_fine_print_in_the_models_light():
+    def fine(pixels):
+        grey = pixels.mean(axis=2)
+        return (grey - cv2.GaussianBlur(grey, (0, 0), 1.5))[distance_to(~there) > 12]
+
+    shape, rng = (640, 640), np.random.default_rng(0)
+    here, there = disc(shape, 200, 320, 150), disc(shape, 440, 320, 150)
+    coarse = np.kron(rng.integers(60, 180, (16, 16)), np.ones((40, 40)))
+    label = (coarse + 50 * rng.integers(0, 2, shape))[..., None] * (1, 0.4, 0.3)
+    photo = np.where(here[..., None], label, floor(*shape)).astype(np.uint8)
+    truth = np.where(there[..., None], 0.7 * np.roll(label, 240, axis=1), floor(*shape))
+    scene = Scene(photo)
+    scene.move(scene.select(mask=here), by=(240, 0), shadow="keep")
+    for is_plain in (False, True):
+        engine = BlobCtrlEngine(BlobCtrl(plain_output=is_plain), Knowing(truth))
+        pixels = scene.render(engine).pixels
+        error = np.square(fine(pixels) - fine(truth)).mean() / fine(truth).var()
+        assert error > 0.5 if is_plain else error < 0.1
+        assert pixels[there].mean() == pytest.approx(truth[there].mean(), abs=2)

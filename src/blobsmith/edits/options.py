@@ -423,6 +423,12 @@ class Diffusion(Weights, Sampling, total=False):
     caption_model: Annotated[
         Model, Option("Caption model", "Writes the prompt. Otherwise it lists the things seen.")
     ]
+    plain_output: Annotated[
+        bool,
+        Option(
+            "Plain output", "Add none of the photo's finer detail, as in the paper.", default=False
+        ),
+    ]
     drop_features: Annotated[
         bool, Option("Drop features", "Hide the element's DINOv2 features.", default=False)
     ]

@@ -1,6 +1,6 @@
 """Finding and reading the weights, in the released layout. Safetensors only."""
 
-from contextlib import suppress
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -15,9 +15,8 @@ from blobsmith.blobctrl.model.fusion import Branches
 from blobsmith.blobctrl.model.lora import check_unscaled, merge_lora
 from blobsmith.blobctrl.model.weights import load_exactly, read_tensors
 from blobsmith.errors import BlobsmithError
-from blobsmith.files import cache_folder, read_json
-from blobsmith.models.hub import fingerprint, load_pretrained, locate
-from blobsmith.notes import note
+from blobsmith.files import read_json
+from blobsmith.models.hub import downloaded, fingerprint, load_pretrained, locate
 from blobsmith.progress import announce
 
 RELEASED = "Yw22/BlobCtrl"
@@ -28,6 +27,7 @@ LICENCE = (
     " some uses, and Stable Diffusion 1.5 is under CreativeML OpenRAIL-M;"
     f" read the terms at https://huggingface.co/{RELEASED}"
 )
+ACCEPTANCE = "BLOBSMITH_ACCEPT_LICENCE"
 
 _WEIGHTS = "diffusion_pytorch_model.safetensors"
 BRANCH_CONFIG, BRANCH = "blobnet/config.json", f"blobnet/{_WEIGHTS}"
@@ -67,9 +67,10 @@ class Checkpoint:
     @classmethod
     def find(cls, model: str | None, base: str | None, features: str | None = None) -> Self:
         """The base and DINOv2 are those named, or in the model's folder, or in its description."""
-        if (model := model or RELEASED) == RELEASED:
-            _mention_licence_once()
-        own = locate(model, (BRANCH_CONFIG, BRANCH, LORA), also=[DESCRIPTION])
+        model, files = model or RELEASED, (BRANCH_CONFIG, BRANCH, LORA)
+        if _needs_acceptance(model) and not downloaded(model, files, [DESCRIPTION]):
+            raise BlobsmithError(f"{LICENCE}; to accept them, set {ACCEPTANCE}={RELEASED}")
+        own = locate(model, files, also=[DESCRIPTION])
         described = Description.read(own)
 
         def beside(name: str, recorded: str | None) -> str:
@@ -143,10 +144,7 @@ def _full_name(model: str) -> str:
     return str(folder.resolve()) if folder.is_dir() else model
 
 
-def _mention_licence_once() -> None:
-    marker = cache_folder() / "blobctrl-licence-shown"
-    if not marker.exists():
-        note(LICENCE, "model")
-        with suppress(OSError):
-            marker.parent.mkdir(parents=True, exist_ok=True)
-            marker.touch()
+def _needs_acceptance(model: str) -> bool:
+    """The hub ignores the case of a name."""
+    is_released = model.casefold() == RELEASED.casefold() and not Path(model).is_dir()
+    return is_released and os.environ.get(ACCEPTANCE) != RELEASED

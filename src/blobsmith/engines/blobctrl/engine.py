@@ -18,6 +18,7 @@ from blobsmith.edits.blobctrl import BlobCtrl
 from blobsmith.edits.engines import Patch
 from blobsmith.engines.blobctrl.coats import Undercoat, coats_of
 from blobsmith.engines.blobctrl.composite import blend, within_reach
+from blobsmith.engines.blobctrl.detail import with_fine_detail
 from blobsmith.engines.blobctrl.passes import Pass, covered, plan_passes
 from blobsmith.engines.blobctrl.prompts import PromptWriter
 from blobsmith.engines.contract import Coat, Drawing, Vacancy, Window, Work
@@ -28,11 +29,12 @@ from blobsmith.memo import Memo
 from blobsmith.models.devices import failures_explained
 from blobsmith.models.store import Models
 from blobsmith.notes import note
-from blobsmith.photo.colour import Profile
+from blobsmith.photo.colour import Profile, on_white
 from blobsmith.progress import Progress, no_progress, part_of
 from blobsmith.shadows.shadow import clear_shadows
 
 _SIDE_MULTIPLE = 64  # The VAE and the UNet each halve a side three times.
+_SHRUNK = 0.9  # A zoom at which the model misses some of the photo's detail.
 
 
 class BlobCtrlEngine:
@@ -126,7 +128,8 @@ class BlobCtrlEngine:
         is_opaque = pixels[area][..., 3].min() == 1
         prompt = self.settings.prompt if work.subject.prompt is None else work.subject.prompt
         writer = self._writer if not prompt and work.subject.prompt is None else None
-        needs_draft = self.settings.head_start or writer or not is_opaque
+        adds_detail = view.zoom < _SHRUNK and not self.settings.plain_output
+        needs_draft = self.settings.head_start or writer or adds_detail or not is_opaque
         draft = self._by_patches(pixels, work).pixels if needs_draft else pixels
         if writer:
             prompt = writer.prompt_for(view.picture(draft))
@@ -140,6 +143,9 @@ class BlobCtrlEngine:
         round_trip = self._paintings.get(digest(picture), partial(self.model.round_trip, picture))
         allowed = within_reach(conditioning, self.settings.reach)
         new, weight = view.restore(*blend(painted, round_trip, to_unit(picture), edited, allowed))
+        if adds_detail:
+            ours = on_white(draft[area])
+            new[..., :3] = with_fine_detail(new[..., :3], ours, weight > 0, view.zoom, seed)
         if not is_opaque:
             new = _with_transparency(new, draft[area])
         pixels[area] += weight[..., None] * (new - pixels[area])
