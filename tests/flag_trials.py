@@ -40,7 +40,7 @@ LINES = {
     "bench run": "bench run bench --skip dino --skip clip --skip grounding --skip lpips"
     " --skip fid -o out/report",
     "beta sample": "beta sample table-model -n 9 --steps 3 -o out/a.csv",
-    "beta score-rows": "beta score-rows table-model gaps.csv --steps 3 -o out/a.csv",
+    "beta score-rows": "beta score-rows table-model gaps.csv --steps 8 -o out/a.csv",
     "beta fill": "beta fill table-model gaps.csv --steps 3 -o out/a.csv",
 }
 # A line's flag gives way to a trial's flag of the same group.
@@ -241,6 +241,7 @@ OWN = {
         "--pretrained": Trial("some/model", refusal="either"),
     },
     "beta score-rows": _TABLES
+    | {"--steps": other("--steps", "8", "9")}
     | {flag: Trial("banana", refusal="banana") for flag in ("--decimal", "--dates")},
     "beta fill": _TABLES
     | {

@@ -126,6 +126,83 @@ def test_a_retouch_spares_what_is_put_there_later(table, ball):
         assert looks(scene.render().pixels, RED)[60, 100] == is_there
 
 
+def test_a_stroke_may_lie_wholly_or_in_part_under_a_later_element():
+    scene = Scene(ground(120, 420))
+    scene.heal(stroke=(6, 20, 60, 400, 60))
+    scene.heal(spot=(100, 30, 4))
+    healed = scene.render().pixels
+    scene.add(sticker(BLUE, 118, 220), to=(110, 60), **AS_IT_IS)
+    pixels = scene.render().pixels
+    assert looks(pixels[5:115, 5:215], BLUE, 0).all()
+    assert (pixels[:, 225:] == healed[:, 225:]).all()
+
+
+def test_an_old_stroke_neither_copies_a_later_element_nor_wipes_out_its_shadow():
+    alone, scene = Scene(ground()), Scene(ground())
+    scene.heal(rect=(10, 10, 50, 40), source=(60, 50), blend=False)
+    scene.restore(rect=(60, 70, 90, 110))
+    for one in (alone, scene):
+        one.add(sticker(RED, 30, 30), to=(90, 70), shadow="contact", harmonize=0)
+    expected = alone.render().pixels
+    expected[10:40, 10:50] = ground()[60:90, 70:110]
+    assert differs(expected, ground())[87:95, 75:90].any()
+    assert (scene.render().pixels == expected).all()
+
+
+def test_a_later_removal_is_not_restored_but_a_nudge_keeps_a_restore(table, ball):
+    scene = Scene(table)
+    scene.restore(rect=(0, 0, 80, 120))
+    scene.move(element := scene.select(mask=ball), by=(80, 0), **PLAIN)
+    assert not looks(scene.render().pixels, RED)[ball].any()
+    scene.restore(rect=(0, 0, 80, 120))
+    scene.move(element, by=(3, 0))
+    assert looks(scene.render().pixels, RED)[ball].all()
+
+
+def test_a_later_fill_copies_nothing_that_was_healed():
+    spots = [(x, y, 3) for x in range(10, 150, 20) for y in range(10, 110, 20)]
+    marks = np.any([disc(SHAPE, x, y, 2) for x, y, _ in spots], axis=0)
+    scene = Scene(painted(ground(), (marks, RED)))
+    scene.heal(spot=spots)
+    scene.remove(scene.select(rect=(45, 45, 73, 73)), **PLAIN)
+    assert not looks(scene.render().pixels, RED, 80).any()
+
+
+def test_a_refill_changes_only_its_hole(table, ball):
+    scene, element = without_ball(painted(table, (disc(SHAPE, 70, 60, 2), BLUE)), ball)
+    scene.heal(spot=(70, 60, 4))
+    scene.refill(element, seed=2, rect=(0, 0, 90, 120))
+    assert not looks(scene.render().pixels, BLUE, 80).any()
+
+
+def test_a_small_spot_beside_a_large_one_is_healed_whole():
+    scene = Scene(painted(ground(), (disc(SHAPE, 140, 20, 3), RED)))
+    scene.heal(spot=[(50, 40, 35), (140, 20, 5)], source=(0, 40))
+    assert np.ptp(scene.render().pixels[disc(SHAPE, 140, 20, 3)], axis=1).max() < 30
+
+
+def test_a_source_beyond_the_edge_is_a_mirror_image():
+    scene = Scene(np.tile(np.arange(160, dtype=np.uint8), (120, 1)))
+    scene.heal(rect=(50, 10, 80, 20), source=(-78, 0), blend=False)
+    assert scene.render().pixels[15, 50:80].tolist() == [*range(27, -1, -1), 0, 1]
+
+
+def test_restoring_a_photo_in_floats_is_exact(ball):
+    photo = np.random.default_rng(0).uniform(0.2, 1, (*SHAPE, 4))
+    scene, _ = without_ball(photo, ball)
+    scene.restore(mask=rectangle(SHAPE, 0, 0, 155, 120), insist=True)
+    assert not scene.render().changes.any()
+
+
+def test_transparency_near_a_later_edit_does_not_redraw_a_fill():
+    photo = np.dstack([ground(120, 260), 255 * rectangle((120, 260), 0, 0, 160, 120)])
+    scene = Scene(photo.astype(np.uint8))
+    scene.remove(scene.select(rect=(40, 40, 80, 80)), **PLAIN)
+    accepted = scene.render().pixels
+    scene.remove(scene.select(rect=(125, 50, 145, 70)), **PLAIN)
+    assert (scene.render().pixels[40:80, 40:80] == accepted[40:80, 40:80]).all()
+
+
 def test_what_any_edit_protects_is_safe_from_retouches(table, ball):
     scene, safe = Scene(table), rectangle(SHAPE, 90, 0, 100, 120)
     scene.remove(scene.select(mask=ball), protect=safe, **PLAIN)

@@ -52,8 +52,6 @@ def premultiply(planes: Planes) -> Planes:
 def unpremultiply(planes: Planes) -> Planes:
     if (planes[..., -1] == 1).all():
         return planes.copy()
-    if (planes[..., -1] == 1).all():
-        return planes.copy()
     quotient = planes / np.maximum(planes[..., -1:], 1e-6)
     quotient[..., -1] = planes[..., -1]
     return quotient

@@ -11,7 +11,9 @@ from torch.special import log_ndtr
 from blobsmith.diffusion.beta import BetaProcess
 from blobsmith.diffusion.process import Denoiser, Process
 from blobsmith.diffusion.schedules import Levels
+from blobsmith.errors import BlobsmithError
 
+_FEWEST_RUNS = 8  # A longer run is so uneven that its middle step may break the bound.
 _LEAST_GAIN = 8  # ηδ. A shorter beta step reveals the data by its own size, and only costs nats.
 
 
@@ -32,6 +34,8 @@ def log_likelihood(
     It bounds a density, or a probability if the data takes so many evenly spaced `values`. The
     steps are split into runs, and the middle one of each stands for its run.
     """
+    if evaluations < _FEWEST_RUNS:
+        raise BlobsmithError(f"a score takes at least {_FEWEST_RUNS} steps, got {evaluations}")
     kept = (
         _far_apart(levels, process.eta) if isinstance(process, BetaProcess) else range(len(levels))
     )

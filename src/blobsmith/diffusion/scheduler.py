@@ -74,8 +74,11 @@ class BetaScheduler(SchedulerMixin, ConfigMixin):  # type: ignore[misc]
         return_dict: bool = True,
     ) -> SchedulerOutput | tuple[Tensor]:
         """The last step gives the image."""
-        if generator is None:  # It follows torch.manual_seed, as other schedulers do.
-            generator = torch.Generator(sample.device).manual_seed(int(torch.randint(2**62, ())))
+        if isinstance(generator, list):
+            raise ValueError("a beta step takes one generator for the whole batch")
+        if generator is None or generator.device.type != sample.device.type:
+            seed = int(torch.randint(2**62, (), generator=generator))  # Or by torch.manual_seed.
+            generator = torch.Generator(sample.device).manual_seed(seed)
         index = int((self.timesteps - timestep).abs().argmin())
         levels, estimate = self._levels.to(sample.device), (sample + model_output).sigmoid()
         if index == len(self.timesteps) - 1:

@@ -256,6 +256,7 @@ class Retouching(_Edit):
 
     select: Selection
     under: tuple[str, ...] = ()  # Elements that lie over it, though their edits come first.
+    after: tuple[str, ...] | None = None  # If given, no other element had left its place yet.
 
     def paint(self, palette: Palette[_Paint]) -> _Paint:
         raise NotImplementedError

@@ -34,7 +34,7 @@ def fill_thin(planes: Planes, own: Mask, hole: Mask, known: Mask, width: int, se
     rng, frame = np.random.default_rng(seed), Box.of(hole)
     for tile in Region(frame, own).tiles(_TILE):
         margin = reach_of(width)
-        while not known[(tile.grown(margin) & frame).slices].any():
+        while margin < max(frame.shape) and not known[(tile.grown(margin) & frame).slices].any():
             margin *= 2
         box = tile.grown(margin) & frame
         near, part = box.slices, Region(tile, own[tile.slices]).over(box)

@@ -46,7 +46,8 @@ def with_covers(
         if protected and 0 < _share_of_rim(item.region, protected, photo.box) < _HEMMED_IN:
             staying.append(Neighbour(protected))
         covers = tuple(cover for one in staying for cover in _kept(one, item.region, layer.origin))
-        return replace(item, covers=covers, barred=layer.vicinity.bystanders)
+        healed = (one.region for one in layer.healed_before)
+        return replace(item, covers=covers, barred=(*layer.vicinity.bystanders, *healed))
 
     return [*map(covered, work)]
 
@@ -93,7 +94,7 @@ def _covers_of(neighbour: Neighbour, hole: Region, thing: Region, photo: Photo) 
     cutout = _unstained(extract(photo, outline), outline, thing, fringe / 2)
     yield Cover(outline.box, cutout, lifted)
     if neighbour.hidden.box:
-        yield _completed(neighbour, hole, fringe, photo)
+        yield from _completed(neighbour, hole, fringe, photo)
 
 
 def _unstained(cutout: Cutout, outline: Outline, thing: Region, depth: float) -> Cutout:
@@ -107,15 +108,16 @@ def _unstained(cutout: Cutout, outline: Outline, thing: Region, depth: float) ->
     return Cutout(np.where((away <= depth)[..., None], inner, cutout.pixels), matte)
 
 
-def _completed(neighbour: Neighbour, hole: Region, fringe: float, photo: Photo) -> Cover:
+def _completed(neighbour: Neighbour, hole: Region, fringe: float, photo: Photo) -> Iterator[Cover]:
     """What the thing hid of it, drawn from its own pixels alone."""
     hidden = neighbour.hidden
     box = hidden.box.grown(max(hidden.box.shape) // 2 + round(4 * fringe)) & photo.box
     shown, pixels = neighbour.region.over(box), photo.rgba(box)
-    is_known = (distance_to(~shown) > fringe / 2) & ~hole.over(box)
-    if is_known.any():
-        pixels = fill(pixels, ~is_known)
+    depth = distance_to(~shown) * ~hole.over(box)
+    if not depth.any():
+        return
+    pixels = fill(pixels, depth <= min(fringe, depth.max()) / 2)
     whole = (shown | hidden.over(box)).astype(np.float32)
     matte = (2 * cv2.GaussianBlur(whole, (0, 0), fringe / 2) - 0.5).clip(0, 1)
     matte *= (3 - distance_to(hidden.over(box)) / fringe).clip(0, 1)
-    return Cover(box, Cutout(pixels, matte), NOTHING)
+    yield Cover(box, Cutout(pixels, matte), NOTHING)

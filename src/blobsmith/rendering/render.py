@@ -7,9 +7,9 @@ from functools import cache, partial
 import numpy as np
 
 from blobsmith.arrays import overlay
-from blobsmith.engines.contract import Drawing, Engine, Placement, Vacancy
+from blobsmith.engines.contract import Drawing, Engine, Vacancy
 from blobsmith.errors import BlobsmithError
-from blobsmith.geometry import NOTHING, Box
+from blobsmith.geometry import NOTHING, Box, Region
 from blobsmith.memo import Memo
 from blobsmith.models.store import Models
 from blobsmith.notes import taking_notes
@@ -44,7 +44,7 @@ class Rendering:
         self._photo, self._stack, self._engine, self._seed = photo, stack, engine, seed
         self._models, self._sightings = models, sightings
         self._layers, self._candidates = Memo[tuple[Result, Retoucher]](1), Memo[Photo](2)
-        self._others = Memo[Retoucher](1)
+        self._others, self._bared = Memo[Retoucher](1), Memo[Rendering](2)
 
     def finished(
         self, progress: Progress, stack: Stack | None = None, beneath: Result | None = None
@@ -71,7 +71,7 @@ class Rendering:
         photo, engine, protected = self._photo, self._engine, protected_in(stack)
         in_pieces = getattr(engine, "takes_pieces", False)
         work = list_work(photo, stack, seed, self._models, in_pieces=in_pieces)
-        placements = [item for item in work if isinstance(item, Placement)]
+        retoucher = Retoucher(work, protected or NOTHING)
         holes = [item.region for item in work if isinstance(item, Vacancy)]
         work = with_sources(with_covers(work, stack, photo, protected), photo, protected)
         bounds, work = unrolled(work, engine, photo) if in_pieces else (photo.box, work)
@@ -85,23 +85,35 @@ class Rendering:
             for box, part in stretches(frame, photo.box):
                 paste_back(result(), box, Drawing(drawing.pixels[part.slices], drawn[part.slices]))
         layers = replace(result(), buildup=recorder.buildup(holes, protected))
-        return layers, Retoucher(placements, protected or NOTHING)
+        return layers, retoucher
 
     def _retouched(
         self, layers: Result, retoucher: Retoucher, stack: Stack, progress: Progress
     ) -> Result:
         picture, changes = Photo(layers.pixels.copy()), layers.changes.copy()
-        easel = partial(Easel, picture, self._photo, self._seed, self._models, self._candidate)
-        painted = retoucher.retouch(picture, changes, stack, easel, progress)
+        easel = partial(
+            Easel,
+            original=self._photo,
+            seed=self._seed,
+            models=self._models,
+            candidate=partial(self._candidate, retoucher),
+        )
+        painted = retoucher.retouch(picture, changes, stack, easel, self._without, progress)
         buildup = layers.buildup.retouched(layers.photo, picture, painted)
         return Result(picture, changes, buildup=buildup)
 
-    def _candidate(self, seed: int, name: str | None) -> Photo:
+    def _without(self, stack: Stack, hidden: tuple[int, ...]) -> Photo:
+        begin = partial(Rendering, self._photo, stack, self._engine, self._seed, self._models)
+        return self._bared.get(hidden, begin).finished(no_progress, stack).photo
+
+    def _candidate(self, retoucher: Retoucher, seed: int, name: str | None) -> tuple[Photo, Region]:
         def draw() -> Photo:
             stack = self._stack.reseeded(seed, name)
             return self._draw(stack, self._seed if name else seed, no_progress)[0].photo
 
-        return self._candidates.get((seed, name), draw)
+        layers = enumerate(self._stack.layers)
+        meant = [number for number, layer in layers if not name or name in layer.names]
+        return self._candidates.get((seed, name), draw), retoucher.holes_of(meant)
 
 
 def unchanged(original: Photo) -> Result:

@@ -162,6 +162,7 @@ class Layer:
     vicinity: Vicinity = field(default_factory=Vicinity)  # Its source's, once that has left.
     around: Around = field(default_factory=Around)  # The user's corrections of that.
     lies_over: frozenset[Retouch] = frozenset()  # Those that were made before it came.
+    left_after: frozenset[Retouch] = frozenset()  # And before it left its place.
 
     @classmethod
     def lifted(cls, subject: Subject) -> Self:
@@ -174,6 +175,11 @@ class Layer:
     @property
     def is_in_place(self) -> bool:
         return self.content is self.origin and np.allclose(self.transform, np.eye(3), atol=1e-6)
+
+    @property
+    def healed_before(self) -> frozenset[Retouch]:
+        """Its fill must not copy what these have painted out."""
+        return frozenset(one for one in self.left_after if one.paint.hides)
 
     @property
     def is_reshadowed(self) -> bool:
@@ -297,12 +303,28 @@ class Stack:
         """With a layer that stays where it is, under whatever has been laid on the photo."""
         return self if layer in self.layers else replace(self, layers=(layer, *self.layers))
 
-    def retouched(self, retouch: Retouch, under: Sequence[str]) -> "Stack":
+    def retouched(
+        self, retouch: Retouch, under: Sequence[str], after: Sequence[str] | None
+    ) -> "Stack":
+        def ordered(layer: Layer) -> Layer:
+            if layer.names & {*under}:
+                layer = replace(layer, lies_over=layer.lies_over | {retouch})
+            if after is not None and layer.names.isdisjoint(after):
+                layer = replace(layer, left_after=layer.left_after | {retouch})
+            return layer
+
+        layers = tuple(map(ordered, self.layers))
+        return replace(self, layers=layers, retouches=(*self.retouches, retouch))
+
+    def before(self, retouch: int, hidden: Sequence[int]) -> "Stack":
+        """As a retouch found it: without later ones, or the elements that came to lie over it."""
         layers = (
-            replace(one, lies_over=one.lies_over | {retouch}) if one.names & {*under} else one
-            for one in self.layers
+            replace(one, content=None, prompt="", lies_over=frozenset())
+            if number in hidden
+            else one
+            for number, one in enumerate(self.layers)
         )
-        return replace(self, layers=tuple(layers), retouches=(*self.retouches, retouch))
+        return Stack(tuple(layers), self.retouches[:retouch])
 
     def reseeded(self, seed: int, name: str | None) -> "Stack":
         """With that seed for the element of this name, or else with no element's own."""

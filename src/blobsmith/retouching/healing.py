@@ -44,33 +44,46 @@ class Healing:
     hides: ClassVar = True
     softness = 0.0
 
+    def reach(self, region: Region) -> Box:
+        return region.box.grown(_reach_of(_width_of(region)))
+
     def pixels(self, region: Region, easel: Easel) -> Rgba:
-        width, seed = round(2 * depth_of(region.mask)), self.seed
-        seed, reach = easel.seed if seed is None else seed, max(_REACH * width, _LEAST_REACH)
-        frame = region.box.grown(math.ceil(reach)) & easel.picture.box
+        frame = self.reach(region) & easel.picture.box
+        barred = self.barred.over(frame) | easel.protected.over(frame)
+        seed = easel.seed if self.seed is None else self.seed
+
+        def draw() -> Rgba:
+            canvas, unknown = premultiply(easel.picture.rgba(frame)), region.over(frame)
+            if unknown.all():
+                raise BlobsmithError("all of the picture is to be healed, so nothing can fill it")
+            channels = 3 if canvas[..., 3].min() == 1 else 4
+            for part in region.shifted(-frame.x0, -frame.y0).parts():
+                method = self._method(width := _width_of(part), seed, easel)
+                for tile in part.tiles(max(_STRETCH * width, _LEAST_STRETCH)):
+                    near = tile.grown(_reach_of(width)) & Box.of(canvas)
+                    own, hole = within(part, tile).over(near), unknown[near.slices]
+                    planes = canvas[near.slices][..., :channels]
+                    drawn = _filled(planes, own, hole, barred[near.slices], width, method, seed)
+                    overlay(planes, drawn, own)
+                    hole &= ~own
+            return unpremultiply(canvas[region.box.within(frame).slices])
+
+        beneath = checksums(easel.picture.pixels[frame.slices]), checksums(barred)
+        return self._drawn.get((beneath, seed, easel.models), draw)
+
+    def _method(self, width: int, seed: int, easel: Easel) -> Method:
         is_wide = width > max(_GUIDED[0], _GUIDED[1] * max(easel.picture.box.shape))
         name = self.fill or DEFAULT_FILL
         name = PLAIN_FILL if name == DEFAULT_FILL and not is_wide else name
-        method = Method(name, self.fill_model, easel.models, is_hasty=seed == 0 and not is_wide)
+        return Method(name, self.fill_model, easel.models, is_hasty=seed == 0 and not is_wide)
 
-        def draw() -> Rgba:
-            unknown = region.over(frame) | (easel.covered(frame) > 0)
-            if unknown.all():
-                raise BlobsmithError("all of the picture is to be healed, so nothing can fill it")
-            canvas, barred = premultiply(easel.picture.rgba(frame)), self.barred.over(frame)
-            is_opaque = canvas[..., 3].min() == 1
-            for tile in region.tiles(max(_STRETCH * width, _LEAST_STRETCH)):
-                own = within(region, tile).shifted(-frame.x0, -frame.y0)
-                near = own.box.grown(math.ceil(reach)) & Box.of(canvas)
-                planes = canvas[near.slices][..., : 3 if is_opaque else 4]
-                part, hole = own.over(near), unknown[near.slices]
-                drawn = _filled(planes, part, hole, barred[near.slices], width, method, seed)
-                overlay(planes, drawn, part)
-                hole &= ~part
-            return unpremultiply(canvas[region.box.within(frame).slices])
 
-        beneath = checksums(easel.picture.pixels[frame.slices]), checksums(easel.covered(frame))
-        return self._drawn.get((beneath, seed, method), draw)
+def _width_of(region: Region) -> int:
+    return round(2 * depth_of(region.mask))
+
+
+def _reach_of(width: int) -> int:
+    return max(math.ceil(_REACH * width), _LEAST_REACH)
 
 
 def _filled(

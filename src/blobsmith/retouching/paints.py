@@ -6,7 +6,16 @@ from typing import ClassVar
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Planes, Rgba, dilated, nearest_values, premultiply, unpremultiply
+from blobsmith.arrays import (
+    Mask,
+    Planes,
+    Rgba,
+    dilated,
+    nearest_values,
+    overlay,
+    premultiply,
+    unpremultiply,
+)
 from blobsmith.geometry import Box, Region
 from blobsmith.photo import Photo
 from blobsmith.retouching.retouch import Easel
@@ -19,21 +28,32 @@ class Original:
     hides: ClassVar = False
     softness = 0.0
 
+    def reach(self, region: Region) -> Box:
+        return region.box
+
     def pixels(self, region: Region, easel: Easel) -> Rgba:
-        return easel.original.rgba(region.box)
+        """A thing that was taken out later stays out."""
+        pixels, box = easel.original.rgba(region.box), region.box
+        overlay(pixels, easel.picture.rgba(box), easel.later_holes.over(box))
+        return pixels
 
 
 @dataclass
 class Candidate:
-    """The picture that another seed gives."""
+    """The fill that another seed gives."""
 
     seed: int
     of: str | None
     hides: ClassVar = False
     softness = 0.4
 
+    def reach(self, region: Region) -> Box:
+        return region.box
+
     def pixels(self, region: Region, easel: Easel) -> Rgba:
-        return easel.candidate(self.seed, self.of).rgba(region.box)
+        pixels, (other, holes) = easel.picture.rgba(region.box), easel.candidate(self.seed, self.of)
+        overlay(pixels, other.rgba(region.box), holes.over(region.box))
+        return pixels
 
 
 @dataclass
@@ -47,22 +67,29 @@ class Copy:
     def __post_init__(self) -> None:
         self.softness = 0.25 * self.blend
 
+    def reach(self, region: Region) -> Box:
+        return (region.box | region.box.shifted(*self.offset)).grown(_RIM)
+
     def pixels(self, region: Region, easel: Easel) -> Rgba:
         box = region.box.grown(_RIM) & easel.picture.box
         copy = _mirrored(easel.picture, box.shifted(*self.offset))
         if self.blend:
             copy, below = premultiply(copy), premultiply(easel.picture.rgba(box))
-            copy += _toning(below - copy, unknown=region.over(box) | (easel.covered(box) > 0))
+            copy += _toning(below - copy, unknown=region.over(box))
             copy = unpremultiply(copy.clip(0, 1))
         return copy[region.box.within(box).slices]
 
 
 def _mirrored(picture: Photo, box: Box) -> Rgba:
     """Beyond its edges, a picture goes on in a mirror."""
-    inside = box & picture.box
-    rows = inside.y0 - box.y0, box.y1 - inside.y1
-    columns = inside.x0 - box.x0, box.x1 - inside.x1
-    return np.pad(picture.rgba(inside), (rows, columns, (0, 0)), "symmetric")
+    rows, columns = (
+        np.abs((np.arange(start, end) + side + 0.5) % (2 * side) - side).astype(int)
+        for start, end, side in zip(
+            (box.y0, box.x0), (box.y1, box.x1), picture.box.shape, strict=True
+        )
+    )
+    part = Photo(picture.pixels[np.ix_(rows, columns)])
+    return part.rgba(part.box)
 
 
 def _toning(difference: Planes, unknown: Mask) -> Planes:

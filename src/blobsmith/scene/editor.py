@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import reduce
-from itertools import chain
+from itertools import chain, count
 from typing import cast
 
 from blobsmith.blobs.ellipse import Ellipse
@@ -91,7 +91,7 @@ class Editor:
                     note(f"skipped {which}: {reason}", "skipped")
                     stack = replace(stack, skipped=(*stack.skipped, edit))
                 elif isinstance(edit, Retouching):
-                    stack = stack.retouched(self._retouch(edit), edit.under)
+                    stack = stack.retouched(self._retouch(edit, stack), edit.under, edit.after)
                 else:
                     stack = self._apply(edit, stack)
         return stack
@@ -102,7 +102,7 @@ class Editor:
                 raise BlobsmithError(f"no earlier edit has the id {name!r}")
         if isinstance(edit, Retouching):
             with suppress(NotThereError) if edit.select.optional else nullcontext():
-                self._retouch(edit)
+                self._retouch(edit, Stack())
             return
         for click in chain(*cast(dict[str, Sequence[Point]], edit.of(Around)).values()):
             Selection(at=click).check_inside(self.photo.box)
@@ -130,14 +130,16 @@ class Editor:
                 return error.finding
         return None
 
-    def _retouch(self, edit: Retouching) -> Retouch:
+    def _retouch(self, edit: Retouching, stack: Stack) -> Retouch:
         """The same edit gives the same retouch, which remembers what it has painted."""
 
         def make() -> Retouch:
             steering = self._steering.updated(Steering(), edit)
             return retouch_of(edit, self.subject(edit.select), steering)
 
-        return self._retouches.get(map_images(edit, identity_of), make)
+        key = map_images(edit, identity_of)
+        repeats = (self._retouches.get((key, number), make) for number in count())
+        return next(one for one in repeats if one not in stack.retouches)
 
     def _apply(self, edit: Edit, stack: Stack) -> Stack:
         edit.act(hand := LayerHand(stack, self.setting, self.subject, self._cutout))
@@ -148,6 +150,8 @@ class Editor:
             raise BlobsmithError("the element would be smaller than a pixel")
         if old is None or new.content is not old.content or new.blob != old.blob:
             new = replace(new, lies_over=frozenset(stack.retouches))
+        if old and old.is_in_place:
+            new = replace(new, left_after=frozenset(stack.retouches))
         front, pose = list[Layer](), edit.of(Pose)
         if reason := self._why_absent(thing := _in_front(edit), stack):
             note(f"the element goes behind nothing: {reason}", "skipped")

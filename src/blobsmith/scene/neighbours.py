@@ -39,15 +39,15 @@ class Neighbours:
 
     def note_bites(self, thing: Subject) -> None:
         box = thing.region.box
-        for other in self._nearer_than(box):
+        for other in self._nearer_than(box, skims=True):
             if other.name in SURFACES or _is_within(other.box, thing):
                 continue
             if any(_bites(one.region, thing.region) for one in self._outlined(other)):
                 finding = f"a nearer {other.name} hid some of the element, and that part is missing"
                 note(finding, "missing part", place=box.middle)
 
-    def _nearer_than(self, box: Box) -> list[Sighting]:
-        return [one for one in self._setting.sightings() if _is_nearer(one.box, box)]
+    def _nearer_than(self, box: Box, *, skims: bool = False) -> list[Sighting]:
+        return [one for one in self._setting.sightings(skims=skims) if _is_nearer(one.box, box)]
 
     def _outlined(self, thing: Sighting) -> Iterator[Subject]:
         try:

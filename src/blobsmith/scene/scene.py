@@ -13,6 +13,7 @@ import numpy as np
 
 from blobsmith.arrays import Mask, Pixels, Rgba, Srgb
 from blobsmith.blobs.ellipse import Ellipse
+from blobsmith.edits.declaration import options_of
 from blobsmith.edits.engine_kinds import check_engine
 from blobsmith.edits.engines import EngineSettings
 from blobsmith.edits.kinds import (
@@ -31,6 +32,7 @@ from blobsmith.edits.kinds import (
 from blobsmith.edits.options import (
     EDIT_OPTIONS,
     AddOptions,
+    Doubts,
     DuplicateOptions,
     Healing,
     InPlaceOptions,
@@ -288,7 +290,7 @@ class Scene:
         return Element(name, self._stack.named(name).blob)
 
     def _retouch(self, kind: type[Edit], options: Mapping[str, Any], **own: Any) -> None:
-        what = {key: options[key] for key in options if key in Painted.__annotations__}
+        what = {key: options[key] for key in options if key in options_of(Painted, Doubts)}
         with one_line_errors():
             selection = with_masks_read(Selection(**what), self.photo.box)
         rest = {key: options[key] for key in options if key not in what}

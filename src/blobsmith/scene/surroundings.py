@@ -21,8 +21,8 @@ class Setting:
         self._sightings, self._grounds = Memo[list[Sighting]](), Memo[Ground | None]()
         self._names = Memo[str | None]()
 
-    def sightings(self) -> list[Sighting]:
-        return self._sightings.get(self.photo, lambda: self._sightings_in(self.photo))
+    def sightings(self, *, skims: bool = False) -> list[Sighting]:
+        return self._sightings.get(skims, lambda: self._sightings_in(self.photo, skims=skims))
 
     @property
     def ground(self) -> Ground | None:
@@ -51,5 +51,5 @@ class Setting:
         stage[box.slices] = stage[box.slices] * (1 - rgba[..., 3:]) + rgba[..., :3]
         return Photo(stage), box
 
-    def _sightings_in(self, picture: Photo) -> list[Sighting]:
-        return [Sighting(*one) for one in self._selector.sightings(picture)]
+    def _sightings_in(self, picture: Photo, *, skims: bool = False) -> list[Sighting]:
+        return [Sighting(*one) for one in self._selector.sightings(picture, skims=skims)]

@@ -17,6 +17,7 @@ from blobsmith.selection.view import View
 
 _SLIGHT, _FIRM = 0.003, 0.9  # A chance that changes nothing, and one that leaves no doubt.
 _SMALLER_FIRST = 0.4  # The ranker met few small things, so chances fall with this power of area.
+_SUPPORT = 0.3  # A detection's confidence.
 _LARGER = 1.1  # Times the area. With less, it is the same mask with the same holes.
 _ITS_BOX, _ALIKE = 0.7, 0.6  # IoU, of boxes and of masks.
 _BACKDROP = 0.15  # Of the frame's border.
@@ -77,7 +78,9 @@ class Look:
             return self.choices[0].proposal
         # Without the detector's support, a smaller mask is too often a mere part.
         [place] = self.view.places([self.click])
-        power = _SMALLER_FIRST * any(one.holds(place) for one in self.detections)
+        power = _SMALLER_FIRST * any(
+            one.holds(place) and one.confidence > _SUPPORT for one in self.detections
+        )
         chances = [one.chance / one.proposal.area**power for one in under]
         overlaps = np.array(
             [[one.proposal.overlap(two.proposal) for two in under] for one in under]

@@ -116,16 +116,16 @@ class Selector:
                 return found.name
         return None
 
-    def sightings(self, photo: Photo) -> list[tuple[str, Box]]:
+    def sightings(self, photo: Photo, *, skims: bool = False) -> list[tuple[str, Box]]:
         """The names and boxes of what the detector is sure of. It needs no segmenter."""
         view = self._view if self._view and self._view.photo is photo else None
 
-        def skim(detector: "Detector") -> list[Detection]:
-            seen = detector.detect(photo.srgb(LONGEST_SIDE), skims=True)
+        def detect(detector: "Detector") -> list[Detection]:
+            seen = detector.detect(photo.srgb(LONGEST_SIDE), skims=skims)
             return in_stretches(photo, detector, seen)
 
         detections = self._models.detections(
-            partial(view.detections, skims=True) if view else skim,
+            partial(view.detections, skims=skims) if view else detect,
             "without the detector, the photo's things and their sizes are unknown",
         )
         size = photo.box.shape[::-1] * 2

@@ -125,6 +125,7 @@ class _Draft:
     removed: bool = False
     options: Fields = field(default_factory=dict)
     lies_over: int = 0  # So many retouches came before it was last placed.
+    left_after: int = 0  # And before its first edit.
 
     def copied(self, id: str) -> "_Draft":
         """It repeats the steps so far, and has neither a place to fill nor a shadow to keep."""
@@ -193,6 +194,7 @@ def work_of(edits: Sequence[Edit], seed: int) -> tuple[tuple[Element, ...], tupl
         if draft not in drafts or draft.steps != earlier_steps:
             draft.lies_over = len(retouches)
         if draft not in drafts:
+            draft.left_after = len(retouches)
             drafts.append(draft)
         if behind is not None and (place := drafts.index(named[behind])) < drafts.index(draft):
             drafts.insert(place, drafts.pop(drafts.index(draft)))
@@ -204,6 +206,8 @@ def work_of(edits: Sequence[Edit], seed: int) -> tuple[tuple[Element, ...], tupl
         own: Fields = {
             "under": tuple(one.id for one in drafts if one in over or one.lies_over > number)
         }
+        said = drafts if retouch.after is None else [named.get(name) for name in retouch.after]
+        own["after"] = tuple(one.id for one in drafts if one in said and one.left_after <= number)
         if isinstance(retouch, Refill) and retouch.fill_of and retouch.fill_of in named:
             own["fill_of"] = named[retouch.fill_of].id
         if isinstance(retouch, Heal) and retouch.depends_on_seed and retouch.seed is None:

@@ -36,5 +36,7 @@ def turned_by_xmp(photo: Photo) -> Photo:
     orientation = int(found[1])
     exif.tags[Base.Orientation] = exif.numbers(SHORT, orientation)  # So exports stand that way too.
     dpi = metadata.dpi[::-1] if metadata.dpi and orientation in SIDEWAYS else metadata.dpi
-    metadata = replace(metadata, exif=exif.block(), orientation=orientation, dpi=dpi)
-    return replace(photo, pixels=upright(photo.pixels, orientation), metadata=metadata)
+    pixels = upright(photo.pixels, orientation)
+    as_read = None if metadata.as_read is None else pixels
+    turned = replace(metadata, exif=exif.block(), orientation=orientation, dpi=dpi, as_read=as_read)
+    return replace(photo, pixels=pixels, metadata=turned)

@@ -205,8 +205,9 @@ class Workspace:
             return Rendering(self.photo, stack, engine, recipe.seed, self.models, sightings)
 
         with self._runtime.diffusing if kind.weights else self._drawing:
-            engine, key = self._engines[kind.name].get(settings, load), recipe.without_retouches()
-            rendering = self._renderings.get((key, settings), begin) if recipe.edits else begin()
+            engine = self._engines[kind.name].get(settings, load)
+            key = recipe.without_retouches(), settings, *(one.healed_before for one in stack.layers)
+            rendering = self._renderings.get(key, begin) if recipe.edits else begin()
             beneath, done = start or (None, 0)
             rest = replace(stack, retouches=stack.retouches[done:])
             drawn = rendering.finished(progress, rest, beneath)

@@ -35,7 +35,7 @@ class PatchEngine:
         if unknown.all():
             raise BlobsmithError(NOTHING_LEFT)
 
-        ground = Ground(canvas, is_opaque, window.vacancies, holes, window.protected)
+        ground = Ground(canvas, window.vacancies, holes, window.protected)
         groups, fills = touching([hole for hole in holes if not hole.vacancy.is_thin]), []
         for index, group in enumerate(groups):
             progress("Filling", index / (len(groups) + 1))

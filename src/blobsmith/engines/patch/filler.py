@@ -29,7 +29,6 @@ class Ground:
     """A window before anything has left it."""
 
     pixels: Rgba  # Premultiplied.
-    is_opaque: bool
     vacancies: tuple[Vacancy, ...]
     holes: list[Hole]
     protected: Mask | None
@@ -108,7 +107,9 @@ class Filler:
             planes = crop.pixels
             copied = pipeline.fill_planes(planes, crop.hole, method, seed, crop.barred, crop.wanted)
             filled = planes[crop.wanted.slices]
-            filled = cv2.cvtColor(filled, cv2.COLOR_RGB2RGBA) if ground.is_opaque else filled.copy()
+            filled = (
+                cv2.cvtColor(filled, cv2.COLOR_RGB2RGBA) if planes.shape[2] == 3 else filled.copy()
+            )
             rim = Region.of(dilated(own.over(box), _RIM))
             # A sample holds nothing that has left.
             return Fill(filled, union([rim, NOTHING if sample else Region.of(copied)]))
@@ -133,7 +134,9 @@ def _crop_for(holes: list[Hole], ground: Ground, box: Box, own: Box) -> Crop:
     """Without the neighbours, and with the other things barred, as far as ground is left."""
     pixels, hole = ground.pixels[box.slices], union(one.region for one in ground.holes).over(box)
     pixels = (
-        np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)) if ground.is_opaque else pixels.copy()
+        np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB))
+        if pixels[..., 3].min() == 1
+        else pixels.copy()
     )
     if hole.all():
         raise BlobsmithError(NOTHING_LEFT)

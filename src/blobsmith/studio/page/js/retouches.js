@@ -68,10 +68,12 @@ function carried(retouch, before, after) {
 /** Without a new name it is gone, and so is what was painted from its fills. @type {(r: Retouch[], old: string, id?: string) => Retouch[]} */
 export function afterRenaming(retouches, old, id) {
   return retouches.flatMap((retouch) => {
-    const { under, fill_of } = retouch;
-    if (fill_of !== old && !under?.includes(old)) return retouch;
+    const { under, after, fill_of } = retouch;
+    if (![fill_of, under, after].flat().includes(old)) return retouch;
     if (fill_of === old && !id) return [];
-    const names = under?.flatMap((one) => (one === old ? (id ?? []) : one));
-    return { ...retouch, under: names, fill_of: fill_of === old ? id : fill_of };
+    /** @param {string[]} [names] */
+    const renamed = (names) => names?.flatMap((one) => (one === old ? (id ?? []) : one));
+    const own = { under: renamed(under), after: renamed(after) };
+    return { ...retouch, ...own, fill_of: fill_of === old ? id : fill_of };
   });
 }

@@ -49,12 +49,13 @@ export async function retouch(stroke, brush) {
     return note("there, the source would lie off the photo");
   if (source && state.source) update({ source: { ...state.source, offset: source } });
   await inTurn(() => {
-    const { retouches, fill } = state.work;
+    const { retouches, fill, things } = state.work;
     if (retouches.length >= MOST_STROKES)
       return note(`a project holds ${MOST_STROKES} strokes; export the photo, and go on in that`);
     if (fill_of && !latest({ id: fill_of })) return;
     const plain = fill === "patch" && isRedrawn(brush) && { fill }; // Its user wants no download.
-    commit({ retouches: [...retouches, { ...brush, ...plain, select: selectOf(stroke) }] });
+    const own = { select: selectOf(stroke), after: things.map(({ id }) => id) };
+    commit({ retouches: [...retouches, { ...brush, ...plain, ...own }] });
   });
 }
 

@@ -24,9 +24,11 @@
 /** @typedef {{op: string, [key: string]: unknown}} Edit As in a recipe, but without its subject. */
 /** @typedef {Record<string, unknown>} Controls */
 /**
- * As in a recipe. The elements that it is `under` were put there after it.
+ * As in a recipe. The elements that it is `under` were put there later, and those that it
+ * comes `after` had left their places.
  * @typedef {{op: "heal" | "restore" | "refill", select: Select, seed?: number, source?: Point,
- *   blend?: boolean, feather?: number, fill?: string, fill_of?: string, under?: string[]}} Retouch
+ *   blend?: boolean, feather?: number, fill?: string, fill_of?: string, under?: string[],
+ *   after?: string[]}} Retouch
  */
 /**
  * @typedef {{elements: Thing[], retouches?: Retouch[], engine?: string, seed?: number,
