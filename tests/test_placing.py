@@ -211,3 +211,11 @@ def test_the_command_line_and_a_recipe_give_the_same_copy(run, workspace):
     photo, first, second = (np.array(Image.open(f"{name}.png")) for name in ("photo", "a", "b"))
     assert (first == second).all()
     assert first[70, 110, 0] == pytest.approx(photo[60, 40, 0] * 2 ** (-0.5 / 2.2), abs=1)
+
+
+def test_a_pure_white_element_can_be_sized_for_its_place(stage):
+    """Shrunk in floats, white came out a little above 1."""
+    scene = stage(("person", rectangle((256, 256), 20, 60, 50, 200)))
+    for height in (331, 407, 523):
+        scene.add(sticker((255, 255, 255), height, 97), foot=(150, 200))
+    assert len(scene.edits) == 3

@@ -81,7 +81,7 @@ class Canvas:
         else:
             whole._piece(guess)
 
-    def draw_unguided(self, *, is_hasty: bool) -> None:
+    def draw_unguided(self, *, is_hasty: bool = False) -> None:
         """Small patches draw a small hole, and draft a large one for pieces to follow."""
         whole = self._bridged()
         if (near := whole._near)._is_settled():

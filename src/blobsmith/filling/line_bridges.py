@@ -15,6 +15,7 @@ from blobsmith.filling.lines import End, find_lines
 from blobsmith.geometry import Box
 
 _HALF_WIDTH, _LEAST_HALF_WIDTH = 1 / 90, 3.5  # As a share of the picture's side, and in pixels.
+_BUSY, _MOST_REPEATS = 0.03, 8
 _BINS = 2  # For each pixel across a line.
 
 
@@ -36,6 +37,9 @@ def bridge_lines(planes: Planes, hole: Mask, barred: Mask | None = None) -> Mask
         far = line.second and _Section.of(planes, hole, line.second, half_width)
         if near is None or (line.second and far is None):
             continue
+        ends = filter(None, (near, far))
+        if any(one.spread > _BUSY and abs(span) > _MOST_REPEATS * one.end.length for one in ends):
+            continue  # A pier or a row of houses, whose details would show as a pattern.
         colours, grain = near.profile(at.imag), near.grain(at)
         if far:
             back, share = abs(span) - at, (at.real / abs(span)).clip(0, 1)[:, None]

@@ -60,7 +60,7 @@ class Retoucher:
         """With their shadows."""
         own = [one for one in self._work if isinstance(one, Vacancy) and one.element in elements]
         shadows = (one.shadow for one in own if one.shadow)
-        shades = (Region.of(one.over(one.box).any(axis=2), one.box) for one in shadows)
+        shades = (Region.of(one.over(one.box).max(axis=2) > 0, one.box) for one in shadows)
         return union([*(one.region for one in own), *shades])
 
     def retouch(

@@ -11,7 +11,7 @@ from blobsmith.perspective.sizes import TABLEWARE
 from blobsmith.photo.cutout import Cutout
 from blobsmith.scene.surroundings import Setting
 
-_OVERHANG = 1.35  # How much wider or taller than the old thing a replacement may be.
+_OVERHANG = 1.3, 1.08  # How much wider, and taller, than the old thing a replacement may be.
 _ABREAST = 1  # How far above or below a foot a peer may stand, in its own heights.
 
 
@@ -49,8 +49,8 @@ def life_size(cutout: Cutout, foot: Point, setting: Setting) -> Point | None:
 
 def size_in_place_of(old: Ellipse, new: Ellipse) -> float:
     """The scale that gives a replacement the old thing's bulk, unless it would stick far out."""
-    widths, heights = np.linalg.norm(old.axes, axis=1) / np.linalg.norm(new.axes, axis=1)
-    return float(min(math.sqrt(old.a * old.b / (new.a * new.b)), _OVERHANG * min(widths, heights)))
+    most = np.linalg.norm(old.axes, axis=1) / np.linalg.norm(new.axes, axis=1) * _OVERHANG
+    return float(min(math.sqrt(old.a * old.b / (new.a * new.b)), *most))
 
 
 def _peers_height(name: str, foot: Point, setting: Setting) -> float | None:

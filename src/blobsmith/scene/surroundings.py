@@ -49,7 +49,7 @@ class Setting:
         rgba = resize(rgba, width, height)
         box = Box.of(rgba).shifted((stage.shape[1] - width) // 2, (len(stage) - height) // 2)
         stage[box.slices] = stage[box.slices] * (1 - rgba[..., 3:]) + rgba[..., :3]
-        return Photo(stage), box
+        return Photo(stage.clip(0, 1)), box
 
     def _sightings_in(self, picture: Photo, *, skims: bool = False) -> list[Sighting]:
         return [Sighting(*one) for one in self._selector.sightings(picture, skims=skims)]
