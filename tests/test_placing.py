@@ -36,7 +36,7 @@ def seen(monkeypatch):
     """What the detector sees in the photo. What is red and in the very middle is a person."""
     things = []
 
-    def sightings(self, photo):
+    def sightings(self, photo, skims=False):
         red = Box.around(looks(photo.srgb(max(photo.box.shape)), RED))
         return [*things, ("person", red)] if red.middle == photo.box.middle else things
 

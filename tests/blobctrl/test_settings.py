@@ -28,7 +28,7 @@ def heard(monkeypatch, workspace):
         heard.append(settings)
         return conditioning.picture / np.float32(255)
 
-    def sightings(self, photo):
+    def sightings(self, photo, skims=False):
         return [("ball", photo.box)] * bool(looks(photo.pixels, RED, 60).any())
 
     monkeypatch.setattr(Model, "paint", paint)
@@ -57,7 +57,7 @@ def test_a_missing_prompt_is_written_of_the_result_and_shown(run, heard, edit, f
 
 def test_the_prompt_is_written_by_the_detector_that_the_user_named(run, heard, monkeypatch):
     monkeypatch.setattr(
-        Selector, "sightings", lambda own, photo: [(own.models.detector_model, photo.box)]
+        Selector, "sightings", lambda own, photo, **__: [(own.models.detector_model, photo.box)]
     )
     flags = "--shadow keep --engine blobctrl --detector-model my/detr -o o.png --model"
     run(f"remove photo.png --mask mask.png {flags}", TINY)

@@ -124,7 +124,9 @@ def test_regions_are_found_on_a_photo_that_is_stored_turned(tagged):
     ids=["she is removed", "a thing is", "nobody was detected", "a speck is"],
 )
 def test_a_name_without_a_region_goes_if_it_may_be_theirs(people, rect, stays, tagged, monkeypatch):
-    monkeypatch.setattr(Selector, "sightings", lambda *_: [("person", Box(*one)) for one in people])
+    monkeypatch.setattr(
+        Selector, "sightings", lambda *_, **__: [("person", Box(*one)) for one in people]
+    )
     assert ("Jane" in str(tagged(["-PersonInImage=Jane Doe"], removing(rect)))) == stays
 
 
@@ -159,7 +161,7 @@ def test_another_choice_is_refused(tmp_path):
 
 def test_a_named_neighbour_does_not_account_for_the_one_removed(tagged, monkeypatch):
     people = [("person", Box(*one)) for one in [(20, 10, 80, 100), (60, 10, 110, 100)]]
-    monkeypatch.setattr(Selector, "sightings", lambda *_: people)
+    monkeypatch.setattr(Selector, "sightings", lambda *_, **__: people)
     after = str(tagged([KINDS["MWG"], "-PersonInImage=Anna"], removing((72, 10, 110, 100))))
     assert ("Anna" in after, "Jane" in after) == (False, True)
 
