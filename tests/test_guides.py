@@ -339,7 +339,7 @@ def test_a_project_keeps_its_guide_also_as_a_file(guides, trials, tmp_path):
 
     choice.record(choice.PASSED)
     with ZipFile(file := tmp_path / "project.ora", "w") as archive:
-        for name, data in members_of(project, document).items():
+        for name, data in members_of(project, document, None).items():
             archive.writestr(name, data)
     opened = library.add_file(file)
     assert project.guide == opened.guide == "mae"

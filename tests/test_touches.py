@@ -8,7 +8,7 @@ from helpers import AS_IT_IS, RED, differs, painted, rectangle, sticker
 from blobsmith import BlobsmithError, Scene
 from blobsmith.edits.recipe import Recipe
 from blobsmith.studio.controls import describe_engines
-from blobsmith.studio.elements import elements_of
+from blobsmith.studio.elements import work_of
 
 PAPER = np.full((160, 200, 3), 200, np.uint8)
 
@@ -96,5 +96,5 @@ def test_the_studio_has_a_slider_for_each_and_its_elements_keep_them():
     assert {controls[name].kind for name in touches} == {"slider"}
     assert controls["shadow_opacity"].idle_with == ["keep", "none"]
     edit = {"op": "move", "select": {"rect": [0, 0, 9, 9]}, "by": [5, 5]} | touches
-    [element] = elements_of(Recipe.model_validate({"format": 3, "edits": [edit]}).edits)
+    [element], _ = work_of(Recipe.model_validate({"format": 3, "edits": [edit]}).edits, seed=0)
     assert touches.items() <= next(element.edits()).items()

@@ -108,7 +108,8 @@ def test_the_browser_is_let_in_without_the_token_in_its_arguments(workspace, bro
         page = browser.new_page()
         page.goto(arguments, wait_until="commit")
         expect(page.get_by_role("button", name="Open a photo").last).to_be_visible()
-        assert ("s3cret" in page.url, page.context.cookies()) == (False, [])
+        expect(page).not_to_have_url(re.compile("s3cret"))
+        assert page.context.cookies() == []
         page.close()
         with client_of(address) as script:
             assert script.headers["Authorization"] == "Bearer s3cret&#+"

@@ -203,8 +203,9 @@ def test_neighbours_and_leftovers_are_outlined_and_a_click_changes_each(
     tab.click((110, 70))
     buttons = tab.page.locator("#neighbours button")
     expect(buttons).to_have_text(["1Stays in front", "2Goes along"])
-    assert seen(tab, (0x2E, 0xCF, 0x8E), layer=1) == pytest.approx((20, 60), abs=4)
-    assert seen(tab, (0xFF, 0xB2, 0x24), layer=1) == pytest.approx((129, 70), abs=4)
+    # An outline's number has its colour, and pulls its middle upwards.
+    assert seen(tab, (0x2E, 0xCF, 0x8E), layer=1) == pytest.approx((20, 60), abs=8)
+    assert seen(tab, (0xFF, 0xB2, 0x24), layer=1) == pytest.approx((129, 70), abs=8)
     assert seen(tab, BLUE) == near((129, 70))
     for number, label in ((1, "2Stays in front"), (0, "1Is background"), (0, "1Goes along")):
         buttons.nth(number).click()
