@@ -29,10 +29,10 @@ def is_small(thing: Box, frame: Box) -> bool:
     return max(thing.shape) < _SMALL * max(frame.shape)
 
 
-def close_up(thing: Box, photo: Box, least_margin: int) -> Box:
+def close_up(thing: Box, photo: Box, margins: tuple[int, int]) -> Box:
     """The smaller a thing is, the more of its surroundings it takes to tell what it is."""
     side = max(thing.shape)
-    return thing.grown(round(max(least_margin, min(side, 100), 0.15 * side))) & photo
+    return thing.grown(round(max(np.clip(side, *margins), 0.15 * side))) & photo
 
 
 def stretches_of(photo: Box, aspect: float = 2, overlap: float = 1 / 2) -> list[Box]:

@@ -20,6 +20,7 @@ _SMALLER_FIRST = 0.4  # The ranker met few small things, so chances fall with th
 _SUPPORT = 0.3  # A detection's confidence.
 _LARGER = 1.1  # Times the area. With less, it is the same mask with the same holes.
 _ITS_BOX, _ALIKE = 0.7, 0.6  # IoU, of boxes and of masks.
+_FITTING = 4  # A vote counts by this power of its fit to a detected box.
 _BACKDROP = 0.15  # Of the frame's border.
 _LOUDEST = 6.0  # A logit. No mask outvotes the others by being surer than this.
 
@@ -53,6 +54,8 @@ class Look:
 
     def closer(self, view: View, detections: Sequence[Detection]) -> "Look | None":
         """Both looks' choices together. None if the thing doesn't end within that view."""
+        if self.click not in view.frame:
+            return None
         fits = not is_cut(self.thing.box, view.frame, view.photo.box)
         look = Look.at(view, self.click, detections, self.thing.box if fits else None)
         if look is None:
@@ -90,7 +93,7 @@ class Look:
         alike = [one for one, shared in zip(under, chosen, strict=True) if shared > _ALIKE]
         alike = [one for one in alike if not one.is_coarse] or alike
         votes = [one.proposal.logits.clip(-_LOUDEST, _LOUDEST) for one in alike]
-        logits = np.average(votes, axis=0, weights=[one.chance for one in alike])
+        logits = np.average(votes, axis=0, weights=self._says_of(alike))
         best = Proposal(logits.astype(np.float32), alike[0].proposal.score)
 
         # A hole that the next larger mask covers is plugged.
@@ -124,6 +127,15 @@ class Look:
         """SAM has taken the backdrop, or something that isn't under the click."""
         is_backdrop = not self.is_known and border(self.best.mask).mean() > _BACKDROP
         return is_backdrop or not (self.choices[0] in self._under and holds(self.thing, self.click))
+
+    def _says_of(self, alike: Sequence[Choice]) -> np.ndarray:
+        """Most masks may stop at a cuff. The detector's box shows that the hand belongs too."""
+        boxes = [one.box for one in self.detections if one.is_sure]
+        fits = [
+            max([_ITS_BOX, *(box_overlap(one.proposal.extent, box) for box in boxes)])
+            for one in alike
+        ]
+        return np.power(fits, _FITTING) * [one.chance for one in alike]
 
     @lazy
     def _under(self) -> list[Choice]:

@@ -13,7 +13,7 @@ from blobsmith.selection.frames import is_small
 from blobsmith.selection.looks import Look
 from blobsmith.selection.proposal import Detection, area_of
 from blobsmith.selection.specks import find_speck, is_unmistakable
-from blobsmith.selection.view import View
+from blobsmith.selection.view import FOR_A_BOX, FOR_A_CLICK, Framing, View
 from blobsmith.selection.wires import find_wire
 from blobsmith.selection.words import SURFACES
 
@@ -24,7 +24,7 @@ _WIRY, _SLENDER = 3, 12  # Cells from its middle to its edge, and its length ove
 _ITS_OWN = 0.75  # A line that lies so far within a thing is a seam or a stripe of it.
 _CLEAN = 0.8  # SAM's score and firmness, multiplied.
 _PLAINLY_SMALLER = 3  # Times the area of a box.
-_LEAST_SKIMMED = 0.1  # Of the photo's side. A skim places smaller things too roughly.
+_LARGE, _HUGE = 0.1, 0.3  # Of the photo's side. The detector places smaller things roughly.
 
 
 class Detect(Protocol):
@@ -50,11 +50,28 @@ def thing_at(view: View, click: Point, detect: Detect, *, is_hurried: bool = Fal
     if speck and _is_meant(speck, look):
         return speck
     _note_rival(look)
-    if is_hurried and not view.is_coarse_for(look.thing.box):
-        return look.thing
-    if close := look.view.closer_if_sharper(look.thing.box, is_clicked=not is_hurried):
-        look = look.closer(close, close.adopted(look.view, look.detections)) or look
-    return look.thing
+    if is_hurried:
+        is_coarse = view.is_coarse_for(look.thing.box)
+        return (_outlined_closely(look, FOR_A_BOX) if is_coarse else look).thing
+    is_settled = look.is_known and look.is_firm and _spans(look.thing.box, view, _LARGE)
+    if is_settled or not look.thing.box or _spans(look.thing.box, view, _HUGE):
+        return _outlined_closely(look, FOR_A_CLICK).thing
+    return _judged_closely(look, detect).thing
+
+
+def _spans(thing: Box, view: View, share: float) -> bool:
+    return max(thing.shape) > share * max(view.frame.shape)
+
+
+def _outlined_closely(look: Look, framing: Framing) -> Look:
+    close = look.view.closer_if_sharper(look.thing.box, framing)
+    return (close and look.closer(close, close.adopted(look.view, look.detections))) or look
+
+
+def _judged_closely(look: Look, detect: Detect) -> Look:
+    """SAM gains little from enlarging a small thing, but the detector then boxes it far better."""
+    close = look.view.closer(look.thing.box, FOR_A_CLICK)
+    return look.closer(close, [*detect(close), *close.adopted(look.view, look.detections)]) or look
 
 
 def _looks_at(view: View, click: Point, detect: Detect, is_hurried: bool) -> Iterator[Look | None]:
@@ -77,7 +94,7 @@ def _at_known(
     if not sure:
         return None
     found, *around = sorted(sure, key=lambda one: area_of(one.box))
-    is_large = max(view.box(found.box).shape) > _LEAST_SKIMMED * max(view.frame.shape)
+    is_large = _spans(view.box(found.box), view, _LARGE)
     is_rivalled = any(area_of(one.box) < _PLAINLY_SMALLER * area_of(found.box) for one in around)
     if is_large != is_skimmed or is_rivalled or not (is_large or around):
         return None

@@ -47,7 +47,7 @@ def in_stretches(photo: Photo, detector: "Detector", whole: Sequence[Detection])
 
 
 def seen_in(
-    photo: Photo, frame: Box, detector: "Detector", side: int = TILE_SIDE
+    photo: Photo, frame: Box, detector: "Detector", side: float = TILE_SIDE
 ) -> list[Detection]:
     """In fractions of the frame."""
     size = size_for(frame, side)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -39,14 +39,25 @@ if TYPE_CHECKING:
     from blobsmith.selection.segmenter import Embedding, Segmenter
 
 LONGEST_SIDE = 2048  # More than either model takes in.
-# A close-up's least margin, and the least that it is seen at, as a square's side. A box says which
-# thing is meant, whereas a click's meaning must be read from the surroundings.
-_FOR_A_BOX, _FOR_A_CLICK = (20, 288), (72, 448)
 _AIM, _SHARPER = 2.2, 1.5  # Times the view's zoom: what a close-up aims at, and what is worth one.
-_ENOUGH = 1.4  # A zoom.
 _SAME_THING = 0.6  # IoU.
 ROOM = 0.02  # Detected boxes tend to clip paws and feet, and SAM would follow suit.
 _LEAST_SCORE, _LEAST_FIT = 0.7, 0.2  # Of a thing that stands out. The second is an IoU of boxes.
+
+
+class Framing(NamedTuple):
+    """How a close-up shows its thing."""
+
+    margins: tuple[int, int]  # In pixels, from a small thing's to a large one's.
+    least_side: int  # It is seen at no less than this square's area.
+    most_zoom: float
+
+
+# A box says which thing is meant, whereas a click's meaning must be read from the surroundings,
+# and the more so if no wider view is read beside it.
+FOR_A_BOX = Framing((20, 100), 288, 1)
+FOR_A_CLICK = Framing((40, 64), 448, 1.4)
+_ALONE = Framing((72, 100), 448, 1.4)
 
 
 class View:
@@ -57,7 +68,7 @@ class View:
     ) -> None:
         """A `frame` is seen at its own proportions, and at the area of a square of this `side`."""
         self.photo, self.segmenter, self.frame = photo, segmenter, frame or photo.box
-        self._is_whole = frame is None
+        self._is_whole, self._side = frame is None, side
         self._size = size_for(frame, side) if frame else (segmenter.side, segmenter.side)
         self._detections = Memo[list[Detection]]()
         self._readings = Memo[list[Proposal]](32)  # A correction repeats the clicks before it.
@@ -79,7 +90,7 @@ class View:
 
         def detect() -> list[Detection]:
             if not self._is_whole:
-                return seen_in(self.photo, self.frame, detector)
+                return seen_in(self.photo, self.frame, detector, self._side)
             return in_stretches(self.photo, detector, detector.detect(self.picture, skims=skims))
 
         return self._detections.get(skims and self._is_whole, detect)
@@ -128,22 +139,19 @@ class View:
         tile = tile_at((round(click[0]), round(click[1])), self.frame)
         return self._part(tile) if tile else None
 
-    def closer(self, box: Box, *, is_clicked: bool = False) -> "View":
+    def closer(self, box: Box, framing: Framing = FOR_A_BOX) -> "View":
         """A crop of the thing's own."""
-        margin, least = _FOR_A_CLICK if is_clicked else _FOR_A_BOX
-        frame = close_up(box, self.photo.box, margin)
-        side = math.sqrt(frame.area) * min(_AIM * self.zoom, 1)
-        return self._part(frame, min(max(side, least), TILE_SIDE))
+        frame = close_up(box, self.photo.box, framing.margins)
+        side = math.sqrt(frame.area) * min(_AIM * self.zoom, framing.most_zoom)
+        return self._part(frame, min(max(side, framing.least_side), TILE_SIDE))
 
     def instead(self, found: Detection) -> "View":
         """A crop that shows a thing nearly as well as this view does, for a third of the work."""
-        frame = close_up(self.box(found.box), self.photo.box, _FOR_A_CLICK[0])
-        side = math.sqrt(frame.area) * min(_AIM * self.zoom, _ENOUGH)
-        return self._part(frame, min(max(side, _FOR_A_CLICK[1]), TILE_SIDE))
+        return self.closer(self.box(found.box), _ALONE)
 
-    def closer_if_sharper(self, box: Box, *, is_clicked: bool = False) -> "View | None":
+    def closer_if_sharper(self, box: Box, framing: Framing = FOR_A_BOX) -> "View | None":
         """SAM does worse in a small picture, so a close-up must show more to be of use."""
-        close = self.closer(box, is_clicked=is_clicked) if box and self.zoom < _SHARPER else None
+        close = self.closer(box, framing) if box and self.zoom < _SHARPER else None
         return close if close and close.zoom > _SHARPER * self.zoom else None
 
     def _part(self, frame: Box, side: float = TILE_SIDE) -> "View":
