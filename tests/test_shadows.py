@@ -424,6 +424,15 @@ def test_the_thin_shade_that_hugs_a_thing_is_measured(plate):
     assert np.abs(error[(away > 2) & (away < 8)]).mean() < 0.04
 
 
+def test_a_rim_of_shade_leaves_a_shadows_sharp_edge_to_the_fill(plate):
+    edge = rectangle(SHAPE, 140, 90, 150, 100)
+    found = Shadow.faded(np.dstack([edge * np.float32(0.1)] * 3), edge, translation(0, 0), 0)
+    photo = Photo(lit(plate, np.exp(-0.35 * np.exp(-distance_to(BALL) / 3) - 0.1 * edge)))
+    both = with_rim(found, photo, Region.of(BALL), seen_as(core=0.2))
+    assert both.box.area > 4 * found.box.area
+    assert np.array_equal(both.harsh_part(photo.box).over(photo.box), edge)
+
+
 @pytest.mark.parametrize("beside", [np.zeros(SHAPE, bool), rectangle(SHAPE, 118, 60, 122, 120)])
 def test_bare_ground_and_a_dark_twig_are_no_rim_of_shade(plate, beside):
     photo = Photo(painted(plate, (beside, 30), (BALL, RED)))

@@ -48,10 +48,13 @@ class Shadow:
         """With as many more cells as it takes to reach all of `box`."""
         own = Box.of(self.depth)
         cells = own | box.mapped(np.linalg.inv(self.transform))
-        depth = np.zeros((*cells.shape, 3), np.float32)
-        depth[own.within(cells).slices] = self.depth
-        transform = self.transform @ translation(cells.x0, cells.y0)
-        return replace(self, depth=depth, transform=transform, harsh=None)
+        margins = (-cells.y0, cells.y1 - own.y1), (-cells.x0, cells.x1 - own.x1)
+        return replace(
+            self,
+            depth=np.pad(self.depth, (*margins, (0, 0))),
+            transform=self.transform @ translation(cells.x0, cells.y0),
+            harsh=None if self.harsh is None else np.pad(self.harsh, margins),
+        )
 
     def joined(self, other: "Shadow") -> Self:
         """Where they overlap it is a little darker than the deeper, for each hides other light."""
