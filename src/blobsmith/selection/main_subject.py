@@ -23,7 +23,6 @@ _CRISP = 0.01  # What a slight blur changes at an outline, and doesn't in a soft
 _PLAIN_SHARE = 0.7  # Of the border; the subject may run off one side.
 _SMALL_SHARE, _SPECK = 0.02, 0.002  # Of the subject.
 _RINGING = 8  # How far from an outline JPEG disturbs the backdrop, in pixels.
-_NO_OBJECT = "found no object in the element's picture; give it transparency"
 
 
 def main_subject(picture: Photo, selector: Selector) -> Mask:
@@ -32,7 +31,7 @@ def main_subject(picture: Photo, selector: Selector) -> Mask:
     backdrop = np.median(border(rgb), axis=0)
     difference = _largest(rgb - backdrop)
     if (border(difference) < _FAINT).mean() < _PLAIN_SHARE:
-        return _in_box(picture, selector, selector.likeliest_subject(picture))
+        return _distinct(selector.likeliest_subject(picture))
     if difference.max() < _FAINT:  # A swatch of one colour is its own subject.
         return np.ones(picture.box.shape, bool)
 
@@ -47,9 +46,12 @@ def main_subject(picture: Photo, selector: Selector) -> Mask:
         box = Box.around(crisp & (calm > _SAME)) or Box.around(difference >= _FAINT)
         clear = calm < _FAINT
         mask = _in_box(picture, selector, box) & ~reaching_border(calm < _SAME)
-    mask = _without_specks(_without_gaps(mask, clear, calm < _SAME / 2))
-    if not mask.any():
-        raise BlobsmithError(_NO_OBJECT)
+    return _distinct(_without_specks(_without_gaps(mask, clear, calm < _SAME / 2)))
+
+
+def _distinct(mask: Mask) -> Mask:
+    if not mask.any() or mask.all():
+        raise BlobsmithError("found no object in the element's picture; give it transparency")
     return mask
 
 
@@ -62,9 +64,7 @@ def _is_doubtful(mask: Mask, calm: Plane, crisp: Mask) -> bool:
 
 
 def _in_box(picture: Photo, selector: Selector, box: Box) -> Mask:
-    mask = selector.around(picture, box)
-    if not mask.any() or mask.all():
-        raise BlobsmithError(_NO_OBJECT)
+    mask = _distinct(selector.around(picture, box))
     if border(mask).mean() <= 0.5:
         return mask
     # In a box that fills the frame, SAM has taken the backdrop.

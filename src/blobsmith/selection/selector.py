@@ -19,11 +19,12 @@ from blobsmith.selection.doubts import doubt_bare_box
 from blobsmith.selection.masks import read_mask
 from blobsmith.selection.models import SelectionModels
 from blobsmith.selection.one_click import thing_at
-from blobsmith.selection.proposal import Detection, padded
+from blobsmith.selection.prominence import most_prominent
+from blobsmith.selection.proposal import Detection
 from blobsmith.selection.search import in_stretches
 from blobsmith.selection.selected import Selected, assemble
 from blobsmith.selection.shapes import shapes_of
-from blobsmith.selection.view import LONGEST_SIDE, ROOM, View
+from blobsmith.selection.view import LONGEST_SIDE, View
 from blobsmith.selection.word_search import things_named
 
 if TYPE_CHECKING:
@@ -147,19 +148,8 @@ class Selector:
         self._models.segmenter.load()
         self._models.detector.network.load()
 
-    def likeliest_subject(self, photo: Photo) -> Box:
-        """The box of the most prominent object: large, central, and not cut by the frame."""
-
-        def prominence(found: Detection) -> float:
-            low, high = np.reshape(found.box, (2, 2))
-            cut_sides = (low < 0.01).sum() + (high > 0.99).sum()
-            centredness = 1 - np.abs(low + high - 1).max()
-            return found.confidence * (high - low).prod() * centredness * 0.4**cut_sides
-
-        detections = self._detections_if_possible(view := self._view_of(photo))
-        if not (found := max(detections, key=prominence, default=None)):
-            return view.box((0.05, 0.05, 0.95, 0.95))
-        return view.box(padded(found.box, ROOM if found.is_sure else 0.1))
+    def likeliest_subject(self, photo: Photo) -> Mask:
+        return most_prominent(self._view_of(photo), self._detections_if_possible).over(photo.box)
 
     def _things(self, photo: Photo, selection: Selection) -> list[Region]:
         self.check(photo, selection)

@@ -1,0 +1,46 @@
+"""What a picture is of: the most prominent of the things that clicks near its middle may mean."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from blobsmith.geometry import NOTHING, Region
+from blobsmith.selection.looks import Look
+from blobsmith.selection.one_click import Detect
+from blobsmith.selection.proposal import Detection, Proposal, box_overlap
+from blobsmith.selection.view import Framing, View
+
+_CLICKS = (0.5, 0.5), (0.5, 0.35), (0.5, 0.65), (0.38, 0.5), (0.62, 0.5)
+_SMALL_PICTURE = 640  # Pixels to a side. SAM sees all that it has in a glance.
+_GLANCE = Framing((0, 0), 576, 1)
+_CUT, _DETECTED = 10, 4  # As logarithms: the cost of covering a side, and the worth of a box.
+_SIDES = 1, 1, 1, 0.2  # Top, left, right and bottom, which cuts many a portrait.
+
+
+def most_prominent(view: View, detect: Detect) -> Region:
+    if max(view.frame.shape) <= _SMALL_PICTURE:
+        view = view.closer(view.frame, _GLANCE)
+    detections, (height, width) = detect(view, skims=True), view.frame.shape
+    looks = (Look.at(view, (int(x * width), int(y * height)), detections) for x, y in _CLICKS)
+    weighed = [_weighed(look) for look in looks if look]
+    best = max(weighed, key=lambda look: sum(one.chance for one in look.choices), default=None)
+    return best.thing if best else NOTHING
+
+
+def _weighed(look: Look) -> Look:
+    choices = [
+        replace(one, chance=one.chance * _prominence(one.proposal, look.detections))
+        for one in look.choices
+    ]
+    return replace(look, choices=sorted(choices, key=lambda one: -one.chance))
+
+
+def _prominence(thing: Proposal, detections: Sequence[Detection]) -> float:
+    """Large, central, known to the detector, and cut by one side of the frame at most."""
+    mask, (low, high) = thing.mask, np.reshape(thing.extent, (2, 2))
+    cuts = np.multiply(_SIDES, [one.mean() for one in (mask[0], mask[:, 0], mask[:, -1], mask[-1])])
+    fits = (box_overlap(one.box, thing.extent) ** 2 * one.confidence for one in detections)
+    odds = math.exp(_DETECTED * max(fits, default=0) - _CUT * (cuts.sum() - cuts.max() / 2))
+    return float(odds * mask.mean() * (1.001 - np.abs(low + high - 1).max()))
