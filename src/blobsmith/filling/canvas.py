@@ -78,8 +78,9 @@ class Canvas:
         guess = guide.guess(near._level, self.rng)
         if guide.is_sharp:
             draw_with_grain(near.planes, near.hole, near._level, guess.colours, self.rng)
-        else:
-            whole._piece(guess)
+        elif not whole._pieced(guess):
+            drawer = Drawer(near._level, self.planes.shape[2])
+            near._copy(drawer.offsets(self.rng, guess), guess)
 
     def draw_unguided(self, *, is_hasty: bool = False) -> None:
         """Small patches draw a small hole, and draft a large one for pieces to follow."""
@@ -87,10 +88,9 @@ class Canvas:
         if (near := whole._near)._is_settled():
             return
         drawer = Drawer(near._level, self.planes.shape[2])
-        if is_hasty or np.count_nonzero(near.hole) < _SMALLEST_PIECED:
+        is_small = is_hasty or np.count_nonzero(near.hole) < _SMALLEST_PIECED
+        if is_small or not whole._pieced(Guess.of_draft(drawer.draft(self.rng))):
             near._copy(drawer.offsets(self.rng))
-            return
-        whole._piece(Guess.of_draft(drawer.draft(self.rng)))
 
     @lazy
     def _level(self) -> Level:
@@ -121,8 +121,8 @@ class Canvas:
         overlay(self.planes, resize(smooth, *self.hole.shape[::-1]), self.hole)
         return True
 
-    def _copy(self, offsets: np.ndarray) -> None:
-        copy_through(self.planes, self.hole, self._level, offsets)
+    def _copy(self, offsets: np.ndarray, guess: Guess | None = None) -> None:
+        copy_through(self.planes, self.hole, self._level, offsets, guess)
         hole = self._level.hole
         landings = np.argwhere(hole) + np.rint(offsets[hole]).astype(int)
         sources = np.zeros(hole.shape, np.uint8)
@@ -130,7 +130,11 @@ class Canvas:
         full = cv2.resize(sources, self.hole.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
         self.copied[:] |= full.view(bool)
 
-    def _piece(self, guess: Guess) -> None:
-        if not self._is_settled():
-            offsets = pieced(self._level, guess, Box.of(self.hole), self.view, self.rng)
-            self._copy(offsets)
+    def _pieced(self, guess: Guess) -> bool:
+        """Whether large pieces could draw it."""
+        if self._is_settled():
+            return True
+        if (offsets := pieced(self._level, guess, Box.of(self.hole), self.view, self.rng)) is None:
+            return False
+        self._copy(offsets)
+        return True

@@ -10,6 +10,7 @@ from numba.extending import register_jitable
 from blobsmith.arrays import Mask, Planes
 from blobsmith.filling import poisson
 from blobsmith.filling.backdrop import evening_out
+from blobsmith.filling.guess import Guess
 from blobsmith.filling.jit import kernel
 from blobsmith.filling.patchmatch import Offsets
 from blobsmith.filling.pyramid import Level
@@ -18,9 +19,13 @@ from blobsmith.parallel import for_each, strips
 _EDGE = 0.2  # A step between pieces above this height is taken for an object's outline.
 
 
-def copy_through(planes: Planes, hole: Mask, level: Level, offsets: np.ndarray) -> None:
+def copy_through(
+    planes: Planes, hole: Mask, level: Level, offsets: np.ndarray, guess: Guess | None = None
+) -> None:
     """Copy into the hole, in place, through the finest level's per-pixel `offsets`."""
     copied, correction = levelled_copy(level, planes.shape[2], np.rint(offsets).astype(np.int32))
+    if guess:
+        correction[..., :3] += guess.last_pull((copied + correction)[..., :3], level.missing > 0)
     copy_pixels(planes, hole, offsets, correction, copied + correction)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from jaxtyping import Float
 
 from blobsmith.arrays import Mask
+from blobsmith.filling.guess import Guess
 from blobsmith.filling.patchmatch import Offsets
 from blobsmith.filling.pyramid import RADIUS, SIDE, Level
 
@@ -26,9 +27,9 @@ _MOST_PAIRS = 10_000_000
 _log_gamma = np.vectorize(math.lgamma)
 
 
-def sketch(level: Level, channels: int, seed: int) -> Offsets:
+def sketch(level: Level, channels: int, seed: int, guess: Guess | None = None) -> Offsets:
     """Draw the level's hole, in place. Returns each target patch's likeliest source."""
-    level.features[:] = level.smooth_guess()
+    level.features[:] = guess.features_for(level) if guess else level.smooth_guess()
     posterior = _PatchPosterior(level, channels)
     estimate = posterior.mean(corrupt(posterior.colours, np.random.default_rng(seed)))
     level.features[level.hole, :channels] = estimate[level.hole.ravel()]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from blobsmith.arrays import Planes, distance_to, nearest_values
+from blobsmith.filling.guess import Guess
 from blobsmith.filling.patch_copy import levelled_copy
 from blobsmith.filling.patchmatch import Offsets, elect, search, vote
 from blobsmith.filling.pyramid import Level, sparing_other_objects
@@ -26,9 +27,9 @@ class Drawer:
         self._coarsest, self._channels = levels[0], channels
         self._steps = [step for step in zip(levels, rounds, strict=True) if step[0].sources.any()]
 
-    def offsets(self, rng: np.random.Generator) -> Offsets:
+    def offsets(self, rng: np.random.Generator, guess: Guess | None = None) -> Offsets:
         """At the finest level."""
-        return self._drawn(self._steps, rng)
+        return self._drawn(self._steps, rng, guess)
 
     def draft(self, rng: np.random.Generator) -> Planes:
         """The crop, drawn only far enough to show what goes where."""
@@ -36,14 +37,22 @@ class Drawer:
         offsets = self._drawn(self._steps[: last + 1], rng)
         return np.add(*levelled_copy(self._steps[last][0], self._channels, offsets)).clip(0, 1)
 
-    def _drawn(self, steps: list[tuple[Level, int]], rng: np.random.Generator) -> Offsets:
-        offsets = sketch(_fresh(self._coarsest), self._channels, int(rng.integers(2**63)))
+    def _drawn(
+        self, steps: list[tuple[Level, int]], rng: np.random.Generator, guess: Guess | None = None
+    ) -> Offsets:
+        offsets = sketch(_fresh(self._coarsest), self._channels, int(rng.integers(2**63)), guess)
         for level, rounds in steps:
-            offsets = refined(level, offsets, rounds, rng)
+            offsets = refined(level, offsets, rounds, rng, guess)
         return offsets
 
 
-def refined(level: Level, coarser: Offsets, rounds: int, rng: np.random.Generator) -> Offsets:
+def refined(
+    level: Level,
+    coarser: Offsets,
+    rounds: int,
+    rng: np.random.Generator,
+    guess: Guess | None = None,
+) -> Offsets:
     """For each pixel in or near the hole, where to copy from. Only seams change."""
     level, offsets = _fresh(level), inherited(coarser, level)
     # Patches near the rim see real pixels, so they are trusted more.
@@ -51,6 +60,8 @@ def refined(level: Level, coarser: Offsets, rounds: int, rng: np.random.Generato
     weights = np.ones_like(trust)
     for index in range(rounds):
         vote(level.features, level.hole, offsets, weights)
+        if guess:
+            guess.pull(level)
         costs = search(level, offsets, (-1) ** index, _NEAR if index else np.inf, rng)
         own = costs[level.targets]
         typical = np.partition(own, quartile := 3 * len(own) // 4)[quartile] + 1e-6

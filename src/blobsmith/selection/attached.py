@@ -92,7 +92,7 @@ def _is_overhead(pair: _Pair) -> bool:
 
 
 def _is_carried(pair: _Pair) -> bool:
-    return pair.contact > 0.12 and pair.size < 0.8
+    return pair.contact > 0.12 and pair.size < 0.8 and pair.thing.area < 0.6 * pair.owner.area
 
 
 def _is_pulled(pair: _Pair) -> bool:

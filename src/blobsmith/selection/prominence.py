@@ -38,9 +38,12 @@ def _weighed(look: Look) -> Look:
 
 
 def _prominence(thing: Proposal, detections: Sequence[Detection]) -> float:
-    """Large, central, known to the detector, and cut by one side of the frame at most."""
+    """Large, central, clean, known to the detector, and cut by one side of the frame at most."""
     mask, (low, high) = thing.mask, np.reshape(thing.extent, (2, 2))
     cuts = np.multiply(_SIDES, [one.mean() for one in (mask[0], mask[:, 0], mask[:, -1], mask[-1])])
     fits = (box_overlap(one.box, thing.extent) ** 2 * one.confidence for one in detections)
     odds = math.exp(_DETECTED * max(fits, default=0) - _CUT * (cuts.sum() - cuts.max() / 2))
-    return float(odds * mask.mean() * (1.001 - np.abs(low + high - 1).max()))
+    centredness = 1.001 - np.abs(low + high - 1).max()
+    return (
+        float(odds * centredness * mask.mean() ** 0.8 * (thing.score * thing.firmness) ** 2) + 1e-12
+    )

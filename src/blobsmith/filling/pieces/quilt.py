@@ -90,6 +90,11 @@ class Quilt:
         new = (ours == step) | (theirs == step)
         self._seams[edges[new]] = self._seam_costs(edges[new], ours[new], theirs[new])
 
+    @property
+    def patchiness(self) -> float:
+        """What its seams cost, for each pixel."""
+        return float(self._seams.sum() / len(self._at))
+
     def faults(self) -> Plane:
         """What each pixel costs now, with its seams."""
         faults = np.zeros(self.hole.shape, np.float32)

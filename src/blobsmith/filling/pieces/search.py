@@ -18,14 +18,22 @@ _CELLS = 3500  # The hole's pixels, at the size where pieces are chosen.
 _LARGEST_LEVEL = 300 * 300  # Pixels. A long, thin hole would otherwise be searched for too long.
 _REACH = 0.42  # Of the largest window that is matched, as a share of the hole's side.
 _MOST_WINDOWS, _REPAIRS, _HEALING_ROUNDS = 24, 20, 2
-_TEXTURE_GAIN = 1.25  # Matching settles for smoother pieces than it is asked for.
+_PATCHY = 1.0  # Seams for each pixel. Beyond this, blind judges preferred small patches.
 
 
-def pieced(finest: Level, guess: Guess, frame: Box, view: Box, rng: np.random.Generator) -> Offsets:
-    """The level holds `frame`, and has sources. The guess is of its part `view`."""
+def pieced(
+    finest: Level, guess: Guess, frame: Box, view: Box, rng: np.random.Generator
+) -> Offsets | None:
+    """The level holds `frame`, and has sources. The guess is of its part `view`.
+
+    None if no pieces fit together, as amid clutter, where they would show as a collage.
+    """
     scale = math.sqrt(min(_CELLS / finest.missing.sum(), _LARGEST_LEVEL / finest.hole.size))
     level, *finer = (one for one in finest.pyramid(scale) if one.sources.any())
-    offsets = _quilted(level, guess.laid_on(frame, view, level.hole.shape), rng).offsets()
+    quilt = _quilted(level, guess.laid_on(frame, view, level.hole.shape), rng)
+    if quilt.patchiness > _PATCHY:
+        return None
+    offsets = quilt.offsets()
     for one in finer or [level]:
         offsets = refined(one, offsets, _HEALING_ROUNDS, rng)
     return offsets
@@ -33,11 +41,8 @@ def pieced(finest: Level, guess: Guess, frame: Box, view: Box, rng: np.random.Ge
 
 def _quilted(level: Level, guess: Guess, rng: np.random.Generator) -> Quilt:
     """Windows of two sizes cover the hole. Then others are laid on its worst places in turn."""
-    features = level.smooth_guess() if guess.texture is None else level.features.copy()
+    features = guess.features_for(level)
     colours, texture = features[..., :3], features[..., COLOURS:]
-    colours[level.hole] = guess.colours[level.hole]
-    if guess.texture is not None:
-        texture[level.hole] = _TEXTURE_GAIN * guess.texture[level.hole]
     quilt = Quilt(level, colours, texture, guess.error)
     hole, reach = quilt.hole, max(round(_REACH * quilt.side), 6)
     guessed = np.dstack([cv2.GaussianBlur(colours, (0, 0), 0.6), texture / 2])
