@@ -1,16 +1,27 @@
-"""Whom `--find people --all` takes, and what else."""
+"""Whom `--find people --all` takes, and what else.
+
+COCO leaves many small people unlabelled, so each match on no label is drawn for a judge.
+"""
 
 from collections.abc import Sequence
+from itertools import compress
+from pathlib import Path
 
+import cv2
+import numpy as np
+from PIL import Image
+
+from blobsmith.arrays import dilated, resize_plane
 from blobsmith.edits.selection import NotThereError, Selection
-from blobsmith.geometry import Region, shared, union
+from blobsmith.geometry import Box, Region, shared, union
 from blobsmith.notes import log
 from blobsmith.photo import Photo
 from blobsmith.selection.selector import Selector
 from measurements import coco
-from measurements.selection import photos_asked_for, with_error
+from measurements.selection import photos_of, with_error
 
-_SHORTEST = 30  # Pixels.
+_SHORTEST, _SHOWN = 30, 320  # Pixels.
+_OUTLINE = np.uint8([255, 0, 255])
 
 
 def judged(photo: coco.LabelledPhoto, matches: Sequence[Region]) -> tuple[list[bool], list[bool]]:
@@ -33,9 +44,28 @@ def matches_in(photo: coco.LabelledPhoto) -> Sequence[Region]:
         return ()
 
 
+def outlined(photo: coco.LabelledPhoto, match: Region) -> np.ndarray:
+    """Its surroundings enlarged, and the same with its outline."""
+    pixels = photo.pixels()
+    frame = match.box.grown(max(*match.box.shape, 24)) & Box.of(pixels)
+    scale = _SHOWN / max(frame.shape)
+    plain = cv2.resize(
+        pixels[frame.slices], None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC
+    )
+    mask = resize_plane(match.over(frame), *plain.shape[1::-1]) > 0.5
+    return np.hstack([plain, np.where((dilated(mask) & ~mask)[..., None], _OUTLINE, plain)])
+
+
 def main() -> None:
-    log.disabled = True
-    verdicts = [judged(photo, matches_in(photo)) for photo in photos_asked_for(__doc__)]
+    parser = coco.argument_parser(__doc__)
+    parser.add_argument("unlabelled", type=Path, help="a folder for pictures of those matches")
+    arguments, log.disabled, verdicts = parser.parse_args(), True, []
+    arguments.unlabelled.mkdir(parents=True, exist_ok=True)
+    for photo in photos_of(arguments):
+        verdicts.append(verdict := judged(photo, matches := matches_in(photo)))
+        for number, match in enumerate(compress(matches, verdict[1])):
+            file = arguments.unlabelled / f"{photo.id}-{number}.png"
+            Image.fromarray(outlined(photo, match)).save(file)
     print("| | Count | Share |\n|---|---|---|")
     for index, name in enumerate(("People who are taken", "Matches that are no labelled person")):
         values = [value for verdict in verdicts for value in verdict[index]]

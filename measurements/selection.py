@@ -1,5 +1,6 @@
 """How well one click, or a box, recovers COCO's masks, and whether a gross miss gets a note."""
 
+from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import astuple
@@ -66,8 +67,11 @@ def measure(photos: list[coco.LabelledPhoto], selector: Selector, blind: Selecto
 
 
 def photos_asked_for(description: str | None) -> list[coco.LabelledPhoto]:
-    """By the command line. Each has a large object."""
-    arguments = coco.argument_parser(description).parse_args()
+    return photos_of(coco.argument_parser(description).parse_args())
+
+
+def photos_of(arguments: Namespace) -> list[coco.LabelledPhoto]:
+    """Each has a large object."""
     photos = coco.load(arguments.coco, arguments.split)
     return list(islice((photo for photo in photos if photo.objects()), arguments.photos))
 

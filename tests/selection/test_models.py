@@ -20,8 +20,11 @@ from scipy import ndimage
 
 from blobsmith import BlobsmithError, Recipe, Scene
 from blobsmith.demo import COFFEE, ROCKET
+from blobsmith.photo import read_photo
 from blobsmith.selection.detector import Detector
+from blobsmith.selection.main_subject import main_subject
 from blobsmith.selection.segmenter import Segmenter
+from blobsmith.selection.selector import Selector
 
 MASK_FILES = {
     "0 or 255": lambda mask: mask * np.uint8(255),
@@ -150,6 +153,23 @@ def test_an_element_in_a_busy_picture_is_cut_out(selection_models):
     pixels = scene.render().pixels
     assert iou(looks(pixels, RED), looks(picture, RED)) > 0.95
     assert pixels[..., 1].max() < 70
+
+
+@needs_public_data
+@pytest.mark.parametrize(
+    ("photo", "subject", "ground"),
+    [("dog", (505, 290), (320, 240)), ("lawn", (335, 240), (30, 380))],
+)
+def test_a_pictures_subject_need_not_lie_under_its_middle(photo, subject, ground, selection_models):
+    picture = read_photo(SHARED / f"data/jobs/{photo}.jpg")
+    mask = main_subject(picture, Selector())
+    assert (mask[subject[::-1]], mask[ground[::-1]], mask.mean() < 0.1) == (True, False, True)
+
+
+@needs_public_data
+def test_a_hand_beyond_a_cuff_is_selected_with_its_person(selection_models):
+    scene = Scene.open(next(SHARED.glob("data/coco/images/*0431.jpg")))
+    assert scene.select(at=(206, 134)).mask[166, 300]
 
 
 def test_a_pale_product_on_white_comes_in_whole(selection_models):

@@ -77,7 +77,7 @@ class Look:
     @lazy
     def best(self) -> Proposal:
         """The likeliest thing under the click, as all the masks of it agree to draw it."""
-        if not (under := self._under):
+        if not (under := self.under):
             return self.choices[0].proposal
         # Without the detector's support, a smaller mask is too often a mere part.
         [place] = self.view.places([self.click])
@@ -126,7 +126,7 @@ class Look:
     def is_vague(self) -> bool:
         """SAM has taken the backdrop, or something that isn't under the click."""
         is_backdrop = not self.is_known and border(self.best.mask).mean() > _BACKDROP
-        return is_backdrop or not (self.choices[0] in self._under and holds(self.thing, self.click))
+        return is_backdrop or not (self.choices[0] in self.under and holds(self.thing, self.click))
 
     def _says_of(self, alike: Sequence[Choice]) -> np.ndarray:
         """Most masks may stop at a cuff. The detector's box shows that the hand belongs too."""
@@ -138,6 +138,6 @@ class Look:
         return np.power(fits, _FITTING) * [one.chance for one in alike]
 
     @lazy
-    def _under(self) -> list[Choice]:
+    def under(self) -> list[Choice]:
         [place] = self.view.places([self.click])
         return [one for one in self.choices if one.proposal.holds(place)]

@@ -1,4 +1,4 @@
-"""What a picture is of: the most prominent of the things that clicks near its middle may mean."""
+"""What a picture is of: the most prominent thing near its middle, or that the detector knows."""
 
 import math
 from collections.abc import Sequence
@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from blobsmith.geometry import NOTHING, Region
+from blobsmith.geometry import NOTHING, Region, heart_of
 from blobsmith.selection.looks import Look
 from blobsmith.selection.one_click import Detect
-from blobsmith.selection.proposal import Detection, Proposal, box_overlap
+from blobsmith.selection.proposal import Detection, Proposal, area_of, box_overlap
 from blobsmith.selection.view import Framing, View
 
 _CLICKS = (0.5, 0.5), (0.5, 0.35), (0.5, 0.65), (0.38, 0.5), (0.62, 0.5)
+_MOST_DETECTED = 3
 _SMALL_PICTURE = 640  # Pixels to a side. SAM sees all that it has in a glance.
 _GLANCE = Framing((0, 0), 576, 1)
 _CUT, _DETECTED = 10, 4  # As logarithms: the cost of covering a side, and the worth of a box.
@@ -23,8 +24,12 @@ def most_prominent(view: View, detect: Detect) -> Region:
     if max(view.frame.shape) <= _SMALL_PICTURE:
         view = view.closer(view.frame, _GLANCE)
     detections, (height, width) = detect(view, skims=True), view.frame.shape
-    looks = (Look.at(view, (int(x * width), int(y * height)), detections) for x, y in _CLICKS)
-    weighed = [_weighed(look) for look in looks if look]
+    sure = sorted((one for one in detections if one.is_sure), key=lambda one: -area_of(one.box))
+    things = (view.region(view.best_in(one.box)) for one in sure[:_MOST_DETECTED])
+    clicks = [(int(x * width), int(y * height)) for x, y in _CLICKS]
+    clicks += [heart_of(thing) for thing in things if thing.box]
+    looks = (Look.at(view, click, detections) for click in clicks)
+    weighed = [_weighed(look) for look in looks if look and look.under]
     best = max(weighed, key=lambda look: sum(one.chance for one in look.choices), default=None)
     return best.thing if best else NOTHING
 
@@ -32,7 +37,7 @@ def most_prominent(view: View, detect: Detect) -> Region:
 def _weighed(look: Look) -> Look:
     choices = [
         replace(one, chance=one.chance * _prominence(one.proposal, look.detections))
-        for one in look.choices
+        for one in look.under
     ]
     return replace(look, choices=sorted(choices, key=lambda one: -one.chance))
 

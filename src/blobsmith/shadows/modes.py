@@ -24,7 +24,7 @@ _LARGEST_TURN = 30  # Degrees. The light doesn't turn with an element, and beyon
 _SMALLEST = 12  # Pixels. A smaller element's shadow isn't worth a look for the light.
 _DEEPEST = 1.5  # Times the photo's usual shadow.
 _RELIEF = 0.015  # The height of grass, as a share of an element's size.
-_LEEWAY = 2  # A thing's shade is deepest where it can't be read, right at its base.
+_LEEWAY = 1.4  # A thing's shade is deepest where it can't be read, right at its base.
 _GLANCE = 64  # Cells to a side.
 _ALIKE, _ALIKE_IN_A_POOL = 0.75, 0.55  # The IoU of outlines that have much the same shadow.
 
