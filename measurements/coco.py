@@ -9,7 +9,7 @@ import numpy as np
 from blobsmith.blobctrl.data.sources.coco import CocoEntry, read_coco
 
 # Our own networks learn from two hands, so only the third can judge them.
-_HANDS = {"tuning": (0,), "held-out": (1, 2), "learning": (0, 1), "unseen": (2,)}
+_HANDS = {"tuning": (0,), "second": (1,), "unseen": (2,), "held-out": (1, 2), "learning": (0, 1)}
 
 
 @dataclass(frozen=True)

@@ -264,6 +264,15 @@ def test_a_thing_that_lies_flat_has_a_thin_shadow_all_round(flat, light):
     assert depth[away > 14].max() < 0.03
 
 
+def test_a_car_that_is_seen_from_a_corner_is_dark_along_its_side_and_no_further():
+    corners = [(150, 100), (225, 95), (235, 135), (265, 150), (262, 188), (185, 200), (147, 158)]
+    body = cv2.fillPoly(np.zeros(SHAPE, np.uint8), [np.array(corners)], 1).view(bool)
+    car = body & ~rectangle(SHAPE, 232, 120, 270, 148) & ~disc(SHAPE, 168, 181, 9)
+    depth = darkening(with_thing(car, shadow="contact")).mean(axis=2)
+    assert depth[179, 170] > 0.5
+    assert depth[198, 150] < 0.1
+
+
 def test_a_car_is_dark_beneath_and_a_walker_is_not():
     wheels = disc(SHAPE, 150, 186, 14) | disc(SHAPE, 250, 186, 14)
     car = rectangle(SHAPE, 120, 150, 280, 188) | rectangle(SHAPE, 150, 122, 245, 150) | wheels

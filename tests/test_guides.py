@@ -89,7 +89,9 @@ def coffee():
     return np.array(Image.open(files("blobsmith.demo") / "coffee.png").convert("RGB"))
 
 
-def test_a_new_guide_is_one_entry_and_pieces_draw_its_guess_with_real_grain():
+@pytest.mark.parametrize("bearable", [np.inf, 0], ids=["large pieces", "small patches"])
+def test_a_new_guide_is_one_entry_and_its_guess_is_drawn_with_real_grain(monkeypatch, bearable):
+    monkeypatch.setattr("blobsmith.filling.pieces.search._PATCHY", bearable)
     guided, plain = (blobsmith.fill(TRUTH, HOLE, method=name) for name in ("oracle", "patch"))
     assert psnr(guided, TRUTH, HOLE) > psnr(plain, TRUTH, HOLE) + 3
     assert 0.8 < texture(guided, TRUTH, HOLE) < 1.2

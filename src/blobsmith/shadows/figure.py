@@ -14,6 +14,7 @@ from blobsmith.geometry import Box
 
 _FORESHORTENING = 0.45  # How far up the screen the ground rises, for each step away.
 _STEEPEST_BASE, _TALLEST_BASE = 1, 0.3  # Beyond this slope or share of its size is its flank.
+_LONG, _STEEPEST_SIDE = 0.12, 1.5  # A straight run of its width, as from wheel to wheel.
 _THICKEST_FLAT = 0.05  # Of the length of a thing that lies flat.
 _SUBPIXEL_BITS = 3
 
@@ -107,7 +108,8 @@ def base_line(mask: Mask) -> Float[np.ndarray, "width"]:
     base = {hull[lowest, 0]: hull[lowest, 1]}
     for way in (1, -1):
         for (x0, y0), (x1, y1) in pairwise(hull[(lowest + way * np.arange(len(hull))) % len(hull)]):
-            if y0 - y1 > _STEEPEST_BASE * abs(x1 - x0) or y1 < highest or x1 in base:
+            steepest = _STEEPEST_SIDE if abs(x1 - x0) > _LONG * np.ptp(columns) else _STEEPEST_BASE
+            if y0 - y1 > steepest * abs(x1 - x0) or y1 < highest or x1 in base:
                 break
             base[x1] = y1
     return np.interp(np.arange(mask.shape[1]), sorted(base), [base[x] for x in sorted(base)])

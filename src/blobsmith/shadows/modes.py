@@ -26,7 +26,7 @@ _DEEPEST = 1.5  # Times the photo's usual shadow.
 _RELIEF = 0.015  # The height of grass, as a share of an element's size.
 _LEEWAY = 1.4  # A thing's shade is deepest where it can't be read, right at its base.
 _GLANCE = 64  # Cells to a side.
-_ALIKE, _ALIKE_IN_A_POOL = 0.75, 0.55  # The IoU of outlines that have much the same shadow.
+_ALIKE = 0.75  # The IoU of outlines that have much the same shadow.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -102,8 +102,10 @@ def _chosen(mode: ShadowMode, light: Light | None, journey: Journey, lighting: L
 def _suits(caster: Caster, stance: Stance) -> bool:
     """Whether a replacement can stand in the old shadow, which is truer than a drawn one."""
     old, (new, _) = caster.thing, stance.silhouette(_GLANCE)
-    likeness = overlap(Region.of(old.cover(old.box, new.shape) > 0.5), Region.of(new))
-    return likeness > (_ALIKE if caster.light else _ALIKE_IN_A_POOL)
+    # A pool lies under the base alone, and would show beneath one that is raised at an end.
+    rows = np.s_[: None if caster.light else len(new) * 2 // 3 : -1]
+    outlines = old.cover(old.box, new.shape) > 0.5, new
+    return overlap(*(Region.of(one[rows]) for one in outlines)) > _ALIKE
 
 
 def _onto(old: Box, new: Box) -> Affine:

@@ -14,7 +14,7 @@ from blobsmith.photo.cutout import Cutout
 
 _GLANCE = 80  # Cells to a side.
 _STEEPEST_LEAN = 30  # Degrees. What is turned further can't be standing.
-_SLENDER, _SOLID, _SPARSE = 3.6, 0.9, 0.75  # Length to breadth, and two shares of the convex hull.
+_SLENDER, _SOLID, _SPARSE = 3.6, 0.96, 0.75  # Length to breadth, and shares of the convex hull.
 
 
 @dataclass(frozen=True, eq=False)
