@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from PIL import Image
@@ -59,9 +60,11 @@ def _resized(source: Path, megapixels: float, target: Path) -> float:
 
 def _works(given: argparse.Namespace, folder: Path) -> dict[str, Callable[[Sandbox], Cost]]:
     small, medium, large, huge = (folder / f"{name}.jpg" for name in ("0.6", "12", "24", "48"))
-    scales = {
-        one: _resized(given.photo, float(one.stem), one) for one in (small, medium, large, huge)
-    }
+    with ProcessPoolExecutor(1) as apart:  # Commands would inherit this process's peak memory.
+        scales = {
+            one: apart.submit(_resized, given.photo, float(one.stem), one).result()
+            for one in (small, medium, large, huge)
+        }
     click = {
         one: ",".join(str(round(scale * at)) for at in given.click) for one, scale in scales.items()
     }

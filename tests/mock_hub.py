@@ -19,7 +19,7 @@ class Hub:
         self._monkeypatch = monkeypatch
         self.commits, self.mains = {}, {}
         self.requests, self.fetched = [], []
-        self.is_offline, self.interrupts_at = False, None
+        self.is_offline, self.interrupts_at, self.lists_sizes = False, None, True
 
     def publish(self, model, files):
         """A model's first commit is the one that we pin, with its hashes, if we pin one."""
@@ -37,7 +37,10 @@ class Hub:
             commit, files = self._commit(asked[1], asked[3])
             if asked[2] == "tree":
                 return httpx2.Response(200, json=[*map(_entry, files.items())])
-            siblings = [{"rfilename": name, "size": len(files[name])} for name in files]
+            siblings = [
+                {"rfilename": name, "size": len(files[name]) if self.lists_sizes else None}
+                for name in files
+            ]
             return httpx2.Response(200, json={"id": asked[1], "sha": commit, "siblings": siblings})
         model, revision, name = _FILE.fullmatch(request.url.path).groups()
         commit, files = self._commit(model, revision)

@@ -154,8 +154,12 @@ def test_the_doctor_fetches_everything_and_finds_damage_that_left_no_trace(
     assert weights_of(MAE) == b"first"
 
 
+@pytest.mark.parametrize("lists_sizes", [True, False], ids=["the hub", "a mirror"])
 @pytest.mark.parametrize("is_terminal", [False, True])
-def test_all_downloads_share_one_display_and_the_wait_is_used(hub, monkeypatch, capfd, is_terminal):
+def test_all_downloads_share_one_display_and_the_wait_is_used(
+    hub, monkeypatch, capfd, is_terminal, lists_sizes
+):
+    hub.lists_sizes = lists_sizes
     screen = Console(file=io.StringIO(), force_terminal=is_terminal, width=120)
     monkeypatch.setattr(console, "_console", screen)
     for model, size in ((DINOV2, 2_000_000), (MAE, 3_000_000)):

@@ -115,8 +115,11 @@ def _sizes(model: str, patterns: Sequence[str]) -> dict[str, int]:
     about = huggingface_hub.model_info(
         model, revision=_revision(model), files_metadata=True, timeout=10
     )
-    return {
-        file.rfilename: file.size or 0
+    address = partial(huggingface_hub.hf_hub_url, model, revision=about.sha)
+    return {  # A mirror's listing may have no sizes.
+        file.rfilename: file.size
+        or huggingface_hub.get_hf_file_metadata(address(file.rfilename)).size
+        or 0
         for file in about.siblings or ()
         if any(fnmatchcase(file.rfilename, pattern) for pattern in patterns)
     }
