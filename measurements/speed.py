@@ -120,7 +120,9 @@ def main() -> None:
         first, *_, last = works.values()
         print("| The very first edit |", " | ".join(_cell([first(box)]) for box in boxes), "|")
         for title, work in works.items():
-            rounds = [[*map(work, boxes)] for _ in range(1 if work is last else given.rounds)]
+            is_long = work is last  # The others' first round only warms up.
+            rounds = [[*map(work, boxes)] for _ in range(1 if is_long else 1 + given.rounds)]
+            rounds = rounds if is_long else rounds[1:]
             cells = " | ".join(map(_cell, zip(*rounds, strict=True)))
             print(f"| {title} | {cells} |", flush=True)
 

@@ -145,6 +145,19 @@ def scaler(tmp_path, monkeypatch):
     return Plan("the scaler", "scaler:Detr", (tmp_path,))
 
 
+def test_a_remembered_run_loads_nothing_until_its_input_or_weights_change(shipped, monkeypatch):
+    batch, plan = imagenet_batch(np.array(Image.open(COFFEE)), 64, 64), shipped["Detr"]
+    first = Network(plan, None).remembered(batch, kept_as=np.float16)
+    monkeypatch.delattr(Network, "load")
+    np.testing.assert_equal(Network(plan, None).remembered(batch, kept_as=np.float16), first)
+    for other, given in (
+        (plan, batch + 1),
+        (replace(plan, weights=shipped["OwlVit"].weights), batch),
+    ):
+        with pytest.raises(AttributeError, match="load"):
+            Network(other, None).remembered(given)
+
+
 def test_another_architecture_is_exported_once_and_again_after_damage(scaler, monkeypatch):
     assert (Network(scaler, None)(VALUES)[0] == 2 * VALUES).all()
     [file] = (cache_folder() / "graphs").iterdir()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -29,7 +30,7 @@ from blobsmith.edits.options import Fill, NewThing, ShadowLook
 from blobsmith.edits.recipe import Recipe, check_honoured
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import allowed_by
-from blobsmith.filling import warm_up
+from blobsmith.filling import start_compiler, warm_up
 from blobsmith.geometry import Box
 from blobsmith.photo.writer import check_no_frames_lost
 from blobsmith.progress import Progress, part_of
@@ -68,6 +69,7 @@ def check_casting(options: Given, engine: str) -> None:
 def run_recipe(recipe: Recipe, path: Path, rendering: Rendering, models: Models) -> None:
     engine, overwrite = choose_engine(recipe, rendering), rendering.overwrite
     check_outputs(rendering)
+    Thread(target=start_compiler).start()
     with (
         claiming(rendering.output, overwrite=overwrite),
         report_progress(meanwhile=warm_up) as progress,

@@ -55,6 +55,13 @@ class Method:
             raise BlobsmithError(f"--fill-model needs --fill {takers}")
 
 
+def start_compiler() -> None:
+    """Numba takes half a second to start, which can pass while the photo is read and looked at."""
+    from blobsmith.filling.poisson import solve
+
+    solve(np.zeros((2, 2, 1), np.float32), np.eye(2, dtype=bool))
+
+
 @cache
 def warm_up() -> None:
     """The fill's loops are compiled, or loaded, when they first run."""

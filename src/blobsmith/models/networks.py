@@ -8,13 +8,18 @@ from typing import Literal, TypeAlias
 import cv2
 import numpy as np
 import onnxruntime
+from numpy.typing import DTypeLike
 
+from blobsmith.arrays import digest
 from blobsmith.errors import BlobsmithError, blaming, memory_errors
+from blobsmith.models.cache import cached
+from blobsmith.models.hub import fingerprint
 from blobsmith.models.plans import Graph, Plan, graph_for
 from blobsmith.models.providers import providers_for
 from blobsmith.models.weights import release_pages
+from blobsmith.progress import announce
 
-# How often a network runs says what it keeps between runs: nothing, its graph, or all its memory.
+# How often a network runs says what is worth preparing: nothing, its graph, or its memory too.
 Pace: TypeAlias = Literal["each photo", "each edit", "each click"]
 
 
@@ -24,19 +29,28 @@ class Network:
     def __init__(self, plan: Plan, device: str | None, pace: Pace = "each edit") -> None:
         self.plan, self._device, self._pace = plan, device, pace
         self._session: Session | None = None
-        self._loading, self._runs = Lock(), 0
+        self._loading = Lock()
 
     @memory_errors()
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
-        session = self.load()
-        self._runs += 1
-        # Most commands need it once. Whatever needs it again is likely to go on doing so.
-        if self._pace == "each photo" and self._runs == 1 and self._device in (None, "cpu"):
-            self._session = None
-        outputs = session(*inputs)
+        outputs = self.load()(*inputs)
         if not all(np.isfinite(output).all() for output in outputs):
             raise BlobsmithError(f"{self.plan.title} returned NaN; its weights may be damaged")
         return outputs
+
+    def remembered(
+        self, *inputs: np.ndarray, doing: str = "", kept_as: DTypeLike = np.float32
+    ) -> list[np.ndarray]:
+        """From the cache if it can be. Outputs are rounded at once, so a later call's are equal."""
+
+        def run() -> dict[str, np.ndarray]:
+            self.load()
+            if doing:
+                announce(doing)
+            return {str(index): one.astype(kept_as) for index, one in enumerate(self(*inputs))}
+
+        stored = cached(digest(self.plan.maker, fingerprint(*self.plan.weights), *inputs), run)
+        return [stored[str(index)].astype(np.float32) for index in range(len(stored))]
 
     @memory_errors()
     def load(self) -> "Session":
@@ -63,6 +77,8 @@ class Session:
     ) -> None:
         options, self._each_run = _options(), onnxruntime.RunOptions()
         self._pace = pace
+        if pace == "each photo" and device in (None, "cpu"):  # Optimising copies all its filters.
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         if pace != "each click":
             options.add_session_config_entry("session.disable_prepacking", "1")
             self._each_run.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")

@@ -7,9 +7,18 @@ from weakref import WeakKeyDictionary
 import cv2
 import numpy as np
 
-from blobsmith.arrays import dilated, distance_to, nearest_values
+from blobsmith.arrays import (
+    Mask,
+    Rgba,
+    dilated,
+    distance_to,
+    nearest_values,
+    premultiply,
+    unpremultiply,
+)
 from blobsmith.engines.contract import Cover, Vacancy, Work
-from blobsmith.filling.pipeline import context_of, fill
+from blobsmith.filling import PLAIN_FILL, Method
+from blobsmith.filling.pipeline import context_of, fill_planes
 from blobsmith.geometry import NOTHING, Box, Region, shared, union, within, without
 from blobsmith.matting.extraction import extract
 from blobsmith.matting.outline import Outline
@@ -21,6 +30,7 @@ from blobsmith.rendering.stack import Layer, Stack, Subject
 _GONE = 0.3  # A neighbour of which this much leaves too is no layer any more.
 _OWN = 0.9  # A thing of which this much lies in a hole is what left it.
 _FRINGE = 3, 0.015  # At least, in pixels; and as a share of the hole's side.
+_FADING = 3  # Fringes. So far from what was hidden, a completion has faded out.
 _HEMMED_IN = 0.75  # Of a hole's rim. What is protected all around is its background.
 
 _covers = WeakKeyDictionary[Neighbour, dict[Box, list[Cover]]]()
@@ -94,7 +104,9 @@ def _covers_of(neighbour: Neighbour, hole: Region, thing: Region, photo: Photo) 
     cutout = _unstained(extract(photo, outline), outline, thing, fringe / 2)
     yield Cover(outline.box, cutout, lifted)
     if neighbour.hidden.box:
-        yield from _completed(neighbour, hole, fringe, photo)
+        for near in neighbour.hidden.grown(_FADING * fringe, photo.box).parts():
+            part = replace(neighbour, hidden=within(neighbour.hidden, near))
+            yield from _completed(part, hole, fringe, photo)
 
 
 def _unstained(cutout: Cutout, outline: Outline, thing: Region, depth: float) -> Cutout:
@@ -116,8 +128,18 @@ def _completed(neighbour: Neighbour, hole: Region, fringe: float, photo: Photo) 
     depth = distance_to(~shown) * ~hole.over(box)
     if not depth.any():
         return
-    pixels = fill(pixels, depth <= min(fringe, depth.max()) / 2)
+    is_own, away = depth > min(fringe, depth.max()) / 2, distance_to(hidden.over(box)) / fringe
+    pixels = _continued(pixels, is_own, wanted=away < 2 * _FADING)
     whole = (shown | hidden.over(box)).astype(np.float32)
     matte = (2 * cv2.GaussianBlur(whole, (0, 0), fringe / 2) - 0.5).clip(0, 1)
-    matte *= (3 - distance_to(hidden.over(box)) / fringe).clip(0, 1)
+    matte *= (_FADING - away).clip(0, 1)
     yield Cover(box, Cutout(pixels, matte), NOTHING)
+
+
+def _continued(pixels: Rgba, is_own: Mask, wanted: Mask) -> Rgba:
+    """Only what is `wanted` is drawn. The rest takes its nearest own colour, and lends nothing."""
+    hole, planes = wanted & ~is_own, nearest_values(premultiply(pixels), is_own)
+    planes[hole] = 0
+    method = Method(PLAIN_FILL, is_hasty=True)
+    fill_planes(planes, hole, method, seed=0, barred=~(is_own | hole))
+    return unpremultiply(planes).clip(0, 1)

@@ -5,12 +5,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from blobsmith.arrays import Srgb, digest
-from blobsmith.models.hub import fingerprint
+from blobsmith.arrays import Srgb
 from blobsmith.models.networks import Network
 from blobsmith.models.plans import Plan
-from blobsmith.progress import announce
-from blobsmith.selection.cache import cached
 from blobsmith.selection.clip_tokens import clip_tokens
 from blobsmith.selection.proposal import Detection, corners_of
 
@@ -26,24 +23,18 @@ def plan(folder: Path) -> Plan:
 
 class OpenDetector:
     def __init__(self, folder: Path, device: str | None) -> None:
-        self.folder, self._network = folder, Network(plan(folder), device, "each photo")
+        self.folder, self._network = folder, Network(plan(folder), device)
 
     def detect(self, picture: Srgb, phrase: str) -> list[Detection]:
         """Surest first. Scores are low, and vary by phrase, so the best one sets the bar."""
-        key = digest(picture, phrase, fingerprint(self.folder))
-        found = cached(key, lambda: self._run(picture, phrase))
-        scores = 1 / (1 + np.exp(-found["logits"].astype(float)))
+        square = Image.fromarray(picture).resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)
+        pixels = (np.asarray(square, np.float32) / 255 - _CLIP_MEAN) / _CLIP_STD
+        inputs = pixels.transpose(2, 0, 1)[None], clip_tokens(f"a photo of a {phrase}", self.folder)
+        logits, boxes = self._network.remembered(*inputs, doing=f"Looking for {phrase}")
+        scores = 1 / (1 + np.exp(-logits.astype(float)))
         bar = max(_LEAST_SCORE, _SHARE_OF_BEST * float(scores.max()))
         return [
-            Detection(phrase, corners_of(found["boxes"][index]), float(scores[index]))
+            Detection(phrase, corners_of(boxes[index]), float(scores[index]))
             for index in (-scores).argsort(stable=True)[:_MOST_MATCHES]
             if scores[index] > bar
         ]
-
-    def _run(self, picture: Srgb, phrase: str) -> dict[str, np.ndarray]:
-        announce(f"Looking for {phrase}")
-        square = Image.fromarray(picture).resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)
-        pixels = (np.asarray(square, np.float32) / 255 - _CLIP_MEAN) / _CLIP_STD
-        tokens = clip_tokens(f"a photo of a {phrase}", self.folder)
-        logits, boxes = self._network(pixels.transpose(2, 0, 1)[None], tokens)
-        return {"logits": logits, "boxes": boxes}

@@ -7,16 +7,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from blobsmith.arrays import Srgb, digest
+from blobsmith.arrays import Srgb
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import read_json
 from blobsmith.geometry import Box, Point
-from blobsmith.models.hub import fingerprint
 from blobsmith.models.inputs import imagenet_batch
 from blobsmith.models.networks import Network
 from blobsmith.models.plans import Plan
-from blobsmith.progress import announce
-from blobsmith.selection.cache import cached
 from blobsmith.selection.proposal import Corners, Proposal
 
 Embedding: TypeAlias = list[np.ndarray]  # Three levels, finest first.
@@ -48,12 +45,12 @@ class Segmenter:
 
     def embed(self, picture: Srgb) -> Embedding:
         """The slow half of SAM, which doesn't depend on the prompt."""
-        stored = cached(digest(picture, fingerprint(self.folder)), lambda: self._encode(picture))
-        return [stored[name].astype(np.float32) for name in sorted(stored)]
+        return self.glance(picture, self.side, self.side, doing="Encoding the photo")
 
-    def glance(self, picture: Srgb, width: int, height: int) -> Embedding:
+    def glance(self, picture: Srgb, width: int, height: int, doing: str = "") -> Embedding:
         """An embedding at any multiples of 32 pixels. Its cost follows its area."""
-        return self._encoder(imagenet_batch(picture, width, height))
+        batch = imagenet_batch(picture, width, height)
+        return self._encoder.remembered(batch, doing=doing, kept_as=np.float16)
 
     def propose(
         self,
@@ -95,13 +92,6 @@ class Segmenter:
         logits = np.full((len(masks), *embedding[0].shape[-2:]), _OUTSIDE, np.float32)
         _part(logits, window, columns)[:] = masks
         return list(map(Proposal, logits, scores.tolist()))
-
-    def _encode(self, picture: Srgb) -> dict[str, np.ndarray]:
-        self._encoder.load()
-        announce("Encoding the photo")
-        # Rounded before first use, so that a cached embedding gives the very same mask.
-        levels = [one.astype(np.float16) for one in self.glance(picture, self.side, self.side)]
-        return {f"level{index}": level for index, level in enumerate(levels)}
 
 
 def _part(level: np.ndarray, window: Box, columns: int) -> np.ndarray:

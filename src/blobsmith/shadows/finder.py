@@ -38,7 +38,8 @@ class Finder:
 
     def mark(self, picture: Srgb, element: Plane) -> Marks:
         colours = stretched(picture, CELLS).astype(np.float32) / 255
-        return Marks(*self._marker(imagenet_batch(picture, SIDE, SIDE), colours, element))
+        batch = imagenet_batch(picture, SIDE, SIDE)
+        return Marks(*self._marker.remembered(batch, colours, element))
 
 
 def stretched(pixels: np.ndarray, side: int) -> np.ndarray:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from blobsmith.filling import PLAIN_FILL, FillKind
-from blobsmith.filling.guess import Guess
 from blobsmith.models.hub import TRANSFORMERS_FILES, downloaded
 from blobsmith.notes import note
 
-if TYPE_CHECKING:  # It would import Numba.
+if TYPE_CHECKING:  # They would import Numba.
+    from blobsmith.filling.guess import Guess
     from blobsmith.filling.pyramid import Level
 
 
@@ -21,7 +21,7 @@ class Guide(Protocol):
 
     is_sharp: bool  # Whether its guess is a picture fit to keep.
 
-    def guess(self, level: "Level", rng: np.random.Generator) -> Guess:
+    def guess(self, level: "Level", rng: np.random.Generator) -> "Guess":
         """From a crop's finest level, which has sources."""
 
 

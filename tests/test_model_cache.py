@@ -2,7 +2,7 @@ import os
 
 import numpy as np
 
-from blobsmith.selection.cache import cached
+from blobsmith.models.cache import cached
 
 TENSORS = {"boxes": np.arange(6, dtype=np.float32).reshape(2, 3), "logits": np.ones(2, np.float16)}
 
@@ -21,7 +21,7 @@ def test_damage_that_keeps_a_files_length_is_noticed_and_mended(tmp_path, monkey
 
 def test_the_least_lately_used_files_make_room(tmp_path, monkeypatch):
     monkeypatch.setenv("BLOBSMITH_CACHE", str(tmp_path))
-    monkeypatch.setattr("blobsmith.selection.cache._BYTES_KEPT", 2_000_000)
+    monkeypatch.setattr("blobsmith.models.cache._BYTES_KEPT", 2_000_000)
     for age, key in enumerate("ab"):
         cached(key, lambda: TENSORS)
         os.utime(next(tmp_path.rglob(f"{key}.*")), (age, age))
