@@ -35,5 +35,6 @@ def test_a_thing_stands_on_a_bench_and_not_behind_it(stage):
 def test_a_bite_that_a_neighbour_took_is_noted(stage, x, is_bitten):
     post = rectangle(SHAPE, x, 170, x + 15, 240)
     scene = stage(("dog", DOG), ("person", post))
-    scene.move(scene.select(at=(30, 160), attached="none"), by=(120, 0), **AS_IT_IS)
+    dog = scene.select(at=(30, 160), attached="none")
+    scene.move(dog, by=(120, 0), front_at=[(x + 7, 220)], **AS_IT_IS)
     assert ("a nearer person hid some" in " ".join(scene.render().notes)) == is_bitten

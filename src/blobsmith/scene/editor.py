@@ -160,8 +160,8 @@ class Editor:
             stack = stack.over(front[0])
         if pose.get("behind_nearer", "foot" in pose):
             front += [one for one in self._neighbours.in_front_of(new, stack) if one is not old]
-        self._note_what_is_missing(new, edit)
-        return reduce(Stack.over, front, stack).updated(old, self._with_options(new, edit), front)
+        self._note_what_is_missing(new := self._with_options(new, edit), edit)
+        return reduce(Stack.over, front, stack).updated(old, new, front)
 
     def _with_options(self, layer: Layer, edit: Edit) -> Layer:
         look = edit.of(Look)
@@ -186,7 +186,7 @@ class Editor:
         if isinstance(thing, Subject) and not (thing.is_literal or layer.is_in_place):
             note_cut_edges(layer)
             if isinstance(edit.thing, Selection) and edit.thing.needs_models:
-                self._neighbours.note_bites(thing)
+                self._neighbours.note_bites(thing, layer.vicinity.neighbours)
 
     def _pointer(self, edit: Edit) -> Pointer | None:
         """The same clicks or mask give the same pointer, so their shadow is measured once."""

@@ -1,6 +1,6 @@
 """Things that are nearer than an element: those that it goes behind, and those that hid it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple
 
 import cv2
@@ -8,8 +8,9 @@ import numpy as np
 
 from blobsmith.arrays import Mask, distance_to
 from blobsmith.edits.selection import NotThereError, Selection
-from blobsmith.geometry import Box, Region, map_points, translation
+from blobsmith.geometry import Box, Region, map_points, shrunk_shape, translation, within
 from blobsmith.notes import note
+from blobsmith.occlusion.vicinity import Neighbour
 from blobsmith.perspective.sizes import Sighting
 from blobsmith.rendering.stack import Layer, Stack, Subject
 from blobsmith.scene.surroundings import Setting
@@ -37,12 +38,12 @@ class Neighbours:
         own = _covered_by(layer, layer.box)
         return [one for one in found if 0 < _covered_by(one, layer.box)[own].mean() < _MOSTLY]
 
-    def note_bites(self, thing: Subject) -> None:
+    def note_bites(self, thing: Subject, touching: Sequence[Neighbour]) -> None:
         box = thing.region.box
         for other in self._nearer_than(box, skims=True):
             if other.name in SURFACES or _is_within(other.box, thing):
                 continue
-            if any(_bites(one.region, thing.region) for one in self._outlined(other)):
+            if any(_bites(within(one.region, other.box), thing.region) for one in touching):
                 finding = f"a nearer {other.name} hid some of the element, and that part is missing"
                 note(finding, "missing part", place=box.middle)
 
@@ -87,12 +88,13 @@ def _is_within(box: Box, subject: Subject) -> bool:
 
 def _bites(neighbour: Region, thing: Region) -> bool:
     """It touches the thing, and reaches into its convex hull."""
-    own, other = thing.over(thing.box), neighbour.over(thing.box)
+    shape = shrunk_shape(thing.box.shape, 2 * _GLANCE / max(thing.box.shape))
+    own, other = (one.cover(thing.box, shape) > 0 for one in (thing, neighbour))
     hull = np.zeros(own.shape, np.uint8)
     cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(own.view(np.uint8))), 1)
     bite = other & ~own & hull.view(bool)
     is_touching = (distance_to(own)[bite] <= 2 + max(own.shape) / 100).any()
-    return bool(is_touching and bite.sum() > _SMALLEST_BITE * thing.area)
+    return bool(is_touching and bite.sum() > _SMALLEST_BITE * own.sum())
 
 
 def _covered_by(layer: Layer, frame: Box) -> Mask:

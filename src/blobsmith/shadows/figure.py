@@ -101,8 +101,9 @@ def _half_thickness(mask: Mask) -> Plane:
 
 def base_line(mask: Mask) -> Float[np.ndarray, "width"]:
     """The ground's y at each x. From above, a base rises on both sides of its nearest point."""
-    rows, columns = np.nonzero(mask)
-    hull = cv2.convexHull(np.stack([columns, rows], axis=1))[:, 0]
+    outlines, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    hull = cv2.convexHull(np.vstack(outlines))[:, 0]
+    columns, rows = hull.T
     rise = _TALLEST_BASE * np.clip(np.ptp(columns), np.ptp(rows), 1.5 * np.ptp(rows))
     lowest, highest = int(hull[:, 1].argmax()), rows.max() - rise
     base = {hull[lowest, 0]: hull[lowest, 1]}
