@@ -270,7 +270,7 @@ UNSEEN = {
     ("bench run", "--output --control-cases --workers --seed"): _SLOW,
     (
         "bench study",
-        "--cases --results --answers --overwrite",
+        "--cases --results --answers --ratings --overwrite",
     ): "test_study.py has the runs that it needs.",
     (
         "beta fit",

@@ -77,12 +77,19 @@ def test_each_recipe_leads_to_its_target(bench):
         assert (coloured & expected).sum() > 0.8 * (coloured | expected).sum(), case.name
 
 
-@pytest.mark.parametrize(("count", "complaint"), [(7, "multiple of 5"), (25, "ask for fewer")])
-def test_a_refused_build_leaves_nothing(run, coco, tmp_path, count, complaint):
-    status, [*_, line] = run("bench build --cases", count, coco, "-o", tmp_path / "bench")
+def test_a_refused_build_leaves_nothing(run, coco, tmp_path):
+    status, [*_, line] = run("bench build --cases 7", coco, "-o", tmp_path / "bench")
     assert status == 1
-    assert complaint in line
+    assert "multiple of 5" in line
     assert not list(tmp_path.iterdir())
+
+
+def test_too_few_photos_give_some_of_every_operation(run, coco, tmp_path):
+    status, [*_, shortfall, summary] = run("bench build", coco, "-o", tmp_path)
+    made = [case.brief.op for case in read_bench(tmp_path)]
+    assert (status, len(set(made))) == (0, 5)
+    assert f"{made.count('replace')} for replace" in shortfall
+    assert f"Wrote {len(made)} cases" in summary
 
 
 def test_building_never_replaces_cases(run, coco, bench):

@@ -12,6 +12,12 @@ from test_support.studio_driver import chromium, find_chromium
 
 COLOURS = {"ours": RED, "theirs": BLUE}
 WRITE = "bench study study --results ours --results theirs --cases"
+REDNESS = """async (image) => {
+    await image.decode();
+    const canvas = new OffscreenCanvas(1, 1).getContext("2d");
+    canvas.drawImage(image, 0, 0);
+    return canvas.getImageData(0, 0, 1, 1).data[0];
+}"""
 
 
 @pytest.fixture
@@ -73,18 +79,12 @@ def test_a_rater_who_goes_by_the_pictures_is_tallied_right(key, tally, tmp_path)
     assert not re.search(
         r"\b(ours|theirs)\b(?![+/])", (tmp_path / "study/study.html").read_text("utf-8")
     )
-    redness = """async (image) => {
-        await image.decode();
-        const canvas = new OffscreenCanvas(1, 1).getContext("2d");
-        canvas.drawImage(image, 0, 0);
-        return canvas.getImageData(0, 0, 1, 1).data[0];
-    }"""
     with chromium() as browser:
         page = browser.new_context(offline=True).new_page()
         page.goto((tmp_path / "study/study.html").as_uri())
         for step in range(5):
             red = int(
-                np.argmax([one.evaluate(redness) for one in page.locator("#results img").all()])
+                np.argmax([one.evaluate(REDNESS) for one in page.locator("#results img").all()])
             )
             assert page.is_disabled("#next")
             for criterion, place in {"fidelity": red, "layout": 1 - red, "harmony": 2}.items():
@@ -99,3 +99,32 @@ def test_a_rater_who_goes_by_the_pictures_is_tallied_right(key, tally, tmp_path)
         (own["ours"]["share"], own["ours"]["answers"]) for own in tally()["preferences"].values()
     ]
     assert found == [(1, 5), (0, 5), (0.5, 5)]
+
+
+def test_ratings_that_go_by_the_pictures_give_each_method_its_mean(
+    key, tally, run, bench, tmp_path
+):
+    if not find_chromium():
+        lacking("Chromium is not installed")
+    assert run(WRITE, bench, "--ratings", "--overwrite")[0] == 0
+    with chromium() as browser:
+        page = browser.new_context(offline=True).new_page()
+        page.goto((tmp_path / "study/study.html").as_uri())
+        for grade in (5, 4):
+            red = np.argmax([one.evaluate(REDNESS) for one in page.locator("#results img").all()])
+            for index, scale in enumerate(page.locator("fieldset").all()):
+                assert page.is_disabled("#next")
+                scale.locator("input").nth(grade - 1 if index % 2 == red else index // 2).check()
+            page.click("#next")
+        page.locator("input").first.check()  # Half an answer counts for neither method.
+        with page.expect_download() as download:
+            page.click("#save")
+        download.value.save_as(tmp_path / "answers/mine.json")
+    found = [(own["ours"], own["theirs"]["mean"]) for own in tally()["ratings"].values()]
+    assert found == [({"mean": 4.5, "low": 4, "high": 5, "answers": 2}, n) for n in (1, 2, 3)]
+
+
+@pytest.mark.parametrize(("grades", "complaint"), [([3], "other pictures"), ([3, 6], "ratings")])
+def test_ratings_that_the_page_cannot_give_are_refused(key, tally, grades, complaint):
+    ratings = {next(iter(key["cases"])): {"layout": grades}}
+    assert complaint in tally({"study": key["study"], "rater": "a", "ratings": ratings})

@@ -59,7 +59,7 @@ def build(
         if find_index(source):
             entries = (entry for entry in read_coco(source, images) if in_split(entry.name, split))
             builder = build_holes if holes else build_bench
-            builder(entries, output, count=cases, seed=seed, progress=progress)
+            cases = builder(entries, output, count=cases, seed=seed, progress=progress)
         elif holds_pairs(source):
             _refuse_coco_flags(context)
             cases = build_pairs(source, output, split=split, progress=progress)
@@ -156,20 +156,26 @@ def study(
     answers: Annotated[
         list[Path] | None, Option(metavar="PATH", help="A rater's file, or a folder. Repeatable.")
     ] = None,
+    ratings: Annotated[
+        bool, Option("--ratings", help="Ask for 1 to 5 for each picture, and not for the best.")
+    ] = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Write a blind comparison for people to rate, or tally their answers."""
     require_libraries()
     from blobsmith.bench.study.key import KEY, PAGE
 
-    if answers and not (cases or results):
+    if answers and not (cases or results or ratings):
         from blobsmith.bench.study.tally import tally
 
         with report_progress():
-            preferences = tally(folder, answers)
+            preferences, scores = tally(folder, answers)
         for criterion, own in preferences.items():
             for method, (share, low, high, count) in own.items():
                 print(f"{criterion:10}{method:24}{share:5.0%} ({low:.0%} to {high:.0%}) of {count}")
+        for criterion, rated in scores.items():
+            for method, (mean, low, high, count) in rated.items():
+                print(f"{criterion:10}{method:24}{mean:5.2f} ({low:.2f} to {high:.2f}) of {count}")
     elif cases and results and not answers:
         from blobsmith.bench.cases import read_bench
         from blobsmith.bench.methods import folder_method
@@ -178,7 +184,7 @@ def study(
         with claiming(folder, overwrite=overwrite), report_progress() as progress:
             read = read_bench(cases)
             methods = [folder_method(one, read) for one in results]
-            count = write_study(folder, read, methods, progress, overwrite=overwrite)
+            count = write_study(folder, read, methods, progress, rates=ratings, overwrite=overwrite)
         say(f"Wrote {count} cases. Send {folder / PAGE} to the raters, and keep {KEY} from them")
     else:
         raise BlobsmithError(

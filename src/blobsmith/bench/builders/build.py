@@ -18,6 +18,7 @@ from blobsmith.bench.cases import OPERATIONS, Brief, Operation
 from blobsmith.bench.ellipses import rounded
 from blobsmith.blobctrl.data.sources import coco
 from blobsmith.errors import BlobsmithError
+from blobsmith.notes import note
 from blobsmith.progress import Progress, no_progress
 from blobsmith.validation import check_seed
 
@@ -32,32 +33,33 @@ def build_bench(
     count: int = 100,
     seed: int = 0,
     progress: Progress = no_progress,
-) -> None:
-    """Equally many cases of each operation, each on a photo of its own."""
+) -> int:
+    """Equally many of each operation, as far as the photos allow. Returns how many in all."""
     step = len(OPERATIONS)
     if count % step or not 0 < count <= MAX_CASES:
         raise BlobsmithError(f"--cases takes a multiple of {step} up to {MAX_CASES}, got {count}")
     random = np.random.default_rng(check_seed(seed))
     with drafting(output) as draft:
         photos, quota, made = list(entries), count // step, Counter[Operation]()
+        share = min(quota, max(len(photos) // step, 1))  # Or the first would take every photo.
         progress("Choosing new elements", 0)
         stages = partial(shuffled_stages, photos, random, surface_tokeniser())
         standing = (one for stage in stages() for one in stage.standing)
         donors = list(islice(standing, min(_DONORS_A_CASE * count, _MOST_DONORS)))
         for stage in stages():
-            for op in (op for op in _HARDEST_FIRST if made[op] < quota):
+            for op in (op for op in _HARDEST_FIRST if made[op] < share):
                 if proposal := propose(op, stage, donors, random):
                     made[op] += 1
                     _write(draft / f"{op}-{made[op]:03}", op, stage, proposal)
                     break
             progress("Making cases", made.total() / count)
             if made.total() == count:
-                return
-        scarcest = min(OPERATIONS, key=made.__getitem__)
-        raise BlobsmithError(
-            f"{len(photos)} photos gave only {made[scarcest]} of {quota} cases for {scarcest}; "
-            "ask for fewer --cases"
-        )
+                break
+        if not made:
+            raise BlobsmithError(f"none of the {len(photos)} photos has a thing fit for a case")
+    if scarce := [f"{made[op]} for {op}" for op in OPERATIONS if made[op] < quota]:
+        note(f"of {quota} cases for each operation, the photos gave only {', '.join(scarce)}")
+    return made.total()
 
 
 def _write(folder: Path, op: Operation, stage: Stage, proposal: Proposal) -> None:

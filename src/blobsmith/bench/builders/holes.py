@@ -14,6 +14,7 @@ from blobsmith.bench.builders.stage import Stage, shuffled_stages
 from blobsmith.blobctrl.data.sources.coco import CocoEntry
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box, Region
+from blobsmith.notes import note
 from blobsmith.progress import Progress, no_progress
 from blobsmith.validation import check_seed
 
@@ -31,8 +32,8 @@ def build_holes(
     count: int = 100,
     seed: int = 0,
     progress: Progress = no_progress,
-) -> None:
-    """Each hole on a photo of its own, which is its scene."""
+) -> int:
+    """Each hole on a photo of its own, which is its scene. Returns how many the photos gave."""
     if not 0 < count <= MAX_CASES:
         raise BlobsmithError(f"--cases takes a number from 1 to {MAX_CASES}, got {count}")
     random, made = np.random.default_rng(check_seed(seed)), 0
@@ -43,8 +44,12 @@ def build_holes(
                 _write(draft / f"hole-{made:03}", stage, hole)
             progress("Making cases", made / count)
             if made == count:
-                return
-        raise BlobsmithError(f"the photos gave only {made} of {count} holes; ask for fewer --cases")
+                break
+        if not made:
+            raise BlobsmithError("no photo has labelled things for a hole to lie across")
+    if made < count:
+        note(f"the photos gave only {made} of {count} holes")
+    return made
 
 
 def hole_across_outlines(stage: Stage, random: Generator) -> Mask | None:

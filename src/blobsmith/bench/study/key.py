@@ -3,11 +3,14 @@
 from pathlib import Path
 from typing import Literal, Self, TypeAlias, get_args
 
+from pydantic import Field
+
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import check_format, read_json
 from blobsmith.validation import Request, one_line_errors
 
 Criterion: TypeAlias = Literal["fidelity", "layout", "harmony"]
+Grade: TypeAlias = Literal[1, 2, 3, 4, 5]
 
 FORMAT = 1
 KEY, PAGE, PREFERENCES = "key.json", "study.html", "preferences.json"
@@ -35,4 +38,6 @@ class Key(_Stored):
 
 class Answers(_Stored):
     rater: str  # A random word that the page makes up.
-    choices: dict[str, dict[Criterion, int | Literal["tie"]]]  # A picture's number, by case.
+    # By case: the best picture's number, or each picture's grade.
+    choices: dict[str, dict[Criterion, int | Literal["tie"]]] = Field(default_factory=dict)
+    ratings: dict[str, dict[Criterion, tuple[Grade, ...]]] = Field(default_factory=dict)

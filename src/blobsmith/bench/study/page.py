@@ -23,7 +23,13 @@ _OUTLINES = {"source": (255, 255, 255), "target": (0, 204, 255)}
 
 
 def write_study(
-    folder: Path, cases: list[Case], methods: list[Method], progress: Progress, *, overwrite: bool
+    folder: Path,
+    cases: list[Case],
+    methods: list[Method],
+    progress: Progress,
+    *,
+    rates: bool,
+    overwrite: bool,
 ) -> int:
     """Returns the number of cases that every method has a picture for."""
     if len({method.name for method in methods}) < max(len(methods), 2):
@@ -46,7 +52,7 @@ def write_study(
         raise BlobsmithError("no case has a picture from every method")
     key = Key(study=token_hex(8), cases=orders)
     templates = Environment(loader=PackageLoader(__package__), autoescape=True)
-    study = {"format": FORMAT, "study": key.study, "cases": shown}
+    study = {"format": FORMAT, "study": key.study, "cases": shown, "rates": rates}
     write_atomically(folder / KEY, key.model_dump_json(indent=1).encode())
     page = templates.get_template("study.html.jinja").render(study=study)
     write_atomically(folder / PAGE, page.encode())

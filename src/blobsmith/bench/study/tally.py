@@ -1,6 +1,7 @@
-"""From raters' answers to each method's share of their preferences."""
+"""From raters' answers to each method's share of their preferences, or its mean rating."""
 
 import json
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,24 +23,44 @@ class Preference(NamedTuple):
     answers: int
 
 
-def tally(folder: Path, places: list[Path]) -> dict[Criterion, dict[str, Preference]]:
+class Rating(NamedTuple):
+    mean: float
+    low: float
+    high: float
+    answers: int
+
+
+class Tally(NamedTuple):
+    """By criterion, and then by method. A study gives one of the two."""
+
+    preferences: dict[Criterion, dict[str, Preference]]
+    ratings: dict[Criterion, dict[str, Rating]]
+
+
+def tally(folder: Path, places: list[Path]) -> Tally:
     """Each place is a file of answers, or a folder of them."""
     key = Key.read(folder / KEY)
-    raters = _raters(key, places)
+    raters, found = _raters(key, places), Tally({}, {})
     methods = sorted({method for order in key.cases.values() for method in order})
-    preferences = {}
     for criterion in CRITERIA:
         if (votes := _votes(key, raters, methods, criterion)).any():
-            preferences[criterion] = dict(zip(methods, preferences_of(votes), strict=True))
-    if not preferences:
+            found.preferences[criterion] = dict(zip(methods, preferences_of(votes), strict=True))
+        if (scores := _scores(key, raters, methods, criterion)).any():
+            found.ratings[criterion] = dict(
+                zip(methods, starmap(Rating, _means(scores)), strict=True)
+            )
+    if not any(found):
         raise BlobsmithError("found no answers there")
-    figures = {
-        criterion: {method: one._asdict() for method, one in own.items()}
-        for criterion, own in preferences.items()
+    stored = {"format": FORMAT, "raters": len(raters)} | {
+        kind: {
+            criterion: {method: one._asdict() for method, one in own.items()}
+            for criterion, own in figures.items()
+        }
+        for kind, figures in found._asdict().items()
+        if figures
     }
-    stored = {"format": FORMAT, "raters": len(raters), "preferences": figures}
     write_atomically(folder / PREFERENCES, json.dumps(stored, indent=1).encode())
-    return preferences
+    return found
 
 
 def _raters(key: Key, places: list[Path]) -> list[Answers]:
@@ -51,7 +72,7 @@ def _raters(key: Key, places: list[Path]) -> list[Answers]:
         if path.name not in (KEY, PREFERENCES)
     ]
     files = [_checked(Answers.read(path), key, path) for path in paths]
-    files.sort(key=lambda one: sum(map(len, one.choices.values())))
+    files.sort(key=lambda one: sum(map(len, [*one.choices.values(), *one.ratings.values()])))
     raters = {one.rater: one for one in files}
     if repeated := len(files) - len(raters):
         note(f"left out {repeated} of the files, whose raters also sent another")
@@ -66,6 +87,9 @@ def _checked(answers: Answers, key: Key, path: Path) -> Answers:
     for case, choices in answers.choices.items():
         if case not in key.cases or {*choices.values()} - {"tie", *range(len(key.cases[case]))}:
             raise BlobsmithError(f"{path} names a picture of {case!r} that the study lacks")
+    for case, ratings in answers.ratings.items():
+        if case not in key.cases or {*map(len, ratings.values())} - {len(key.cases[case])}:
+            raise BlobsmithError(f"{path} rates other pictures of {case!r} than the study has")
     return answers
 
 
@@ -83,12 +107,33 @@ def _votes(
     return votes
 
 
+def _scores(
+    key: Key, raters: list[Answers], methods: list[str], criterion: Criterion
+) -> Float[np.ndarray, "raters cases methods"]:
+    """Zero where a rater has not answered."""
+    scores = np.zeros((len(raters), len(key.cases), len(methods)))
+    for own, rater in zip(scores, raters, strict=True):
+        for score, (case, order) in zip(own, key.cases.items(), strict=True):
+            if ratings := rater.ratings.get(case, {}).get(criterion):
+                score[[*map(methods.index, order)]] = ratings
+    return scores
+
+
 def preferences_of(votes: Float[np.ndarray, "raters cases methods"]) -> list[Preference]:
+    return [*starmap(Preference, _means(votes))]
+
+
+def _means(
+    given: Float[np.ndarray, "raters cases methods"],
+) -> list[tuple[float, float, float, int]]:
     """Raters and cases are both resampled (Owen 2007): neither's answers are independent."""
-    rng = np.random.default_rng(0)
-    raters, cases = (rng.multinomial(n, np.ones(n) / n, _RESAMPLES) for n in votes.shape[:2])
-    sums = np.einsum("sr,sc,rcm->sm", raters, cases, votes, optimize=True)
-    sums = sums[sums.any(axis=1)]
-    lows, highs = np.quantile(sums / sums.sum(axis=1, keepdims=True), [0.025, 0.975], axis=0)
-    rows = np.column_stack([votes.sum(axis=(0, 1)) / votes.sum(), lows, highs]).tolist()
-    return [Preference(share, low, high, round(votes.sum())) for share, low, high in rows]
+    rng, is_answered = np.random.default_rng(0), given.any(axis=2, keepdims=True)
+    raters, cases = (rng.multinomial(n, np.ones(n) / n, _RESAMPLES) for n in given.shape[:2])
+    sums, counts = (
+        np.einsum("sr,sc,rcm->sm", raters, cases, one, optimize=True)
+        for one in (given, is_answered.astype(float))
+    )
+    has_any, count = counts[:, 0] > 0, int(is_answered.sum())
+    lows, highs = np.quantile(sums[has_any] / counts[has_any], [0.025, 0.975], axis=0)
+    rows = np.column_stack([given.sum(axis=(0, 1)) / count, lows, highs]).tolist()
+    return [(mean, low, high, count) for mean, low, high in rows]
