@@ -44,6 +44,8 @@ def curate(
         print(f"{counts[fate]:10,}  {fate}")
     if counts[settings.UNREADABLE]:
         say(f"The unreadable photos are listed in {output / run.SKIPPED}")
+    if advice := settings.advice(counts):
+        say(f"note: {advice}", "yellow")
     if not counts[settings.PHOTOS_KEPT]:
         raise BlobsmithError("nothing was kept; relax the filters, and pass --overwrite")
     say(f"Wrote the dataset and {run.PREVIEW} to {output}")

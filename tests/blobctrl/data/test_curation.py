@@ -1,5 +1,7 @@
 import json
+import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,7 @@ import webdataset
 from helpers import disc, ground, rectangle
 from PIL import Image
 
-from blobsmith.blobctrl.data.curation import workers
+from blobsmith.blobctrl.data.curation import settings, workers
 from blobsmith.blobctrl.data.curation.settings import Rules
 from blobsmith.blobctrl.data.curation.shard import Job
 from blobsmith.blobctrl.data.dataset import Dataset
@@ -175,3 +177,13 @@ def test_a_ray_worker_uses_only_a_gpu_that_it_has_reserved(cluster, tmp_path, mo
     assert workers.device_on_ray(None, has_gpus=False) == "cpu"
     with pytest.raises(BlobsmithError, match="no GPU"):
         workers.device_on_ray("cuda", has_gpus=False)
+
+
+@pytest.mark.parametrize(
+    ("small", "emptied", "flags"),
+    [(5, 3, "shorter-side keep-border"), (1, 7, "keep-border shorter-side"), (0, 2, "")],
+)
+def test_advice_names_the_filter_that_dropped_most_photos_first(small, emptied, flags):
+    fates = settings.SMALL, settings.EMPTIED, settings.BORDER, settings.PHOTOS_KEPT
+    advice = settings.advice(Counter(dict(zip(fates, (small, emptied, 90, 2), strict=True))))
+    assert re.findall(r"--(?!overwrite)([\w-]+)", advice or "") == flags.split()

@@ -1,5 +1,6 @@
 """What users can choose about curation, and what its filters drop."""
 
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
@@ -24,6 +25,27 @@ ELEMENT_FATES = CROWD, AREA, BORDER, VARIANCE, ELEMENTS_KEPT = (
     "masks whose blob is too thin",
     "elements kept",
 )
+
+_REMEDIES = {
+    SMALL: "--shorter-side 0",
+    AREA: "--area 0,1",
+    BORDER: "--keep-border",
+    VARIANCE: "--least-variance 0",
+}
+
+
+def advice(counts: Mapping[str, int]) -> str | None:
+    """If the filters dropped most photos, how to keep more. The largest loss comes first."""
+    dropped, total = counts[SMALL] + counts[EMPTIED], sum(counts[fate] for fate in PHOTO_FATES)
+    masks = sum(counts[fate] for fate in (CROWD, AREA, BORDER, VARIANCE)) or 1
+    losses = {fate: counts[EMPTIED] * counts[fate] / masks for fate in _REMEDIES} | {
+        SMALL: counts[SMALL]
+    }
+    causes = [fate for fate in sorted(losses, key=lambda fate: -losses[fate]) if losses[fate]]
+    if 2 * dropped <= total or not causes:
+        return None
+    remedies = "; ".join(f"{_REMEDIES[fate]} keeps {fate}" for fate in causes)
+    return f"the filters dropped {dropped:,} of {total:,} photos. With --overwrite, {remedies}"
 
 
 class Rules(Request):
