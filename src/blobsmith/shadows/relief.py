@@ -40,7 +40,7 @@ def _ragged(depth: Planes, ground: Rgba, relief: float) -> Planes:
     thin, tall, wide = (2 * round(share * relief) + 1 for share in (0.15, 0.7, _WIDEST))
     bumps = cv2.blur(tones, (thin, tall)) - cv2.blur(tones, (wide, wide))
     bumps = ((bumps - bumps.clip(-_GRAIN, _GRAIN)) / _ROUGHEST).clip(-1, 1)
-    rows, columns = np.indices(tones.shape, np.float32)
+    columns, rows = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in tones.shape[::-1]))
     above, below = (
         cv2.remap(
             depth,

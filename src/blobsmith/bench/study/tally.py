@@ -72,7 +72,9 @@ def _raters(key: Key, places: list[Path]) -> list[Answers]:
         if path.name not in (KEY, PREFERENCES)
     ]
     files = [_checked(Answers.read(path), key, path) for path in paths]
-    files.sort(key=lambda one: sum(map(len, [*one.choices.values(), *one.ratings.values()])))
+    files.sort(
+        key=lambda one: sum(map(len, one.choices.values())) + sum(map(len, one.ratings.values()))
+    )
     raters = {one.rater: one for one in files}
     if repeated := len(files) - len(raters):
         note(f"left out {repeated} of the files, whose raters also sent another")
