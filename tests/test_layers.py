@@ -201,6 +201,21 @@ def test_what_is_healed_on_an_element_above_its_own_hole_is_in_no_layer():
     assert not any(looks(one.rgb[60:], RED).any() for one in layers_in(result.encode(".ora")))
 
 
+@pytest.mark.parametrize("kind", ["colour", "deep"])
+def test_an_element_adjusted_in_its_place_lies_over_no_original(kind):
+    marked = painted(PHOTO, (disc(SHAPE, 30, 85, 2), RED))
+    marked = marked * np.uint16(257) if kind == "deep" else marked
+    adjust = {"op": "move", "select": {"mask": CAT}, "shadow": "keep"}
+    heal = {"op": "heal", "select": {"spot": (30, 85, 4)}, "source": (-7, 0), "feather": 0}
+    for edits in ([adjust | {"exposure": 0.2}, heal], [adjust | {"sharpen": -5}]):
+        result = rendered(marked, edits)
+        layers = layers_in(result.encode(".ora"))
+        shown, near = to_unit(result.pixels), disc(SHAPE, 30, 85, 3)
+        assert np.abs(shown - to_unit(marked))[near].max() > 0.1
+        assert np.abs(layers[0].rgb / 255 - shown)[near].max() < 0.02
+        assert miss(layers, result) <= 3
+
+
 @pytest.mark.parametrize("to", [(135, 20), (146, 20)], ids=["all", "half"])
 def test_what_is_healed_and_then_covered_is_in_no_layer(to):
     result = rendered(edits=[EDITS[3], {"op": "add", "element": sticker(BLUE), "to": to} | SHADED])

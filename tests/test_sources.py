@@ -1,9 +1,12 @@
 """Where a fill's pixels come from, under --protect, --sample and --plate."""
 
+import io
+
 import cv2
 import numpy as np
 import pytest
 from helpers import BLUE, RED, differs, disc, ground, looks, painted, rectangle, sticker, without
+from psd_tools import PSDImage
 
 from blobsmith import BlobsmithError, Scene
 from blobsmith.demo import COFFEE, ROCKET
@@ -95,6 +98,16 @@ def test_a_handheld_plate_gives_the_true_background_and_takes_the_shadow(truth, 
     assert max(error(result, truth, THING), error(result, truth, shadow)) < 3
     assert not result.changes[passer_by].any()
     assert (fills, result.notes) == ([], ())
+
+
+def test_what_a_plate_brought_and_a_retouch_healed_is_in_no_layer(truth):
+    scene = Scene(painted(truth, (THING, RED)))
+    plate = painted(truth, (disc(THING.shape, 110, 80, 5), BLUE))
+    scene.remove(scene.select(mask=THING), plate=plate, shadow="keep")
+    assert looks(scene.render().pixels, BLUE).any()
+    scene.heal(spot=(110, 80, 9), source=(0, 40), feather=0)
+    background = PSDImage.open(io.BytesIO(scene.render().encode(".psd")))[0]
+    assert not looks(255 * background.numpy()[..., :3], BLUE).any()
 
 
 def test_a_plate_may_have_another_depth_and_cover_only_part(truth):

@@ -72,7 +72,7 @@ class Rendering:
         in_pieces = getattr(engine, "takes_pieces", False)
         work = list_work(photo, stack, seed, self._models, in_pieces=in_pieces)
         retoucher = Retoucher(work, protected or NOTHING)
-        holes = [item.region for item in work if isinstance(item, Vacancy)]
+        holes = [item.region for item in work if isinstance(item, Vacancy) and not item.backing]
         work = with_sources(with_covers(work, stack, photo, protected), photo, protected)
         bounds, work = unrolled(work, engine, photo) if in_pieces else (photo.box, work)
         groups, recorder = group_work(work, engine, bounds), Recorder(photo, stack)

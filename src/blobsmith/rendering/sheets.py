@@ -85,7 +85,7 @@ class _Peeler:
             below, matte = _remembered(step, rows)
             below *= self._gain(step.shadow, rows) if step.shadow else 1
             self._healed[rows.slices] &= matte < 1
-            overlay(below, above, self._healed[rows.slices])
+            overlay(below, above, self._healed[rows.slices] | (step.hides_itself & (matte > 0)))
             return below, _between(below, above, matte, self._level)
 
         def shade(shadow: Shadow, rows: Box, above: Rgba) -> tuple[Rgba, Rgba]:
@@ -94,6 +94,8 @@ class _Peeler:
             return below, _darkening(gain, below[..., 3])
 
         self._take(step.name, step.box, element, multiplies=False)
+        if step.hides_itself:  # It may be blurred or healed, so its old look must not return.
+            self._settled[step.box.slices] |= step.matte > 0
         self._smear_what_is_bared()
         if step.shadow and (box := step.shadow.box & step.box):
             self._take(f"{step.name} shadow", box, partial(shade, step.shadow), multiplies=True)

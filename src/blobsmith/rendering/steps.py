@@ -29,6 +29,7 @@ class Step:
     below: Photo  # What the box showed before.
     matte: Pixels  # How much of that it hides.
     shadow: Shadow | None = None
+    hides_itself: bool = False  # It was adjusted in its place, over its own original.
 
 
 class _Painting(NamedTuple):
@@ -44,7 +45,7 @@ class Buildup:
     elements: tuple[Step, ...] = ()  # Back to front.
     retouches: Step | None = None
     protected: Region = NOTHING  # No step reached these pixels.
-    filled: Region = NOTHING
+    filled: Region = NOTHING  # With made-up pixels. A plate's are real.
     healed: Region = NOTHING  # What was painted out here must not show in any layer.
     buried: Region = NOTHING  # The part of that on which an element came, so that no paint shows.
     painting: _Painting | None = None  # From which `retouches`, `healed` and `buried` are to come.
@@ -97,7 +98,9 @@ class Recorder:
             shift = translation(box.x0 - part.x0 - coat.box.x0, box.y0 - part.y0 - coat.box.y0)
             below, matte = self._stored(coat, part)
             shadow = coat.shadow and coat.shadow.mapped(shift)
-            yield Step(self._name_of(coat.element), box, Photo(below), matte, shadow)
+            name, layer = self._name_of(coat.element), self._stack.layers[coat.element]
+            hides_itself = layer.is_in_place and not (layer.is_untouched or layer.is_reshadowed)
+            yield Step(name, box, Photo(below), matte, shadow, hides_itself)
 
     def _stored(self, coat: Coat, part: Box) -> tuple[Pixels, Pixels]:
         like = self._photo.pixels
