@@ -109,6 +109,18 @@ def test_outputs_inside_the_folder_are_not_taken_for_photos(run):
     assert run("apply recipe.json in -o in/edited")[1] == ["0 edited, 4 up to date, 0 failed"]
 
 
+@pytest.mark.parametrize("photo", ["photo.png", "absent.png"])
+def test_a_result_saved_among_originals_hides_none_of_them(run, photo):
+    run(f"apply recipe.json {photo} -o in/Renée --changes in/Renée")
+    assert run(APPLY)[1][-1] == "4 edited, 0 up to date, 0 failed"
+
+
+def test_under_a_ledger_that_names_no_files_all_are_results(run):
+    Path("in/Renée/.blobsmith-batch.jsonl").touch()
+    run("apply recipe.json photo.png -o in/Renée")
+    assert run(APPLY)[1][-1] == "3 edited, 0 up to date, 0 failed"
+
+
 def test_change_masks_can_be_asked_for_later(run):
     run(APPLY)
     assert run(APPLY, "--changes", "masks")[0] == 0

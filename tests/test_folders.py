@@ -93,6 +93,8 @@ def test_a_photo_without_a_mask_is_reported_and_takes_no_other_folders(run):
         "2 edited, 0 up to date, 0 failed, 1 skipped",
     )
     assert red_in("out/day 2/a.png") == red_in("in/day 2/a.png")
+    again = run(f"{REMOVE} --optional")[1][-1]
+    assert again.endswith(f"thing isn't there in {Path('in/day 2/a.png')}")
 
 
 def test_the_fullest_name_wins_and_a_tie_is_refused(run):

@@ -15,15 +15,17 @@ class Changes(BaseModel, frozen=True):
     things: dict[str, int]  # By what was done to them.
     places: list[tuple[int, int, int, int]]  # Boxes, from left to right.
     share: float  # Of the pixels.
+    is_lacking: bool = False  # An edit was skipped.
 
     @classmethod
-    def of(cls, things: dict[str, int], changed: Mask) -> Self:
+    def of(cls, things: dict[str, int], changed: Mask, *, is_lacking: bool) -> Self:
         region, boxes = Region.of(changed), list[Box]()
         if region.box:
             side = 2 * round(_NEAR * max(changed.shape) / 2) + 1
             places = Region(region.box, dilated(region.mask, side)).parts()
             boxes = sorted((within(region, one).box for one in places), key=lambda box: box.x0)
-        return cls(things=things, places=[*map(astuple, boxes)], share=region.area / changed.size)
+        share = region.area / changed.size
+        return cls(things=things, places=[*map(astuple, boxes)], share=share, is_lacking=is_lacking)
 
     def __str__(self) -> str:
         done = ", ".join(f"{count} {verb}" for verb, count in self.things.items())

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import threading
 from collections import defaultdict
 from collections.abc import Collection
@@ -15,6 +16,7 @@ from blobsmith.provenance import code_digest
 
 NAME = ".blobsmith-batch.jsonl"
 FORMAT = 1
+_HEADING = json.dumps({"format": FORMAT, "names_results": True})
 REVIEW = "review"  # The inputs of a review page, which the next run may replace.
 
 
@@ -22,15 +24,15 @@ class Ledger:
     """One line is appended for each file. A line that can't be read only costs a rerun."""
 
     def __init__(self, folder: Path) -> None:
-        mark_as_output(folder)
+        make_folder(folder)
         self._path, self._lock = folder / NAME, threading.Lock()
+        _append(self._path, "" if os.path.lexists(self._path) else _HEADING)
         self._made = defaultdict[str, list[tuple[str, str | None, Changes | None]]](list)
-        with suppress(OSError):
-            for line in self._path.read_bytes().splitlines():
-                with suppress(ValueError, KeyError, TypeError):
-                    check_format(self._path, (entry := json.loads(line))["format"], FORMAT)
-                    changes = Changes(**entry["changes"]) if "changes" in entry else None
-                    self._made[entry["sha256"]] += [(entry["inputs"], entry.get("code"), changes)]
+        for line in _lines_of(self._path):
+            with suppress(ValueError, KeyError, TypeError):
+                check_format(self._path, (entry := json.loads(line))["format"], FORMAT)
+                changes = Changes(**entry["changes"]) if "changes" in entry else None
+                self._made[entry["sha256"]] += [(entry["inputs"], entry.get("code"), changes)]
 
     def records_of(self, output: Path, inputs: Collection[str]) -> dict[str | None, Changes | None]:
         """The versions that made this very file from these inputs, and what each changed."""
@@ -45,11 +47,28 @@ class Ledger:
         with self._lock:
             _append(self._path, f"\n{line}")  # A torn line can't spoil the next.
 
+    def name(self, result: Path) -> None:
+        """So that no later batch takes this file in its folder for an original."""
+        line = json.dumps({"format": FORMAT, "result": result.relative_to(self._path.parent).parts})
+        with self._lock:
+            _append(self._path, f"\n{line}")
 
-def mark_as_output(folder: Path) -> None:
-    """Even an empty ledger tells later batches that the pictures beside it are no originals."""
-    make_folder(folder)
-    _append(folder / NAME, "")
+
+def results_in(folder: Path) -> list[Path] | None:
+    """What batches wrote there. None if its ledger names no files, so that all count."""
+    if not os.path.lexists(folder / NAME):  # Path's would raise in a forbidden folder.
+        return []
+    lines, results = _lines_of(folder / NAME), list[Path]()
+    for line in lines:
+        with suppress(ValueError, KeyError, TypeError):
+            results.append(folder.joinpath(*json.loads(line)["result"]))
+    return results if lines[:1] == [_HEADING.encode()] else None
+
+
+def _lines_of(path: Path) -> list[bytes]:
+    with suppress(OSError):
+        return path.read_bytes().splitlines()
+    return []
 
 
 def _append(path: Path, text: str) -> None:

@@ -1,11 +1,10 @@
 """Which photos a batch takes, and what their results are called."""
 
-import os
 from collections.abc import Callable, Iterable
 from itertools import product
 from pathlib import Path
 
-from blobsmith.cli.batch.ledger import NAME as LEDGER
+from blobsmith.cli.batch.ledger import results_in
 from blobsmith.errors import BlobsmithError
 from blobsmith.photo.folders import pictures_in
 from blobsmith.rendering.layered_files import result_formats
@@ -17,7 +16,7 @@ def list_photos(
     """Each result's name within an output folder, and its photo.
 
     A folder's photos keep their paths in it. Among several sources, they keep its name too.
-    Subfolders of results or of `masks` are left out. Those that can't be read are reported.
+    Earlier results in subfolders, and `masks`, are left out. Unreadable folders are reported.
     """
     suffixes = [suffix for format in result_formats() for suffix in format.suffixes]
     taken = {folder.resolve() for folder in masks}
@@ -56,12 +55,12 @@ def check_targets(targets: Iterable[Path], originals: Iterable[Path]) -> None:
         if target.resolve() in read:
             raise BlobsmithError(f"{target} is an original; write to another folder")
         if target.resolve() in written:
-            raise BlobsmithError(f"{target} would be written twice; write to another folder")
+            raise BlobsmithError(f"{target} would be written twice; rename one of its photos")
         written.add(target.resolve())
 
 
 def _check_none_is_hidden(photos: list[Path], source: Path, outputs: list[Path]) -> None:
-    """Later batches would take an original for a result, if it lay in a subfolder of results."""
+    """A result could take the place of an original that lay in a subfolder of results."""
     inner = (folder for folder in map(Path.resolve, outputs) if source.resolve() in folder.parents)
     for folder, photo in product(inner, photos):
         if photo.resolve().is_relative_to(folder):
@@ -69,8 +68,12 @@ def _check_none_is_hidden(photos: list[Path], source: Path, outputs: list[Path])
 
 
 def _originals_in(source: Path, masks: set[Path], report: Callable[[str], None]) -> Iterable[Path]:
-    def holds_none(folder: Path) -> bool:
-        is_output = os.path.lexists(folder / LEDGER)  # Path's would raise in a forbidden folder.
-        return folder != source and (is_output or folder.resolve() in masks)
+    results = set[Path]()
 
-    return pictures_in(source, holds_none, report)
+    def holds_none(folder: Path) -> bool:
+        if folder == source:
+            return False
+        results.update((own := results_in(folder)) or ())
+        return own is None or folder.resolve() in masks
+
+    return (one for one in pictures_in(source, holds_none, report) if source / one not in results)

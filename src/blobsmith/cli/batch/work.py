@@ -8,7 +8,7 @@ from pathlib import Path
 from blobsmith.arrays import digest
 from blobsmith.cli.batch.changes import Changes
 from blobsmith.cli.batch.inputs import digests_of
-from blobsmith.cli.batch.ledger import Ledger, content_of, mark_as_output
+from blobsmith.cli.batch.ledger import Ledger, content_of
 from blobsmith.cli.batch.listing import check_targets
 from blobsmith.cli.batch.outcomes import Outcome
 from blobsmith.cli.edit_files import choose_engine, shown_in, with_metadata
@@ -61,8 +61,7 @@ class Batch:
         check_targets(targets, read + self._own_files(namesakes.folders))
         self._settings = digests_of(self._recipe, written, self._engine, models)
         self.ledger = Ledger(rendering.output)
-        if rendering.changes:
-            mark_as_output(rendering.changes)
+        self._changes_ledger = Ledger(rendering.changes) if rendering.changes else self.ledger
 
     def allowed_for_all(self) -> int:
         """The permissions for a file that shows every photo."""
@@ -89,7 +88,8 @@ class Batch:
             one.picture: next(filter(None, records[one.picture].values()), None) for one in samples
         }
         if not stale:
-            return Outcome(path, "up to date", results, is_dated=bool(dated))
+            is_lacking = any(one and one.is_lacking for one in results.values())
+            return Outcome(path, "up to date", results, is_lacking, is_dated=bool(dated))
         for file in sorted(stale):
             if file.exists() and not self._overwrite:
                 raise BlobsmithError(
@@ -102,10 +102,12 @@ class Batch:
         engine = self._loaded_engine if self.has_weights else self._engine
         for sample in samples:
             result = scene.render(engine, seed=sample.seed)
-            results[sample.picture] = changes = Changes.of(scene.tally, result.changes)
+            changes = Changes.of(scene.tally, result.changes, is_lacking=bool(scene.skipped))
+            results[sample.picture] = changes
             for file, data in encode_sample(result, sample).items():
                 is_picture = file == sample.picture
                 self.ledger.record(data, inputs[file][0], changes if is_picture else None)
+                (self.ledger if is_picture else self._changes_ledger).name(file)
                 # A picture and its change mask are made together, so that they match.
                 overwrite = self._overwrite or file not in stale
                 write_output(file, data, overwrite=overwrite, allowed=allowed)
