@@ -60,6 +60,16 @@ def test_a_device_that_fails_is_refused_though_the_edit_needs_none(device, old_g
     assert (status, device in line) == (1, True)
 
 
+@pytest.mark.parametrize(
+    ("variable", "cause"), [("BLOBSMITH_FILL", "no fill"), ("BLOBSMITH_CACHE", "is no folder")]
+)
+def test_the_doctor_finds_a_setting_that_cannot_work(monkeypatch, capsys, variable, cause):
+    monkeypatch.setattr(doctor, "_models", lambda download: [])
+    monkeypatch.setenv(variable, __file__)
+    assert main(["doctor"]) == 1
+    assert cause in capsys.readouterr().out
+
+
 def test_the_doctor_names_each_problem_with_its_remedy(old_gpu, monkeypatch, capsys):
     real, usage = doctor.version, shutil.disk_usage(".")
     monkeypatch.setattr(

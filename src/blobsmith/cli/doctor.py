@@ -34,7 +34,7 @@ def doctor(
     ] = False,
 ) -> None:
     """Report versions, devices, extras and disk space, and check the downloaded models."""
-    findings = [*_versions(), *_devices(), *_extras(), *_models(download), *_caches()]
+    findings = [*_versions(), *_devices(), *_extras(), *_models(download), *_caches(), *_fill()]
     width = max(len(one.subject) for one in findings)
     for subject, state, remedy, is_problem in findings:
         print(f"{'!' if is_problem else ' '} {subject:{width}}  {state}{remedy and '; '}{remedy}")
@@ -155,10 +155,23 @@ def _caches() -> Iterator[Finding]:
     ):
         used = sum(file.lstat().st_size for file in folder.rglob("*"))
         nearest = next(one for one in (folder, *folder.absolute().parents) if one.exists())
+        if not nearest.is_dir():
+            yield Finding(name, f"{nearest} is no folder", f"set {variable}", is_problem=True)
+            continue
         free = shutil.disk_usage(nearest).free
         state = f"{folder} holds {used / 1e9:.2f} GB, with {free / 1e9:.1f} GB free"
         is_full = free < _LEAST_FREE
         yield Finding(name, state, f"make room, or set {variable}" * is_full, is_full)
+
+
+def _fill() -> Iterator[Finding]:
+    from blobsmith.filling import DEFAULT_FILL, Method
+    from blobsmith.models.store import PREFERENCE, Models
+
+    try:
+        Method(Models().fill or DEFAULT_FILL)
+    except BlobsmithError as error:
+        yield Finding(PREFERENCE, str(error), is_problem=True)
 
 
 def _requirements(extra: str) -> list[Requirement]:
