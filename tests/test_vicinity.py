@@ -18,7 +18,7 @@ from helpers import (
 )
 from stand_ins import ColourSegmenter
 
-from blobsmith import Scene
+from blobsmith import BlobsmithError, Scene
 from blobsmith.arrays import distance_to
 from blobsmith.blobctrl.data.sources.coco import read_coco
 from blobsmith.geometry import Region, union
@@ -180,6 +180,13 @@ def test_a_click_overrules_what_lies_in_front_and_what_goes_along(paint):
     pair, far = [(FAR, RED), (NEAR, BLUE)], FAR & ~NEAR
     assert is_ground(removed(pair, far, along_at=(150, 110))).all()
     assert differs(removed(pair, far, back_at=(150, 110)), removed(pair, far))[far].mean() > 0.5
+
+
+def test_a_point_on_the_ground_takes_no_ground_along(paint, monkeypatch):
+    monkeypatch.setattr(Surveyor, "_beside", lambda *_: Region.of(~BODY))
+    scene = paint((BODY, RED))
+    with pytest.raises(BlobsmithError, match="92% of the photo, and larger than the thing"):
+        scene.remove(scene.select(mask=BODY), **PLAIN, along_at=(200, 20))
 
 
 def test_one_match_of_a_word_is_not_laid_back_as_the_neighbour_of_another(paint, monkeypatch):

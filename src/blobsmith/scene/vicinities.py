@@ -23,6 +23,7 @@ from blobsmith.selection.shapes import left_out
 from blobsmith.validation import identity_of, map_images
 
 _SMALLEST = 24  # Pixels to a side. The fill of a smaller thing harms nothing around it.
+_VAST = 0.25  # Of the photo.
 _WITHOUT = "without the selector model, neighbours may bleed into the fill"
 
 
@@ -56,7 +57,10 @@ class Surveyor:
         def make() -> Vicinity:
             found = self._found.get(subject, lambda: self._around(subject))
             found = replace(found, leftovers=_allowed(found.leftovers, subject, selection))
-            return found.corrected(around, partial(self._beside, subject)) if around else found
+            if around:
+                found = found.corrected(around, partial(self._beside, subject))
+                _check_none_is_vast(found.leftovers, subject)
+            return found
 
         wishes = map_images(selection, identity_of), frozenset((around or {}).items())
         return self._vicinities.get((subject, wishes), make)
@@ -95,6 +99,17 @@ class Surveyor:
             with doing_without(_WITHOUT):
                 return survey(body.picture, body.region, seen, segmenter)
         return Vicinity()
+
+
+def _check_none_is_vast(leftovers: tuple[Region, ...], subject: Subject) -> None:
+    """A point that misses a small part lands on the table or the wall."""
+    whole = subject.picture.box.area
+    largest = max((one.area for one in leftovers), default=0)
+    if largest > max(subject.region.area, _VAST * whole):
+        raise BlobsmithError(
+            f"what is to go along is {largest / whole:.0%} of the photo, and larger than the thing;"
+            " point at a smaller part, or select both"
+        )
 
 
 def _allowed(
