@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from measurements.commands import Sandbox
+from measurements.speed import Sandbox
 
 SIZE, FEW, MANY, WORKERS = (4000, 3000), 3, 72, 2
 REMOVAL = {"op": "remove", "select": {"mask": "mask.png"}}
@@ -42,7 +42,7 @@ def main() -> None:
         photos = write_photos(given.photo, folder := Path(scratch))
         recipe = write_recipe(folder, is_plain=given.plain)
         sandbox = Sandbox(folder)
-        _, few, many = (  # The first converts the networks, which takes memory of its own.
+        _, few, many = (  # The first compiles the kernels, which takes memory of its own.
             sandbox.run("apply", recipe, *photos[:count], "-o", count, "--workers", WORKERS)[1]
             for count in (2, FEW, MANY)
         )
