@@ -20,10 +20,9 @@ from scipy import ndimage
 
 from blobsmith import BlobsmithError, Recipe, Scene
 from blobsmith.demo import COFFEE, ROCKET
+from blobsmith.models.networks import Network
 from blobsmith.photo import read_photo
-from blobsmith.selection.detector import Detector
 from blobsmith.selection.main_subject import main_subject
-from blobsmith.selection.segmenter import Segmenter
 from blobsmith.selection.selector import Selector
 
 MASK_FILES = {
@@ -133,9 +132,12 @@ def test_an_optional_thing_is_found_though_a_point_to_leave_out_is_off_the_photo
 
 def test_a_second_command_skips_both_models_slow_halves(coffee, monkeypatch):
     first = coffee.select(at=CUP_WALL).mask
-    monkeypatch.delattr(Segmenter, "_encode")
-    monkeypatch.delattr(Detector, "_run")
+    run, ran = Network.__call__, set()
+    monkeypatch.setattr(
+        Network, "__call__", lambda one, *inputs: ran.add(one.plan.maker) or run(one, *inputs)
+    )
     assert (Scene.open(COFFEE).select(at=CUP_WALL).mask == first).all()
+    assert ran == {"blobsmith.selection.graphs:SamDecoder"}
 
 
 def test_clicks_use_the_upright_frame(coffee, tmp_path):
