@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from blobsmith.cli.batch.changes import Changes
 from blobsmith.errors import BlobsmithError, first_line
@@ -21,7 +22,7 @@ REVIEW = "review"  # The inputs of a review page, which the next run may replace
 
 
 class Ledger:
-    """One line is appended for each file. A line that can't be read only costs a rerun."""
+    """Lines are appended for each file. A line that can't be read only costs a rerun."""
 
     def __init__(self, folder: Path) -> None:
         make_folder(folder)
@@ -41,17 +42,18 @@ class Ledger:
 
     def record(self, content: bytes, inputs: str, changes: Changes | None = None) -> None:
         """Call it before the file is written, so that no kill leaves a result unrecorded."""
-        entry = {"format": FORMAT, "inputs": inputs, "code": code_digest()}
+        entry: dict[str, Any] = {"inputs": inputs, "code": code_digest()}
         entry |= {"changes": changes.model_dump()} if changes else {}
-        line = json.dumps(entry | {"sha256": hashlib.sha256(content).hexdigest()})
-        with self._lock:
-            _append(self._path, f"\n{line}")  # A torn line can't spoil the next.
+        self._add(entry | {"sha256": hashlib.sha256(content).hexdigest()})
 
     def name(self, result: Path) -> None:
         """So that no later batch takes this file in its folder for an original."""
-        line = json.dumps({"format": FORMAT, "result": result.relative_to(self._path.parent).parts})
+        self._add({"result": result.relative_to(self._path.parent).parts})
+
+    def _add(self, entry: dict[str, Any]) -> None:
+        line = json.dumps({"format": FORMAT} | entry)
         with self._lock:
-            _append(self._path, f"\n{line}")
+            _append(self._path, f"\n{line}")  # A torn line can't spoil the next.
 
 
 def results_in(folder: Path) -> list[Path] | None:

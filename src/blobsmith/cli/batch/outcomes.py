@@ -14,8 +14,11 @@ class Outcome:
     photo: Path
     state: Literal["edited", "up to date", "skipped", "failed"]
     results: dict[Path, Changes | None] = field(default_factory=dict)  # Earlier versions kept none.
-    is_lacking: bool = False  # An edit was skipped.
     is_dated: bool = False  # Another version made its results.
+
+    @property
+    def is_lacking(self) -> bool:
+        return any(one and one.is_lacking for one in self.results.values())
 
     @property
     def rank(self) -> tuple[bool, bool]:

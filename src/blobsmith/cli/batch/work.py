@@ -88,8 +88,7 @@ class Batch:
             one.picture: next(filter(None, records[one.picture].values()), None) for one in samples
         }
         if not stale:
-            is_lacking = any(one and one.is_lacking for one in results.values())
-            return Outcome(path, "up to date", results, is_lacking, is_dated=bool(dated))
+            return Outcome(path, "up to date", results, is_dated=bool(dated))
         for file in sorted(stale):
             if file.exists() and not self._overwrite:
                 raise BlobsmithError(
@@ -112,7 +111,7 @@ class Batch:
                 overwrite = self._overwrite or file not in stale
                 write_output(file, data, overwrite=overwrite, allowed=allowed)
         is_idle = scene.skipped and len(scene.skipped) == len(scene.edits)
-        return Outcome(path, "skipped" if is_idle else "edited", results, bool(scene.skipped))
+        return Outcome(path, "skipped" if is_idle else "edited", results)
 
     def _scene(self, name: Path, own: Files, samples: list[Sample]) -> tuple[Scene, int]:
         """With its edits, and the permissions for its results."""
