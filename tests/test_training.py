@@ -44,6 +44,8 @@ def test_two_processes_take_different_batches_and_keep_the_same_weights(tmp_path
     first, second = (load_file(tmp_path / f"rank-{rank}.safetensors") for rank in (0, 1))
     assert not first.pop("batch").equal(second.pop("batch"))
     assert all(first[key].equal(second[key]) for key in first)
+    # One that outlives Python aborts its process now and then.
+    assert "gloo" not in (tmp_path / "rank-1.threads").read_text()
     with pytest.raises(BlobsmithError, match="processes was 2, not 1"):
         run(tmp_path)
 

@@ -1,5 +1,6 @@
 """A small run for the training tests, also as a script: FOLDER [STEP_TO_DIE_AT]."""
 
+import atexit
 import os
 import signal
 import sys
@@ -8,11 +9,12 @@ from pathlib import Path
 import torch
 from safetensors.torch import save_file
 
-from blobsmith.training.loop import train
-from blobsmith.training.settings import Optimisation
-
 
 def run(folder, die_at=None, batches=None, **changes):
+    # Here, so that `note_threads` is registered first and so runs last.
+    from blobsmith.training.loop import train
+    from blobsmith.training.settings import Optimisation
+
     def objective(network, step):
         if step.index == die_at:
             os.kill(os.getpid(), signal.SIGKILL)
@@ -30,8 +32,12 @@ def run(folder, die_at=None, batches=None, **changes):
     return train(model, objective, settings, Path(folder), config={"task": "line"})
 
 
+def note_threads(path):
+    path.write_text("".join(name.read_text() for name in Path("/proc/self/task").glob("*/comm")))
+
+
 if __name__ == "__main__":
-    batches = []
+    batches, result = [], Path(sys.argv[1], f"rank-{os.environ.get('RANK', 0)}.safetensors")
+    atexit.register(note_threads, result.with_suffix(".threads"))
     state = run(sys.argv[1], *map(int, sys.argv[2:]), batches=batches)
-    result = Path(sys.argv[1], f"rank-{os.environ.get('RANK', 0)}.safetensors")
     save_file(state.model.state_dict() | {"batch": batches[0]}, result)

@@ -1,5 +1,7 @@
 """Train on one device, or on many under `accelerate launch`, and resume exactly."""
 
+import atexit
+import gc
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
@@ -9,6 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import torch
+import torch.distributed.nn  # Imported once a group exists, it would hold on to that for ever.
 from accelerate import Accelerator, PartialState
 from torch import Tensor, nn
 from torch.utils.tensorboard import SummaryWriter
@@ -40,6 +43,14 @@ Evaluation: TypeAlias = Callable[[nn.Module, int], Mapping[str, float | Srgb]]
 def processes() -> PartialState:
     """This one among the others, and its device."""
     return PartialState(cpu=_gpu_lacks_float64())
+
+
+@atexit.register
+def _leave_the_others() -> None:
+    """A thread of the group that is still at work when Python ends would abort the process."""
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        gc.collect()  # A shared model keeps the group alive.
+        torch.distributed.destroy_process_group()
 
 
 def _gpu_lacks_float64() -> bool:
