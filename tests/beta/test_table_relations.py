@@ -57,6 +57,17 @@ def test_no_rule_is_found_that_chance_explains(rng):
     assert rules_of(labels.mask(rng.random(labels.shape) < 0.1)) == []
 
 
+def test_shares_that_are_zero_together_have_only_their_true_rules(rng):
+    """Rare things are found only in the rows that were searched deeply."""
+    is_deep = rng.random((250, 1)) < 0.3
+    is_found = rng.random((250, 30)) < np.where(is_deep, np.linspace(1, 0.5, 30), 0)
+    shares = pd.DataFrame(is_found * np.exp(rng.normal(-np.arange(30) / 3, 0.5, (250, 30))) / 9)
+    shares = shares.add_prefix("share ")
+    assert rules_of(shares) == []
+    part = shares["share 0"] * rng.random(250)
+    assert "part <= share 0" in rules_of(shares.assign(part=part))
+
+
 def test_unique_numbers_stay_unique(rng):
     step = rng.permutation(300)
     table = pd.DataFrame({"y": step + rng.random(300), "step": step})

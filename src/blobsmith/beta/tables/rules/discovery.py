@@ -78,14 +78,19 @@ def _fixed(table: pd.DataFrame) -> list[tuple[Name, Name]]:
 
 
 def _fixing(source: np.ndarray, target: np.ndarray) -> float:
-    """The evidence that one column's codes fix another's. An empty cell has −1."""
+    """The evidence that one column's codes fix another's. An empty cell has −1.
+
+    The commonest code is left out: sparse measurements that are zero together fix nothing else.
+    """
     filled = (source >= 0) & (target >= 0)
     source, target = source[filled], target[filled]
     (last := np.zeros(MAX_CATEGORIES, int))[source] = target
     if not len(source) or (last[source] != target).any():
         return 0
     shares, sizes = np.bincount(target) / len(target), np.bincount(source)
-    chances = np.logaddexp.reduce(np.outer(sizes[sizes > 0], np.log(shares[shares > 0])), axis=1)
+    chances = np.logaddexp.reduce(
+        np.outer(np.sort(sizes[sizes > 0])[:-1], np.log(shares[shares > 0])), axis=1
+    )
     return float(-chances.sum())
 
 
@@ -232,9 +237,10 @@ def _orders(numbers: pd.DataFrame) -> list[Order]:
         lesser, greater = (values[name] for name in pair)
         if (lesser[:_FIRST_ROWS] > greater[:_FIRST_ROWS]).any() or (lesser > greater).any():
             continue
-        filled = ~np.isnan(lesser + greater)
-        both = np.array([lesser[filled], greater[filled]])
-        if_independent = np.searchsorted(np.sort(both[1]), both[0]).sum() / max(filled.sum(), 1)
+        # Sparse measurements are often zero together, which shows no order between them.
+        tells = ~np.isnan(lesser + greater) & (lesser != 0)
+        both = np.array([lesser[tells], greater[tells]])
+        if_independent = np.searchsorted(np.sort(both[1]), both[0]).sum() / max(tells.sum(), 1)
         is_clear = if_independent > surprise(tried) and (lesser < greater).any()
         if is_clear and _crossings(both) > np.log(tried):
             rules[pair] = Order(columns=pair, strict=not (lesser == greater).any())
