@@ -10,6 +10,7 @@ from torch import Tensor
 from transformers import Dinov2Model
 
 from blobsmith.arrays import Srgb
+from blobsmith.models.dense import make_dense
 from blobsmith.models.devices import Residence
 from blobsmith.models.hub import load_pretrained
 from blobsmith.models.inputs import imagenet_batch
@@ -20,6 +21,7 @@ _RESIZED, _MARGIN = 256, 16  # Leaves the middle 224 pixels.
 class Dinov2:
     def __init__(self, folder: Path, residence: Residence) -> None:
         self.model, self.residence = load_pretrained(Dinov2Model, folder), residence
+        make_dense(self.model)
         self.width: int = self.model.config.hidden_size
 
     def describe(self, square: Srgb) -> Float[Tensor, "width"]:

@@ -28,6 +28,7 @@ METHODS: dict[str, Process] = {
     "klub-marginal": replace(_KLUB, omega=0),
 }
 _BATCH, _STEPS = 1000, 200
+_EVALUATED_EVERY = 10_000  # Iterations, as in the authors' logs.
 _SAMPLES_ON_THE_WAY = 5000  # Enough for a curve. The final figures use all of `samples`.
 
 
@@ -52,6 +53,7 @@ class Experiment:
             folder,
             config=config,
             evaluate=self._evaluate,
+            evaluations=max(self.iterations // _EVALUATED_EVERY, 10),
             progress=progress,
         )
         progress("Sampling", 1)

@@ -4,6 +4,8 @@ import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 
+from blobsmith.models.dense import Dense
+
 _WIDTH, _FREQUENCIES = 256, 10
 
 
@@ -11,9 +13,9 @@ class ToyNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            nn.Linear(1 + 2 * _FREQUENCIES, _WIDTH),
+            Dense(1 + 2 * _FREQUENCIES, _WIDTH),
             nn.ReLU(inplace=True),
-            nn.Linear(_WIDTH, _WIDTH),
+            Dense(_WIDTH, _WIDTH),
             nn.ReLU(inplace=True),
             nn.Linear(_WIDTH, 1),
         )
