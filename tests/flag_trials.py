@@ -286,6 +286,7 @@ UNSEEN = {
     ("beta reproduce", "--output --method --iterations --samples --seed"): _SLOW,
     (
         "beta experiment",
-        "--output --train --pretrained --samples --steps --iterations --seed",
+        "--output --preset --train --pretrained --samples --steps --iterations --seed --seeds"
+        " --store",
     ): _SLOW,
 }

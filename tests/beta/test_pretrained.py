@@ -1,8 +1,9 @@
 """A Gaussian model's network under the beta sampler, and what researchers can choose."""
 
 import json
+from collections import Counter
 from itertools import pairwise
-from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from diffusers import DDPMScheduler, UNet2DModel
 from blobsmith import BlobsmithError, beta
 from blobsmith.beta.images import frechet
 from blobsmith.beta.images.ddim import ddim
+from blobsmith.beta.images.training import ImageSettings, pretrained_model
 from blobsmith.progress import no_progress
 
 IMAGES = np.random.default_rng(0).integers(180, 220, (48, 8, 8, 3), np.uint8)
@@ -87,42 +89,99 @@ def test_fine_tuning_learns_the_users_images_and_then_needs_no_checkpoint(checkp
     assert abs(mended[:, hole].mean() - 200) < abs(before.mean() - 200) / 2
 
 
-@pytest.mark.parametrize(("name", "rows"), [("samplers", 2), ("eta", 4), ("processes", 0)])
-def test_each_experiment_is_one_command(run, checkpoint, tmp_path, monkeypatch, name, rows):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(
-        frechet, "dinov2", lambda *_: lambda picture: torch.tensor(picture.mean((0, 1)))
-    )
-    np.savez("real.npz", images=IMAGES)
-    line = f"beta experiment {name} real.npz -o out {'--samples 40 --steps 2' if rows else ''}"
-    assert "trains nothing" in run(f"{line} --iterations 5")[1][0]
-    assert run(line, "--pretrained", checkpoint)[0] == 0
-    if rows:
-        scores = json.loads((tmp_path / "out/results.json").read_bytes())["rows"].values()
-        assert len({one["distance"] for one in scores}) == rows
-    else:
-        assert {path.name for path in tmp_path.glob("out/*")} == {"forward.png", "reverse.png"}
-
-
-def test_an_experiment_keeps_nothing_from_images_that_have_changed(run, workspace, monkeypatch):
+@pytest.fixture
+def experiment(run, workspace, monkeypatch):
+    """Runs one, with a picture's mean colour for its features, and gives its rows."""
     monkeypatch.setattr(frechet, "dinov2", lambda *_: lambda one: torch.tensor(one.mean((0, 1))))
     np.savez("real.npz", images=IMAGES)
 
-    def parrot(files, **_):
-        seen = np.load(files[0])["images"]
-        return SimpleNamespace(sample=lambda count, **_: np.resize(seen, (count, *seen.shape[1:])))
-
-    monkeypatch.setattr("blobsmith.beta.images.experiments.fit", parrot)
-
-    def scores_after_training_on(images):
-        np.savez("train.npz", images=images)
-        flags = "--train train.npz --samples 40 --steps 2 --iterations 2"
-        assert run(f"beta experiment losses real.npz -o out {flags}")[0] == 0
+    def rows_of(name, *flags):
+        assert run(f"beta experiment {name} real.npz -o out --samples 40", *flags)[0] == 0
         return json.loads((workspace / "out/results.json").read_bytes())["rows"]
 
+    return rows_of
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """What each model is asked to be. It repeats its images, a little lighter for each seed."""
+    asked, seen = [], {}
+
+    def fit(images, *, folder, progress, **settings):
+        folder.mkdir()
+        (folder / "model.safetensors").touch()
+        asked.append(settings)
+        seen[folder] = images + 9 * settings["seed"]
+
+    def load(folder):
+        return Mock(beta.ImageModel, sample=lambda count, **_: seen[folder][:count])
+
+    monkeypatch.setattr("blobsmith.beta.images.experiments.fit", fit)
+    monkeypatch.setattr("blobsmith.beta.images.experiments.load", load)
+    return asked
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "rows"), [("samplers", "", 2), ("models", "--iterations 1 --seeds 1", 4)]
+)
+def test_a_comparison_is_one_command(experiment, checkpoint, name, flags, rows):
+    scores = experiment(name, "--steps", 2, "--pretrained", checkpoint, *flags.split())
+    assert len({one["distance"] for one in scores.values()}) == rows
+
+
+def test_the_processes_are_pictured_without_training(run, checkpoint, workspace):
+    np.savez("real.npz", images=IMAGES)
+    line = "beta experiment processes real.npz -o out"
+    assert "trains nothing" in run(f"{line} --iterations 5")[1][0]
+    assert run(line, "--pretrained", checkpoint)[0] == 0
+    assert {path.name for path in workspace.glob("out/*")} == {"forward.png", "reverse.png"}
+
+
+def test_each_loss_and_eta_is_trained_once_for_each_seed(experiment, fits):
+    assert len(experiment("losses", "--store", "models")) == 3 * 3
+    assert [*experiment("eta", "--store", "models")] == [f"η = 1e+0{n}" for n in range(2, 6)]
+    kinds = [("klub", 10.0**n) for n in range(2, 6)] + [("elbo", 1e4), ("gauss", None)]
+    trained = Counter((one["method"], one.get("eta"), one["seed"]) for one in fits)
+    assert trained == {(*kind, seed): 1 for kind in kinds for seed in (0, 1)}
+
+
+def test_a_row_is_the_mean_of_its_seeds(experiment, fits):
+    row = experiment("losses", "--steps", 2)["KLUB, 2 steps"]
+    first, second = row["seeds"]
+    assert second["distance"] - first["distance"] == pytest.approx(3 * 9**2, rel=0.05)
+    assert row["distance"] == pytest.approx((first["distance"] + second["distance"]) / 2)
+    assert row["margin"] == pytest.approx(np.hypot(first["margin"], second["margin"]) / 2)
+
+
+def test_the_papers_scale_trains_its_network_and_scores_by_fid(experiment, fits, monkeypatch):
+    monkeypatch.setattr(frechet, "inception", lambda _: lambda one: torch.zeros(2))
+    rows = experiment("losses", "--preset", "paper", "--seeds", 1)
+    assert rows["ELBO, 2000 steps"]["distance"] == 0
+    assert {(one["preset"], one.get("start_from")) for one in fits} == {("paper", None)}
+
+
+def test_an_experiment_keeps_nothing_from_images_that_have_changed(experiment, fits):
+    def scores_after_training_on(images):
+        np.savez("train.npz", images=images)
+        return experiment("losses", "--train", "train.npz", "--steps", 2, "--seeds", 1)
+
     first, second = map(scores_after_training_on, (IMAGES, IMAGES // 4))
-    assert [*first] == ["KLUB, 2 steps", "ELBO, 2 steps"]
+    assert [*first] == ["KLUB, 2 steps", "ELBO, 2 steps", "Gauss, 2 steps"]
     assert first != second
+
+
+def test_in_the_papers_range_the_two_losses_pull_apart(checkpoint):
+    """In the narrow one, both are all but the squared error."""
+
+    def ratio_of_pulls(preset):
+        asked = (ImageSettings(preset=preset, method=method) for method in ("klub", "elbo"))
+        both = [pretrained_model(str(checkpoint), one, IMAGES).diffusion for one in asked]
+        levels = both[0].schedule(torch.tensor([1, 0.95], dtype=torch.float64))
+        klub, elbo = (one.process.loss_gradient(*torch.tensor([0.0, 1]), *levels) for one in both)
+        return klub / elbo
+
+    assert 1 < ratio_of_pulls("small") < 0.63 / 0.6
+    assert ratio_of_pulls("paper") > 1.3
 
 
 TABLE = pd.DataFrame({"x": np.linspace(0, 1, 40) ** 2})

@@ -171,7 +171,6 @@ def test_scores_tell_real_rows_from_shuffled_and_far_ones(model):
     shuffled = new.apply(lambda column: rng.permutation(column.to_numpy())).astype(new.dtypes)
     real, other = (model.score_samples(one, steps=24) for one in (new, shuffled))
     auc = stats.mannwhitneyu(real, other).statistic / 400**2
-    print(auc)
     assert auc > 0.9
     far = new[:20].assign(square=3.0)
     assert model.score_samples(far, steps=24).max() < np.quantile(real, 0.01)

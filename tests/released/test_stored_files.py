@@ -222,7 +222,8 @@ def test_a_studys_key_and_answers_give_the_same_preferences():
 @second
 def test_an_experiment_gives_its_results_again_without_the_model_that_drew_them():
     stored = read_json(Path("experiment/results.json").rename("stored.json"))
-    stored["rows"] = {name: pytest.approx(row, rel=1e-3) for name, row in stored["rows"].items()}
+    for row in stored["rows"].values():
+        row.update({name: pytest.approx(figure, rel=1e-3) for name, figure in row.items()})
     assert holds(questions.experiment(), stored)
 
 

@@ -27,7 +27,6 @@ from blobsmith.beta.tables.model import TableModel
 from blobsmith.beta.tables.notation import Kind, Notation
 from blobsmith.beta.tables.plot import plot_columns
 from blobsmith.beta.tables.training import TableSettings, fit_table
-from blobsmith.beta.training import TrainingSettings
 from blobsmith.errors import BlobsmithError, first_line
 from blobsmith.files import check_writable, write_atomically
 from blobsmith.models.devices import pick_float64_device
@@ -80,7 +79,7 @@ def pretrained(name: Place, *, device: str | None = None, **settings: Any) -> Im
     if unknown := settings.keys() - {"method", "eta", "schedule"}:
         raise BlobsmithError(f"{min(unknown)} has no meaning without training")
     with one_line_errors():
-        asked, place = TrainingSettings(**settings), pick_float64_device(device)
+        asked, place = ImageSettings(**settings), pick_float64_device(device)
     model = pretrained_model(str(name), asked)
     model.backbone.to(place)
     model.diffusion.statistics.move_to(place)

@@ -19,7 +19,7 @@ from blobsmith.diffusion.process import Denoiser, Network, Process, denoiser_of
 from blobsmith.diffusion.sampling import Spread, calibrate_spread, sample
 from blobsmith.training.loop import Step
 
-_MOST_NOISE = 1.5  # ηα is about 2. Below that, a beta state gets no less informative.
+MOST_USEFUL_NOISE = 1.5  # ηα is about 2. Below that, a beta state gets no less informative.
 _CALIBRATED_STEPS, _SCORED_LEVELS = 32, 1000
 _PI = 0.95
 
@@ -125,14 +125,14 @@ class FewStepDiffusion(Diffusion):
 
     @property
     def usual_schedule(self) -> schedules.Schedule:
-        return schedules.geometric_noise(self.process, self.least_noise, _MOST_NOISE)
+        return schedules.geometric_noise(self.process, self.least_noise, MOST_USEFUL_NOISE)
 
     def network(self, inner: Inner) -> Network:
         return residual(self.process, inner, self.statistics.normal)
 
     def start(self, count: int, rng: torch.Generator) -> Tensor:
         # The first state still shows much of a whole example, so the mean is a biased start.
-        return self.statistics.normal.draw(count, rng).clamp(-1, 2)  # Keeps x above 0.
+        return self.statistics.rough_examples(count, rng)
 
     def spread(self, steps: int) -> Spread:
         """Interpolated between the calibrated levels, in logarithms."""

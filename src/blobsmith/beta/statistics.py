@@ -29,5 +29,8 @@ class Statistics:
         named = {"mean": self.normal.mean, "variance": self.normal.variance, "spread": self.spread}
         return named | {f"basis{axis}": basis for axis, basis in enumerate(self.normal.bases)}
 
+    def rough_examples(self, count: int, rng: torch.Generator) -> Float[Tensor, "count *shape"]:
+        return self.normal.draw(count, rng).clamp(-1, 2)  # Keeps a beta process's x above 0.
+
     def move_to(self, device: torch.device) -> None:
         self.normal, self.spread = self.normal.to(device), self.spread.to(device)

@@ -1,7 +1,7 @@
 """The `beta` commands that measure models, and repeat the paper's experiments."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -9,6 +9,8 @@ from blobsmith.cli.beta_options import Dates, Decimal, Device, ModelPath
 from blobsmith.cli.console import report_progress, say
 from blobsmith.cli.options import Overwrite
 from blobsmith.errors import BlobsmithError, require_extra
+
+_DDPM = "google/ddpm-cifar10-32"
 
 
 def report(
@@ -107,38 +109,69 @@ def reproduce(
 
 
 def experiment(
-    name: Annotated[str, Argument(metavar="NAME", help="samplers, losses, eta or processes.")],
+    name: Annotated[
+        Literal["models", "losses", "eta", "samplers", "processes"],
+        Argument(metavar="NAME", help="models, losses, eta (Tables 1 to 3), samplers, processes."),
+    ],
     real: Annotated[list[Path], Argument(metavar="REAL", help="Folders or .npz files of images.")],
     output: Annotated[Path, Option("--output", "-o", help="A folder. A run in it is resumed.")],
+    preset: Annotated[
+        Literal["small", "fine-tuned", "paper"] | None,
+        Option(help="The tables' scale: small, or with --pretrained fine-tuned, by default."),
+    ] = None,
     train: Annotated[
-        list[Path] | None, Option(metavar="IMAGES", help="For losses to train on. Repeatable.")
+        list[Path] | None, Option(metavar="IMAGES", help="REAL by default. Repeatable.")
     ] = None,
     pretrained: Annotated[
-        str, Option(metavar="DIR_OR_ID", help="The generator, for all but losses.")
-    ] = "google/ddpm-cifar10-32",
-    samples: Annotated[int, Option(min=40, max=50_000, help="For each row.")] = 1000,
-    steps: Annotated[int | None, Option(min=2, help="Sampling steps (20).")] = None,
-    iterations: Annotated[int | None, Option(min=1, help="Training steps (5,000).")] = None,
-    seed: Annotated[int, Option(min=0)] = 0,
+        str | None, Option(metavar="DIR_OR_ID", help=f"A Gaussian model of pixels ({_DDPM}).")
+    ] = None,
+    samples: Annotated[
+        int | None, Option(min=40, max=50_000, help="For each row and seed.")
+    ] = None,
+    steps: Annotated[int | None, Option(min=2, max=10_000, help="Sampling steps.")] = None,
+    iterations: Annotated[int | None, Option(min=1, help="Training steps.")] = None,
+    seed: Annotated[int, Option(min=0, help="The first.")] = 0,
+    seeds: Annotated[int | None, Option(min=1, max=100, help="How many (2 for a table).")] = None,
+    store: Annotated[
+        Path | None, Option(metavar="DIR", help="For models and samples that tables can share.")
+    ] = None,
 ) -> None:
     """Run one of the paper's experiments on images."""
     from blobsmith.beta.images import experiments
+    from blobsmith.beta.images.comparison import compare
+    from blobsmith.beta.images.frechet import Score
+    from blobsmith.beta.images.scales import SCALES
 
+    trains = name in experiments.TABLES
+    scale = SCALES[preset or ("fine-tuned" if pretrained else "small")]
+    if not trains and (preset or train or iterations):
+        raise BlobsmithError(f"{name} trains nothing: leave out --preset, --train and --iterations")
+    if name == "processes" and (steps or seeds or store):
+        raise BlobsmithError("processes takes no --steps, --seeds or --store")
+    if pretrained and not scale.fine_tunes:
+        raise BlobsmithError(f"the preset {preset} trains from scratch: leave out --pretrained")
+    if scale.scores_by_fid:
+        require_extra("beta", "torch_fidelity", "FID")
     setup = experiments.Setup(
-        output, real, train or [], pretrained, samples, steps, iterations, seed
+        folder=output,
+        real=real,
+        training=train or (real if trains else []),
+        lender=pretrained or _DDPM,
+        samples=samples or scale.samples,
+        steps=steps,
+        iterations=iterations,
+        seed=seed,
+        scale=scale,
+        store=store or output,
     )
-    if name not in (known := [*experiments.COMPARISONS, "processes"]):
-        raise BlobsmithError(f"there is no {name!r}; choose from {', '.join(known)}")
-    if name != "losses" and (train or iterations):
-        raise BlobsmithError(f"{name} trains nothing, so it takes neither --train nor --iterations")
-    if name == "processes" and steps:
-        raise BlobsmithError("processes takes no --steps")
     with report_progress() as progress:
         if name == "processes":
             experiments.picture_processes(setup, progress)
             scores = {}
         else:
-            scores = experiments.compare(name, setup, progress)
-    for row, one in scores.items():
-        print(f"{row:28}{one.distance:7.0f} ± {one.margin:<4.0f} contrast {one.contrast:.2f}")
+            scores = compare(name, setup, seeds or (2 if trains else 1), progress)
+    for row, each in scores.items():
+        mean, distances = Score.mean(each), "  ".join(f"{one.distance:.2f}" for one in each)
+        figure = f"{mean.distance:8.2f} ± {mean.margin:<6.2f}"
+        print(f"{row:22}{figure} contrast {mean.contrast:.2f}   by seed: {distances}")
     say(f"Wrote the results to {output}")

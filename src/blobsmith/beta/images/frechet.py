@@ -1,7 +1,7 @@
 """The Fréchet distance between two sets of images."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, dataclass
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -38,6 +38,13 @@ class Score:
         margin = _STUDENT * np.std(without) * np.sqrt(_GROUPS - 1)
         ours, theirs = (one.std(axis=(1, 2, 3)).mean() for one in (images, real))
         return cls(frechet_distance(features, wanted), float(margin), float(ours / theirs))
+
+    @classmethod
+    def mean(cls, scores: Sequence[Self]) -> Self:
+        """Its margin still covers only the drawing of samples, and not the training of models."""
+        distances, margins, contrasts = np.array([astuple(one) for one in scores]).T
+        margin = np.linalg.norm(margins) / len(scores)
+        return cls(float(distances.mean()), float(margin), float(contrasts.mean()))
 
 
 def dinov2(model: str, device: torch.device) -> Describer:

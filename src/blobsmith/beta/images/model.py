@@ -24,6 +24,7 @@ from blobsmith.beta.images.pretrained import (
     PretrainedConfig,
     PretrainedDiffusion,
     PretrainedNetwork,
+    WideRangeDiffusion,
 )
 from blobsmith.beta.model import OWN_NETWORK, SCORED_STEPS, Model, Sampling
 from blobsmith.beta.statistics import Statistics
@@ -187,7 +188,8 @@ class ImageModel(Model[ImageDescription]):
     def _build_diffusion(self, statistics: Statistics) -> Diffusion:
         about = self.description
         if about.lender:
-            return PretrainedDiffusion.of(about.method, statistics, about.choices)
+            kind = WideRangeDiffusion if about.preset == "paper" else PretrainedDiffusion
+            return kind.of(about.method, statistics, about.choices)
         if about.preset == "paper":
             return PaperDiffusion.of(about.method, statistics, about.choices)
         return FewStepDiffusion.of(about.method, statistics, _LEAST_NOISE, about.choices)

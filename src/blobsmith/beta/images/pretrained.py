@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from blobsmith.beta.choices import Choices, Method
-from blobsmith.beta.diffusion import Diffusion
+from blobsmith.beta.diffusion import MOST_USEFUL_NOISE, Diffusion
 from blobsmith.beta.images.augmentation import LABELS
 from blobsmith.beta.statistics import Statistics
 from blobsmith.diffusion import schedules
@@ -120,3 +120,21 @@ class PretrainedDiffusion(Diffusion):
             return self.process.output_for(guess, state.new_tensor(_SOFTNESS), state, alpha)
 
         return network
+
+
+class WideRangeDiffusion(PretrainedDiffusion):
+    """In the paper's range, where the noise is far from Gaussian and KLUB differs from the ELBO.
+
+    Its noisiest state still shows much, so chains start from a normal fitted to the images.
+    """
+
+    @classmethod
+    def of(cls, method: Method, statistics: Statistics, choices: Choices) -> Self:
+        return cls(choices.process(method, BetaProcess()), statistics, choices=choices)
+
+    @property
+    def usual_schedule(self) -> schedules.Schedule:
+        return schedules.geometric_noise(self.process, _LEAST_NOISE, MOST_USEFUL_NOISE)
+
+    def start(self, count: int, rng: torch.Generator) -> Tensor:
+        return self.statistics.rough_examples(count, rng)

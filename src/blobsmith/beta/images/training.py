@@ -37,7 +37,7 @@ class ImageSettings(TrainingSettings):
 
 
 def pretrained_model(
-    name: str, asked: TrainingSettings, images: Images | None = None, classes: tuple[str, ...] = ()
+    name: str, asked: ImageSettings, images: Images | None = None, classes: tuple[str, ...] = ()
 ) -> ImageModel:
     """For `images`, or for those that it was trained on."""
     config, weights = load_unet(name)
@@ -49,7 +49,7 @@ def pretrained_model(
             f" these images are {images.shape[1:]}"
         )
     with one_line_errors():
-        description = _described(asked, images, classes, "small", None, config)
+        description = _described(asked, images, classes, None, config)
     model = ImageModel(description, _statistics(images))
     model.backbone.get_submodule("unet").load_state_dict(weights)
     model.backbone.eval()
@@ -69,11 +69,12 @@ def fit_images(
             f"a side may have {MAX_SIDE} pixels, got {images.shape[1:3]}; use --size"
         )
     preset = PRESETS[asked.preset]
-    augment = preset.augment if asked.augment is None else asked.augment
+    usual_augment = 0 if asked.start_from else preset.augment
+    augment = usual_augment if asked.augment is None else asked.augment
     names, classes = _classes(labels, len(images))
     if asked.start_from:
-        if network is not None or asked.preset != "small":
-            raise BlobsmithError("a model to start from brings its own network and settings")
+        if network is not None:
+            raise BlobsmithError("a model to start from brings its own network")
         model, hyperparameters = (
             pretrained_model(asked.start_from, asked, images, names),
             FINE_TUNING,
@@ -83,7 +84,7 @@ def fit_images(
             preset.architecture if network is None else None,
             preset.hyperparameters,
         )
-        description = _described(asked, images, names, asked.preset, architecture)
+        description = _described(asked, images, names, architecture)
         with seeded(asked.seed):
             model = ImageModel(description, _statistics(images), network)
 
@@ -108,16 +109,15 @@ def fit_images(
 
 
 def _described(
-    asked: TrainingSettings,
+    asked: ImageSettings,
     images: Images,
     classes: tuple[str, ...],
-    preset: Literal["small", "paper"],
     architecture: Architecture | None,
     config: PretrainedConfig | None = None,
 ) -> ImageDescription:
     return ImageDescription(
         method=asked.method,
-        preset=preset,
+        preset=asked.preset,
         architecture=architecture,
         shape=images.shape[1:],
         classes=classes,
