@@ -59,12 +59,12 @@ def test_no_rule_is_found_that_chance_explains(rng):
 
 def test_shares_that_are_zero_together_have_only_their_true_rules(rng):
     """Rare things are found only in the rows that were searched deeply."""
-    is_deep = rng.random((250, 1)) < 0.3
-    is_found = rng.random((250, 30)) < np.where(is_deep, np.linspace(1, 0.5, 30), 0)
-    shares = pd.DataFrame(is_found * np.exp(rng.normal(-np.arange(30) / 3, 0.5, (250, 30))) / 9)
+    is_deep = rng.random((500, 1)) < 0.3
+    is_found = rng.random((500, 30)) < np.where(is_deep, np.linspace(1, 0.5, 30), 0)
+    shares = pd.DataFrame(is_found * np.exp(rng.normal(-np.arange(30) / 3, 0.5, (500, 30))) / 9)
     shares = shares.add_prefix("share ")
     assert rules_of(shares) == []
-    part = shares["share 0"] * rng.random(250)
+    part = shares["share 0"] * rng.random(500)
     assert "part <= share 0" in rules_of(shares.assign(part=part))
 
 
