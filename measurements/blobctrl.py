@@ -55,7 +55,7 @@ def count_operations() -> None:
             BackgroundBranch(random_blobctrl.base_unet()),
         ).requires_grad_(False)
         cues = Cues(latent, latent, latent[:, :1], torch.zeros(1, 1, 1024), torch.zeros(2, 77, 768))
-        move = FusedPredictor(branches, cues, settings.control_weights)
+        move = FusedPredictor(branches, cues, settings.control_weights())
 
     def teraflops(predict: Predictor) -> float:
         with FlopCounterMode(display=False) as counter:

@@ -10,10 +10,11 @@ from PIL import Image
 
 from blobsmith import BlobCtrl
 from blobsmith.arrays import sheet
-from blobsmith.blobctrl.model.compact.model import CompactModel
-from blobsmith.blobctrl.model.compact.network import CompactNetwork
 from blobsmith.blobctrl.model.conditioning import ellipse_mask
 from blobsmith.blobctrl.model.description import Description
+from blobsmith.blobctrl.model.pixels.compact import CompactNetwork
+from blobsmith.blobctrl.model.pixels.model import PixelModel
+from blobsmith.edits.blobctrl import PAPERS_INTERVAL
 from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
 from blobsmith.geometry import Box
 from test_support.known_edits import (
@@ -32,8 +33,9 @@ from test_support.known_edits import (
 from test_support.scenes import drawn
 
 SHOWN = 15
+AS_THE_PAPER = {"control_interval": PAPERS_INTERVAL}
 SWEEP = {
-    "Default": {},
+    "The paper's": {},
     "Strength 0": {"control_strength": 0},
     "Strength 0.5": {"control_strength": 0.5},
     "Interval 0, 1": {"control_interval": (0, 1)},
@@ -44,7 +46,7 @@ SWEEP = {
 
 def untrained() -> Editor:
     torch.manual_seed(0)
-    model = CompactModel(Description(preset="compact", stacked=True), CompactNetwork(True).eval())
+    model = PixelModel(Description(preset="compact", stacked=True), CompactNetwork(True).eval())
     return by_engine(BlobCtrlEngine(BlobCtrl(steps=STEPS), model))
 
 
@@ -74,7 +76,7 @@ def compare(editors: dict[str, Editor], cases: list[Case], picture: Path) -> Non
 
 def main(models: list[Path], output: Path, parts: list[str], count: int, seed: int) -> None:
     output.mkdir(exist_ok=True)
-    editors = {model.name: learned(model) for model in models}
+    editors = {model.name: learned(model, **AS_THE_PAPER) for model in models}
     cases = single_edits(count, np.random.default_rng([seed, 1]), marked=True)
     if "edits" in parts:
         compare(editors, cases, output / "edits.png")
@@ -98,7 +100,7 @@ def main(models: list[Path], output: Path, parts: list[str], count: int, seed: i
             print(f"{name}: {right} of {len(pairs)} swaps", flush=True)
     if "sweep" in parts:
         for model in models:
-            varied = {name: learned(model, **settings) for name, settings in SWEEP.items()}
+            varied = {name: learned(model, **AS_THE_PAPER | how) for name, how in SWEEP.items()}
             compare(varied, cases[: count // 4], output / f"sweep-{model.name}.png")
 
 

@@ -265,6 +265,7 @@ UNSEEN = {
     ("studio", "--model --base-model --offload --port --projects --browser"): _SERVES,
     ("curate", "--workers --ray"): "They say where the work is done, and change no result.",
     ("train", "--process"): _SLOW,
+    ("train", "--dry-run"): "It writes nothing.",
     ("train", "--at-once --workers"): "They say how the work is shared out.",
     ("curate, train, bench run, beta fit", "--overwrite"): "It needs a finished run to replace.",
     ("bench run", "--output --control-cases --workers --seed"): _SLOW,

@@ -11,6 +11,7 @@ from train_a_line import run
 
 from blobsmith import BlobsmithError
 from blobsmith.training.loop import CHECKPOINT
+from blobsmith.training.rehearsal import rehearse
 from blobsmith.training.settings import Optimisation
 
 
@@ -74,3 +75,18 @@ def test_schedules_by_hand():
     assert [settings.learning_rate_at(index) for index in (0, 50)] == pytest.approx([0.5, 1])
     assert [settings.average_weight_at(index) for index in (0, 20)] == pytest.approx([1, 0.5])
     assert (1 - settings.average_weight_at(99)) ** 4 == pytest.approx(0.5)
+
+
+def test_a_rehearsal_counts_weights_moments_gradients_and_activations():
+    weights, row = 4 * 500 * 500, 4 * 500
+
+    def peak(batch):
+        def objective(network, step):
+            return network(torch.ones(batch, 500)).sum()
+
+        settings = Optimisation(iterations=10, learning_rate=1e-3)
+        layer = torch.nn.Linear(500, 500, bias=False)
+        return rehearse(layer, objective, settings, torch.device("cpu")).peak_bytes
+
+    assert peak(1) == pytest.approx(4 * weights, rel=0.01)
+    assert peak(10_000) == pytest.approx(3 * weights + 2 * 10_000 * row, rel=0.01)

@@ -70,8 +70,8 @@ def test_names_make_a_sentence():
 
 
 def test_the_preset_fills_in_only_what_is_not_given():
-    assert BlobCtrl(preset="examples").control_weights == [1.3] * 50
-    assert BlobCtrl(preset="examples", control_strength=1).control_weights == [1] * 50
+    assert BlobCtrl(preset="examples").control_weights() == [1.3] * 50
+    assert BlobCtrl(preset="examples", control_strength=1).control_weights() == [1] * 50
 
 
 def test_a_move_stays_within_its_reach():

@@ -35,7 +35,7 @@ def compact_painting():
     scene = Scene(pixels)
     scene.move(scene.select(rect=(4, 4, 14, 14)), by=(14, 14), shadow="keep")
     with narrow_blobctrl():
-        engine = BlobCtrl(model="compact", steps=3, write_prompt=False)
+        engine = BlobCtrl(model="compact", steps=3, write_prompt=False, control_interval=(0, 0.9))
         return scene.render(engine).pixels[21:25, 21:25]
 
 

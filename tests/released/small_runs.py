@@ -34,7 +34,7 @@ def narrow_tables():
 
 def narrow_blobctrl():
     narrow = {"block_out_channels": (8, 8, 8), "time_embedding_dim": 16}
-    return patch.dict("blobsmith.blobctrl.model.compact.network._UNET", narrow)
+    return patch.dict("blobsmith.blobctrl.model.pixels.compact._UNET", narrow)
 
 
 def train_blobctrl(dataset, folder, progress):

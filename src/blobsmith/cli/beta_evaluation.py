@@ -9,8 +9,7 @@ from blobsmith.cli.beta_options import Dates, Decimal, Device, ModelPath
 from blobsmith.cli.console import report_progress, say
 from blobsmith.cli.options import Overwrite
 from blobsmith.errors import BlobsmithError, require_extra
-
-_DDPM = "google/ddpm-cifar10-32"
+from blobsmith.models.pins import DDPM
 
 
 def report(
@@ -123,7 +122,7 @@ def experiment(
         list[Path] | None, Option(metavar="IMAGES", help="REAL by default. Repeatable.")
     ] = None,
     pretrained: Annotated[
-        str | None, Option(metavar="DIR_OR_ID", help=f"A Gaussian model of pixels ({_DDPM}).")
+        str | None, Option(metavar="DIR_OR_ID", help=f"A Gaussian model of pixels ({DDPM}).")
     ] = None,
     samples: Annotated[
         int | None, Option(min=40, max=50_000, help="For each row and seed.")
@@ -156,7 +155,7 @@ def experiment(
         folder=output,
         real=real,
         training=train or (real if trains else []),
-        lender=pretrained or _DDPM,
+        lender=pretrained or DDPM,
         samples=samples or scale.samples,
         steps=steps,
         iterations=iterations,

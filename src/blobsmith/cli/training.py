@@ -1,5 +1,6 @@
 """The commands that lead from photos to a BlobCtrl model."""
 
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -56,16 +57,24 @@ def train(
     dataset: Annotated[Path, Argument(metavar="DATASET", help="A folder that `curate` wrote.")],
     output: Folder,
     settings: TrainingFlags,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only print the memory and the time to expect.")
+    ] = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Train a model for the blobctrl engine."""
     training.require_libraries()
-    from blobsmith.blobctrl.training.run import train_blobctrl
+    from blobsmith.blobctrl.training.run import rehearse_blobctrl, train_blobctrl
     from blobsmith.blobctrl.training.settings import Training
     from blobsmith.validation import one_line_errors
 
     with one_line_errors():
         asked = Training(**given(settings, TrainingFlags), overwrite=overwrite)
+    if dry_run:
+        peak, seconds = rehearse_blobctrl(dataset, asked)
+        print(f"Memory  {peak / 1e9:.2f} GB of tensors on each device, at the peak")
+        print(f"Time    {timedelta(seconds=round(seconds))} for {asked.iterations:,} iterations")
+        return
     with report_progress() as progress:
         history = train_blobctrl(dataset, output, asked, progress)
     for point in history:

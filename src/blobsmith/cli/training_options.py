@@ -40,12 +40,12 @@ class ExecutionFlags:
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingFlags:
-    preset: Annotated[str | None, flag(_MODEL, "NAME", "paper (default) or compact.")] = None
+    preset: Annotated[str | None, flag(_MODEL, "NAME", "paper (default), photo or compact.")] = None
     process: Annotated[str | None, flag(_MODEL, "NAME", "gaussian (default) or beta.")] = None
     elements: Annotated[int | None, flag(_MODEL, "N", "The most in one pass (1).")] = None
-    size: Annotated[int | None, flag(_MODEL, "N", "The canvas's side (512; compact: 32).")] = None
+    size: Annotated[int | None, flag(_MODEL, "N", "The canvas's side (512; on pixels: 32).")] = None
     start_from: Annotated[str | None, flag(_MODEL, "DIR_OR_ID", "A BlobCtrl model.")] = None
-    base_model: Annotated[str | None, flag(_MODEL, "DIR_OR_ID", "Like SD 1.5.")] = None
+    base_model: Annotated[str | None, flag(_MODEL, "DIR_OR_ID", "Like SD 1.5, or a DDPM.")] = None
     features_model: Annotated[str | None, flag(_MODEL, "DIR_OR_ID", "A DINOv2.")] = None
     iterations: Annotated[int | None, flag(_TRAINING, "N", "Training steps.")] = None
     batch_size: Annotated[int | None, flag(_TRAINING, "N", "Over all processes.")] = None

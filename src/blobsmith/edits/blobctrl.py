@@ -11,6 +11,7 @@ from blobsmith.edits.values import made_of
 from blobsmith.errors import BlobsmithError
 from blobsmith.validation import ModelName
 
+PAPERS_INTERVAL = 0.0, 0.9
 # The authors' published edits use strengths of 1 to 1.6, and most keep the control on to the end.
 _PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
@@ -50,7 +51,7 @@ class BlobCtrl(EngineSettings):
 
     @model_validator(mode="after")
     def _leaves_steps(self) -> Self:
-        if self.control_interval[0] >= self.control_interval[1]:
+        if self.control_interval and self.control_interval[0] >= self.control_interval[1]:
             raise ValueError("the control interval's start must come before its end")
         if self.head_start == 1:
             raise ValueError("head_start should be less than 1")
@@ -70,10 +71,9 @@ class BlobCtrl(EngineSettings):
             **flags,
         }
 
-    @property
-    def control_weights(self) -> list[float]:
-        """The weight of the foreground branch at each step."""
-        start, end = self.control_interval
+    def control_weights(self, usual: tuple[float, float] = PAPERS_INTERVAL) -> list[float]:
+        """The weight of the foreground branch at each step. A model has its `usual` interval."""
+        start, end = self.control_interval or usual
         return [
             self.control_strength * (step / self.steps >= start and (step + 1) / self.steps <= end)
             for step in range(self.steps)

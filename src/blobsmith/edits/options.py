@@ -389,7 +389,11 @@ class Sampling(TypedDict, total=False):
     control_interval: Annotated[
         _Pair,
         Form("interval", "START,END"),
-        Option("Control interval", "When that applies.", default=(0.0, 0.9), range=(0, 1)),
+        Option(
+            "Control interval",
+            "When that applies. Otherwise 0,0.9, or 0,1 for a model on pixels.",
+            range=(0, 1),
+        ),
     ]
     head_start: Annotated[
         float,

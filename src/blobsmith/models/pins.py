@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 SEGMENTER, DETECTOR = "facebook/sam2.1-hiera-tiny", "facebook/detr-resnet-50"
 OPEN_DETECTOR = "google/owlvit-base-patch32"
 DINOV2, MAE, LAMA = "facebook/dinov2-small", "facebook/vit-mae-base", "opencv/inpainting_lama"
+DDPM = "google/ddpm-cifar10-32"
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 VOCABULARY, MERGES = "vocab.json", "merges.txt"
 LAMA_FILE = "inpainting_lama_2025jan.onnx"

@@ -99,7 +99,7 @@ def train(
         with suppress(OtherRunError) if overwrite else nullcontext():
             state.load(folder / CHECKPOINT)
     shared = accelerator.prepare_model(model)
-    network = _mixed_precision(shared, device, settings.precision)
+    network = mixed_precision(shared, device, settings.precision)
     milestones = {settings.iterations * part // evaluations for part in range(1, evaluations + 1)}
     saved = time.monotonic()
 
@@ -126,7 +126,7 @@ def train(
                     share = objective(network, step) / settings.accumulation
                     state.scaler.scale(share).backward()
                 loss += share.detach()
-            _descend(state, settings, index)
+            descend(state, settings, index)
             if not is_logged:
                 continue
 
@@ -151,7 +151,7 @@ def train(
     return state
 
 
-def _descend(state: TrainingState, settings: Optimisation, index: int) -> None:
+def descend(state: TrainingState, settings: Optimisation, index: int) -> None:
     for group in state.optimiser.param_groups:
         group["lr"] = settings.learning_rate_at(index)
     state.scaler.step(state.optimiser)
@@ -186,7 +186,7 @@ def _seed_step(seed: int, index: int, process: int, device: torch.device) -> tor
     return torch.Generator(device).manual_seed(own)
 
 
-def _mixed_precision(
+def mixed_precision(
     model: nn.Module, device: torch.device, precision: str
 ) -> Callable[..., Tensor]:
     """Only the network runs in low precision. The loss gets its output in float32."""

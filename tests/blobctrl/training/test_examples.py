@@ -5,12 +5,13 @@ import pytest
 import torch
 
 from blobsmith.blobctrl.data.dataset import Dataset
-from blobsmith.blobctrl.model.compact.network import CompactNetwork
 from blobsmith.blobctrl.model.description import Description
+from blobsmith.blobctrl.model.pixels.compact import CompactNetwork
+from blobsmith.blobctrl.model.pixels.model import PixelModel
 from blobsmith.blobctrl.training import augmentation
 from blobsmith.blobctrl.training.batches import Batches, Examples
-from blobsmith.blobctrl.training.compact import CompactLearner
 from blobsmith.blobctrl.training.objective import Losses
+from blobsmith.blobctrl.training.pixels import PixelLearner
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +74,9 @@ def test_the_identity_loss_counts_only_inside_the_mask_and_decays(many):
 
 @pytest.mark.parametrize("process", ["gaussian", "beta"])
 def test_a_step_that_is_not_logged_has_the_same_gradient(many, process):
-    learner = CompactLearner(Description(preset="compact", process=process), CompactNetwork())
+    learner = PixelLearner(
+        PixelModel(Description(preset="compact", process=process), CompactNetwork())
+    )
     head, gradients = learner.module.branches.background.unet.conv_out.weight, []
     for is_read in (True, False):
         rng = torch.Generator().manual_seed(0)

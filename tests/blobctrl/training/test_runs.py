@@ -1,18 +1,23 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from diffusers import DDPMScheduler, UNet2DModel
 from helpers import TINY, differs, in_two_processes
 from PIL import Image
 from safetensors.torch import load_file
 
 from blobsmith import BlobCtrl
 from blobsmith.blobctrl.model.checkpoint import BRANCH, LORA
+from blobsmith.blobctrl.model.conditioning import Conditioning, Reference
 from blobsmith.blobctrl.model.description import Description
 from blobsmith.blobctrl.model.loader import load_model
+from blobsmith.blobctrl.model.pixels.inputs import Controls
 from blobsmith.blobctrl.training import run as running
 from blobsmith.blobctrl.training.settings import Training
+from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.progress import no_progress
 from blobsmith.training.muon import orthogonalised
 
@@ -23,8 +28,22 @@ MOVE = "move photo.png --mask mask.png --by 40,0 --engine blobctrl --steps 2 --m
 
 @pytest.fixture(autouse=True)
 def brief_validation(monkeypatch):
-    monkeypatch.setattr(running, "_VALIDATION_EXAMPLES", {"paper": 1, "compact": 1})
+    monkeypatch.setattr(running, "_VALIDATION_EXAMPLES", {"paper": 1, "photo": 1, "compact": 1})
     monkeypatch.setattr("blobsmith.blobctrl.training.validation._STEPS", 2)
+
+
+def tiny_ddpm(folder, **changes):
+    torch.manual_seed(0)
+    blocks = {
+        "down_block_types": ["DownBlock2D", "AttnDownBlock2D"],
+        "up_block_types": ["AttnUpBlock2D", "UpBlock2D"],
+    }
+    unet = UNet2DModel(
+        8, block_out_channels=[8, 16], norm_num_groups=4, layers_per_block=1, **blocks | changes
+    )
+    unet.save_pretrained(folder)
+    DDPMScheduler().save_pretrained(folder)
+    return unet
 
 
 def check_edits(run, model):
@@ -59,6 +78,56 @@ def test_training_lowers_the_loss_on_photos_that_it_never_sees(
 
     untrained = held_out_loss("still", iterations=1, learning_rate=1e-9)
     assert held_out_loss("trained", iterations=25) < 0.85 * untrained
+
+
+def test_a_photo_model_starts_as_its_base_and_then_needs_it_no_more(workspace, run, dataset):
+    base = tiny_ddpm("base")
+    flags = f"--preset photo --size 16 --base-model base --features-model {TINY}/dinov2-large"
+    brief = "--iterations 2 --batch-size 4 --learning-rate"
+    assert run(f"train {dataset} -o model {flags} {brief} 1e-9")[0] == 0
+    shutil.rmtree("base")
+    model = load_model(BlobCtrl(model="model"))
+    reference = Reference(np.full((16, 16, 3), 90, np.uint8), Ellipse(8, 8, 4, 4, 0))
+    pictures = model.pictures([Conditioning(reference.picture, [], [reference])])
+    assert pictures.elements.any()
+
+    kept, noisy = DDPMScheduler().alphas_cumprod[200], torch.randn(1, 3, 16, 16)
+    deviation = (1 / kept - 1).sqrt()
+    with torch.no_grad():
+        expected = noisy - deviation * base(kept.sqrt() * noisy, 200).sample
+        both = model.network(noisy, 2 * (deviation / 2).log(), pictures, Controls(1, 1, 1))
+    torch.testing.assert_close(both, expected.expand(2, -1, -1, -1, -1), atol=5e-3, rtol=0)
+
+    assert run(f"train {dataset} -o next --start-from model {brief} 1e-3")[0] == 0
+    before, after = (load_file(f"{name}/model.safetensors") for name in ("model", "next"))
+    fusions = [key for key in after if "blobnet_" in key]
+    assert {(bool(before[key].any()), bool(after[key].any())) for key in fusions} == {(False, True)}
+    check_edits(run, "next")
+
+
+def test_a_base_of_another_design_is_refused(workspace, run, dataset):
+    tiny_ddpm("base", downsample_type="resnet")
+    status, (error,) = run(f"train {dataset} -o model --preset photo --base-model base")
+    assert (status, "DDPM's layers" in error) == (1, True)
+
+
+def test_a_model_on_pixels_keeps_the_control_to_the_end_unless_told(workspace, run, dataset):
+    run(f"train {dataset} -o model --preset compact --iterations 3 --batch-size 2")
+
+    def drawn(flags):
+        assert run(f"{MOVE} model -o out.png --overwrite {flags}")[0] == 0
+        return np.array(Image.open("out.png"))
+
+    usual = drawn("")
+    assert "control_interval" not in BlobCtrl().for_recipe()
+    assert (usual == drawn("--control-interval 0,1")).all()
+    assert (usual != drawn("--control-interval 0,0.9")).any()
+
+
+@pytest.mark.parametrize("flags", ["--preset compact --batch-size 2", f"{PAPER} {FRESH}"])
+def test_a_dry_run_writes_nothing(workspace, run, dataset, flags):
+    assert run(f"train {dataset} -o model {flags} --dry-run")[0] == 0
+    assert not Path("model").exists()
 
 
 def test_weights_that_are_there_are_not_replaced_unasked(workspace, run, dataset):
@@ -123,7 +192,7 @@ def test_the_papers_preset_goes_on_from_released_weights(workspace, run, dataset
     [
         ("--process beta", "preset compact"),
         ("--size 100", "multiple of 8"),
-        ("--preset tiny", "'paper' or 'compact'"),
+        ("--preset tiny", "'photo' or 'compact'"),
         ("--preset compact --base-model x", "no base model"),
         ("--preset compact --start-from model", "another folder"),
     ],

@@ -21,7 +21,6 @@ from blobsmith.beta.images.pixels import (
     to_tensor,
 )
 from blobsmith.beta.images.pretrained import (
-    PretrainedConfig,
     PretrainedDiffusion,
     PretrainedNetwork,
     WideRangeDiffusion,
@@ -33,6 +32,7 @@ from blobsmith.diffusion.preconditioning import Inner
 from blobsmith.diffusion.process import Network, guided
 from blobsmith.errors import BlobsmithError
 from blobsmith.models.devices import is_quick_in_bfloat16
+from blobsmith.models.pixel_unet import PixelUnet
 from blobsmith.progress import Progress, no_progress
 from blobsmith.validation import Request, added
 
@@ -51,7 +51,7 @@ class ImageDescription(Request):
     shape: tuple[Side, Side, Literal[1, 2, 3, 4]]  # Height, width, channels.
     classes: tuple[str, ...]
     choices: Choices = added(Choices())
-    lender: PretrainedConfig | None = added(None)  # As model files name it.
+    lender: PixelUnet | None = added(None)  # As model files name it.
 
 
 class ImageModel(Model[ImageDescription]):

@@ -15,11 +15,11 @@ from blobsmith.beta.images.model import ImageDescription, ImageModel
 from blobsmith.beta.images.network import Architecture
 from blobsmith.beta.images.pixels import MAX_SIDE, Images, to_tensor
 from blobsmith.beta.images.presets import FINE_TUNING, PRESETS
-from blobsmith.beta.images.pretrained import PretrainedConfig, load_unet
 from blobsmith.beta.statistics import Statistics
 from blobsmith.beta.training import Examples, TrainingSettings, fit_backbone
 from blobsmith.diffusion.preconditioning import Inner
 from blobsmith.errors import BlobsmithError
+from blobsmith.models.pixel_unet import PixelUnet, load_unet
 from blobsmith.progress import Progress
 from blobsmith.training.loop import seeded
 from blobsmith.validation import ModelName, one_line_errors
@@ -42,7 +42,7 @@ def pretrained_model(
     """For `images`, or for those that it was trained on."""
     config, weights = load_unet(name)
     images = np.full((1, *config.shape), 128, np.uint8) if images is None else images
-    multiple = 2 ** (len(config.unet["block_out_channels"]) - 1)
+    multiple = config.side_multiple
     if images.shape[3] != config.shape[2] or any(side % multiple for side in images.shape[1:3]):
         raise BlobsmithError(
             f"{name} takes {config.shape[2]} channels, and sides that are multiples of {multiple};"
@@ -113,7 +113,7 @@ def _described(
     images: Images,
     classes: tuple[str, ...],
     architecture: Architecture | None,
-    config: PretrainedConfig | None = None,
+    config: PixelUnet | None = None,
 ) -> ImageDescription:
     return ImageDescription(
         method=asked.method,

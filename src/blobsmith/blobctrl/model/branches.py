@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import torch
-from diffusers import UNet2DConditionModel
+from diffusers import UNet2DConditionModel, UNet2DModel
 from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, pad
@@ -101,7 +101,9 @@ class BackgroundBranch(nn.Module):
 
 
 def textless_unet(config: Mapping[str, Any]) -> Any:
-    """The stock class insists on cross-attention, so that is taken out afterwards."""
+    """Stable Diffusion's class insists on cross-attention, so that is taken out afterwards."""
+    if config.get("_class_name") == "UNet2DModel":
+        return UNet2DModel.from_config({**config})
     unet: Any = UNet2DConditionModel.from_config({**config, "cross_attention_dim": 1})
     for module in list(unet.modules()):
         if hasattr(module, "attn2"):

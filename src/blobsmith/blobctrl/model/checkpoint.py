@@ -85,7 +85,7 @@ class Checkpoint:
         """Whatever `own` holds so far."""
         files = _BASE_FILES + (_VOCABULARY if base == BASE else ())
         folders = own, locate(base, files, also=["tokenizer/*"]), locate(features)
-        return cls(*folders, _full_name(base), _full_name(features), fingerprint(*folders))
+        return cls(*folders, full_name(base), full_name(features), fingerprint(*folders))
 
     @property
     def description(self) -> Description:
@@ -139,7 +139,7 @@ class Checkpoint:
         return branch.eval().requires_grad_(False)
 
 
-def _full_name(model: str) -> str:
+def full_name(model: str) -> str:
     folder = Path(model).expanduser()
     return str(folder.resolve()) if folder.is_dir() else model
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
@@ -17,6 +17,9 @@ from blobsmith.blobctrl.model.unet import Grid
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.blobs.fields import composite, opacity
 from blobsmith.geometry import Box
+
+if TYPE_CHECKING:  # Workers that make examples need not load transformers.
+    from blobsmith.models.dinov2 import Dinov2
 
 REMOVAL_MARGIN = 1.2
 
@@ -122,6 +125,17 @@ def stacked_shares(
         return torch.stack([target_opacity(target, one.frame, cell) for target in targets])
 
     return composite(torch.stack([*map(opacities, batch)]))[:, 1:]
+
+
+def stacked_features(
+    batch: Sequence[Conditioning], dinov2: "Dinov2", shares: Tensor
+) -> Float[Tensor, "batch elements features"]:
+    """One row for each of the `shares`, which is 0 where an example has no such element."""
+    features = shares.new_zeros(*shares.shape[:2], dinov2.width)
+    for index, one in enumerate(batch):
+        for depth, reference in enumerate(one.references):
+            features[index, depth] = dinov2.describe(reference.picture)
+    return features
 
 
 def canvas(reference: Grid, noisy: Grid, extra: Grid) -> Grid:

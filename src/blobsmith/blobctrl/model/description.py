@@ -2,32 +2,36 @@
 
 import json
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import check_format, read_json, write_atomically
+from blobsmith.models.pixel_unet import PixelUnet
 from blobsmith.validation import Request, added, one_line_errors
 
-FORMAT = 2
+FORMAT = 3
 DESCRIPTION = "blobsmith.json"
 MAX_ELEMENTS = 9
 
+Preset: TypeAlias = Literal["paper", "photo", "compact"]
+
 
 class Description(Request):
-    preset: Literal["paper", "compact"] = "paper"
+    preset: Preset = "paper"
     process: Literal["gaussian", "beta"] = "gaussian"
     elements: int = Field(default=1, ge=1, le=MAX_ELEMENTS)  # The most in one pass.
     side: int | None = Field(default=None, ge=16, le=2048, multiple_of=8)
     base_model: str | None = None
     features_model: str | None = None
     stacked: bool = added(False)  # The compact model's design since format 2.
+    base: PixelUnet | None = None  # What a photo model's branches are built like.
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.preset == "paper" and self.process == "beta":
-            raise ValueError("the beta process needs bounded pixels, so the preset compact")
+            raise ValueError("the beta process needs pixels, so the preset compact or photo")
         if self.preset == "paper" and (self.side or 0) % 64:
             raise ValueError(f"the preset paper needs a side of 64, 128, 192…, not {self.side}")
         return self

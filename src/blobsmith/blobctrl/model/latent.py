@@ -7,7 +7,7 @@ import torch
 
 from blobsmith.arrays import Planes, Srgb
 from blobsmith.blobctrl.model.checkpoint import Checkpoint
-from blobsmith.blobctrl.model.conditioning import Conditioning, stacked_shares
+from blobsmith.blobctrl.model.conditioning import Conditioning, stacked_features, stacked_shares
 from blobsmith.blobctrl.model.encoders import Autoencoder, TextEncoder
 from blobsmith.blobctrl.model.fusion import Branches, Cues
 from blobsmith.blobctrl.model.sampler import FusedPredictor, Predictor, denoise, make_scheduler
@@ -79,19 +79,17 @@ class Model:
         cues = self.cues([conditioning], self._text(settings)).keeping(
             latent=not settings.drop_latent, features=not settings.drop_features
         )
-        weights = settings.control_weights if conditioning.references else [0] * settings.steps
+        weights = settings.control_weights() if conditioning.references else [0] * settings.steps
         return FusedPredictor(self.branches, cues, weights)
 
     def cues(self, batch: Sequence[Conditioning], text: Text) -> Cues:
         shares = stacked_shares(batch, self.autoencoder.cell).to(self.residence.device)
         background = torch.cat([self.autoencoder.encode(one.background) for one in batch])
         foreground = torch.zeros_like(background)
-        features = shares.new_zeros(*shares.shape[:2], self.dinov2.width)
         for index, one in enumerate(batch):
             if one.references:
                 foreground[index] = self.autoencoder.encode(one.foreground)
-            for depth, reference in enumerate(one.references):
-                features[index, depth] = self.dinov2.describe(reference.picture)
+        features = stacked_features(batch, self.dinov2, shares)
         return Cues(background, foreground, shares, features, text)
 
     def _text(self, settings: BlobCtrl) -> torch.Tensor:

@@ -8,24 +8,24 @@ from typing import TypeAlias
 import torch
 
 from blobsmith.blobctrl.model.checkpoint import Checkpoint
-from blobsmith.blobctrl.model.compact.model import CompactModel
 from blobsmith.blobctrl.model.description import Description
 from blobsmith.blobctrl.model.latent import Model
+from blobsmith.blobctrl.model.pixels.model import PixelModel
 from blobsmith.edits.blobctrl import BlobCtrl
 from blobsmith.errors import BlobsmithError
 from blobsmith.models.devices import Residence, pick_device, pick_dtype, pick_float64_device
 from blobsmith.notes import note
 
-Painter: TypeAlias = Model | CompactModel
+Painter: TypeAlias = Model | PixelModel
 
 
 def load_model(settings: BlobCtrl) -> Painter:
     device = pick_device(settings.device)
     folder = Path(settings.model).expanduser() if settings.model else None
-    if folder and Description.read(folder).preset == "compact":
+    if folder and (preset := Description.read(folder).preset) != "paper":
         if settings.base_model:
-            raise BlobsmithError(f"{folder} is a compact model, which has no base")
-        return CompactModel.load(folder, pick_float64_device(settings.device), settings.ignore_keys)
+            raise BlobsmithError(f"{folder} is a {preset} model, which has no base to change")
+        return PixelModel.load(folder, pick_float64_device(settings.device), settings.ignore_keys)
     if settings.device is None and not (torch.backends.cuda.is_built() or device.type != "cpu"):
         note("this PyTorch is built for the CPU alone, where the model is very slow", "model")
     checkpoint = Checkpoint.find(settings.model, settings.base_model)

@@ -79,6 +79,8 @@ def _layer(resnet: Any, transformer: Any, hidden: Grid, time: Tensor, text: Text
     hidden = resnet(hidden, repeat_to(time, hidden))
     if transformer is None:
         return hidden
+    if not hasattr(transformer, "proj_in"):  # A model of pixels has plain attention.
+        return transformer(hidden)
     tokens = transformer.proj_in(transformer.norm(hidden)).flatten(2).mT
     for block in transformer.transformer_blocks:
         tokens = tokens + block.attn1(block.norm1(tokens))

@@ -1,4 +1,4 @@
-"""BlobCtrl's loss, for either preset."""
+"""BlobCtrl's loss, for every preset."""
 
 from collections.abc import Sequence
 from pathlib import Path

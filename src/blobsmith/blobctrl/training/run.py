@@ -1,20 +1,20 @@
 """One training run, from a dataset to a model that the engine loads."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
-import torch
 from torch import Tensor, nn
 
 from blobsmith.arrays import Srgb
 from blobsmith.blobctrl.data.dataset import Dataset
-from blobsmith.blobctrl.model.checkpoint import BASE, BRANCH, FEATURES, LORA, Checkpoint
-from blobsmith.blobctrl.model.compact.model import WEIGHTS, CompactModel
-from blobsmith.blobctrl.model.compact.network import CompactNetwork
+from blobsmith.blobctrl.model.checkpoint import BRANCH, LORA
 from blobsmith.blobctrl.model.description import DESCRIPTION, Description
+from blobsmith.blobctrl.model.pixels.model import WEIGHTS
 from blobsmith.blobctrl.model.unet import Network
 from blobsmith.blobctrl.training.batches import Batches, Examples
-from blobsmith.blobctrl.training.compact import CompactLearner
-from blobsmith.blobctrl.training.objective import Learner, Losses
+from blobsmith.blobctrl.training.learners import learner_for
+from blobsmith.blobctrl.training.objective import Losses
 from blobsmith.blobctrl.training.settings import Training
 from blobsmith.blobctrl.training.validation import Validation
 from blobsmith.errors import BlobsmithError
@@ -22,29 +22,42 @@ from blobsmith.files import check_writable, make_folder
 from blobsmith.models.devices import failures_explained
 from blobsmith.progress import Progress
 from blobsmith.training.loop import CHECKPOINT, Step, processes, seeded, train
+from blobsmith.training.rehearsal import Estimate, rehearse
 from blobsmith.training.settings import Optimisation
 from blobsmith.training.state import config_of
 from blobsmith.validation import one_line_errors
 
-_VALIDATION_EXAMPLES = {"paper": 16, "compact": 128}
+_VALIDATION_EXAMPLES = {"paper": 16, "photo": 64, "compact": 128}
+_CHECKPOINT_SECONDS = {"paper": 1800, "photo": 300, "compact": 60}  # The largest takes 12 GB.
 _OUT_OF_MEMORY = "lower --at-once, or try --precision bfloat16"
+
+
+class _Run:
+    def __init__(self, photos: Dataset, folder: Path, asked: Training, about: Description) -> None:
+        self.asked, world = asked, processes()
+        with seeded(asked.seed):
+            self.learner = learner_for(about, asked, folder, world.device)
+        covers = self.learner.painter(self.learner.module).covers
+        self.examples = Examples(
+            photos, asked.size, asked.elements, covers, asked.seed, asked.dropout
+        )
+        self.parts, size = asked.split(world.num_processes)
+        share = world.process_index, world.num_processes
+        self.batches = Batches(self.examples, size, *share, asked.workers)
+        self.optimisation = _optimisation(asked, self.parts)
+
+    def objective(self, network: Network, step: Step) -> Tensor:
+        batch = self.batches.take(step.index * self.parts + step.part)
+        errors = self.learner.errors(network, batch, step.rng, is_read=step.is_logged)
+        done = step.index / self.asked.iterations
+        return Losses.of(errors, batch).total(self.asked.identity_weight, done)
 
 
 def train_blobctrl(
     dataset: Path, folder: Path, asked: Training, progress: Progress
 ) -> list[dict[str, float]]:
     """Start, or go on from the checkpoint in `folder`. Returns the losses along the way."""
-    with one_line_errors():
-        description = Description(
-            preset=asked.preset,
-            process=asked.process,
-            elements=asked.elements,
-            side=asked.size,
-            stacked=_is_stacked(asked, folder),
-        )
-    photos = Dataset(dataset)
-    if len(photos) < 2:
-        raise BlobsmithError(f"{dataset} has too few photos; training needs two")
+    description, photos = _description(asked, folder), _photos(dataset)
     if asked.start_from and Path(asked.start_from).resolve() == folder.resolve():
         raise BlobsmithError("write to another folder than the one to start from")
     make_folder(folder)
@@ -53,45 +66,58 @@ def train_blobctrl(
             if (folder / name).exists():
                 check_writable(folder / name, overwrite=asked.overwrite)
 
-    world = processes()
-    with seeded(asked.seed):
-        learner = _learner(description, asked, folder, world.device)
-    covers = learner.painter(learner.module).covers
-    examples = Examples(photos, asked.size, asked.elements, covers, asked.seed, asked.dropout)
-    parts, size = asked.split(world.num_processes)
-    batches = Batches(examples, size, world.process_index, world.num_processes, asked.workers)
-
-    def objective(network: Network, step: Step) -> Tensor:
-        batch = batches.take(step.index * parts + step.part)
-        errors = learner.errors(network, batch, step.rng, is_read=step.is_logged)
-        return Losses.of(errors, batch).total(asked.identity_weight, step.index / asked.iterations)
-
-    held_out = examples.for_validation(_VALIDATION_EXAMPLES[asked.preset])
-    validate = Validation(learner, held_out, size, folder / "validation")
+    run = _Run(photos, folder, asked, description)
+    held_out = run.examples.for_validation(_VALIDATION_EXAMPLES[asked.preset])
+    validate = Validation(run.learner, held_out, run.batches.size, folder / "validation")
 
     def evaluate(module: nn.Module, iteration: int) -> dict[str, float | Srgb]:
-        learner.save(module, folder)  # So that a long run is of use before it ends.
+        run.learner.save(module, folder)  # So that a long run is of use before it ends.
         return validate(module, iteration)
 
     config = asked.model_dump(exclude={"at_once", "workers", "overwrite"})
     config |= {"dataset": photos.digest} | description.model_dump(include={"stacked"})
     with failures_explained(_OUT_OF_MEMORY):
         state = train(
-            learner.module,
-            objective,
-            _optimisation(asked, parts),
+            run.learner.module,
+            run.objective,
+            run.optimisation,
             folder,
             config=config,
             overwrite=asked.overwrite,
             evaluate=evaluate,
             evaluations=min(max(asked.iterations // 100, 1), 10),
             log_every=10,
-            checkpoint_seconds=60 if asked.preset == "compact" else 1800,  # That one is 12 GB.
+            checkpoint_seconds=_CHECKPOINT_SECONDS[asked.preset],
             progress=progress,
         )
-    if world.is_main_process:
-        learner.save(state.average, folder)
-    return state.history if world.is_main_process else []
+    if not processes().is_main_process:
+        return []
+    run.learner.save(state.average, folder)
+    return state.history
+
+
+def rehearse_blobctrl(dataset: Path, asked: Training) -> Estimate:
+    """Of the whole run, without its validation. Nothing is written."""
+    with TemporaryDirectory() as empty, failures_explained(_OUT_OF_MEMORY):
+        run = _Run(_photos(dataset), Path(empty), asked, _description(asked, Path(empty)))
+        return rehearse(run.learner.module, run.objective, run.optimisation, processes().device)
+
+
+def _photos(dataset: Path) -> Dataset:
+    if len(photos := Dataset(dataset)) < 2:
+        raise BlobsmithError(f"{dataset} has too few photos; training needs two")
+    return photos
+
+
+def _description(asked: Training, folder: Path) -> Description:
+    with one_line_errors():
+        return Description(
+            preset=asked.preset,
+            process=asked.process,
+            elements=asked.elements,
+            side=asked.size,
+            stacked=_is_stacked(asked, folder),
+        )
 
 
 def _is_stacked(asked: Training, folder: Path) -> bool:
@@ -100,32 +126,7 @@ def _is_stacked(asked: Training, folder: Path) -> bool:
         return Description.read(Path(asked.start_from).expanduser()).stacked
     if (folder / CHECKPOINT).exists() and not asked.overwrite:
         return "stacked" in config_of(folder / CHECKPOINT)
-    return asked.preset == "compact"
-
-
-def _learner(
-    description: Description, asked: Training, folder: Path, device: torch.device
-) -> Learner:
-    if asked.preset == "compact":
-        if not asked.start_from:
-            return CompactLearner(description, CompactNetwork(description.stacked))
-        earlier = CompactModel.load(Path(asked.start_from), device)
-        if earlier.description.process != asked.process:
-            raise BlobsmithError(
-                f"{asked.start_from} needs --process {earlier.description.process}"
-            )
-        return CompactLearner(description, earlier.network)
-
-    from blobsmith.blobctrl.training.paper import PaperLearner  # peft takes seconds.
-
-    if asked.start_from:
-        start = Checkpoint.find(asked.start_from, asked.base_model, asked.features_model)
-    else:
-        base, features = asked.base_model or BASE, asked.features_model or FEATURES
-        start = Checkpoint.on_base(folder, base, features)
-    names = {"base_model": start.base_name, "features_model": start.features_name}
-    named = description.model_copy(update=names)
-    return PaperLearner(named, start, device, is_fresh=not asked.start_from)
+    return asked.preset != "paper"
 
 
 def _optimisation(asked: Training, parts: int) -> Optimisation:
@@ -137,5 +138,10 @@ def _optimisation(asked: Training, parts: int) -> Optimisation:
         precision=asked.precision,
         seed=asked.seed,
     )
-    from_scratch = {"optimiser": "muon", "warm_up": asked.iterations // 50, "cosine_decay": True}
-    return paper if asked.preset == "paper" else paper.model_copy(update=from_scratch)
+    brief = {"warm_up": asked.iterations // 50, "cosine_decay": True}
+    changes: dict[str, dict[str, Any]] = {
+        "paper": {},
+        "photo": brief,
+        "compact": brief | {"optimiser": "muon"},
+    }
+    return paper.model_copy(update=changes[asked.preset])

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from blobsmith.blobctrl.model.description import MAX_ELEMENTS, Description
+from blobsmith.blobctrl.model.description import MAX_ELEMENTS, Description, Preset
 from blobsmith.validation import ModelName, Request, Seed, added
 
 DROPOUT = 0.1
@@ -16,6 +16,13 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "batch_size": 192,
         "at_once": 4,
         "learning_rate": 1e-5,
+    },
+    "photo": {
+        "size": 32,
+        "iterations": 12_000,
+        "batch_size": 8,
+        "at_once": 8,
+        "learning_rate": 2e-4,
     },
     "compact": {
         "size": 32,
@@ -28,7 +35,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
 
 
 class Training(Request):
-    preset: Literal["paper", "compact"] = "paper"
+    preset: Preset = "paper"
     process: Literal["gaussian", "beta"] = "gaussian"
     elements: int = Field(default=1, ge=1, le=MAX_ELEMENTS)
     size: int
@@ -59,6 +66,12 @@ class Training(Request):
     def _consistent(self) -> Self:
         if self.preset == "compact" and self.given("base_model", "features_model"):
             raise ValueError("the preset compact has no base model and no DINOv2")
+        if (
+            self.preset == "photo"
+            and self.start_from
+            and self.given("base_model", "features_model")
+        ):
+            raise ValueError("a photo model to start from brings its own base and DINOv2")
         return self
 
     def split(self, processes: int) -> tuple[int, int]:

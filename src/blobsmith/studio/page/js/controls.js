@@ -15,9 +15,10 @@ function labelled({ help, acts_on }, className, ...children) {
 }
 
 /** @param {Control} control @param {string} type */
-function numeric({ name, min, max, step }, type) {
+function numeric({ name, min, max, step, default: usual }, type) {
   const limits = { min: String(min ?? ""), max: String(max ?? ""), step: String(step ?? "any") };
-  return make("input", { name, type, ...limits, required: true });
+  const placeholder = usual === null ? "auto" : "";
+  return make("input", { name, type, ...limits, placeholder, required: true });
 }
 
 /** @param {string} name @param {Choice[]} choices */
@@ -80,7 +81,7 @@ export function valuesOf(controls, given, subjects = []) {
     const choice = choices.find((one) => one.value === given[name]);
     const value = (isIdle(choice?.acts_on, subjects) ? usual : given[name]) ?? usual ?? "";
     return kind === "interval"
-      ? [0, 1].map((end) => [`${name}.${end}`, value[end]])
+      ? [0, 1].map((end) => [`${name}.${end}`, value[end] ?? ""])
       : [[name, value]];
   });
   return Object.fromEntries(entries);
@@ -88,11 +89,14 @@ export function valuesOf(controls, given, subjects = []) {
 
 /**
  * What a field's new value changes. An interval that would run backwards stays as it is.
+ * Its other end, if that was left to the model, becomes 0 or 1.
  * @param {string} field @param {unknown} value @param {Record<string, any>} shown From `valuesOf`.
  */
 export function changeOf(field, value, shown) {
   const [name, end] = field.split(".");
   if (!end) return { [name]: value };
-  const [start, stop] = [0, 1].map((at) => (at === Number(end) ? value : shown[`${name}.${at}`]));
+  const [start, stop] = [0, 1].map((at) =>
+    at === Number(end) ? value : shown[`${name}.${at}`] || at,
+  );
   return start < stop ? { [name]: [start, stop] } : undefined;
 }

@@ -1,18 +1,16 @@
-"""Training the compact model from scratch, under either process."""
+"""Training a model on pixels, under either process."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import cast
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from blobsmith.arrays import Planes
-from blobsmith.blobctrl.model.compact.diffusion import PixelDiffusion
-from blobsmith.blobctrl.model.compact.model import CompactModel
-from blobsmith.blobctrl.model.compact.network import CompactNetwork, Controls, Pictures
-from blobsmith.blobctrl.model.description import Description
+from blobsmith.blobctrl.model.pixels.inputs import Controls, Pictures
+from blobsmith.blobctrl.model.pixels.model import PixelModel
 from blobsmith.blobctrl.model.unet import Network
 from blobsmith.blobctrl.training.examples import Example
 from blobsmith.blobctrl.training.objective import Errors, weights
@@ -21,10 +19,10 @@ from blobsmith.diffusion import schedules
 _HEAVY_NOISE = 0.9  # A time.
 
 
-class CompactLearner:
-    def __init__(self, description: Description, network: CompactNetwork) -> None:
-        self.description, self.diffusion = description, PixelDiffusion.of(description)
-        self.module: nn.Module = network.to(memory_format=torch.channels_last)  # Faster on CPUs.
+class PixelLearner:
+    def __init__(self, model: PixelModel) -> None:
+        self.model, self.diffusion = model, model.diffusion
+        self.module: nn.Module = model.network.to(memory_format=torch.channels_last)  # Faster.
 
     def errors(
         self, network: Network, batch: Sequence[Example], rng: torch.Generator, is_read: bool = True
@@ -51,8 +49,8 @@ class CompactLearner:
         _, _, (_, own) = self._estimates(module, batch, alpha, rng)
         return [*own.permute(0, 2, 3, 1).cpu().numpy()]
 
-    def painter(self, module: nn.Module) -> CompactModel:
-        return CompactModel(self.description, cast(CompactNetwork, module))
+    def painter(self, module: Any) -> PixelModel:
+        return PixelModel(self.model.description, module, self.model.dinov2)
 
     def save(self, module: nn.Module, folder: Path) -> None:
         self.painter(module).save(folder)
@@ -61,8 +59,7 @@ class CompactLearner:
         self, network: Network, batch: Sequence[Example], alpha: Tensor, rng: torch.Generator
     ) -> tuple[Pictures, Tensor, Tensor]:
         """What the network is shown, the right answers, and both predictions of them."""
-        conditionings = [one.conditioning for one in batch]
-        pictures = Pictures.of(conditionings, rng.device, self.description.stacked)
+        pictures = self.model.pictures([one.conditioning for one in batch])
         answers = torch.from_numpy(np.array([one.answer for one in batch])).to(rng.device)
         data = answers.permute(0, 3, 1, 2) / 255
         state = self.diffusion.process.corrupt(data, alpha, rng)

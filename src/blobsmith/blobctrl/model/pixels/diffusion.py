@@ -1,4 +1,4 @@
-"""Either process on the compact model's pixels. Only those that were painted out are drawn."""
+"""Either process on a model's pixels. Only those that were painted out are drawn."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from blobsmith.blobctrl.model.compact.network import Controls, Pictures
 from blobsmith.blobctrl.model.description import Description
+from blobsmith.blobctrl.model.pixels.inputs import Controls, Pictures
 from blobsmith.blobctrl.model.unet import Grid, Network
 from blobsmith.diffusion import schedules
 from blobsmith.diffusion.beta import BetaProcess
@@ -22,7 +22,6 @@ PIXEL_MEAN = 0.5
 _SIGNAL = 0.25  # The pixels' usual deviation.
 _SOFT_BOUND = 0.02  # How gently a beta estimate bends to stay in range.
 _TEXTURE = 0.05  # The deviation of a faint one.
-_MOST_NOISE = 8
 _VACATED_WEIGHT = 8  # Errors there are small beside an element's, but just as plain to see.
 
 
@@ -30,28 +29,27 @@ _VACATED_WEIGHT = 8  # Errors there are small beside an element's, but just as p
 class PixelDiffusion:
     process: Process
     least_noise: ClassVar[float] = 0.03
+    most_noise: ClassVar[float] = 8
 
     @staticmethod
     def of(model: Description) -> "PixelDiffusion":
         # A beta state always shows x to within about x itself. For noise that hides the colour of a
         # whole object, and is about normal, the pixels' range must be a very small part of x.
         design, beta = PixelDiffusion, BetaProcess(eta=1e8, shift=0.8, scale=0.01)
-        if not model.stacked:
+        if model.preset == "photo":
+            design = PhotoDiffusion
+        elif not model.stacked:
             design, beta = FirstDiffusion, BetaProcess(eta=1e6, shift=0.8, scale=0.15)
         return design(beta if model.process == "beta" else GaussianProcess())
 
     @property
     def schedule(self) -> schedules.Schedule:
-        return schedules.geometric_noise(self.process, self.least_noise, _MOST_NOISE)
+        return schedules.geometric_noise(self.process, self.least_noise, self.most_noise)
 
     def estimates(
         self, network: Network, state: Grid, alpha: Tensor, pictures: Pictures, controls: Controls
     ) -> Float[Tensor, "predictions batch 3 height width"]:
-        """The fused estimate of the photo; then the foreground's own, if it ran.
-
-        The network predicts pixels. One this narrow would spend itself on carrying the noise
-        through, if it had to predict that.
-        """
+        """The fused estimate of the photo; then the foreground's own, if it ran."""
         process = self.process
         noise = process.noise_variance(state.new_tensor(PIXEL_MEAN), alpha)
 
@@ -64,17 +62,21 @@ class PixelDiffusion:
         return torch.where(pictures.painted, drawn, pictures.background / 2 + 0.5)
 
     def weight(self, alpha: Tensor, next_alpha: Tensor, pictures: Pictures) -> Tensor:
-        """Of the loss, so that an error counts alike at all levels, and under both processes.
-
-        Unweighted, it would all but ignore heavy noise, where the reference matters most.
-        """
-        grey = pictures.background.new_full(alpha.shape, PIXEL_MEAN)
-        slope = self.process.loss_gradient(grey + _TEXTURE, grey, alpha, next_alpha) / _TEXTURE
+        """Unweighted, a loss all but ignores heavy noise, where the reference matters most."""
         is_vacated = pictures.painted & (pictures.background[:, :1] > 0)
-        return torch.where(is_vacated, _VACATED_WEIGHT, 1) * 2 / slope
+        evening = self._evening(alpha, next_alpha, pictures)
+        return torch.where(is_vacated, _VACATED_WEIGHT, 1) * evening
+
+    def _evening(self, alpha: Tensor, next_alpha: Tensor, pictures: Pictures) -> Tensor:
+        """The weight by which an error counts alike at all levels, and under both processes."""
+        grey = pictures.background.new_full(alpha.shape, PIXEL_MEAN)
+        return 2 * _TEXTURE / self.process.loss_gradient(grey + _TEXTURE, grey, alpha, next_alpha)
 
     def _guess(self, predict: _Predict, noisy: Grid, noise: Tensor, pictures: Pictures) -> Tensor:
-        """The network sees contrast with the surroundings, in which faint texture stands out."""
+        """The network sees contrast with the surroundings, in which faint texture stands out.
+
+        It predicts pixels. One this narrow would spend itself on carrying the noise through.
+        """
         photo = pictures.background / 2 + 0.5
         around = photo.masked_fill(pictures.painted, torch.nan).flatten(2).nanmedian(dim=2).values
         around = around.nan_to_num(PIXEL_MEAN)[..., None, None]
@@ -85,6 +87,20 @@ class PixelDiffusion:
         )
         fused, *own = predict(contrast.asinh()) / 4
         return torch.stack([around + fused, *(PIXEL_MEAN + one for one in own)])
+
+
+class PhotoDiffusion(PixelDiffusion):
+    """Its network began by denoising whole pictures, so it sees noise outside the blobs too."""
+
+    least_noise, most_noise = 0.01, 4
+
+    def weight(self, alpha: Tensor, next_alpha: Tensor, pictures: Pictures) -> Tensor:
+        """As Karras et al. 2022 do, since a photo's fine detail is drawn under light noise."""
+        noise = self.process.noise_variance(pictures.background.new_tensor(PIXEL_MEAN), alpha)
+        return (1 + _SIGNAL**2 / noise) * self._evening(alpha, next_alpha, pictures)
+
+    def _guess(self, predict: _Predict, noisy: Grid, noise: Tensor, pictures: Pictures) -> Tensor:
+        return (predict(2 * noisy - 1) + 1) / 2
 
 
 class FirstDiffusion(PixelDiffusion):

@@ -1,18 +1,12 @@
 """The compact model's layers: both branches, and an encoder in DINOv2's place."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Self
-
-import numpy as np
-import torch
-from jaxtyping import Bool, Float
+from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn.functional import pixel_shuffle, pixel_unshuffle
 
 from blobsmith.blobctrl.model.branches import BackgroundBranch, ForegroundBranch, textless_unet
-from blobsmith.blobctrl.model.compact.foreground import laid_out
-from blobsmith.blobctrl.model.conditioning import Conditioning, stacked_shares
-from blobsmith.blobctrl.model.fusion import Branches, Cues, Weight
+from blobsmith.blobctrl.model.fusion import Branches, Cues
+from blobsmith.blobctrl.model.pixels.inputs import Controls, Pictures
 from blobsmith.blobctrl.model.unet import Grid
 
 CELL = 2  # Squares of pixels this wide are folded into channels, which loses nothing.
@@ -30,37 +24,9 @@ _UNET = {
 }
 
 
-class Pictures(NamedTuple):
-    """A batch of conditioning, with pixels in [−1, 1]."""
-
-    background: Grid
-    foreground: Grid
-    elements: Float[Tensor, "batch elements 3 height width"]
-    shares: Float[Tensor, "batch elements rows columns"]
-    painted: Bool[Tensor, "batch 1 height width"]
-
-    @classmethod
-    def of(cls, batch: Sequence[Conditioning], device: torch.device, stacked: bool) -> Self:
-        def signed(pictures: object) -> Tensor:
-            return torch.from_numpy(np.array(pictures)).to(device).movedim(-1, -3) / 127.5 - 1
-
-        shares = stacked_shares(batch, CELL).to(device)
-        return cls(
-            signed([one.background for one in batch]),
-            signed([laid_out(one) if stacked else one.foreground for one in batch]),
-            signed([one.element_pictures(shares.shape[1]) for one in batch]),
-            shares,
-            torch.from_numpy(np.array([one.painted for one in batch]))[:, None].to(device),
-        )
-
-
-class Controls(NamedTuple):
-    strength: Weight
-    latent: Weight  # 1 to keep, 0 to drop.
-    features: Weight
-
-
 class CompactNetwork(nn.Module):
+    cell = CELL
+
     def __init__(self, stacked: bool = False) -> None:
         super().__init__()
         unet = _UNET | {"in_channels": (1 + stacked) * 3 * CELL**2}

@@ -1,4 +1,4 @@
-"""The compact model's foreground picture: each element on white, over its own target.
+"""The foreground picture of a model on pixels: each element on white, over its own target.
 
 The paper centres an element beside the noisy picture, and Stable Diffusion's attention carries it
 across. A small network that starts from nothing never learns that, and draws from the features.
