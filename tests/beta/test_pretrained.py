@@ -1,6 +1,8 @@
 """A Gaussian model's network under the beta sampler, and what researchers can choose."""
 
 import json
+import os
+import shutil
 from collections import Counter
 from itertools import pairwise
 from unittest.mock import Mock
@@ -122,7 +124,7 @@ def fits(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "flags", "rows"), [("samplers", "", 2), ("models", "--iterations 1 --seeds 1", 4)]
+    ("name", "flags", "rows"), [("samplers", "", 2), ("models", "--iterations 1 --seeds 1", 3)]
 )
 def test_a_comparison_is_one_command(experiment, checkpoint, name, flags, rows):
     scores = experiment(name, "--steps", 2, "--pretrained", checkpoint, *flags.split())
@@ -168,6 +170,34 @@ def test_an_experiment_keeps_nothing_from_images_that_have_changed(experiment, f
     first, second = map(scores_after_training_on, (IMAGES, IMAGES // 4))
     assert [*first] == ["KLUB, 2 steps", "ELBO, 2 steps", "Gauss, 2 steps"]
     assert first != second
+
+
+def test_real_images_are_a_row_only_if_they_are_not_those_to_compare_with(experiment, fits):
+    np.savez("train.npz", images=IMAGES // 2)
+    assert "Training images" not in experiment("models")
+    assert experiment("models", "--train", "train.npz")["Training images"]["distance"] > 100
+
+
+def test_other_weights_in_the_same_folder_are_fine_tuned_anew(experiment, fits, checkpoint):
+    shutil.copytree(checkpoint, "base")
+    for time in (1, 1, 2):
+        os.utime("base/diffusion_pytorch_model.safetensors", (time, time))
+        experiment("losses", "--pretrained", "base", "--seeds", 1)
+    assert len(fits) == 2 * 3
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("pictures -o pictures/out", "among the pictures"),
+        ("real.npz --train pictures -o out --store pictures", "among the pictures"),
+        ("missing.npz --train real.npz -o out", "there is no missing.npz"),
+    ],
+)
+def test_an_experiment_is_refused_before_it_trains(experiment, fits, run, workspace, flags, cause):
+    (workspace / "pictures").mkdir()
+    status, [message] = run(f"beta experiment eta {flags}")
+    assert (status, cause in message, fits) == (1, True, [])
 
 
 def test_in_the_papers_range_the_two_losses_pull_apart(checkpoint):

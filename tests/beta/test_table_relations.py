@@ -57,15 +57,22 @@ def test_no_rule_is_found_that_chance_explains(rng):
     assert rules_of(labels.mask(rng.random(labels.shape) < 0.1)) == []
 
 
-def test_shares_that_are_zero_together_have_only_their_true_rules(rng):
+def test_shares_that_are_zero_together_get_no_web_of_rules(rng):
     """Rare things are found only in the rows that were searched deeply."""
     is_deep = rng.random((500, 1)) < 0.3
-    is_found = rng.random((500, 30)) < np.where(is_deep, np.linspace(1, 0.5, 30), 0)
+    is_found = rng.random((500, 30)) < np.where(is_deep, np.linspace(1.1, 0.5, 30), 0)
     shares = pd.DataFrame(is_found * np.exp(rng.normal(-np.arange(30) / 3, 0.5, (500, 30))) / 9)
     shares = shares.add_prefix("share ")
     assert rules_of(shares) == []
     part = shares["share 0"] * rng.random(500)
     assert "part <= share 0" in rules_of(shares.assign(part=part))
+
+
+def test_what_needs_a_visit_never_comes_without_one(rng):
+    visits = rng.geometric(0.05, 2000) * (rng.random(2000) < 0.6)
+    bought, left = (np.minimum(visits, rng.random(2000) < share) for share in (0.4, 0.2))
+    table = pd.DataFrame({"visits": visits, "bought": bought, "left": left})
+    assert {"bought <= visits", "left <= visits"} <= {*rules_of(table)}
 
 
 def test_unique_numbers_stay_unique(rng):

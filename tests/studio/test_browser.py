@@ -214,6 +214,22 @@ def test_any_recipe_opens_and_keeps_its_look(new_tab, moved, move):
     assert moved.export(moved.edits()) == moved.export(edits)
 
 
+def test_the_control_interval_is_the_models_until_it_is_typed(new_tab, table):
+    tab = new_tab()
+    with tab.page.expect_navigation():
+        give_file(tab, "drop", "table.png", table)
+    tab.settle()
+    tab.page.get_by_text("BlobCtrl", exact=True).click()
+    start, end = (tab.page.get_by_label(f"Control {word}") for word in ("from", "to"))
+    for typed, shown in [("0.2", "1"), ("", "")]:
+        start.fill(typed)
+        start.blur()
+        tab.settle()
+        tab.page.reload()
+        expect(start).to_have_value(typed)
+        expect(end).to_have_value(shown)
+
+
 def test_names_and_prompts_stay_text(new_tab, moved, table):
     markup, tab = '"><img src=x id=injected>', new_tab()
     with tab.page.expect_navigation():

@@ -76,6 +76,8 @@ def engine_method(
     models = Models(device=device)
     kind, engine = check_engine(choice), make_engine(choice, models)
     own = choice.model_dump(mode="json", exclude={"device", "offload"})
+    if not own.get("control_interval"):  # The model's own, so no choice that could differ.
+        own.pop("control_interval", None)
     filling = filling if filling and kind.fills else {}
     own |= filling
     settings = {"blobsmith": version("blobsmith"), "code": code_digest(), "seed": seed} | own

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field, TypeAdapter
 from torch import nn
 
-from blobsmith.beta.images.files import read_images
+from blobsmith.beta.images.files import check_apart, read_images
 from blobsmith.beta.images.model import ImageDescription, ImageModel
 from blobsmith.beta.images.pictures import write_pictures
 from blobsmith.beta.images.pixels import as_images, cropped_to
@@ -137,8 +137,8 @@ def _fit_images(
 ) -> ImageModel:
     size = (asked.size, asked.size) if asked.size else None
     if isinstance(source, list):
-        if folder and any(folder.resolve().is_relative_to(path.resolve()) for path in source):
-            raise BlobsmithError(f"{folder} lies among the pictures; choose a folder beside them")
+        if folder:
+            check_apart(folder, source)
         images, classes = read_images(source, size, progress)
     else:
         images, classes = cropped_to(as_images(source), size) if size else as_images(source), None

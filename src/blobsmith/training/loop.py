@@ -11,7 +11,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import torch
-import torch.distributed.nn  # Imported once a group exists, it would hold on to that for ever.
 from accelerate import Accelerator, PartialState
 from torch import Tensor, nn
 from torch.utils.tensorboard import SummaryWriter
@@ -22,6 +21,9 @@ from blobsmith.files import make_folder
 from blobsmith.progress import Progress, no_progress
 from blobsmith.training.settings import Optimisation
 from blobsmith.training.state import OtherRunError, TrainingState
+
+if torch.distributed.is_available():
+    import torch.distributed.nn  # Imported once a group exists, it would keep that for ever.
 
 CHECKPOINT = "checkpoint.safetensors"
 

@@ -12,7 +12,7 @@ import torch
 from blobsmith.arrays import digest
 from blobsmith.beta.api import fit, load, pretrained
 from blobsmith.beta.images.ddim import ddim
-from blobsmith.beta.images.files import read_images
+from blobsmith.beta.images.files import check_apart, read_images
 from blobsmith.beta.images.model import ImageModel
 from blobsmith.beta.images.pictures import write_chains
 from blobsmith.beta.images.pixels import Images, to_images
@@ -21,7 +21,9 @@ from blobsmith.beta.storage import MODEL
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import make_folder
 from blobsmith.models.devices import is_quick_in_bfloat16, pick_device
+from blobsmith.models.hub import fingerprint_of_folders
 from blobsmith.progress import Progress, no_progress
+from blobsmith.training.loop import processes
 
 _METHODS = {"KLUB": "klub", "ELBO": "elbo", "Gauss": "gauss"}
 _PAPERS_ETA = 1e4
@@ -43,11 +45,18 @@ class Setup:
     scale: Scale = field(repr=False)
     store: Path = field(repr=False)  # Of models, samples and features.
 
+    def __post_init__(self) -> None:
+        """Before any training, which may take days."""
+        if missing := [path for path in self.real + self.training if not path.exists()]:
+            raise BlobsmithError(f"there is no {missing[0]}")
+        for folder in (self.folder, self.store):
+            check_apart(folder, self.real + self.training)
+
     @cached_property
     def training_files(self) -> list[tuple[Path, int]]:
         """With their times, so that nothing is kept from images that have since changed."""
         files = (file for place in self.training for file in (place, *sorted(place.rglob("*"))))
-        return [(file, file.stat().st_mtime_ns) for file in files if file.is_file()]
+        return [(file.resolve(), file.stat().st_mtime_ns) for file in files if file.is_file()]
 
     @cached_property
     def training_images(self) -> Images:
@@ -69,12 +78,14 @@ def _trained(name: str, setup: Setup, steps: int, **process: Any) -> Row:
         asked["start_from"] = setup.lender
         if is_quick_in_bfloat16(pick_device(None)):
             asked["precision"] = "bfloat16"
-    run = digest(setup.training_files, sorted(asked.items()))
+    weights = fingerprint_of_folders(asked.get("start_from"))
+    run = digest(setup.training_files, sorted(asked.items()), weights)
     folder = setup.store / f"{asked['method']}-{run[:8]}"
 
     def draw(progress: Progress) -> Images:
         if not (folder / MODEL).exists():
             fit(setup.training_images, folder=folder, progress=progress, **asked)
+            processes().wait_for_everyone()  # Only the first writes the model.
         model = load(folder)
         assert isinstance(model, ImageModel)
         return model.sample(setup.samples, steps=steps, seed=setup.seed, progress=progress)
@@ -105,7 +116,7 @@ def _samplers(setup: Setup) -> Iterator[Row]:
 
 
 def _models(setup: Setup) -> Iterator[Row]:
-    """Table 1. Real images show the least that so many samples can score."""
+    """Table 1. Other real images show the least that so many samples can score."""
 
     def real(_: Progress) -> Images:
         if len(images := setup.training_images) < setup.samples:
@@ -113,11 +124,13 @@ def _models(setup: Setup) -> Iterator[Row]:
         return np.random.default_rng(setup.seed).permutation(images)[: setup.samples]
 
     steps, drawn = setup.steps or setup.scale.steps[-1], (setup.samples, setup.seed)
-    yield Row("Training images", digest(setup.training_files, drawn), real)
+    if not {*map(Path.resolve, setup.training)} & {*map(Path.resolve, setup.real)}:
+        yield Row("Training images", digest(setup.training_files, drawn), real)
     yield _by_method("Beta diffusion", setup, steps, "klub")
     yield _by_method("Gaussian diffusion", setup, steps, "gauss")
     if setup.scale.fine_tunes:
-        yield Row("Pretrained, by DDIM", digest(setup.lender, steps, drawn), _by_ddim(setup, steps))
+        key = digest(setup.lender, fingerprint_of_folders(setup.lender), steps, drawn)
+        yield Row("Pretrained, by DDIM", key, _by_ddim(setup, steps))
 
 
 def _losses(setup: Setup) -> Iterator[Row]:

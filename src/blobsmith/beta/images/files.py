@@ -53,6 +53,12 @@ def read_images(
     return Labelled(images, np.concatenate(labels) if labels else None)
 
 
+def check_apart(folder: Path, sources: Sequence[Path]) -> None:
+    """What is written among the pictures would be read as one of them the next time."""
+    if any(folder.resolve().is_relative_to(source.resolve()) for source in sources):
+        raise BlobsmithError(f"{folder} lies among the pictures; choose a folder beside them")
+
+
 def check_output(path: Path, *, overwrite: bool) -> None:
     """An array file, a picture to hold a sheet, or without a suffix a folder."""
     if path.suffix:

@@ -1,7 +1,7 @@
 """Finding the rules that every row keeps, and that so many rows wouldn't keep by chance."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import combinations, permutations
+from itertools import chain, combinations, permutations
 
 import numpy as np
 import pandas as pd
@@ -232,20 +232,28 @@ def _products(real: Draft, amounts: pd.DataFrame) -> Iterator[Product]:
 def _orders(numbers: pd.DataFrame) -> list[Order]:
     values = {name: numbers[name].to_numpy() for name in numbers.columns}
     rules: dict[tuple[Name, Name], Order] = {}
-    tried = len(values) * (len(values) - 1)
+    tried, by_zeros = len(values) * (len(values) - 1), list[tuple[Name, Name]]()
     for pair in permutations(values, 2):
         lesser, greater = (values[name] for name in pair)
         if (lesser[:_FIRST_ROWS] > greater[:_FIRST_ROWS]).any() or (lesser > greater).any():
             continue
-        # Sparse measurements are often zero together, which shows no order between them.
-        tells = ~np.isnan(lesser + greater) & (lesser != 0)
-        both = np.array([lesser[tells], greater[tells]])
-        if_independent = np.searchsorted(np.sort(both[1]), both[0]).sum() / max(tells.sum(), 1)
-        is_clear = if_independent > surprise(tried) and (lesser < greater).any()
-        if is_clear and _crossings(both) > np.log(tried):
+        both = np.array([lesser, greater])[:, ~np.isnan(lesser + greater)]
+        if (lesser < greater).any() and _is_ordered(both, tried):
             rules[pair] = Order(columns=pair, strict=not (lesser == greater).any())
+            by_zeros += [pair] * (not _is_ordered(both[:, both[0] != 0], tried))
+    # Without visits there are no sales: such rules branch like a tree. A web of them shows only
+    # that sparse measurements are zero together, and keeping it would skew the rows drawn.
+    direct = _unimplied(by_zeros, numbers)
+    if len(direct) >= len({*chain(*direct)}):
+        rules = {pair: rule for pair, rule in rules.items() if pair not in by_zeros}
     pairs = sorted(_unimplied([*rules], numbers), key=lambda pair: numbers[pair[0]].mean())
     return [rules[pair] for pair in pairs]
+
+
+def _is_ordered(both: np.ndarray, tried: int) -> bool:
+    """Beyond chance, given that the first of the two never exceeds the second."""
+    if_independent = np.searchsorted(np.sort(both[1]), both[0]).sum() / max(both.shape[1], 1)
+    return bool(if_independent > surprise(tried) and _crossings(both) > np.log(tried))
 
 
 def _crossings(both: np.ndarray) -> float:

@@ -52,6 +52,7 @@ def check_base(name: str, base: PixelUnet, side: int) -> None:
     """For what the branches' shared forward pass takes for granted."""
     unet, multiple = base.unet, base.side_multiple
     is_plain = {*unet["down_block_types"], *unet["up_block_types"]} <= _BLOCKS
+    is_plain &= unet.get("mid_block_type", "UNetMidBlock2D") == "UNetMidBlock2D"
     is_plain &= unet["downsample_type"] == unet["upsample_type"] == "conv"
     if not is_plain or unet["center_input_sample"] or unet["in_channels"] != 3:
         raise BlobsmithError(f"{name} is not a model of RGB pixels with DDPM's layers")

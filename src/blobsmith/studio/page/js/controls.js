@@ -17,8 +17,8 @@ function labelled({ help, acts_on }, className, ...children) {
 /** @param {Control} control @param {string} type */
 function numeric({ name, min, max, step, default: usual }, type) {
   const limits = { min: String(min ?? ""), max: String(max ?? ""), step: String(step ?? "any") };
-  const placeholder = usual === null ? "auto" : "";
-  return make("input", { name, type, ...limits, placeholder, required: true });
+  const placeholder = usual === undefined ? "auto" : "";
+  return make("input", { name, type, ...limits, placeholder, required: !placeholder });
 }
 
 /** @param {string} name @param {Choice[]} choices */
@@ -89,12 +89,13 @@ export function valuesOf(controls, given, subjects = []) {
 
 /**
  * What a field's new value changes. An interval that would run backwards stays as it is.
- * Its other end, if that was left to the model, becomes 0 or 1.
+ * Emptying an end leaves both to the model, and filling one makes the other 0 or 1.
  * @param {string} field @param {unknown} value @param {Record<string, any>} shown From `valuesOf`.
  */
 export function changeOf(field, value, shown) {
   const [name, end] = field.split(".");
   if (!end) return { [name]: value };
+  if (value === "") return { [name]: undefined };
   const [start, stop] = [0, 1].map((at) =>
     at === Number(end) ? value : shown[`${name}.${at}`] || at,
   );
