@@ -13,6 +13,7 @@ from transformers import CLIPTextConfig, CLIPTextModel, Dinov2Config, Dinov2Mode
 from blobsmith.blobctrl.model.branches import ForegroundBranch
 
 TEST_DATA = Path(__file__).parents[1] / "tests/data"
+_TINY = TEST_DATA / "blobctrl-tiny/stable-diffusion-v1-5"
 BRANCH_CONFIG = json.loads((TEST_DATA / "released-keys.json").read_text())["config"]
 
 
@@ -21,23 +22,30 @@ def base_unet() -> Any:
     return UNet2DConditionModel(sample_size=64, cross_attention_dim=768)
 
 
-def write_checkpoint(folder: Path) -> None:
-    """About 4.5 GB. The tokenizer, and so the size of the vocabulary, is the tiny model's."""
-    base, tiny = folder / "stable-diffusion-v1-5", TEST_DATA / "blobctrl-tiny/stable-diffusion-v1-5"
-    for part in ("scheduler", "tokenizer"):
-        shutil.copytree(tiny / part, base / part)
-    base_unet().half().save_pretrained(base / "unet")
-    AutoencoderKL(
+def encoders(**text_changes: int) -> tuple[Any, Any, Any]:
+    """Of pictures, of text and of features."""
+    vae = AutoencoderKL(
         block_out_channels=(128, 256, 512, 512),
         down_block_types=("DownEncoderBlock2D",) * 4,
         up_block_types=("UpDecoderBlock2D",) * 4,
         layers_per_block=2,
-    ).save_pretrained(base / "vae")
-    sizes = {"hidden_size": 768, "intermediate_size": 3072, "num_hidden_layers": 12}
-    text = CLIPTextConfig.from_pretrained(tiny / "text_encoder", **sizes, num_attention_heads=12)
-    CLIPTextModel(text).half().save_pretrained(base / "text_encoder")
+    )
+    sizes = {"hidden_size": 768, "intermediate_size": 3072, "num_hidden_layers": 12} | text_changes
+    text = CLIPTextConfig.from_pretrained(_TINY / "text_encoder", **sizes, num_attention_heads=12)
     large = Dinov2Config(hidden_size=1024, num_hidden_layers=24, num_attention_heads=16)
-    Dinov2Model(large).half().save_pretrained(folder / "dinov2-large")
+    return vae, CLIPTextModel(text), Dinov2Model(large)
+
+
+def write_checkpoint(folder: Path) -> None:
+    """About 4.5 GB. The tokenizer, and so the size of the vocabulary, is the tiny model's."""
+    base = folder / "stable-diffusion-v1-5"
+    for part in ("scheduler", "tokenizer"):
+        shutil.copytree(_TINY / part, base / part)
+    base_unet().half().save_pretrained(base / "unet")
+    vae, text_encoder, dinov2 = encoders()
+    vae.save_pretrained(base / "vae")
+    text_encoder.half().save_pretrained(base / "text_encoder")
+    dinov2.half().save_pretrained(folder / "dinov2-large")
 
     for part in ("blobnet", "unet_lora"):
         (folder / part).mkdir()

@@ -37,6 +37,7 @@ LINES = {
     "curate": "curate scenes --shorter-side 0 --workers 1 -o out/data",
     "train": "train dataset --preset compact --iterations 2 --batch-size 2 -o out/model",
     "bench build": "bench build pairs -o out/bench",
+    "bench shrink": "bench shrink bench --side 32 -o out/bench",
     "bench run": "bench run bench --skip dino --skip clip --skip grounding --skip lpips"
     " --skip fid -o out/report",
     "beta sample": "beta sample table-model -n 9 --steps 3 -o out/a.csv",
@@ -219,11 +220,13 @@ OWN = {
             for flag, value in {
                 "--holes": "",
                 "--cases": "5",
+                "--op": "move",
                 "--seed": "5",
                 "--images": ".",
             }.items()
         },
     },
+    "bench shrink": _FOLDERS | {"--side": other("--side", "32", "40")},
     "bench run": {
         "--engine": Trial("banana", refusal="banana"),
         "--skip": Trial("banana", refusal="banana"),
@@ -269,6 +272,12 @@ UNSEEN = {
     ("train", "--at-once --workers"): "They say how the work is shared out.",
     ("curate, train, bench run, beta fit", "--overwrite"): "It needs a finished run to replace.",
     ("bench run", "--output --control-cases --workers --seed"): _SLOW,
+    (
+        "bench ablate",
+        "--output --dino-model --selector-model --skip --workers --seed --device --overwrite"
+        " --model --base-model --precision --offload --prompt --negative-prompt --steps --guidance"
+        " --head-start --reach --without-identity --only",
+    ): "It shares most with `bench run`; test_ablations.py has the rest.",
     (
         "bench study",
         "--cases --results --answers --ratings --overwrite",

@@ -4,7 +4,8 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from helpers import BLUE, GREEN, RED, looks, painted, rectangle
+from helpers import BLUE, GREEN, RED, disc, looks, painted, rectangle
+from PIL import Image
 
 from blobsmith import Scene
 from blobsmith.bench.cases import read_bench
@@ -66,7 +67,11 @@ def test_things_stand_only_on_their_own_kind_of_surface(run, write_coco, tmp_pat
             assert (box.y1, box.x0 + box.x1) == pytest.approx((old.y1, old.x0 + old.x1), abs=1)
 
 
-def test_each_recipe_leads_to_its_target(bench):
+@pytest.mark.parametrize("side", [None, 48])
+def test_each_recipe_leads_to_its_target(run, bench, tmp_path, side):
+    if side:
+        assert run("bench shrink", bench, "--side", side, "-o", tmp_path)[0] == 0
+        bench = tmp_path
     for case in (case for case in read_bench(bench) if case.brief.target):
         scene, task = Scene.open(case.folder / "photo.png"), case.open()
         scene.apply(case.recipe.with_options(shadow="none", harmonize=0, fill="patch"))
@@ -75,6 +80,37 @@ def test_each_recipe_leads_to_its_target(bench):
             coloured &= task.photo.std(axis=2) <= 40
         expected = task.expected.mask
         assert (coloured & expected).sum() > 0.8 * (coloured | expected).sum(), case.name
+
+
+def test_a_set_may_hold_only_some_operations(run, coco, tmp_path):
+    assert run("bench build --op move --op remove --cases 6", coco, "-o", tmp_path)[0] == 0
+    assert Counter(case.brief.op for case in read_bench(tmp_path)) == {"move": 3, "remove": 3}
+    assert "no operation 'fly'" in run("bench build --op fly", coco, "-o", tmp_path / "b")[1][-1]
+
+
+def test_a_shrunk_hole_spans_half_the_side_and_hides_all_its_paint(run, tmp_path):
+    hole, pair = disc((300, 400), 200, 150, 48), tmp_path / "pairs/a"
+    pair.mkdir(parents=True)
+    plate = np.zeros((300, 400, 3), np.uint8)
+    for name, pixels in {
+        "photo": painted(plate, (hole, RED)),
+        "mask": hole,
+        "clean": plate,
+    }.items():
+        Image.fromarray(pixels).save(pair / f"{name}.png")
+    assert run("bench build", pair.parent, "-o", tmp_path / "large")[0] == 0
+    assert run("bench shrink --side 32", tmp_path / "large", "-o", tmp_path / "small")[0] == 0
+    task = read_bench(tmp_path / "small")[0].open()
+    assert Box.around(task.mask).width == pytest.approx(16, abs=1)
+    assert np.array_equal(task.photo[~task.mask], task.truth[~task.mask])
+
+
+def test_a_recipe_that_shrinking_would_falsify_is_refused(run, bench, tmp_path):
+    recipe = shutil.copytree(bench, tmp_path / "large") / "remove-001/recipe.json"
+    recipe.write_text(json.dumps({"edits": [{"op": "remove", "select": {"at": [[35, 60]]}}]}))
+    _, [*_, line] = run("bench shrink --side 32", tmp_path / "large", "-o", tmp_path / "small")
+    assert "remove-001: its recipe's select" in line
+    assert not (tmp_path / "small").exists()
 
 
 def test_a_refused_build_leaves_nothing(run, coco, tmp_path):

@@ -30,7 +30,7 @@ Text: TypeAlias = Annotated[str, Field(max_length=2000)]
 FORMAT = 2
 OPERATIONS: tuple[Operation, ...] = get_args(Operation)
 VACATING: tuple[Operation, ...] = ("move", "remove", "replace")  # Nothing of the old may stay.
-SIDES = range(64, 2048 + 1)
+SIDES = range(32, 2048 + 1)
 BRIEF, RECIPE = "case.json", "recipe.json"
 PHOTO, MASK, ELEMENT = "photo.png", "mask.png", "element.png"
 TRUTH, SHADOW, IGNORE = "truth.png", "shadow.png", "ignore.png"

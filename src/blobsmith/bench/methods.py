@@ -20,6 +20,7 @@ from blobsmith.edits.engine_kinds import ENGINES, check_engine, check_filling, c
 from blobsmith.edits.engines import EngineSettings
 from blobsmith.edits.recipe import check_honoured
 from blobsmith.engines import make_engine
+from blobsmith.engines.contract import Engine
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import read_json
 from blobsmith.filling import DEFAULT_FILL
@@ -70,11 +71,15 @@ def choose_engines(
 
 
 def engine_method(
-    choice: EngineSettings, seed: int, device: str | None, filling: dict[str, str] | None = None
+    choice: EngineSettings,
+    seed: int,
+    device: str | None,
+    filling: dict[str, str] | None = None,
+    engine: Engine | None = None,
 ) -> Method:
     """`filling` holds the keys that every edit takes, if the engine heeds them."""
     models = Models(device=device)
-    kind, engine = check_engine(choice), make_engine(choice, models)
+    kind, engine = check_engine(choice), engine or make_engine(choice, models)
     own = choice.model_dump(mode="json", exclude={"device", "offload"})
     if not own.get("control_interval"):  # The model's own, so no choice that could differ.
         own.pop("control_interval", None)

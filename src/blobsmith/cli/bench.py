@@ -1,32 +1,35 @@
 """The `bench` commands."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Context, Option, Typer
 
 from blobsmith.bench import require_libraries
+from blobsmith.cli.bench_scoring import Scoring
 from blobsmith.cli.console import report_progress, say
 from blobsmith.cli.groups import Flags, Given, with_groups
 from blobsmith.cli.guards import claiming
-from blobsmith.cli.options import EngineFlags, Overwrite, flag, given
+from blobsmith.cli.options import EngineFlags, Overwrite
 from blobsmith.edits.declaration import options_of
-from blobsmith.edits.options import FillMethod
+from blobsmith.edits.options import FillMethod, Sampling, Weights
 from blobsmith.errors import BlobsmithError
+
+if TYPE_CHECKING:
+    from blobsmith.bench.methods import Method
 
 app = Typer(help="Score an engine, or any other tool, on a fixed set of edits.")
 
-_METRICS = "Metrics"
+Bench = Annotated[Path, Argument(metavar="BENCH", help="A folder of cases.")]
 
-
-@dataclass(frozen=True)
-class Judges:
-    dino_model: Annotated[str | None, flag(_METRICS, "DIR_OR_ID", "A DINOv2 model.")] = None
-    selector_model: Annotated[str | None, flag(_METRICS, "DIR_OR_ID", "A SAM 2 model.")] = None
-    skip: Annotated[
-        list[str] | None, flag(_METRICS, "NAME", "Leave out a metric, such as fid. Repeatable.")
-    ] = None
+_UNVARIED = {
+    name: option
+    for group in (Weights, Sampling)
+    for name, option in options_of(group).items()
+    if not name.startswith("control_")
+}
 
 
 @app.command()
@@ -43,7 +46,11 @@ def build(
     holes: Annotated[
         bool, Option("--holes", help="Paint holes to fill in COCO's photos, instead of edits.")
     ] = False,
-    cases: Annotated[int, Option(metavar="N", help="A fifth for each operation.")] = 100,
+    cases: Annotated[int, Option(metavar="N", help="Equally many of each operation.")] = 100,
+    op: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Only move, resize, remove, replace or add. Repeatable."),
+    ] = None,
     seed: Annotated[int, Option(metavar="N", help="Another seed gives other cases.")] = 0,
     images: Annotated[Path | None, Option(metavar="DIR", help="A COCO file's photos.")] = None,
 ) -> None:
@@ -52,13 +59,16 @@ def build(
     from blobsmith.bench.builders.build import build_bench
     from blobsmith.bench.builders.holes import build_holes
     from blobsmith.bench.builders.pairs import build_pairs, holds_pairs
+    from blobsmith.bench.cases import OPERATIONS
     from blobsmith.bench.scenes import in_split
     from blobsmith.blobctrl.data.sources.coco import find_index, read_coco
 
+    if op and holes:
+        raise BlobsmithError("--op can't act, because every hole is a removal")
     with report_progress() as progress:
         if find_index(source):
             entries = (entry for entry in read_coco(source, images) if in_split(entry.name, split))
-            builder = build_holes if holes else build_bench
+            builder = build_holes if holes else partial(build_bench, operations=op or OPERATIONS)
             cases = builder(entries, output, count=cases, seed=seed, progress=progress)
         elif holds_pairs(source):
             _refuse_coco_flags(context)
@@ -72,17 +82,30 @@ def build(
 
 
 def _refuse_coco_flags(context: Context) -> None:
-    for name in ("holes", "cases", "seed", "images"):
+    for name in ("holes", "cases", "op", "seed", "images"):
         if (source := context.get_parameter_source(name)) and source.name == "COMMANDLINE":
             raise BlobsmithError(f"--{name} is for COCO data; each pair makes one case as it is")
 
 
 @app.command()
+def shrink(
+    bench: Bench,
+    output: Annotated[Path, Option("--output", "-o", help="A new folder.")],
+    side: Annotated[int, Option(metavar="N", help="The size that the model was trained at.")],
+) -> None:
+    """Shrink each case until a small model sees its element pixel for pixel."""
+    require_libraries()
+    from blobsmith.bench.builders.shrinking import shrink_bench
+
+    with report_progress() as progress:
+        say(f"Wrote {shrink_bench(bench, output, side, progress)} cases to {output}")
+
+
+@app.command()
 @with_groups
 def run(
-    bench: Annotated[Path, Argument(metavar="BENCH", help="A folder of cases.")],
-    output: Annotated[Path, Option("--output", "-o", help="A folder. A run in it is resumed.")],
-    judges: Judges,
+    bench: Bench,
+    scoring: Scoring,
     engine_flags: EngineFlags,
     filling: Annotated[Given, Flags(options_of(FillMethod))],
     engine: Annotated[
@@ -95,10 +118,6 @@ def run(
     control_cases: Annotated[
         int | None, Option(min=1, metavar="N", help="Run the controls on N of each operation.")
     ] = None,
-    workers: Annotated[int, Option(min=1, max=64, metavar="N", help="Cases scored at once.")] = 1,
-    seed: Annotated[int, Option(min=0, max=2**63 - 1, metavar="N", help="For the engines.")] = 0,
-    device: Annotated[str | None, Option(metavar="NAME", help="cpu, cuda or mps.")] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Redo all but the controls.")] = False,
 ) -> None:
     """Score engines and other tools' results, and write a report."""
     require_libraries()
@@ -110,40 +129,62 @@ def run(
     )
     from blobsmith.bench.store import Store
     from blobsmith.edits.engine_kinds import DEFAULT_ENGINE
-    from blobsmith.validation import check_models
 
-    check_models(dino_model=judges.dino_model, selector_model=judges.selector_model)
-    folders, store = results or [], Store(output)
+    scoring.check()
+    folders = results or []
     names = engine or ([] if folders else [DEFAULT_ENGINE])
     engines = choose_engines(names, engine_flags, filling)
-    store.check_apart(folders)
+    Store(scoring.output).check_apart(folders)
     from blobsmith.bench.cases import read_bench
 
     cases = read_bench(bench)
     from blobsmith.bench.controls import controls
-    from blobsmith.bench.metrics.panel import Panel
-    from blobsmith.bench.report.page import DATA, PAGE, write_report
-    from blobsmith.bench.report.summary import summarise
-    from blobsmith.bench.run import run_bench
 
-    with report_progress(always=True) as progress:
-        methods = [
-            *(folder_method(folder, cases) for folder in folders),
-            *(
-                engine_method(one, seed, device, filling) if one else baseline_method()
-                for one in engines
-            ),
-            *controls(cases, control_cases),
-        ]
-        panel = Panel.load(cases, **given(judges, Judges), device=device)
-        store.admit(methods, overwrite=overwrite)
-        rows = run_bench(cases, methods, panel, store, workers=workers, progress=progress)
-        progress("Writing the report", 1)
-        summary = summarise(cases, rows, panel)
-        write_report(summary, cases, rows, store)
-    say(f"Wrote {output / PAGE} and {DATA}")
-    if failed := sum(method["overall"]["failed"] for method in summary["methods"].values()):
-        raise BlobsmithError(f"{failed} of the edits failed; the report counts them as failed")
+    def methods() -> Iterator["Method"]:
+        yield from (folder_method(folder, cases) for folder in folders)
+        for one in engines:
+            yield (
+                engine_method(one, scoring.seed, scoring.device, filling)
+                if one
+                else baseline_method()
+            )
+        yield from controls(cases, control_cases)
+
+    scoring.report(cases, methods)
+
+
+@app.command()
+@with_groups
+def ablate(
+    bench: Bench,
+    scoring: Scoring,
+    engine_flags: Annotated[Given, Flags(_UNVARIED)],
+    without_identity: Annotated[
+        str | None, Option(metavar="DIR", help="A model trained alike, with --identity-weight 0.")
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="strength, interval, features or identity. Repeatable."),
+    ] = None,
+) -> None:
+    """Run the BlobCtrl paper's ablations of a model, and write a report."""
+    require_libraries()
+    from blobsmith.edits.blobctrl import BlobCtrl
+    from blobsmith.edits.engine_kinds import check_engine
+    from blobsmith.validation import check_models
+
+    scoring.check()
+    check_models(without_identity=without_identity)
+    check_engine(whole := BlobCtrl(**engine_flags, device=scoring.device))
+    from blobsmith.bench.ablations import ablations, check_studies
+    from blobsmith.bench.cases import read_bench
+    from blobsmith.bench.report.estimates import placing_table
+
+    check_studies(only or (), without_identity)
+    if not (cases := [case for case in read_bench(bench) if case.brief.target]):
+        raise BlobsmithError(f"{bench} holds only removals, in which the control is off")
+    methods = partial(ablations, whole, only or (), without_identity, scoring.seed)
+    print(placing_table(scoring.report(cases, methods)["methods"]))
 
 
 @app.command()

@@ -7,6 +7,7 @@ import torch
 from blobsmith.blobctrl.data.dataset import Dataset
 from blobsmith.blobctrl.model.description import Description
 from blobsmith.blobctrl.model.pixels.compact import CompactNetwork
+from blobsmith.blobctrl.model.pixels.diffusion import PixelDiffusion
 from blobsmith.blobctrl.model.pixels.model import PixelModel
 from blobsmith.blobctrl.training import augmentation
 from blobsmith.blobctrl.training.batches import Batches, Examples
@@ -84,3 +85,12 @@ def test_a_step_that_is_not_logged_has_the_same_gradient(many, process):
         gradients += torch.autograd.grad(Losses.of(errors, many[:2]).fused, head)
     assert gradients[0].abs().max() > 1e-4
     torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-6)
+
+
+@pytest.mark.parametrize("time", [0.1, 0.5, 0.9])
+def test_the_beta_loss_is_no_squared_error(time):
+    model = Description(preset="compact", process="beta", stacked=True, papers_beta=True)
+    diffusion, time = PixelDiffusion.of(model), torch.tensor(time, dtype=torch.float64)
+    data, levels = torch.linspace(0, 0.9, 10), map(diffusion.schedule, (time, 0.95 * time))
+    of_one_error = diffusion.process.loss(data + 0.1, data, *levels)
+    assert of_one_error.max() > 1.4 * of_one_error.min()

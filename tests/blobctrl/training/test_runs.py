@@ -57,12 +57,23 @@ def check_edits(run, model):
 def test_the_engine_takes_a_compact_model_as_it_was_trained(workspace, run, dataset, process):
     flags = f"--preset compact --process {process} --elements 2 --iterations 2 --batch-size 2"
     assert run(f"train {dataset} -o model {flags}")[0] == 0
-    expected = Description(preset="compact", process=process, elements=2, side=32, stacked=True)
+    design = {"stacked": True, "papers_beta": process == "beta"}
+    expected = Description(preset="compact", process=process, elements=2, side=32, **design)
     assert Description.read(Path("model")) == expected
     assert Path("model/validation/0000002.png").is_file()
     check_edits(run, "model")
     assert run(f"train {dataset} -o next --start-from model --iterations 1 --batch-size 1")[0] == 0
     assert Description.read(Path("next")) == expected
+
+
+def test_a_beta_run_of_format_2_goes_on_in_its_narrow_range(workspace, run, dataset, monkeypatch):
+    command = f"train {dataset} --preset compact --process beta --iterations 1 --batch-size 1"
+    with monkeypatch.context() as patch:
+        patch.setattr(running, "_design", lambda *_: {"stacked": True})
+        assert run(f"{command} -o old")[0] == 0
+    assert run(f"{command} -o old")[0] == run(f"{command} -o next --start-from old")[0] == 0
+    for name in ("old", "next"):
+        assert load_model(BlobCtrl(model=name)).diffusion.process.scale == 0.01
 
 
 @pytest.mark.parametrize("process", ["gaussian", "beta"])

@@ -1,7 +1,7 @@
 """From COCO entries to cases of every operation."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -32,10 +32,13 @@ def build_bench(
     *,
     count: int = 100,
     seed: int = 0,
+    operations: Collection[str] = OPERATIONS,
     progress: Progress = no_progress,
 ) -> int:
     """Equally many of each operation, as far as the photos allow. Returns how many in all."""
-    step = len(OPERATIONS)
+    if unknown := set(operations) - set(OPERATIONS):
+        raise BlobsmithError(f"there is no operation {min(unknown)!r}; use {', '.join(OPERATIONS)}")
+    step = len(wanted := [op for op in _HARDEST_FIRST if op in operations])
     if count % step or not 0 < count <= MAX_CASES:
         raise BlobsmithError(f"--cases takes a multiple of {step} up to {MAX_CASES}, got {count}")
     random = np.random.default_rng(check_seed(seed))
@@ -47,7 +50,7 @@ def build_bench(
         standing = (one for stage in stages() for one in stage.standing)
         donors = list(islice(standing, min(_DONORS_A_CASE * count, _MOST_DONORS)))
         for stage in stages():
-            for op in (op for op in _HARDEST_FIRST if made[op] < share):
+            for op in (op for op in wanted if made[op] < share):
                 if proposal := propose(op, stage, donors, random):
                     made[op] += 1
                     _write(draft / f"{op}-{made[op]:03}", op, stage, proposal)
@@ -57,7 +60,7 @@ def build_bench(
                 break
         if not made:
             raise BlobsmithError(f"none of the {len(photos)} photos has a thing fit for a case")
-    if scarce := [f"{made[op]} for {op}" for op in OPERATIONS if made[op] < quota]:
+    if scarce := [f"{made[op]} for {op}" for op in wanted if made[op] < quota]:
         note(f"of {quota} cases for each operation, the photos gave only {', '.join(scarce)}")
     return made.total()
 

@@ -58,6 +58,7 @@ COLUMNS = (
     Column("seconds", "Seconds ↓", "time", 2, median),
     Column("cpu_seconds", "CPU seconds ↓", "time", 2, median),
 )
+PLACING_COLUMNS = tuple(one for one in COLUMNS if one.key in ("iou", "mse", "dino", "clip"))
 KNOWN_COLUMNS = (  # For the cases whose answer is known.
     Column("distance", "Distance ↓", "distance", 3),
     Column("true_psnr", "PSNR ↑", "psnr-texture"),

@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 
 from blobsmith.bench.cases import OPERATIONS, Case
-from blobsmith.bench.report.columns import COLUMNS, KNOWN_COLUMNS
+from blobsmith.bench.report.columns import COLUMNS, KNOWN_COLUMNS, PLACING_COLUMNS
 from blobsmith.bench.report.strips import strip
 from blobsmith.bench.run import Row
 from blobsmith.bench.store import Store
@@ -25,6 +25,7 @@ def write_report(summary: dict[str, Any], cases: list[Case], rows: list[Row], st
         report=summary,
         columns=COLUMNS,
         known_columns=[column for column in KNOWN_COLUMNS if column.metric in measured],
+        placing_columns=PLACING_COLUMNS,
         operations=OPERATIONS,
         edits=[case.name for case in cases if not case.answers],
         strips={case.name: strip(case, rows, store) for case in cases},

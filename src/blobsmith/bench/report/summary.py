@@ -10,8 +10,14 @@ from blobsmith.arrays import digest
 from blobsmith.bench.cases import OPERATIONS, Case, Operation
 from blobsmith.bench.metrics.card import Card, Scores
 from blobsmith.bench.metrics.panel import Panel
-from blobsmith.bench.report.columns import COLUMNS, NOT_COMPUTED, VERDICTS
-from blobsmith.bench.report.known import known_figures, worst_first
+from blobsmith.bench.report.columns import (
+    COLUMNS,
+    KNOWN_COLUMNS,
+    NOT_COMPUTED,
+    PLACING_COLUMNS,
+    VERDICTS,
+)
+from blobsmith.bench.report.estimates import estimates, worst_first
 from blobsmith.bench.run import Row
 from blobsmith.bench.store import Record
 
@@ -32,20 +38,23 @@ def summarise(cases: list[Case], rows: list[Row], panel: Panel) -> dict[str, Any
         "methods": methods,
         "cases": {case.name: case.brief.model_dump(exclude={"format"}) for case in cases},
     }
-    if scene_of := {case.name: case.scene for case in cases if case.answers}:
-        first = rows[0].method.name
+    first = rows[0].method.name
+    answered = {case.name: case.scene for case in cases if case.answers}
+    placing = {case.name: case.scene for case in cases if case.brief.target}
+    for key, columns, scene_of in [
+        ("known", KNOWN_COLUMNS, answered),
+        ("placing", PLACING_COLUMNS, placing),
+    ]:
         for name, own in outcomes.items():
             if own.keys() & scene_of.keys():
                 reference = None if name == first else outcomes[first]
-                methods[name]["known"] = known_figures(own, reference, scene_of, absent)
+                methods[name][key] = estimates(columns, own, reference, scene_of, absent)
+                summary[key] = {"scenes": len(set(scene_of.values())), "reference": first}
+    if answered:
         # Its faults are the ones that can be mended here.
         ranked_by = next((row.method.name for row in rows if row.method.is_engine), first)
-        summary["known"] = {
-            "scenes": len(set(scene_of.values())),
-            "reference": first,
-            "ranked_by": ranked_by,
-            "worst_first": worst_first({name: outcomes[ranked_by][name] for name in scene_of}),
-        }
+        order = worst_first({name: outcomes[ranked_by][name] for name in answered})
+        summary["known"] |= {"ranked_by": ranked_by, "worst_first": order}
     return summary
 
 

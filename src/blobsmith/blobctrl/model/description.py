@@ -26,6 +26,7 @@ class Description(Request):
     base_model: str | None = None
     features_model: str | None = None
     stacked: bool = added(False)  # The compact model's design since format 2.
+    papers_beta: bool = added(False)  # Beta diffusion's own η and range, since format 3.
     base: PixelUnet | None = None  # What a photo model's branches are built like.
 
     @model_validator(mode="after")

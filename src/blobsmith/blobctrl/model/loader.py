@@ -13,7 +13,13 @@ from blobsmith.blobctrl.model.latent import Model
 from blobsmith.blobctrl.model.pixels.model import PixelModel
 from blobsmith.edits.blobctrl import BlobCtrl
 from blobsmith.errors import BlobsmithError
-from blobsmith.models.devices import Residence, pick_device, pick_dtype, pick_float64_device
+from blobsmith.models.devices import (
+    Residence,
+    is_quick_in_bfloat16,
+    pick_device,
+    pick_dtype,
+    pick_float64_device,
+)
 from blobsmith.notes import note
 
 Painter: TypeAlias = Model | PixelModel
@@ -25,13 +31,22 @@ def load_model(settings: BlobCtrl) -> Painter:
     if folder and (preset := Description.read(folder).preset) != "paper":
         if settings.base_model:
             raise BlobsmithError(f"{folder} is a {preset} model, which has no base to change")
-        return PixelModel.load(folder, pick_float64_device(settings.device), settings.ignore_keys)
+        return _on_pixels(folder, settings)
     if settings.device is None and not (torch.backends.cuda.is_built() or device.type != "cpu"):
         note("this PyTorch is built for the CPU alone, where the model is very slow", "model")
     checkpoint = Checkpoint.find(settings.model, settings.base_model)
     checkpoint = replace(checkpoint, ignore_keys=settings.ignore_keys)
     residence = Residence(device, offload=settings.offload)
     return _load(checkpoint, residence, pick_dtype(settings.precision, device), settings.compile)
+
+
+def _on_pixels(folder: Path, settings: BlobCtrl) -> PixelModel:
+    model = PixelModel.load(folder, pick_float64_device(settings.device), settings.ignore_keys)
+    if settings.precision != "auto":
+        model.network.branches.to(pick_dtype(settings.precision, model.device))
+    elif model.description.preset == "photo" and is_quick_in_bfloat16(model.device):
+        model.network.branches.to(torch.bfloat16, memory_format=torch.channels_last)
+    return model
 
 
 @lru_cache(maxsize=1)  # So that new photos and new controls don't load it again.

@@ -54,10 +54,7 @@ class PaperLearner:
             self.config = read_json(start.blobctrl / BRANCH_CONFIG)
             foreground = _copy_of(unet, self.config)  # For the head, which was discarded.
             foreground.load_state_dict(start.load_foreground().state_dict(), strict=False)
-        background = BackgroundBranch(unet).requires_grad_(False)
-        _add_lora(unet, {} if is_fresh else lora_pairs(unet, start.read_lora()))
-        branches = Branches(foreground, background)
-        enable_gradient_checkpointing(branches)
+        branches = trainable(foreground, unet, None if is_fresh else start.read_lora())
         self.model = Model(start, branches, Residence(device))
         self.module: nn.Module = branches
 
@@ -103,6 +100,15 @@ class PaperLearner:
         noisy = self.scheduler.add_noise(clean, noise, timesteps)
         kept = cues.keeping(latent=latent, features=features)
         return noisy, noise, network(noisy, timesteps, kept, strength)
+
+
+def trainable(
+    foreground: ForegroundBranch, unet: nn.Module, lora: dict[str, Tensor] | None
+) -> Branches:
+    background = BackgroundBranch(unet).requires_grad_(False)
+    _add_lora(unet, {} if lora is None else lora_pairs(unet, lora))
+    enable_gradient_checkpointing(branches := Branches(foreground, background))
+    return branches
 
 
 def _branch_config(start: Checkpoint) -> dict[str, Any]:

@@ -29,6 +29,7 @@ from blobsmith.validation import one_line_errors
 
 _VALIDATION_EXAMPLES = {"paper": 16, "photo": 64, "compact": 128}
 _CHECKPOINT_SECONDS = {"paper": 1800, "photo": 300, "compact": 60}  # The largest takes 12 GB.
+_DESIGN = {"stacked", "papers_beta"}
 _OUT_OF_MEMORY = "lower --at-once, or try --precision bfloat16"
 
 
@@ -75,7 +76,7 @@ def train_blobctrl(
         return validate(module, iteration)
 
     config = asked.model_dump(exclude={"at_once", "workers", "overwrite"})
-    config |= {"dataset": photos.digest} | description.model_dump(include={"stacked"})
+    config |= {"dataset": photos.digest} | description.model_dump(include=_DESIGN)
     with failures_explained(_OUT_OF_MEMORY):
         state = train(
             run.learner.module,
@@ -116,17 +117,17 @@ def _description(asked: Training, folder: Path) -> Description:
             process=asked.process,
             elements=asked.elements,
             side=asked.size,
-            stacked=_is_stacked(asked, folder),
+            **_design(asked, folder),
         )
 
 
-def _is_stacked(asked: Training, folder: Path) -> bool:
-    """What began in format 1 goes on in its design."""
+def _design(asked: Training, folder: Path) -> dict[str, Any]:
+    """What began in an earlier format goes on in its design."""
     if asked.start_from:
-        return Description.read(Path(asked.start_from).expanduser()).stacked
+        return Description.read(Path(asked.start_from).expanduser()).model_dump(include=_DESIGN)
     if (folder / CHECKPOINT).exists() and not asked.overwrite:
-        return "stacked" in config_of(folder / CHECKPOINT)
-    return asked.preset != "paper"
+        return dict.fromkeys(_DESIGN & config_of(folder / CHECKPOINT).keys(), True)
+    return {"stacked": asked.preset != "paper", "papers_beta": asked.process == "beta"}
 
 
 def _optimisation(asked: Training, parts: int) -> Optimisation:

@@ -30,17 +30,15 @@ class PixelDiffusion:
     process: Process
     least_noise: ClassVar[float] = 0.03
     most_noise: ClassVar[float] = 8
+    earlier_beta: ClassVar[BetaProcess] = BetaProcess(eta=1e8, shift=0.8, scale=0.01)  # Format 2's.
 
     @staticmethod
     def of(model: Description) -> "PixelDiffusion":
-        # A beta state always shows x to within about x itself. For noise that hides the colour of a
-        # whole object, and is about normal, the pixels' range must be a very small part of x.
-        design, beta = PixelDiffusion, BetaProcess(eta=1e8, shift=0.8, scale=0.01)
-        if model.preset == "photo":
-            design = PhotoDiffusion
-        elif not model.stacked:
-            design, beta = FirstDiffusion, BetaProcess(eta=1e6, shift=0.8, scale=0.15)
-        return design(beta if model.process == "beta" else GaussianProcess())
+        design = PhotoDiffusion if model.preset == "photo" else PixelDiffusion
+        design = design if model.stacked else FirstDiffusion
+        if model.process == "gaussian":
+            return design(GaussianProcess())
+        return design(BetaProcess() if model.papers_beta else design.earlier_beta)
 
     @property
     def schedule(self) -> schedules.Schedule:
@@ -107,6 +105,7 @@ class FirstDiffusion(PixelDiffusion):
     """Format 1's."""
 
     least_noise = 0.1
+    earlier_beta = BetaProcess(eta=1e6, shift=0.8, scale=0.15)
 
     def weight(self, alpha: Tensor, next_alpha: Tensor, pictures: Pictures) -> Tensor:
         return self.process.noise_variance(pictures.background.new_tensor(PIXEL_MEAN), alpha)

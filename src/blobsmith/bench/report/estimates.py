@@ -1,15 +1,16 @@
-"""The figures for cases whose answer is known: means over scenes, and who did worst where."""
+"""Means over scenes with their intervals, and who did worst where."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from blobsmith.bench.metrics.card import Scores
-from blobsmith.bench.report.columns import KNOWN_COLUMNS, NOT_COMPUTED
+from blobsmith.bench.report.columns import NOT_COMPUTED, PLACING_COLUMNS, Column
 from blobsmith.bench.scenes import mean_over_scenes, paired_difference
 
 
-def known_figures(
+def estimates(
+    columns: Sequence[Column],
     outcomes: Mapping[str, Scores],
     reference: Mapping[str, Scores] | None,
     scene_of: Mapping[str, str],
@@ -24,7 +25,7 @@ def known_figures(
         "cases": len(outcomes.keys() & scene_of.keys()),
         "failed": len(scores(outcomes, "error")),
     }
-    for column in KNOWN_COLUMNS:
+    for column in columns:
         if column.metric in absent:
             figures[column.key] = NOT_COMPUTED
         elif own := scores(outcomes, column.key):
@@ -32,6 +33,23 @@ def known_figures(
             if gap := paired_difference(own, scores(reference or {}, column.key), scene_of):
                 figures[column.key]["difference"] = asdict(gap)
     return figures
+
+
+def placing_table(methods: Mapping[str, Any]) -> str:
+    """The first method's means, and the others' differences from them, with 95% intervals."""
+
+    def cell(figure: Any, digits: int) -> str:
+        if not isinstance(figure, dict):
+            return "–"
+        shown, sign = (figure["difference"], "+") if "difference" in figure else (figure, "")
+        reach = "" if shown["high"] is None else f" ± {shown['high'] - shown['mean']:.{digits}f}"
+        return f"{shown['mean']:{sign}.{digits}f}{reach}"
+
+    rows = [["", *(column.title for column in PLACING_COLUMNS)]] + [
+        [name, *(cell(method["placing"].get(one.key), one.digits) for one in PLACING_COLUMNS)]
+        for name, method in methods.items()
+    ]
+    return "\n".join("".join(f"{text:18}" for text in row).rstrip() for row in rows)
 
 
 def worst_first(outcomes: Mapping[str, Scores]) -> list[str]:
