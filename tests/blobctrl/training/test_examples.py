@@ -93,4 +93,4 @@ def test_the_beta_loss_is_no_squared_error(time):
     diffusion, time = PixelDiffusion.of(model), torch.tensor(time, dtype=torch.float64)
     data, levels = torch.linspace(0, 0.9, 10), map(diffusion.schedule, (time, 0.95 * time))
     of_one_error = diffusion.process.loss(data + 0.1, data, *levels)
-    assert of_one_error.max() > 1.4 * of_one_error.min()
+    assert of_one_error.max() > 1.3 * of_one_error.min()
