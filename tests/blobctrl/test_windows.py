@@ -35,7 +35,7 @@ class StandIn:
         self.passes.append((conditioning, settings.prompt, seed))
         picture = conditioning.background.copy()
         picture[(picture == 255).all(axis=2)] = FLOOR
-        for element, target in conditioning.references:
+        for element, target, _ in conditioning.references:
             shadow = ellipse_mask(target.shifted(target.a, 0), Box.of(picture))
             picture[shadow] = picture[shadow] * 0.6
             picture[ellipse_mask(target, Box.of(picture))] = element[64, 64]

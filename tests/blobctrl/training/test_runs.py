@@ -91,27 +91,33 @@ def test_training_lowers_the_loss_on_photos_that_it_never_sees(
     assert held_out_loss("trained", iterations=25) < 0.85 * untrained
 
 
-def test_a_photo_model_starts_as_its_base_and_then_needs_it_no_more(workspace, run, dataset):
+def test_a_photo_model_starts_as_its_base_and_then_needs_it_no_more(
+    workspace, run, dataset, monkeypatch
+):
+    monkeypatch.setattr("blobsmith.blobctrl.model.pixels.photo._DOUBT", 0)  # Drafts count in full.
     base = tiny_ddpm("base")
     flags = f"--preset photo --size 16 --base-model base --features-model {TINY}/dinov2-large"
     brief = "--iterations 2 --batch-size 4 --learning-rate"
     assert run(f"train {dataset} -o model {flags} {brief} 1e-9")[0] == 0
     shutil.rmtree("base")
-    model = load_model(BlobCtrl(model="model"))
-    reference = Reference(np.full((16, 16, 3), 90, np.uint8), Ellipse(8, 8, 4, 4, 0))
-    pictures = model.pictures([Conditioning(reference.picture, [], [reference])])
+    model = load_model(BlobCtrl(model="model", precision="float32"))
+    grey = np.full((16, 16, 3), 153, np.uint8)
+    black = np.full((24, 24, 4), (0, 0, 0, 1), np.float32)
+    reference = Reference(grey, Ellipse(7.5, 7.5, 32**0.5, 32**0.5, 0), black)
+    pictures = model.pictures([Conditioning(grey, [], [reference])])
     assert pictures.elements.any()
 
-    kept, noisy = DDPMScheduler().alphas_cumprod[200], torch.randn(1, 3, 16, 16)
-    deviation = (1 / kept - 1).sqrt()
+    kept, noisy = DDPMScheduler().alphas_cumprod[400], torch.randn(1, 3, 16, 16)
+    deviation, drafts = 0.4 * (1 / kept - 1).sqrt(), torch.full((2, 3, 16, 16), 0.2)
+    drafts[1, :, 4:12, 4:12] = -1
     with torch.no_grad():
-        expected = noisy - deviation * base(kept.sqrt() * noisy, 200).sample
+        noise = base(kept.sqrt() * (noisy - drafts) / 0.4, 400).sample
         both = model.network(noisy, 2 * (deviation / 2).log(), pictures, Controls(1, 1, 1))
-    torch.testing.assert_close(both, expected.expand(2, -1, -1, -1, -1), atol=5e-3, rtol=0)
+    torch.testing.assert_close(both[:, 0], noisy - deviation * noise, atol=5e-3, rtol=0)
 
     assert run(f"train {dataset} -o next --start-from model {brief} 1e-3")[0] == 0
     before, after = (load_file(f"{name}/model.safetensors") for name in ("model", "next"))
-    fusions = [key for key in after if "blobnet_" in key]
+    fusions = [key for key in after if "blobnet_" in key or key == "last_fusion"]
     assert {(bool(before[key].any()), bool(after[key].any())) for key in fusions} == {(False, True)}
     check_edits(run, "next")
 

@@ -12,7 +12,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from blobsmith.arrays import Mask, Srgb
+from blobsmith.arrays import Mask, Planes, Srgb
 from blobsmith.blobctrl.model.unet import Grid
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.blobs.fields import composite, opacity
@@ -29,6 +29,7 @@ class Reference(NamedTuple):
 
     picture: Srgb
     target: Ellipse
+    cutout: Planes | None = None  # Premultiplied sRGB with its matte, in more detail.
 
 
 @dataclass(frozen=True, eq=False)

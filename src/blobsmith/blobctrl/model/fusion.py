@@ -24,8 +24,8 @@ class Cues(NamedTuple):
     def keeping(self, *, latent: Weight, features: Weight) -> Self:
         """The paper's two feature drops: each is multiplied by 0 or 1."""
         return self._replace(
-            foreground=_weighted(self.foreground, latent),
-            features=_weighted(self.features, features),
+            foreground=weighted(self.foreground, latent),
+            features=weighted(self.features, features),
         )
 
 
@@ -52,7 +52,7 @@ class Branches(nn.Module):
                 extra, kernel = torch.cat([opacity, splat(cues.shares, cues.features)], 1), None
             front = self._joined(cues.foreground, noisy, extra).to(dtype)
             control = self.foreground(front, timestep, kernel)
-            residuals = [_weighted(residual, strength) for residual in control.residuals]
+            residuals = [weighted(residual, strength) for residual in control.residuals]
             own = [] if control.noise is None else [control.noise]
         back = self._joined(cues.background, noisy, 1 - opacity).to(dtype)
         text = None if cues.text is None else cues.text.to(dtype)
@@ -64,7 +64,7 @@ class Branches(nn.Module):
         return torch.cat(parts, dim=1) if self.stacked else canvas(*parts)
 
 
-def _weighted(batch: Tensor, weight: Weight) -> Tensor:
+def weighted(batch: Tensor, weight: Weight) -> Tensor:
     if isinstance(weight, Tensor):
         return batch * weight.to(batch).view(-1, *[1] * (batch.ndim - 1))
     return batch * weight

@@ -45,7 +45,7 @@ def _on_pixels(folder: Path, settings: BlobCtrl) -> PixelModel:
     if settings.precision != "auto":
         model.network.branches.to(pick_dtype(settings.precision, model.device))
     elif model.description.preset == "photo" and is_quick_in_bfloat16(model.device):
-        model.network.branches.to(torch.bfloat16, memory_format=torch.channels_last)
+        model.network.branches.bfloat16().to(memory_format=torch.channels_last)
     return model
 
 

@@ -6,10 +6,20 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Mask, Plane, Planes, Rgba, Srgb, from_unit, resize
-from blobsmith.blobctrl.model.conditioning import centre_on_white
+from blobsmith.arrays import (
+    Mask,
+    Plane,
+    Planes,
+    Rgba,
+    Srgb,
+    from_unit,
+    premultiply,
+    resize,
+    unpremultiply,
+)
+from blobsmith.blobctrl.model.conditioning import Reference, centre_on_white
 from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.geometry import Affine, Box, Region
+from blobsmith.geometry import Affine, Box, Region, shrunk_shape
 from blobsmith.photo import colour
 from blobsmith.photo.cutout import Cutout
 
@@ -52,7 +62,7 @@ class Viewport:
         cover = region.over(self.square)[..., None].astype(np.float32)
         return resize(cover, self.side, self.side)[..., 0] > 0
 
-    def foreground(self, element: Cutout, transform: Affine) -> Srgb:
+    def reference(self, element: Cutout, transform: Affine, blob: Ellipse) -> Reference:
         """The element unturned. One from the photo keeps its size, as long as that fits."""
         cutout = element.as_selected or element
         box = Box.around(cutout.matte > 0)
@@ -64,18 +74,21 @@ class Viewport:
             longest = self.as_new(longest * scale)
         elif longest > self.side:
             longest = self.side * _NEW_ELEMENT_SHARES[1]
-        return self.centred(rgba, longest)
+        return self.centred(rgba, longest, self.ellipse(blob))
 
     def as_new(self, longest: float) -> float:
         """The size at which to show an element that comes from another picture."""
         return self.side * float(np.clip(longest / self.side, *_NEW_ELEMENT_SHARES))
 
-    def centred(self, rgba: Rgba, longest: float) -> Srgb:
+    def centred(self, rgba: Rgba, longest: float, target: Ellipse) -> Reference:
         """An element on white, with its longer side scaled to `longest`."""
         box = Box.of(rgba)
         factor = longest / max(box.shape)
         size = Box(0, 0, max(round(box.width * factor), 1), max(round(box.height * factor), 1))
-        return centre_on_white(self._as_srgb(rgba, size), self.canvas)
+        height, width = shrunk_shape(box.shape, 2 * self.side / max(box.shape))
+        cutout = unpremultiply(resize(premultiply(rgba), width, height))
+        cutout = premultiply(colour.convert(cutout, self.profile, None))
+        return Reference(centre_on_white(self._as_srgb(rgba, size), self.canvas), target, cutout)
 
     def restore(self, picture: Planes, weight: Plane) -> tuple[Rgba, Plane]:
         """The model's picture and its weights over `visible`, in the photo's colour space."""

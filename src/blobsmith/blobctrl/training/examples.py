@@ -70,7 +70,7 @@ def make_example(sample: Sample, side: int, most: int, rng: np.random.Generator)
         cutout = np.dstack([pixels[box.slices][..., :3], instance.mask[box.slices]])
         longest = min(max(box.shape) * view.zoom * random_scale(rng), side)
         longest = view.as_new(longest) if rng.random() < _NEW else longest
-        return Reference(view.centred(augmented(cutout, rng), longest), target)
+        return view.centred(augmented(cutout, rng), longest, target)
 
     elements = np.any([masks[one] for one in chosen], axis=0)
     others = np.any([*masks.values()], axis=0) & ~elements

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from blobsmith.arrays import Mask, Planes, Rgba, Srgb, digest, from_unit, overlay, to_unit
-from blobsmith.blobctrl.model.conditioning import Conditioning, Reference
+from blobsmith.blobctrl.model.conditioning import Conditioning
 from blobsmith.blobctrl.model.latent import Model
 from blobsmith.blobctrl.model.loader import Painter, load_model
 from blobsmith.blobctrl.model.viewport import Viewport, square_around
@@ -116,8 +116,7 @@ class BlobCtrlEngine:
         view = Viewport(square_around(work.extent, frame, side), frame, side, profile)
         area, picture = view.visible.slices, view.picture(pixels)
         references = [
-            Reference(view.foreground(one.cutout, one.transform), view.ellipse(one.blob))
-            for one in work.placements
+            view.reference(one.cutout, one.transform, one.blob) for one in work.placements
         ]
         vacated = np.zeros(picture.shape[:2], bool)
         for vacancy in work.vacancies:

@@ -44,6 +44,9 @@ class PixelDiffusion:
     def schedule(self) -> schedules.Schedule:
         return schedules.geometric_noise(self.process, self.least_noise, self.most_noise)
 
+    def start(self, pictures: Pictures) -> Grid:
+        return torch.full_like(pictures.background, PIXEL_MEAN)
+
     def estimates(
         self, network: Network, state: Grid, alpha: Tensor, pictures: Pictures, controls: Controls
     ) -> Float[Tensor, "predictions batch 3 height width"]:
@@ -91,6 +94,10 @@ class PhotoDiffusion(PixelDiffusion):
     """Its network began by denoising whole pictures, so it sees noise outside the blobs too."""
 
     least_noise, most_noise = 0.01, 4
+
+    def start(self, pictures: Pictures) -> Grid:
+        """Even the heaviest noise shows a blob's mean colour, so grey would stay as a haze."""
+        return (pictures.smoothed_over() + 1) / 2
 
     def weight(self, alpha: Tensor, next_alpha: Tensor, pictures: Pictures) -> Tensor:
         """As Karras et al. 2022 do, since a photo's fine detail is drawn under light noise."""

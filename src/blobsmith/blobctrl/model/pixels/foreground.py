@@ -1,4 +1,4 @@
-"""The foreground picture of a model on pixels: each element on white, over its own target.
+"""The foreground picture of a model on pixels: each element over its own target.
 
 The paper centres an element beside the noisy picture, and Stable Diffusion's attention carries it
 across. A small network that starts from nothing never learns that, and draws from the features.
@@ -9,18 +9,20 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Srgb
+from blobsmith.arrays import Planes, Srgb, resize
 from blobsmith.blobctrl.model.conditioning import Conditioning
 from blobsmith.blobs.fit import fit_inside
-from blobsmith.geometry import Region
+from blobsmith.geometry import Region, scaling
 
 _UNLIKE_WHITE = 100  # Levels, in some channel. A paler element counts from half its own most.
 _RIM = 0.6  # Pixels. A blob holds the centres of its element's pixels, but not their corners.
+_FINER = 3  # Than the canvas, so that laying a cut-out blurs it no more than the photo was.
 
 
 def laid_out(conditioning: Conditioning) -> Srgb:
+    """On white."""
     sheet = np.full_like(conditioning.picture, 255)
-    for picture, target in conditioning.references:
+    for picture, target, _ in conditioning.references:
         depth = 255 - picture.min(axis=2)
         if (element := depth > min(_UNLIKE_WHITE, depth.max() // 2)).any():
             room = replace(target, a=target.a + _RIM, b=target.b + _RIM)
@@ -28,3 +30,17 @@ def laid_out(conditioning: Conditioning) -> Srgb:
             ink = cv2.warpAffine(255 - picture, onto, sheet.shape[1::-1])
             sheet = np.minimum(sheet, 255 - ink)
     return sheet
+
+
+def cutouts_laid_out(conditioning: Conditioning) -> Planes:
+    """Premultiplied. White would tint a photo's outlines, and hide its pale things."""
+    height, width = shape = conditioning.frame.shape
+    sheet = np.zeros((_FINER * height, _FINER * width, 4), np.float32)
+    for _, target, cutout in conditioning.references:
+        if cutout is not None and (matte := cutout[..., 3]).any():
+            onto = fit_inside(Region.of(matte > matte.max() / 2), target, angle=0)
+            laid = cv2.warpAffine(
+                cutout, (scaling(shape, sheet.shape) @ onto)[:2], sheet.shape[1::-1]
+            )
+            sheet += laid - laid[..., 3:] * sheet
+    return resize(sheet, width, height)
