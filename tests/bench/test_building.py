@@ -67,7 +67,7 @@ def test_things_stand_only_on_their_own_kind_of_surface(run, write_coco, tmp_pat
             assert (box.y1, box.x0 + box.x1) == pytest.approx((old.y1, old.x0 + old.x1), abs=1)
 
 
-@pytest.mark.parametrize("side", [None, 48])
+@pytest.mark.parametrize("side", [None, 96])
 def test_each_recipe_leads_to_its_target(run, bench, tmp_path, side):
     if side:
         assert run("bench shrink", bench, "--side", side, "-o", tmp_path)[0] == 0
@@ -79,7 +79,8 @@ def test_each_recipe_leads_to_its_target(run, bench, tmp_path, side):
         if case.brief.op == "add":
             coloured &= task.photo.std(axis=2) <= 40
         expected = task.expected.mask
-        assert (coloured & expected).sum() > 0.8 * (coloured | expected).sum(), case.name
+        for found in (coloured, np.array(Image.open(case.folder / "target.png")) > 0):
+            assert (found & expected).sum() > 0.8 * (found | expected).sum(), case.name
 
 
 def test_a_set_may_hold_only_some_operations(run, coco, tmp_path):
@@ -101,6 +102,7 @@ def test_a_shrunk_hole_spans_half_the_side_and_hides_all_its_paint(run, tmp_path
     assert run("bench build", pair.parent, "-o", tmp_path / "large")[0] == 0
     assert run("bench shrink --side 32", tmp_path / "large", "-o", tmp_path / "small")[0] == 0
     task = read_bench(tmp_path / "small")[0].open()
+    assert task.frame.shape == (32, 32)  # So the engine's square can be no other.
     assert Box.around(task.mask).width == pytest.approx(16, abs=1)
     assert np.array_equal(task.photo[~task.mask], task.truth[~task.mask])
 

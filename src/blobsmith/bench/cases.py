@@ -32,7 +32,7 @@ OPERATIONS: tuple[Operation, ...] = get_args(Operation)
 VACATING: tuple[Operation, ...] = ("move", "remove", "replace")  # Nothing of the old may stay.
 SIDES = range(32, 2048 + 1)
 BRIEF, RECIPE = "case.json", "recipe.json"
-PHOTO, MASK, ELEMENT = "photo.png", "mask.png", "element.png"
+PHOTO, MASK, ELEMENT, TARGET = "photo.png", "mask.png", "element.png", "target.png"
 TRUTH, SHADOW, IGNORE = "truth.png", "shadow.png", "ignore.png"
 ANSWERS = TRUTH, SHADOW
 

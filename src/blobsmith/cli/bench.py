@@ -93,7 +93,7 @@ def shrink(
     output: Annotated[Path, Option("--output", "-o", help="A new folder.")],
     side: Annotated[int, Option(metavar="N", help="The size that the model was trained at.")],
 ) -> None:
-    """Shrink each case until a small model sees its element pixel for pixel."""
+    """Crop and scale each case to a square that a small model draws pixel for pixel."""
     require_libraries()
     from blobsmith.bench.builders.shrinking import shrink_bench
 

@@ -77,7 +77,7 @@ def _write(folder: Path, op: Operation, stage: Stage, proposal: Proposal) -> Non
         edit["element"], pictures[cases.ELEMENT] = cases.ELEMENT, new.sprite.rgba
     if target:  # The caption tells of the photo as it was, so it suits no new element.
         edit["prompt"] = new.kind if new else stage.caption[:2000] or things[0].kind
-        pictures["target.png"] = things[-1].sprite.laid(target, stage.frame).mask
+        pictures[cases.TARGET] = things[-1].sprite.laid(target, stage.frame).mask
     brief = Brief.model_validate(
         {
             "op": op,

@@ -5,23 +5,24 @@ from typing import Any
 
 import numpy as np
 
-from blobsmith.arrays import Pixels, resize, resize_plane
+from blobsmith.arrays import Pixels, resize_plane
 from blobsmith.bench import cases
 from blobsmith.bench.builders.output import drafting
 from blobsmith.bench.cases import Case
 from blobsmith.bench.ellipses import rounded
-from blobsmith.blobctrl.model.viewport import square_around
+from blobsmith.blobctrl.model.viewport import Viewport, square_around
 from blobsmith.blobs.ellipse import Ellipse
 from blobsmith.errors import BlobsmithError
 from blobsmith.files import read_json
-from blobsmith.geometry import Affine, map_points, scaling, shrunk_shape
+from blobsmith.geometry import Affine, Region, bounding, map_points, scaling, translation
+from blobsmith.photo import Photo
 from blobsmith.progress import Progress, no_progress
 
 _ALIKE_AT_ANY_SIZE = {"op", "element", "prompt", "shadow", "rotate", "scale"}
 
 
 def shrink_bench(source: Path, output: Path, side: int, progress: Progress = no_progress) -> int:
-    """Until the engine's square around each element is `side` pixels wide. Returns how many."""
+    """To a square of `side` pixels around each edit. Returns how many cases there are."""
     if side not in cases.SIDES:
         raise BlobsmithError(f"--side takes {cases.SIDES[0]} to {cases.SIDES[-1]}, got {side}")
     with drafting(output) as draft:
@@ -38,21 +39,23 @@ def shrink_bench(source: Path, output: Path, side: int, progress: Progress = no_
 def _shrink(case: Case, side: int, folder: Path) -> None:
     task, brief = case.open(), case.brief
     places = {name: Ellipse(*getattr(brief, name)) for name in brief.given("source", "target")}
-    widest = max(square_around(one.box, task.frame, side).width for one in places.values())
-    zoom = min(side / min(widest, *task.frame.shape), 1)
-    height, width = shrunk_shape(task.frame.shape, zoom)
-    transform = scaling(task.frame.shape, (height, width))
+    square = square_around(bounding(one.box for one in places.values()), task.frame, side)
+    view = Viewport(square, task.frame, side, None)
+    transform = scaling(square.shape, (side, side)) @ translation(-square.x0, -square.y0)
 
     photos = {cases.PHOTO: task.photo, cases.TRUTH: task.truth}
     pictures: dict[str, Pixels] = {
-        name: resize(one, width, height) for name, one in photos.items() if one is not None
+        name: view.picture(Photo(one).rgba(task.frame))
+        for name, one in photos.items()
+        if one is not None
     }
     # Any pixel with a trace of what is to go would give it away, or stain the fill.
     least = 0 if brief.op == "remove" else 0.5
     masks = {cases.MASK: task.mask, cases.SHADOW: task.shadow, cases.IGNORE: task.ignored}
+    masks[cases.TARGET] = task.expected and task.expected.mask
     for name, mask in masks.items():
-        if mask is not None and mask.any():
-            pictures[name] = resize_plane(mask, width, height) > least
+        if mask is not None and (seen := Region.of(mask).over(square)).any():
+            pictures[name] = resize_plane(seen, side, side) > least
     if brief.op in ("add", "replace"):
         pictures[cases.ELEMENT] = task.element.rgba
 
