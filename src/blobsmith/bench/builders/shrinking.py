@@ -52,7 +52,7 @@ def _shrink(case: Case, side: int, folder: Path) -> None:
     # Any pixel with a trace of what is to go would give it away, or stain the fill.
     least = 0 if brief.op == "remove" else 0.5
     masks = {cases.MASK: task.mask, cases.SHADOW: task.shadow, cases.IGNORE: task.ignored}
-    masks[cases.TARGET] = task.expected and task.expected.mask
+    masks[cases.TARGET] = task.expected.mask if task.expected else None
     for name, mask in masks.items():
         if mask is not None and (seen := Region.of(mask).over(square)).any():
             pictures[name] = resize_plane(seen, side, side) > least
