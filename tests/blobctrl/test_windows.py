@@ -96,6 +96,20 @@ def test_any_shape_gets_a_square_and_the_element_lands_in_place(height, width, c
     assert centroid(looks(result.pixels, BLUE, 70)) == pytest.approx(centroid(inside), abs=1)
 
 
+@pytest.mark.parametrize("size", [1, 5], ids=["at the model's size", "larger"])
+def test_the_element_is_laid_where_its_pixels_go_even_by_a_half_turn(size):
+    shape = 128 * size, 128 * size
+    ball = disc(shape, 40 * size, 50 * size, 14 * size)
+    left = ball & (np.arange(shape[1]) < 40 * size)
+    scene = Scene(painted(floor(*shape), (ball, RED), (left, BLUE)))
+    scene.move(scene.select(mask=ball), by=(40 * size, 20 * size), rotate=180)
+    _, [(conditioning, _, _)] = render(scene, plain_output=True)
+    [(_, _, laid)] = conditioning.references
+    assert centroid(laid[..., 3] > 0.5) == pytest.approx((80, 70), abs=0.6)
+    assert laid[..., 3].sum() == pytest.approx(np.pi * 14**2, rel=0.05)
+    assert 255 * laid[70, [73, 87], :3] == pytest.approx(np.array([RED, BLUE]), abs=3)
+
+
 def test_a_far_move_becomes_a_removal_without_the_prompt_and_an_addition():
     ball = disc((200, 900), 80, 100, 15)
     scene = Scene(painted(floor(200, 900), (ball, RED)))

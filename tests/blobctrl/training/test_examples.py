@@ -32,6 +32,13 @@ def test_the_background_gives_nothing_of_the_elements_away(many):
         assert np.array_equal(background[~painted], example.answer[~painted])
 
 
+def test_however_it_was_augmented_an_element_is_laid_on_its_true_place(many):
+    for example in many:
+        for reference in example.conditioning.references:
+            matte = reference.laid[..., 3]
+            assert matte[~example.elements].sum() < 0.05 * matte.sum()
+
+
 def test_there_are_moves_additions_removals_and_pairs(many):
     kinds = {(len(one.conditioning.holes), len(one.conditioning.references)) for one in many}
     assert kinds == {(1, 0), (0, 1), (1, 1), (0, 2), (1, 2), (2, 2)}

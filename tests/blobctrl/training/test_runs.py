@@ -102,7 +102,8 @@ def test_a_photo_model_starts_as_its_base_and_then_needs_it_no_more(
     shutil.rmtree("base")
     model = load_model(BlobCtrl(model="model", precision="float32"))
     grey = np.full((16, 16, 3), 153, np.uint8)
-    black = np.full((24, 24, 4), (0, 0, 0, 1), np.float32)
+    black = np.zeros((16, 16, 4), np.float32)
+    black[4:12, 4:12, 3] = 1
     reference = Reference(grey, Ellipse(7.5, 7.5, 32**0.5, 32**0.5, 0), black)
     pictures = model.pictures([Conditioning(grey, [], [reference])])
     assert pictures.elements.any()

@@ -29,7 +29,7 @@ class Reference(NamedTuple):
 
     picture: Srgb
     target: Ellipse
-    cutout: Planes | None = None  # Premultiplied sRGB with its matte, in more detail.
+    laid: Planes | None = None  # In its new place on the canvas, premultiplied by its matte.
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,13 +19,15 @@ from blobsmith.arrays import (
 )
 from blobsmith.blobctrl.model.conditioning import Reference, centre_on_white
 from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.geometry import Affine, Box, Region, shrunk_shape
+from blobsmith.geometry import Affine, Box, Region, scaling, translation
 from blobsmith.photo import colour
 from blobsmith.photo.cutout import Cutout
+from blobsmith.photo.warping import warp
 
 # A new element's size in the foreground picture. DINOv2 sees only the middle seven eighths.
 _NEW_ELEMENT_SHARES = (0.5, 0.875)
 _CONTEXT, _LEAST_CONTEXT = 2, 1.25  # A square's side over the extent of the work in it.
+_FINER = 3  # An element is laid so finely, and then shrunk just as the photo is.
 
 
 @dataclass(frozen=True)
@@ -74,21 +76,28 @@ class Viewport:
             longest = self.as_new(longest * scale)
         elif longest > self.side:
             longest = self.side * _NEW_ELEMENT_SHARES[1]
-        return self.centred(rgba, longest, self.ellipse(blob))
+        laid = self.laid(element.weighted, transform)
+        return Reference(self.centred(rgba, longest), self.ellipse(blob), laid)
 
     def as_new(self, longest: float) -> float:
         """The size at which to show an element that comes from another picture."""
         return self.side * float(np.clip(longest / self.side, *_NEW_ELEMENT_SHARES))
 
-    def centred(self, rgba: Rgba, longest: float, target: Ellipse) -> Reference:
+    def centred(self, rgba: Rgba, longest: float) -> Srgb:
         """An element on white, with its longer side scaled to `longest`."""
         box = Box.of(rgba)
         factor = longest / max(box.shape)
         size = Box(0, 0, max(round(box.width * factor), 1), max(round(box.height * factor), 1))
-        height, width = shrunk_shape(box.shape, 2 * self.side / max(box.shape))
-        cutout = unpremultiply(resize(premultiply(rgba), width, height))
-        cutout = premultiply(colour.convert(cutout, self.profile, None))
-        return Reference(centre_on_white(self._as_srgb(rgba, size), self.canvas), target, cutout)
+        return centre_on_white(self._as_srgb(rgba, size), self.canvas)
+
+    def laid(self, weighted: Rgba, transform: Affine) -> Planes:
+        """An element where `transform` takes it in the photo. Both are premultiplied."""
+        fine = Box(0, 0, *[min(self.square.width, _FINER * self.side)] * 2)
+        onto = scaling(self.square.shape, fine.shape)
+        onto = onto @ translation(-self.square.x0, -self.square.y0) @ transform
+        small = _scaled(warp(weighted, onto, fine).clip(0, 1), self.side, self.side)
+        rgba = unpremultiply(small).clip(max=1)
+        return premultiply(colour.convert(rgba, self.profile, None))
 
     def restore(self, picture: Planes, weight: Plane) -> tuple[Rgba, Plane]:
         """The model's picture and its weights over `visible`, in the photo's colour space."""

@@ -16,12 +16,13 @@ _ERASED_SIDES = (0.15, 0.4)
 _OFTEN, _SOMETIMES = 0.5, 0.2
 
 
-def augmented(cutout: Rgba, rng: np.random.Generator) -> Rgba:
+def augmented(cutout: Rgba, rng: np.random.Generator) -> tuple[Rgba, Rgba]:
+    """With its pixels still in their places; and then perhaps warped as well."""
     if rng.random() < _OFTEN:
         cutout = jittered(cutout, rng)
     if rng.random() < _SOMETIMES:
         cutout = erased(cutout, rng)
-    return warped(cutout, rng) if rng.random() < _OFTEN else cutout
+    return cutout, warped(cutout, rng) if rng.random() < _OFTEN else cutout
 
 
 def random_scale(rng: np.random.Generator) -> float:

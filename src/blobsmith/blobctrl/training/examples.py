@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from blobsmith.arrays import Mask, Srgb
+from blobsmith.arrays import Mask, Srgb, premultiply
 from blobsmith.blobctrl.data.dataset import Instance, Sample
 from blobsmith.blobctrl.model.conditioning import (
     Conditioning,
@@ -16,7 +16,7 @@ from blobsmith.blobctrl.model.viewport import Viewport, square_around
 from blobsmith.blobctrl.training.augmentation import augmented, random_scale
 from blobsmith.blobctrl.training.settings import DROPOUT
 from blobsmith.blobs.ellipse import Ellipse
-from blobsmith.geometry import Box, Region, bounding
+from blobsmith.geometry import Box, Region, bounding, translation
 from blobsmith.photo import Photo
 
 _REMOVAL, _ADDITION = 0.1, 0.25  # Shares of the examples, and of the elements.
@@ -70,7 +70,9 @@ def make_example(sample: Sample, side: int, most: int, rng: np.random.Generator)
         cutout = np.dstack([pixels[box.slices][..., :3], instance.mask[box.slices]])
         longest = min(max(box.shape) * view.zoom * random_scale(rng), side)
         longest = view.as_new(longest) if rng.random() < _NEW else longest
-        return view.centred(augmented(cutout, rng), longest, target)
+        in_place, anyhow = augmented(cutout, rng)
+        laid = view.laid(premultiply(in_place), translation(box.x0, box.y0))
+        return Reference(view.centred(anyhow, longest), target, laid)
 
     elements = np.any([masks[one] for one in chosen], axis=0)
     others = np.any([*masks.values()], axis=0) & ~elements

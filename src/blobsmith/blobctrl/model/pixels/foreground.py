@@ -9,14 +9,13 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from blobsmith.arrays import Planes, Srgb, resize
+from blobsmith.arrays import Planes, Srgb
 from blobsmith.blobctrl.model.conditioning import Conditioning
 from blobsmith.blobs.fit import fit_inside
-from blobsmith.geometry import Region, scaling
+from blobsmith.geometry import Region
 
 _UNLIKE_WHITE = 100  # Levels, in some channel. A paler element counts from half its own most.
 _RIM = 0.6  # Pixels. A blob holds the centres of its element's pixels, but not their corners.
-_FINER = 3  # Than the canvas, so that laying a cut-out blurs it no more than the photo was.
 
 
 def laid_out(conditioning: Conditioning) -> Srgb:
@@ -34,13 +33,8 @@ def laid_out(conditioning: Conditioning) -> Srgb:
 
 def cutouts_laid_out(conditioning: Conditioning) -> Planes:
     """Premultiplied. White would tint a photo's outlines, and hide its pale things."""
-    height, width = shape = conditioning.frame.shape
-    sheet = np.zeros((_FINER * height, _FINER * width, 4), np.float32)
-    for _, target, cutout in conditioning.references:
-        if cutout is not None and (matte := cutout[..., 3]).any():
-            onto = fit_inside(Region.of(matte > matte.max() / 2), target, angle=0)
-            laid = cv2.warpAffine(
-                cutout, (scaling(shape, sheet.shape) @ onto)[:2], sheet.shape[1::-1]
-            )
+    sheet = np.zeros((*conditioning.frame.shape, 4), np.float32)
+    for *_, laid in conditioning.references:
+        if laid is not None:
             sheet += laid - laid[..., 3:] * sheet
-    return resize(sheet, width, height)
+    return sheet
