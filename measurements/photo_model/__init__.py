@@ -1,1 +1,1 @@
-"""Judging a `photo` model: make the `sets`, lay out its `table`, and test `recognition` blind."""
+"""What judges a `photo` model: `sets`, `rivals`, a `table`, and a blind test of `recognition`."""

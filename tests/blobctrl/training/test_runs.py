@@ -91,10 +91,7 @@ def test_training_lowers_the_loss_on_photos_that_it_never_sees(
     assert held_out_loss("trained", iterations=25) < 0.85 * untrained
 
 
-def test_a_photo_model_starts_as_its_base_and_then_needs_it_no_more(
-    workspace, run, dataset, monkeypatch
-):
-    monkeypatch.setattr("blobsmith.blobctrl.model.pixels.photo._DOUBT", 0)  # Drafts count in full.
+def test_a_photo_model_starts_as_its_base_and_then_needs_it_no_more(workspace, run, dataset):
     base = tiny_ddpm("base")
     flags = f"--preset photo --size 16 --base-model base --features-model {TINY}/dinov2-large"
     brief = "--iterations 2 --batch-size 4 --learning-rate"
@@ -108,13 +105,17 @@ def test_a_photo_model_starts_as_its_base_and_then_needs_it_no_more(
     pictures = model.pictures([Conditioning(grey, [], [reference])])
     assert pictures.elements.any()
 
-    kept, noisy = DDPMScheduler().alphas_cumprod[400], torch.randn(1, 3, 16, 16)
-    deviation, drafts = 0.4 * (1 / kept - 1).sqrt(), torch.full((2, 3, 16, 16), 0.2)
-    drafts[1, :, 4:12, 4:12] = -1
+    # Of two readings, the precisions add up, and weigh the mean.
+    kept, noisy = DDPMScheduler().alphas_cumprod[50], torch.randn(1, 3, 16, 16)
+    drafts, doubts = torch.full((2, 3, 16, 16), 0.2), torch.full((2, 3, 16, 16), 0.3)
+    drafts[1, :, 4:12, 4:12], doubts[1, :, 4:12, 4:12] = -1, 0.06
+    precision = kept / (1 - kept) - 0.3**-2
+    variances = 1 / (precision + doubts**-2)
+    means = (variances * (precision * noisy + drafts / doubts**2)).where(pictures.painted, drafts)
     with torch.no_grad():
-        noise = base(kept.sqrt() * (noisy - drafts) / 0.4, 400).sample
-        both = model.network(noisy, 2 * (deviation / 2).log(), pictures, Controls(1, 1, 1))
-    torch.testing.assert_close(both[:, 0], noisy - deviation * noise, atol=5e-3, rtol=0)
+        noise = base(kept.sqrt() * means, 50).sample
+        both = model.network(noisy, -(4 * precision).log(), pictures, Controls(1, 1, 1))
+    torch.testing.assert_close(both[:, 0], means - variances.sqrt() * noise, atol=2e-3, rtol=0)
 
     assert run(f"train {dataset} -o next --start-from model {brief} 1e-3")[0] == 0
     before, after = (load_file(f"{name}/model.safetensors") for name in ("model", "next"))

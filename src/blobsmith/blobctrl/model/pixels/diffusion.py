@@ -22,6 +22,7 @@ PIXEL_MEAN = 0.5
 _SIGNAL = 0.25  # The pixels' usual deviation.
 _SOFT_BOUND = 0.02  # How gently a beta estimate bends to stay in range.
 _TEXTURE = 0.05  # The deviation of a faint one.
+_DETAIL = 0.1  # Under noise of less than this deviation, a photo's errors shrink with it.
 _VACATED_WEIGHT = 8  # Errors there are small beside an element's, but just as plain to see.
 
 
@@ -43,9 +44,6 @@ class PixelDiffusion:
     @property
     def schedule(self) -> schedules.Schedule:
         return schedules.geometric_noise(self.process, self.least_noise, self.most_noise)
-
-    def start(self, pictures: Pictures) -> Grid:
-        return torch.full_like(pictures.background, PIXEL_MEAN)
 
     def estimates(
         self, network: Network, state: Grid, alpha: Tensor, pictures: Pictures, controls: Controls
@@ -91,18 +89,12 @@ class PixelDiffusion:
 
 
 class PhotoDiffusion(PixelDiffusion):
-    """Its network began by denoising whole pictures, so it sees noise outside the blobs too."""
-
-    least_noise, most_noise = 0.01, 4
-
-    def start(self, pictures: Pictures) -> Grid:
-        """Even the heaviest noise shows a blob's mean colour, so grey would stay as a haze."""
-        return (pictures.smoothed_over() + 1) / 2
+    least_noise, most_noise = 0.015, 2
 
     def weight(self, alpha: Tensor, next_alpha: Tensor, pictures: Pictures) -> Tensor:
         """As Karras et al. 2022 do, since a photo's fine detail is drawn under light noise."""
         noise = self.process.noise_variance(pictures.background.new_tensor(PIXEL_MEAN), alpha)
-        return (1 + _SIGNAL**2 / noise) * self._evening(alpha, next_alpha, pictures)
+        return (1 + _DETAIL**2 / noise) * self._evening(alpha, next_alpha, pictures)
 
     def _guess(self, predict: _Predict, noisy: Grid, noise: Tensor, pictures: Pictures) -> Tensor:
         return (predict(2 * noisy - 1) + 1) / 2

@@ -7,13 +7,15 @@ import numpy as np
 import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
-from torch.nn.functional import adaptive_avg_pool2d, interpolate
+from torch.nn.functional import adaptive_avg_pool2d, avg_pool2d, interpolate, pad
 
 from blobsmith.blobctrl.model.conditioning import Conditioning, stacked_shares
 from blobsmith.blobctrl.model.description import Description
 from blobsmith.blobctrl.model.fusion import Weight
 from blobsmith.blobctrl.model.pixels.foreground import cutouts_laid_out, laid_out
 from blobsmith.blobctrl.model.unet import Grid
+
+_RELAXATIONS = 8
 
 
 class Pictures(NamedTuple):
@@ -63,7 +65,11 @@ class Pictures(NamedTuple):
             if height == width == 1:
                 return colours / share.clamp_min(1e-6)
             coarse = spread(adaptive_avg_pool2d(sums, ((height + 1) // 2, (width + 1) // 2)))
-            return colours + (1 - share) * interpolate(coarse, size, mode="bilinear")
+            filled = colours + (1 - share) * interpolate(coarse, size, mode="bilinear")
+            for _ in range(_RELAXATIONS):  # Or there would be a step at the rim.
+                around = avg_pool2d(pad(filled, (1, 1, 1, 1), "replicate"), 3, 1)
+                filled = colours + (1 - share) * around
+            return filled
 
         return spread(sums)
 

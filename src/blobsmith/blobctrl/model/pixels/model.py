@@ -11,7 +11,7 @@ from blobsmith.arrays import Planes, Srgb, to_unit
 from blobsmith.blobctrl.model.conditioning import Conditioning, stacked_features
 from blobsmith.blobctrl.model.description import Description
 from blobsmith.blobctrl.model.pixels.compact import CompactNetwork
-from blobsmith.blobctrl.model.pixels.diffusion import PixelDiffusion
+from blobsmith.blobctrl.model.pixels.diffusion import PIXEL_MEAN, PixelDiffusion
 from blobsmith.blobctrl.model.pixels.inputs import Controls, Pictures
 from blobsmith.blobctrl.model.pixels.photo import PhotoNetwork
 from blobsmith.blobctrl.model.weights import load_exactly, read_tensors, write_tensors
@@ -107,7 +107,7 @@ class PixelModel:
             check_finite(f"the {self.description.preset} model", estimates)
             return estimates[0].clamp(0, 1)
 
-        start = self.diffusion.start(pictures)
+        start = torch.full_like(pictures.background, PIXEL_MEAN)
         if draft is not None:
             start[0] = torch.from_numpy(to_unit(draft)).permute(2, 0, 1)
         levels = schedules.time_grid(self.diffusion.schedule, settings.steps)[skipped:]

@@ -14,17 +14,17 @@ from blobsmith.blobctrl.model.unet import Grid
 from blobsmith.errors import BlobsmithError
 from blobsmith.models.pixel_unet import PixelUnet
 
-_DOUBT = 0.1  # Under noise of more than this deviation, a draft counts for more than the state.
-_LEFT_OPEN = 0.4  # The deviation about a draft, as a share of a whole picture's.
+_GROUND_DOUBT, _ELEMENT_DOUBT = 0.3, 0.06  # How far pixels in [−1, 1] usually are from a draft.
+_SOLID = 0.25  # From this much of the matte, the foreground's head has a pixel to itself.
 _LAST_GAIN = 100  # AdamW moves a weight by about its rate a step, and this one has far to go.
 _BLOCKS = {"DownBlock2D", "AttnDownBlock2D", "UpBlock2D", "AttnUpBlock2D"}
 
 
 class PhotoNetwork(nn.Module):
-    """Each branch denoises what a rough draft leaves to be explained.
+    """Each branch mends a rough draft, to which the noisy picture adds more as it clears.
 
-    The background's draft is smoothed over, and the foreground's has the element on top. So the
-    foreground draws the element from the first step, and only the fusions have to be learnt.
+    The background's draft is smoothed over, and the foreground's has the element on top. So even
+    under heavy noise the pretrained layers see a photo, with its surroundings clean.
     """
 
     cell = 1
@@ -38,10 +38,10 @@ class PhotoNetwork(nn.Module):
         self.last_fusion = nn.Parameter(torch.zeros(()))  # Of the heads' outputs, in the matte.
 
     def start_as(self, weights: Mapping[str, Tensor]) -> None:
-        """Other inputs than the noisy picture less its draft count for zero, as the fusions do."""
+        """Other inputs than a branch's own draft count for zero, as the fusions do."""
         kernel = weights["conv_in.weight"]
         for branch, before, known in [
-            (self.branches.foreground, 4, torch.cat([-kernel, kernel], dim=1)),
+            (self.branches.foreground, 4, torch.cat([kernel, kernel], dim=1)),
             (self.branches.background.unet, 3, kernel),
         ]:
             after = branch.conv_in.in_channels - before - known.shape[1]
@@ -53,25 +53,32 @@ class PhotoNetwork(nn.Module):
     ) -> Float[Tensor, "predictions batch 3 height width"]:
         """From pixels in [−1, 1] with noise, to estimates of them without."""
         variance, empty = 4 * log_variance.exp(), pictures.smoothed_over()
-        trust, (colours, matte) = variance / (_DOUBT**2 + variance), pictures.foreground.split(3, 1)
-        spread = 1 - trust * (1 - _LEFT_OPEN)
-        element = trust * (colours - matte * empty) * (spread**2 + variance).rsqrt()  # As `seen`.
+
+        def weighed(draft: Grid, doubt: Tensor | float) -> tuple[Grid, Tensor]:
+            """With the noisy picture, as two readings of one value. And the doubt that is left."""
+            share = doubt**2 / (doubt**2 + variance)
+            return draft + pictures.painted * share * (noisy - draft), (share * variance).sqrt()
+
+        element = weighted(pictures.foreground, controls.latent)
+        colours, matte = element.split(3, dim=1)
+        back, doubt = weighed(empty, _GROUND_DOUBT)
+        front, own_doubt = weighed(
+            colours + (1 - matte) * empty, _GROUND_DOUBT + matte * (_ELEMENT_DOUBT - _GROUND_DOUBT)
+        )
+        foreground = torch.cat([element, (front - back) * (1 + doubt**2).rsqrt()], 1)  # As `seen`.
         # At their own length, so many features would swamp the first layer within a few steps.
-        features = normalize(pictures.elements, dim=-1)
-        foreground = torch.cat([pictures.foreground, element], dim=1)
+        features = weighted(normalize(pictures.elements, dim=-1), controls.features)
         cues = Cues(pictures.background, foreground, pictures.shares, features)
-        cues = cues.keeping(latent=controls.latent, features=controls.features)
 
         def unet(seen: Grid, timestep: Tensor) -> Tensor:
             return self.branches(seen, timestep, cues, controls.strength)
 
-        draft = trust * empty
-        rest = self.base.denoised(unet, (noisy - draft) / spread, variance.sqrt() / spread)
-        fused, *own = draft + spread * rest
-        if own:
-            share = weighted(cues.foreground[:, 3:4], controls.strength)
-            fused = fused + _LAST_GAIN * self.last_fusion * share * (own[0] - fused)
-        return torch.stack([fused, *own])
+        fused, *heads = self.base.denoised(unet, back, doubt)
+        if not heads:
+            return fused[None]
+        own = front + own_doubt / doubt * (heads[0] - back)
+        share = weighted((matte / _SOLID).clamp(max=1), controls.strength)
+        return torch.stack([fused + _LAST_GAIN * self.last_fusion * share * (own - fused), own])
 
 
 def check_base(name: str, base: PixelUnet, side: int) -> None:
