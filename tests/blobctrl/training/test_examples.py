@@ -8,6 +8,7 @@ from blobsmith.blobctrl.data.dataset import Dataset
 from blobsmith.blobctrl.model.description import Description
 from blobsmith.blobctrl.model.pixels.compact import CompactNetwork
 from blobsmith.blobctrl.model.pixels.diffusion import PixelDiffusion
+from blobsmith.blobctrl.model.pixels.inputs import Pictures
 from blobsmith.blobctrl.model.pixels.model import PixelModel
 from blobsmith.blobctrl.training import augmentation
 from blobsmith.blobctrl.training.batches import Batches, Examples
@@ -37,6 +38,19 @@ def test_however_it_was_augmented_an_element_is_laid_on_its_true_place(many):
         for reference in example.conditioning.references:
             matte = reference.laid[..., 3]
             assert matte[~example.elements].sum() < 0.05 * matte.sum()
+
+
+def test_a_draft_continues_a_slope_and_is_as_rough_as_the_side_that_it_is_near():
+    slope = torch.linspace(-1, 1, 48).expand(1, 3, 48, 48)
+    painted = torch.zeros(1, 1, 48, 48, dtype=torch.bool)
+    painted[..., 14:34, 14:34] = True
+    plain = Pictures(slope.masked_fill(painted, 1), None, None, None, painted)
+    torch.testing.assert_close(plain.smoothed_over(), slope, atol=0.03, rtol=0)
+
+    grain = 0.1 * torch.randn(slope.shape, generator=torch.Generator().manual_seed(0))
+    grainy = plain._replace(background=plain.background + grain * (slope > 0))
+    left, right = grainy.roughness(grainy.smoothed_over())[0, 0, 24, [14, 33]]
+    assert left < 0.025 < 0.06 < right < 0.1
 
 
 def test_there_are_moves_additions_removals_and_pairs(many):

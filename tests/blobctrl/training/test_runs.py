@@ -105,9 +105,9 @@ def test_a_photo_model_starts_as_its_base_and_then_needs_it_no_more(workspace, r
     pictures = model.pictures([Conditioning(grey, [], [reference])])
     assert pictures.elements.any()
 
-    # Of two readings, the precisions add up, and weigh the mean.
+    # Of two readings, the precisions add up, and weigh the mean. Plain grey leaves little doubt.
     kept, noisy = DDPMScheduler().alphas_cumprod[50], torch.randn(1, 3, 16, 16)
-    drafts, doubts = torch.full((2, 3, 16, 16), 0.2), torch.full((2, 3, 16, 16), 0.3)
+    drafts, doubts = torch.full((2, 3, 16, 16), 0.2), torch.full((2, 3, 16, 16), 0.02)
     drafts[1, :, 4:12, 4:12], doubts[1, :, 4:12, 4:12] = -1, 0.06
     precision = kept / (1 - kept) - 0.3**-2
     variances = 1 / (precision + doubts**-2)
@@ -115,7 +115,7 @@ def test_a_photo_model_starts_as_its_base_and_then_needs_it_no_more(workspace, r
     with torch.no_grad():
         noise = base(kept.sqrt() * means, 50).sample
         both = model.network(noisy, -(4 * precision).log(), pictures, Controls(1, 1, 1))
-    torch.testing.assert_close(both[:, 0], means - variances.sqrt() * noise, atol=2e-3, rtol=0)
+    torch.testing.assert_close(both[:, 0], means - variances.sqrt() * noise, atol=5e-4, rtol=0)
 
     assert run(f"train {dataset} -o next --start-from model {brief} 1e-3")[0] == 0
     before, after = (load_file(f"{name}/model.safetensors") for name in ("model", "next"))

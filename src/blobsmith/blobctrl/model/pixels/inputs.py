@@ -56,25 +56,36 @@ class Pictures(NamedTuple):
 
     def smoothed_over(self) -> Grid:
         """The background, with the colours around each blob spread across it."""
+        return self._across_blobs(self.background)
+
+    def roughness(self, smoothed: Grid) -> Float[Tensor, "batch 1 height width"]:
+        """The deviation of the fine detail around each blob, likewise."""
+        energy = (smoothed - _blurred(smoothed)).square().mean(dim=1, keepdim=True)
+        return self._across_blobs(_blurred(_blurred(energy))).sqrt()
+
+    def _across_blobs(self, values: Grid) -> Grid:
         known = ~self.painted
-        sums = torch.cat([self.background * known, known], dim=1)
-
-        def spread(sums: Grid) -> Grid:
-            colours, share = sums.split(3, dim=1)
-            height, width = size = sums.shape[2:]
-            if height == width == 1:
-                return colours / share.clamp_min(1e-6)
-            coarse = spread(adaptive_avg_pool2d(sums, ((height + 1) // 2, (width + 1) // 2)))
-            filled = colours + (1 - share) * interpolate(coarse, size, mode="bilinear")
-            for _ in range(_RELAXATIONS):  # Or there would be a step at the rim.
-                around = avg_pool2d(pad(filled, (1, 1, 1, 1), "replicate"), 3, 1)
-                filled = colours + (1 - share) * around
-            return filled
-
-        return spread(sums)
+        return _membrane(torch.cat([values * known, known], dim=1))
 
 
 class Controls(NamedTuple):
     strength: Weight
     latent: Weight  # 1 to keep, 0 to drop.
     features: Weight
+
+
+def _membrane(sums: Grid) -> Grid:
+    """From values that are weighted by a last channel, to those and smooth ones between them."""
+    values, share = sums[:, :-1], sums[:, -1:]
+    height, width = size = sums.shape[2:]
+    if height == width == 1:
+        return values / share.clamp_min(1e-6)
+    coarse = _membrane(adaptive_avg_pool2d(sums, ((height + 1) // 2, (width + 1) // 2)))
+    filled = values + (1 - share) * interpolate(coarse, size, mode="bilinear")
+    for _ in range(_RELAXATIONS):  # Or there would be a step at the rim.
+        filled = values + (1 - share) * _blurred(filled)
+    return filled
+
+
+def _blurred(values: Grid) -> Grid:
+    return avg_pool2d(pad(values, (1, 1, 1, 1), "replicate"), 3, 1)

@@ -14,7 +14,9 @@ from blobsmith.blobctrl.model.unet import Grid
 from blobsmith.errors import BlobsmithError
 from blobsmith.models.pixel_unet import PixelUnet
 
-_GROUND_DOUBT, _ELEMENT_DOUBT = 0.3, 0.06  # How far pixels in [−1, 1] usually are from a draft.
+# A doubt is how far pixels in [−1, 1] usually are from a draft. On a plain wall, that is not far.
+_LEAST_DOUBT, _MOST_DOUBT, _PER_ROUGHNESS = 0.02, 0.3, 4
+_ELEMENT_DOUBT = 0.06
 _SOLID = 0.25  # From this much of the matte, the foreground's head has a pixel to itself.
 _LAST_GAIN = 100  # AdamW moves a weight by about its rate a step, and this one has far to go.
 _BLOCKS = {"DownBlock2D", "AttnDownBlock2D", "UpBlock2D", "AttnUpBlock2D"}
@@ -61,10 +63,12 @@ class PhotoNetwork(nn.Module):
 
         element = weighted(pictures.foreground, controls.latent)
         colours, matte = element.split(3, dim=1)
-        back, doubt = weighed(empty, _GROUND_DOUBT)
-        front, own_doubt = weighed(
-            colours + (1 - matte) * empty, _GROUND_DOUBT + matte * (_ELEMENT_DOUBT - _GROUND_DOUBT)
+        ground = (_PER_ROUGHNESS * pictures.roughness(empty)).clamp(_LEAST_DOUBT, _MOST_DOUBT)
+        back, back_doubt = weighed(empty, ground)
+        front, front_doubt = weighed(
+            colours + (1 - matte) * empty, ground + matte * (_ELEMENT_DOUBT - ground)
         )
+        _, doubt = weighed(empty, _MOST_DOUBT)  # The base takes one level for a whole picture.
         foreground = torch.cat([element, (front - back) * (1 + doubt**2).rsqrt()], 1)  # As `seen`.
         # At their own length, so many features would swamp the first layer within a few steps.
         features = weighted(normalize(pictures.elements, dim=-1), controls.features)
@@ -74,9 +78,10 @@ class PhotoNetwork(nn.Module):
             return self.branches(seen, timestep, cues, controls.strength)
 
         fused, *heads = self.base.denoised(unet, back, doubt)
+        fused = back + back_doubt / doubt * (fused - back)
         if not heads:
             return fused[None]
-        own = front + own_doubt / doubt * (heads[0] - back)
+        own = front + front_doubt / doubt * (heads[0] - back)
         share = weighted((matte / _SOLID).clamp(max=1), controls.strength)
         return torch.stack([fused + _LAST_GAIN * self.last_fusion * share * (own - fused), own])
 
