@@ -10,7 +10,7 @@ from blobsmith import BlobCtrl, Scene
 from blobsmith.arrays import distance_to
 from blobsmith.blobctrl.model.conditioning import ellipse_mask
 from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
-from blobsmith.geometry import Box
+from blobsmith.geometry import Box, Region
 from blobsmith.photo import Metadata, Photo, profiles
 
 FLOOR = (120, 150, 130)
@@ -202,6 +202,31 @@ def test_transparency_moves_with_the_element():
     scene = Scene(painted(np.zeros((128, 128, 4), np.uint8), (ball, (*RED, 255))))
     scene.move(scene.select(mask=ball), by=(45, 0))
     assert (render(scene)[0].pixels[..., 3] == 255 * np.roll(ball, 45, axis=1)).all()
+
+
+class Tiny:
+    """Like a model on pixels, it fills what was painted out, and hands back all else."""
+
+    side, elements, covers = 32, 1, True
+
+    def round_trip(self, picture):
+        return np.float32(picture / 255)
+
+    def paint(self, conditioning, *_):
+        return self.round_trip(painted(conditioning.picture, (conditioning.painted, FLOOR)))
+
+
+@pytest.mark.parametrize("op", ["remove", "move"])
+@pytest.mark.parametrize("is_round", [True, False])
+def test_a_tiny_model_leaves_no_rim_of_a_thing_in_a_large_photo(op, is_round):
+    thing = disc((700, 700), 200, 355, 130)
+    if not is_round:
+        thing = Region(Box(90, 210, 310, 480), np.ones((270, 220), bool)).over(Box.of(thing))
+    scene = Scene(painted(np.full((700, 700, 3), FLOOR, np.uint8), (thing, RED)))
+    place = {"by": (330, 0)} if op == "move" else {}
+    getattr(scene, op)(scene.select(mask=thing), shadow="keep", **place)
+    pixels = scene.render(BlobCtrlEngine(BlobCtrl(), Tiny())).pixels
+    assert np.abs(pixels[thing].astype(int) - FLOOR).max() <= 3
 
 
 class Knowing(StandIn):

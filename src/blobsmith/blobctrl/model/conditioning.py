@@ -37,7 +37,7 @@ class Conditioning:
     picture: Srgb  # Only what lies outside the ellipses reaches the model.
     holes: Sequence[Ellipse] = ()
     references: Sequence[Reference] = ()  # Back to front. A removal has none.
-    vacated: Mask | None = None  # If given, the holes are cut down to it.
+    vacated: Mask | None = None  # If given, it is painted in place of the holes.
 
     @property
     def frame(self) -> Box:
@@ -49,10 +49,8 @@ class Conditioning:
 
     @cached_property
     def painted(self) -> Mask:
-        holes = self._inside(self.holes)
-        return self._inside(self.targets) | (
-            holes if self.vacated is None else holes & self.vacated
-        )
+        holes = self._inside(self.holes) if self.vacated is None else self.vacated
+        return self._inside(self.targets) | holes
 
     @cached_property
     def background(self) -> Srgb:

@@ -104,6 +104,8 @@ class Viewport:
         opaque = np.dstack([picture, np.ones_like(weight)])
         inside, side = self.visible.within(self.square).slices, self.square.width
         rgba = _scaled(colour.convert(opaque, None, self.profile), side, side)[inside]
+        if self.zoom < 1:  # Or it would start to fall within the outermost pixels that it takes.
+            weight = np.asarray(cv2.dilate(weight, np.ones((3, 3), np.uint8)))
         return rgba, resize(weight[..., None], side, side)[inside][..., 0]
 
     def _as_srgb(self, rgba: Rgba, size: Box) -> Srgb:

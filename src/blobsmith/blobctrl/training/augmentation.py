@@ -1,4 +1,4 @@
-"""The paper's five ways to change a cut-out, so that copying it into place is not enough.
+"""The paper's five ways to change a cut-out.
 
 The paper gives no strengths. These are mild, because a model learns to undo what it is shown.
 """
