@@ -57,5 +57,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", metavar="COCO", type=Path)
     parser.add_argument("output", type=Path, help="the folder to make")
-    parser.add_argument("--side", type=int, default=64, help="the model's size")
+    parser.add_argument("--side", type=int, required=True, help="the model's size")
     main(**vars(parser.parse_args()))

@@ -19,15 +19,12 @@ _SHOWN = 2  # Of each operation, the first. Nobody picks them.
 
 
 def table(methods: dict[str, Any]) -> str:
-    def cell(figures: dict[str, Any], keys: tuple[str, ...]) -> str:
-        values = (figures[key] for key in keys)
-        return " / ".join("–" if isinstance(one, str) else f"{one:.1f}" for one in values)
+    def cell(method: dict[str, Any], op: str) -> str:
+        values = map(method["operations"].get(op, {}).get, _FIGURES[op])
+        return " / ".join(f"{one:.1f}" if isinstance(one, float) else "–" for one in values)
 
     rows = [["CLIP-I / DINO / MSE", *map(str.title, _FIGURES)], ["---"] * (len(_FIGURES) + 1)]
-    for name, method in methods.items():
-        rows.append(
-            [name, *(cell(method["operations"][op], keys) for op, keys in _FIGURES.items())]
-        )
+    rows += [[name, *(cell(method, op) for op in _FIGURES)] for name, method in methods.items()]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 

@@ -61,6 +61,6 @@ PINS = {
         {LAMA_FILE: "7df918ac3921d3daf0aae1d219776cf0dc4e4935f035af81841b40adcf74fdf2"},
     ),
     "facebook/dinov2-large": Pin("47b73eefe95e8d44ec3623f8890bd894b6ea2d6c"),
-    "google/ddpm-cifar10-32": Pin("267b167dc01f0e4e61923ea244e8b988f84deb80"),
+    DDPM: Pin("267b167dc01f0e4e61923ea244e8b988f84deb80"),
     "timm/vit_base_patch32_clip_224.openai": Pin("a6f597a30f7b82c51704746581f9a4e41421e878"),
 }
