@@ -110,6 +110,18 @@ def test_the_element_is_laid_where_its_pixels_go_even_by_a_half_turn(size):
     assert 255 * laid[70, [73, 87], :3] == pytest.approx(np.array([RED, BLUE]), abs=3)
 
 
+def test_a_speck_of_a_thing_is_laid_whole_as_in_training():
+    legs = np.zeros((128, 128), bool)
+    legs[40:44, 30:42] = legs[44:52, [30, 33, 38, 41]] = True
+    blurred = cv2.GaussianBlur(painted(floor(128, 128), (legs, (100, 120, 110))), (0, 0), 1)
+    scene = Scene(blurred)
+    scene.move(scene.select(mask=legs), by=(40, 20))
+    _, [(conditioning, _, _)] = render(scene)
+    assert (
+        (conditioning.references[0].laid[..., 3] > 0.9) == np.roll(legs, (20, 40), (0, 1))
+    ).all()
+
+
 def test_a_far_move_becomes_a_removal_without_the_prompt_and_an_addition():
     ball = disc((200, 900), 80, 100, 15)
     scene = Scene(painted(floor(200, 900), (ball, RED)))

@@ -76,7 +76,7 @@ class Viewport:
             longest = self.as_new(longest * scale)
         elif longest > self.side:
             longest = self.side * _NEW_ELEMENT_SHARES[1]
-        laid = self.laid(element.weighted, transform)
+        laid = self.laid(cutout.weighted, transform)  # By its mask, as in training.
         return Reference(self.centred(rgba, longest), self.ellipse(blob), laid)
 
     def as_new(self, longest: float) -> float:
