@@ -1,4 +1,4 @@
-"""Removals without a network, in the very holes that the engine gives a `photo` model.
+"""Edits without a network, from the very holes and element that a `photo` model is given.
 
 In a tiny photo the engine's margin is wider than the baseline's, and that would decide the score.
 """
@@ -19,6 +19,7 @@ from blobsmith.bench.cases import read_bench
 from blobsmith.bench.methods import engine_method
 from blobsmith.blobctrl.model.conditioning import Conditioning
 from blobsmith.blobctrl.model.description import Description
+from blobsmith.blobctrl.model.pixels.foreground import cutouts_laid_out
 from blobsmith.blobctrl.model.pixels.inputs import Pictures
 from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
 from blobsmith.photo import Photo, write_photo
@@ -42,7 +43,8 @@ class Rival:
     elements, covers, round_trip = 1, True, staticmethod(to_unit)
 
     def paint(self, conditioning: Conditioning, *_: Any) -> Planes:
-        return self.fill(conditioning)
+        laid = cutouts_laid_out(conditioning)
+        return laid[..., :3] + (1 - laid[..., 3:]) * self.fill(conditioning)
 
 
 def main(bench: Path, output: Path) -> None:
@@ -57,6 +59,6 @@ def main(bench: Path, output: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("bench", type=Path, help="removals from `bench shrink`")
+    parser.add_argument("bench", type=Path, help="cases from `bench shrink`")
     parser.add_argument("output", type=Path, help="gets the folders telea and draft")
     main(**vars(parser.parse_args()))
