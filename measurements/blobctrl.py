@@ -47,7 +47,7 @@ def baseline(ours: FusedPredictor) -> Predictor:
 @torch.no_grad()
 def count_operations() -> None:
     """One 512 × 512 window's denoising loop on the meta device. A multiply-add counts as two."""
-    settings = BlobCtrl()
+    settings = BlobCtrl().completed()
     with torch.device("meta"):
         latent = torch.zeros(1, 4, 64, 64)
         branches = Branches(
@@ -93,7 +93,7 @@ def time_edit(model: Model, settings: BlobCtrl, operation: str) -> tuple[float, 
 def time_edits(folder: Path, device: torch.device) -> None:
     is_cpu = device.type == "cpu"
     short = {"steps": 2, "control_interval": (0, 1)} if is_cpu else {}
-    settings = BlobCtrl(model=folder, device=str(device), prompt="a photo", **short)
+    settings = BlobCtrl(model=folder, device=str(device), prompt="a photo", **short).completed()
     ours = load_model(settings)
     plain = copy.copy(ours)
     plain.predictor = lambda *arguments: baseline(ours.predictor(*arguments))

@@ -14,7 +14,7 @@ from blobsmith.blobctrl.model.conditioning import ellipse_mask
 from blobsmith.blobctrl.model.description import Description
 from blobsmith.blobctrl.model.pixels.compact import CompactNetwork
 from blobsmith.blobctrl.model.pixels.model import PixelModel
-from blobsmith.edits.blobctrl import PAPERS_INTERVAL
+from blobsmith.edits.blobctrl import PAPERS_HABITS
 from blobsmith.engines.blobctrl.engine import BlobCtrlEngine
 from blobsmith.geometry import Box
 from test_support.known_edits import (
@@ -33,7 +33,7 @@ from test_support.known_edits import (
 from test_support.scenes import drawn
 
 SHOWN = 15
-AS_THE_PAPER = {"control_interval": PAPERS_INTERVAL}
+AS_THE_PAPER = {"control_interval": PAPERS_HABITS["control_interval"]}
 SWEEP = {
     "The paper's": {},
     "Strength 0": {"control_strength": 0},

@@ -70,8 +70,8 @@ def test_names_make_a_sentence():
 
 
 def test_the_preset_fills_in_only_what_is_not_given():
-    assert BlobCtrl(preset="examples").control_weights() == [1.3] * 50
-    assert BlobCtrl(preset="examples", control_strength=1).control_weights() == [1] * 50
+    assert BlobCtrl(preset="examples").completed().control_weights() == [1.3] * 50
+    assert BlobCtrl(preset="examples", control_strength=1).completed().control_weights() == [1] * 50
 
 
 def test_a_move_stays_within_its_reach():
@@ -112,7 +112,7 @@ def test_flags_override_a_recipe_and_an_old_one_gets_no_prompt(run, heard):
         Path("r.json").write_text(json.dumps(recipe))
         run(f"apply r.json photo.png -o out.png --overwrite {flags} --model", TINY)
     assert [(one.prompt, one.steps, one.guidance, one.control_strength) for one in heard] == [
-        ("", 50, 7.5, 1),
+        ("", None, 7.5, 1),
         ("A photo of a ball.", 7, 3, 1.3),
     ]
     assert [one.reach for one in heard] == [100, 1]

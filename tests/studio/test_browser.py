@@ -214,18 +214,21 @@ def test_any_recipe_opens_and_keeps_its_look(new_tab, moved, move):
     assert moved.export(moved.edits()) == moved.export(edits)
 
 
-def test_the_control_interval_is_the_models_until_it_is_typed(new_tab, table):
+def test_the_steps_and_the_interval_are_the_models_until_they_are_typed(new_tab, table):
     tab = new_tab()
     with tab.page.expect_navigation():
         give_file(tab, "drop", "table.png", table)
     tab.settle()
     tab.page.get_by_text("BlobCtrl", exact=True).click()
     start, end = (tab.page.get_by_label(f"Control {word}") for word in ("from", "to"))
-    for typed, shown in [("0.2", "1"), ("", "")]:
+    steps = tab.page.get_by_label("Steps", exact=True)
+    for count, typed, shown in [("7", "0.2", "1"), ("", "", "")]:
+        steps.fill(count)
         start.fill(typed)
         start.blur()
         tab.settle()
         tab.page.reload()
+        expect(steps).to_have_value(count)
         expect(start).to_have_value(typed)
         expect(end).to_have_value(shown)
 

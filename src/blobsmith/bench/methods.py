@@ -16,6 +16,7 @@ from PIL import Image
 from blobsmith.arrays import Srgb, digest
 from blobsmith.bench.cases import PHOTO, Case
 from blobsmith.bench.cut_and_paste import cut_and_paste, pasting_digest
+from blobsmith.edits.blobctrl import PAPERS_HABITS
 from blobsmith.edits.engine_kinds import ENGINES, check_engine, check_filling, configure
 from blobsmith.edits.engines import EngineSettings
 from blobsmith.edits.recipe import check_honoured
@@ -81,8 +82,8 @@ def engine_method(
     models = Models(device=device)
     kind, engine = check_engine(choice), engine or make_engine(choice, models)
     own = choice.model_dump(mode="json", exclude={"device", "offload"})
-    if not own.get("control_interval"):  # The model's own, so no choice that could differ.
-        own.pop("control_interval", None)
+    # What is left to the model is no choice that could differ.
+    own = {key: one for key, one in own.items() if one or key not in PAPERS_HABITS}
     filling = filling if filling and kind.fills else {}
     own |= filling
     settings = {"blobsmith": version("blobsmith"), "code": code_digest(), "seed": seed} | own

@@ -11,7 +11,8 @@ from blobsmith.edits.values import made_of
 from blobsmith.errors import BlobsmithError
 from blobsmith.validation import ModelName
 
-PAPERS_INTERVAL = 0.0, 0.9
+# What is left to the model, unless users choose.
+PAPERS_HABITS: dict[str, Any] = {"steps": 50, "control_interval": (0.0, 0.9)}
 # The authors' published edits use strengths of 1 to 1.6, and most keep the control on to the end.
 _PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
@@ -71,9 +72,13 @@ class BlobCtrl(EngineSettings):
             **flags,
         }
 
-    def control_weights(self, usual: tuple[float, float] = PAPERS_INTERVAL) -> list[float]:
-        """The weight of the foreground branch at each step. A model has its `usual` interval."""
-        start, end = self.control_interval or usual
+    def completed(self, habits: Mapping[str, Any] = PAPERS_HABITS) -> Self:
+        """With a model's `habits` wherever nothing was chosen. Sampling needs that."""
+        return self.model_copy(update={key: getattr(self, key) or habits[key] for key in habits})
+
+    def control_weights(self) -> list[float]:
+        """The weight of the foreground branch at each step."""
+        start, end = self.control_interval
         return [
             self.control_strength * (step / self.steps >= start and (step + 1) / self.steps <= end)
             for step in range(self.steps)

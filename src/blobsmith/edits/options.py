@@ -379,7 +379,10 @@ class Sampling(TypedDict, total=False):
         bool, Option("Write a prompt", "Write one if there is none.", default=True, has_flag=False)
     ]
     negative_prompt: Annotated[str, Option("Negative prompt", "What to avoid.", default="")]
-    steps: Annotated[int, Option("Steps", "Sampling steps.", default=50, range=(1, 999))]
+    steps: Annotated[
+        int,
+        Option("Steps", "Sampling steps. Otherwise 50, or 6 for a photo model.", range=(1, 999)),
+    ]
     guidance: Annotated[
         float, Option("Guidance", "The prompt's weight.", default=7.5, range=(0, 100))
     ]

@@ -123,6 +123,12 @@ def test_a_photo_model_starts_as_its_base_and_then_needs_it_no_more(workspace, r
     assert {(bool(before[key].any()), bool(after[key].any())) for key in fusions} == {(False, True)}
     check_edits(run, "next")
 
+    shares = []
+    model.paint(
+        Conditioning(grey, [reference.target]), BlobCtrl(), 0, lambda _, at: shares.append(at)
+    )
+    assert len(shares) == 6
+
 
 def test_a_base_of_another_design_is_refused(workspace, run, dataset):
     tiny_ddpm("base", downsample_type="resnet")

@@ -79,6 +79,7 @@ class Model:
         cues = self.cues([conditioning], self._text(settings)).keeping(
             latent=not settings.drop_latent, features=not settings.drop_features
         )
+        settings = settings.completed()
         weights = settings.control_weights() if conditioning.references else [0] * settings.steps
         return FusedPredictor(self.branches, cues, weights)
 
@@ -106,6 +107,7 @@ class Model:
         progress: Progress,
         draft: Grid | None = None,
     ) -> Grid:
+        settings = settings.completed()
         skipped = 0 if draft is None else settings.skipped_steps
         count, started = settings.steps - skipped, time.perf_counter()
         scheduler = make_scheduler(self.checkpoint.noise_schedule, settings.steps)

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from blobsmith.arrays import digest
 from blobsmith.cli.options import Models
-from blobsmith.edits.blobctrl import PAPERS_INTERVAL, BlobCtrl
+from blobsmith.edits.blobctrl import BlobCtrl
 from blobsmith.edits.engines import EngineSettings
 from blobsmith.edits.kinds import Edit
 from blobsmith.edits.migration import FIRST_BLOBCTRL, Idle, without_idle_attached
@@ -89,8 +89,8 @@ def digests_of(
 ) -> Iterator[str]:
     flags = {key: getattr(models, key) for key in ("selector_model", "detector_model", "device")}
     named = _as_text("Models", flags)
-    if isinstance(engine, BlobCtrl) and not engine.control_interval:
-        engine = engine.model_copy(update={"control_interval": PAPERS_INTERVAL})
+    if isinstance(engine, BlobCtrl):
+        engine = engine.completed()
     with suppress(_TooNewError):
         spelt = [_spelt(one, _KEYS_OF_00A5673) for one in (*edits, engine)]
         yield digest(tuple(spelt[:-1]), spelt[-1], named, weights, *filter(None, [fill]))

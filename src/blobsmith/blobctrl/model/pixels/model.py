@@ -28,7 +28,9 @@ from blobsmith.progress import Progress
 
 WEIGHTS = "model.safetensors"
 USUAL_SIDE = 32
-_CONTROL_INTERVAL = 0, 1  # Without the element, the last steps would smudge its outline.
+# Without the element, the last steps would smudge its outline.
+_COMPACT = {"steps": 50, "control_interval": (0, 1)}
+_HABITS = {"compact": _COMPACT, "photo": _COMPACT | {"steps": 6}}  # More would clutter a hole.
 
 
 class PixelModel:
@@ -94,9 +96,10 @@ class PixelModel:
     ) -> Planes:
         if settings.prompt or settings.negative_prompt:
             note(f"a {self.description.preset} model reads no prompt", "model")
+        settings = settings.completed(_HABITS[self.description.preset])
         pictures = self.pictures([conditioning])
         skipped = 0 if draft is None else settings.skipped_steps
-        weights = enumerate(settings.control_weights(_CONTROL_INTERVAL)[skipped:], skipped)
+        weights = enumerate(settings.control_weights()[skipped:], skipped)
 
         def denoiser(state: Tensor, alpha: Tensor) -> Tensor:
             step, weight = next(weights)

@@ -89,13 +89,13 @@ export function valuesOf(controls, given, subjects = []) {
 
 /**
  * What a field's new value changes. An interval that would run backwards stays as it is.
- * Emptying an end leaves both to the model, and filling one makes the other 0 or 1.
+ * An empty field, or end, leaves it to the engine. Filling one end makes the other 0 or 1.
  * @param {string} field @param {unknown} value @param {Record<string, any>} shown From `valuesOf`.
  */
 export function changeOf(field, value, shown) {
   const [name, end] = field.split(".");
-  if (!end) return { [name]: value };
   if (value === "") return { [name]: undefined };
+  if (!end) return { [name]: value };
   const [start, stop] = [0, 1].map((at) =>
     at === Number(end) ? value : shown[`${name}.${at}`] || at,
   );

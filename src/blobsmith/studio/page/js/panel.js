@@ -54,7 +54,7 @@ function changeChosen(name, value) {
   else if (name === "shadow") setOptions(thing, { shadow: value, light: undefined });
   else {
     const shown = valuesOf(engine().options, thing.options);
-    const change = changeOf(name, value === "" ? undefined : value, shown);
+    const change = changeOf(name, value, shown);
     if (change) setOptions(thing, change);
   }
 }
