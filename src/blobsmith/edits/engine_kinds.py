@@ -23,6 +23,11 @@ class EngineKind:
         """Those of the `offered` settings that this engine takes."""
         return {key: offered[key] for key in offered if key in self.settings.model_fields}
 
+    def settings_from(self, offered: Mapping[str, Any]) -> EngineSettings:
+        """What is None is left to this engine's own default."""
+        own = self.own(offered)
+        return self.settings(**{key: own[key] for key in own if own[key] is not None})
+
 
 DEFAULT_ENGINE = "patch"
 ENGINES: Mapping[str, EngineKind] = {

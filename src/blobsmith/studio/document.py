@@ -35,7 +35,7 @@ class Controls(_Declared):
     @model_validator(mode="after")
     def _within_the_engines_limits(self) -> Self:
         for kind in ENGINES.values():
-            kind.settings(**kind.own(dict(self)))
+            kind.settings_from(dict(self))
         return self
 
 

@@ -216,7 +216,7 @@ class Workspace:
 
     def settings(self, document: Document) -> EngineSettings:
         kind = ENGINES[document.recipe.engine]
-        return kind.settings(**kind.own(dict(self._runtime.blobctrl) | dict(document.controls)))
+        return kind.settings_from(dict(self._runtime.blobctrl) | dict(document.controls))
 
 
 def _retouches_in(recipe: Recipe) -> list[Retouching]:
