@@ -19,7 +19,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
     },
     "photo": {
         "size": 32,
-        "iterations": 12_000,
+        "iterations": 600,
         "batch_size": 8,
         "at_once": 8,
         "learning_rate": 2e-4,
