@@ -17,7 +17,7 @@ from blobsmith.blobctrl.model.pixels.photo import PhotoNetwork
 from blobsmith.blobctrl.model.weights import load_exactly, read_tensors, write_tensors
 from blobsmith.diffusion import schedules
 from blobsmith.diffusion.sampling import sample
-from blobsmith.edits.blobctrl import BlobCtrl
+from blobsmith.edits.blobctrl import PAPERS_HABITS, BlobCtrl
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
 from blobsmith.models.devices import Residence, check_finite
@@ -29,7 +29,7 @@ from blobsmith.progress import Progress
 WEIGHTS = "model.safetensors"
 USUAL_SIDE = 32
 # Without the element, the last steps would smudge its outline.
-_COMPACT = {"steps": 50, "control_interval": (0, 1)}
+_COMPACT = PAPERS_HABITS | {"control_interval": (0, 1)}
 _HABITS = {"compact": _COMPACT, "photo": _COMPACT | {"steps": 6}}  # More would clutter a hole.
 
 
