@@ -58,6 +58,16 @@ def test_the_next_run_clears_a_killed_writers_file_and_leaves_a_live_ones(tmp_pa
     assert {path.name for path in tmp_path.iterdir()} == {"live", "next", ".notes.partial"}
 
 
+def test_clearing_leaves_nothing_for_a_writer_that_has_just_finished(tmp_path, monkeypatch):
+    with stalled_writer(tmp_path / "rival") as rival:
+        listed = [*tmp_path.glob("*.partial")]
+        rival.communicate(b"\n")
+    assert len(listed) == 1
+    monkeypatch.setattr(Path, "glob", lambda *_: listed)
+    write_atomically(tmp_path / "next", b"")
+    assert {path.name for path in tmp_path.iterdir()} == {"rival", "next"}
+
+
 @posix_only
 def test_a_temporary_file_is_as_private_as_its_target(tmp_path):
     (path := tmp_path / "private.jpg").touch(0o600)

@@ -95,7 +95,7 @@ def clear_partials(folder: Path) -> None:
     for partial in folder.glob(_PARTIAL):
         with suppress(OSError):  # A lock that is held raises a TimeoutError.
             with FileLock(lock := partial.with_suffix(".lock"), blocking=False):
-                partial.unlink()
+                partial.unlink(missing_ok=True)  # Its writer may have just finished.
             lock.unlink()
 
 

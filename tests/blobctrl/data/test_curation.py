@@ -11,6 +11,7 @@ import webdataset
 from helpers import disc, ground, rectangle
 from PIL import Image
 
+from blobsmith.arrays import digest
 from blobsmith.blobctrl.data.curation import settings, workers
 from blobsmith.blobctrl.data.curation.settings import Rules
 from blobsmith.blobctrl.data.curation.shard import Job
@@ -30,7 +31,8 @@ def source(tmp_path, monkeypatch):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    """As digests, so that a failure names its file in a few lines."""
+    return {path.name: digest(path.read_bytes()) for path in Path(folder).iterdir()}
 
 
 def add_photo(name, shape, masks):
