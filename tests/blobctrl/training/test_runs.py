@@ -15,6 +15,7 @@ from blobsmith.blobctrl.model.conditioning import Conditioning, Reference
 from blobsmith.blobctrl.model.description import Description
 from blobsmith.blobctrl.model.loader import load_model
 from blobsmith.blobctrl.model.pixels.inputs import Controls
+from blobsmith.blobctrl.model.pixels.model import PixelModel
 from blobsmith.blobctrl.training import run as running
 from blobsmith.blobctrl.training.settings import Training
 from blobsmith.blobs.ellipse import Ellipse
@@ -29,7 +30,7 @@ MOVE = "move photo.png --mask mask.png --by 40,0 --engine blobctrl --steps 2 --m
 @pytest.fixture(autouse=True)
 def brief_validation(monkeypatch):
     monkeypatch.setattr(running, "_VALIDATION_EXAMPLES", {"paper": 1, "photo": 1, "compact": 1})
-    monkeypatch.setattr("blobsmith.blobctrl.training.validation._STEPS", 2)
+    monkeypatch.setattr("blobsmith.blobctrl.training.validation._MOST_STEPS", 2)
 
 
 def tiny_ddpm(folder, **changes):
@@ -89,6 +90,24 @@ def test_training_lowers_the_loss_on_photos_that_it_never_sees(
 
     untrained = held_out_loss("still", iterations=1, learning_rate=1e-9)
     assert held_out_loss("trained", iterations=25) < 0.85 * untrained
+
+
+@pytest.mark.parametrize(("most", "taken"), [(20, 6), (3, 3)])
+def test_a_validation_sheet_takes_no_more_steps_than_an_edit(
+    workspace, run, dataset, monkeypatch, most, taken
+):
+    steps = []
+
+    def paint(_, conditioning, settings, *__):
+        steps.append(settings.steps)
+        return conditioning.background / 255
+
+    monkeypatch.setattr("blobsmith.blobctrl.training.validation._MOST_STEPS", most)
+    monkeypatch.setattr(PixelModel, "paint", paint)
+    tiny_ddpm("base")
+    flags = f"--preset photo --size 16 --base-model base --features-model {TINY}/dinov2-large"
+    assert run(f"train {dataset} -o model {flags} --iterations 1 --batch-size 2")[0] == 0
+    assert steps == [taken]
 
 
 def test_a_photo_model_starts_as_its_base_and_then_needs_it_no_more(workspace, run, dataset):

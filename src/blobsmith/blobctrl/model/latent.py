@@ -12,7 +12,7 @@ from blobsmith.blobctrl.model.encoders import Autoencoder, TextEncoder
 from blobsmith.blobctrl.model.fusion import Branches, Cues
 from blobsmith.blobctrl.model.sampler import FusedPredictor, Predictor, denoise, make_scheduler
 from blobsmith.blobctrl.model.unet import Grid, Text
-from blobsmith.edits.blobctrl import BlobCtrl
+from blobsmith.edits.blobctrl import PAPERS_HABITS, BlobCtrl
 from blobsmith.errors import BlobsmithError
 from blobsmith.geometry import Box
 from blobsmith.models.devices import Residence, check_finite
@@ -23,6 +23,7 @@ from blobsmith.progress import Progress
 
 class Model:
     covers = False  # It draws beyond the blobs too.
+    habits = PAPERS_HABITS
 
     def __init__(self, checkpoint: Checkpoint, branches: Branches, residence: Residence) -> None:
         self.checkpoint, self.branches, self.residence = checkpoint, branches, residence
@@ -79,7 +80,7 @@ class Model:
         cues = self.cues([conditioning], self._text(settings)).keeping(
             latent=not settings.drop_latent, features=not settings.drop_features
         )
-        settings = settings.completed()
+        settings = settings.completed(self.habits)
         weights = settings.control_weights() if conditioning.references else [0] * settings.steps
         return FusedPredictor(self.branches, cues, weights)
 
@@ -107,7 +108,7 @@ class Model:
         progress: Progress,
         draft: Grid | None = None,
     ) -> Grid:
-        settings = settings.completed()
+        settings = settings.completed(self.habits)
         skipped = 0 if draft is None else settings.skipped_steps
         count, started = settings.steps - skipped, time.perf_counter()
         scheduler = make_scheduler(self.checkpoint.noise_schedule, settings.steps)

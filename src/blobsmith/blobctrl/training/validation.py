@@ -16,7 +16,7 @@ from blobsmith.files import make_folder
 from blobsmith.photo import Photo, write_photo
 from blobsmith.progress import no_progress
 
-_STEPS, _SHOWN_SIDE = 20, 128
+_MOST_STEPS, _SHOWN_SIDE = 20, 128
 _SHOWN_PIXELS, _MOST_SHOWN = 2 * 512**2, 8
 
 
@@ -48,9 +48,8 @@ class Validation:
         painter, side = self.learner.painter(module), len(self.examples[0].answer)
         shown = self.examples[: min(max(_SHOWN_PIXELS // side**2, 1), _MOST_SHOWN)]
         conditionings = [one.conditioning for one in shown]
-        edits = [
-            painter.paint(one, BlobCtrl(steps=_STEPS), 0, no_progress) for one in conditionings
-        ]
+        settings = BlobCtrl(steps=min(painter.habits["steps"], _MOST_STEPS))
+        edits = [painter.paint(one, settings, 0, no_progress) for one in conditionings]
         drawn = [*self.learner.own_estimates(module, shown), *edits]
         frames = np.array(
             [one.background for one in conditionings]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -85,6 +85,10 @@ class PixelModel:
     def round_trip(self, picture: Srgb) -> Planes:
         return to_unit(picture)
 
+    @property
+    def habits(self) -> dict[str, Any]:
+        return _HABITS[self.description.preset]
+
     @torch.inference_mode()
     def paint(
         self,
@@ -96,7 +100,7 @@ class PixelModel:
     ) -> Planes:
         if settings.prompt or settings.negative_prompt:
             note(f"a {self.description.preset} model reads no prompt", "model")
-        settings = settings.completed(_HABITS[self.description.preset])
+        settings = settings.completed(self.habits)
         pictures = self.pictures([conditioning])
         skipped = 0 if draft is None else settings.skipped_steps
         weights = enumerate(settings.control_weights()[skipped:], skipped)
